@@ -1,0 +1,34 @@
+"""The models that ship with needsim: one TOML file each, in this folder."""
+
+from importlib.resources import as_file, files
+from importlib.resources.abc import Traversable
+
+from needsim.errors import ModelError
+from needsim.model import Model
+from needsim.model.spelling import shown, suggestion
+
+__all__ = ["example", "example_names", "example_text"]
+
+
+def example(name: str) -> Model:
+    """The shipped model called `name`, such as "household". Raises ModelError if there is none."""
+    with as_file(_file(name)) as path:
+        return Model.load(path)
+
+
+def example_names() -> list[str]:
+    """The names that `example` takes, in alphabetical order."""
+    names = (entry.name for entry in files(__name__).iterdir())
+    return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
+
+
+def example_text(name: str) -> str:
+    """The TOML file of a shipped model, comments included, to start a model of your own from."""
+    return _file(name).read_text(encoding="utf-8")
+
+
+def _file(name: str) -> Traversable:
+    names = example_names()
+    if name not in names:
+        raise ModelError(f"unknown example {shown(name)}{suggestion(str(name), names)}")
+    return files(__name__) / f"{name}.toml"

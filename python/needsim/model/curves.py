@@ -1,0 +1,244 @@
+"""Curve objects. They only describe a shape: the core evaluates it. See `needsim.curves`."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from needsim import _core
+from needsim.errors import ModelError
+from needsim.model.records import Kind, Record, Table, fields_of
+from needsim.model.scalars import (
+    Fixed,
+    Number,
+    as_number,
+    check_fixed,
+    check_list,
+    check_number,
+    check_word,
+    number_to_core,
+    one_of,
+    wrong_type,
+)
+from needsim.model.spelling import at, fold, shown
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_LONGEST_LABEL = 70
+
+
+@dataclass(frozen=True, repr=False)
+class Curve(Record):
+    """A function of one number, `x`. The base of the curves in `needsim.curves`.
+
+    Curves are immutable and compare by value. For a shape of your own, write an expression in `x`
+    wherever a curve is wanted, rather than a subclass.
+    """
+
+    @overload
+    def __call__(self, x: float) -> float: ...
+    @overload
+    def __call__(self, x: ArrayLike) -> NDArray[np.float64]: ...
+    def __call__(self, x: ArrayLike) -> float | NDArray[np.float64]:
+        """The curve at `x`, not clamped: a float for a number, else an array of the same shape."""
+        xs = np.asarray(x, dtype=np.float64)
+        ys = _core.sample_curve(self._to_core(self._place()), xs.flatten())
+        return float(ys[0]) if xs.ndim == 0 else ys.reshape(xs.shape)
+
+    def __repr__(self) -> str:
+        arguments = [repr(getattr(self, name)) for name in fields_of(type(self))]
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+    def plot(self, ax: Axes | None = None) -> Figure:
+        """Draws the curve, on `ax` if that is given, and returns the Matplotlib figure."""
+        from needsim.display.plots import plot_curve
+
+        return plot_curve(self, ax)
+
+    def _repr_html_(self) -> str:
+        from needsim.display.html import curve_html
+
+        return curve_html(self)
+
+    def _to_core(self, place: str) -> _core.Expr:
+        raise ModelError(
+            f"{place}: {type(self).__name__} is not a curve that can be compiled; use one from "
+            "needsim.curves, or an expression in x"
+        )
+
+    def _to_plain(self) -> dict[str, Any]:
+        kind = next(kind for kind, curve_type in _KINDS.items() if isinstance(self, curve_type))
+        return {"kind": kind, **super()._to_plain()}
+
+    def _summary(self, contents: str) -> str:
+        """A label for a long curve. Its checksum tells the curves of one sweep apart."""
+        checksum = zlib.crc32(repr(self._to_plain()).encode())
+        return f"{type(self).__name__}(<{contents}, {checksum:08x}>)"
+
+
+@dataclass(frozen=True, repr=False)
+class Linear(Curve):
+    """The straight line `x`."""
+
+    def _to_core(self, place: str) -> _core.Expr:
+        return _core.linear()
+
+
+@dataclass(frozen=True, repr=False)
+class Power(Curve):
+    """`x ** exponent`: slow to start for an exponent above 1, and quick below.
+
+    `exponent` is a number, or an expression that does not change in a run.
+    """
+
+    exponent: Number
+
+    def _to_core(self, place: str) -> _core.Expr:
+        return self._pass_to(_core.power, place)
+
+
+@dataclass(frozen=True, repr=False)
+class Logistic(Curve):
+    """An S-shaped curve, rescaled to be exactly 0 at x = 0 and exactly 1 at x = 1.
+
+    It is steepest at x = `midpoint`. `steepness` is per unit of x: 10 is a clear S. Both are
+    numbers, or expressions that do not change in a run.
+    """
+
+    steepness: Number
+    midpoint: Number
+
+    def _to_core(self, place: str) -> _core.Expr:
+        return self._pass_to(_core.logistic, place)
+
+
+def _check_points(value: object, place: str) -> tuple[tuple[float, float], ...]:
+    points = []
+    for index, point in enumerate(check_list(value, place, "a list of (x, y) points")):
+        where = f"{place}[{index}]"
+        pair = check_list(point, where, "a point (x, y)")
+        if len(pair) != 2:
+            advice = "; is a decimal comma splitting a number?" if len(pair) > 2 else ""
+            raise ModelError(f"{where}: expected a point (x, y), got {shown(pair)}{advice}")
+        points.append((check_fixed(pair[0], where), check_fixed(pair[1], where)))
+    with at(place):
+        _core.points(points)
+    return tuple(points)
+
+
+@dataclass(frozen=True, repr=False)
+class Points(Curve):
+    """Straight lines through `points`, and flat before the first and after the last.
+
+    `points` holds (x, y) pairs of plain numbers in order of x, or is an array of shape (n, 2).
+    """
+
+    points: Annotated[Sequence[tuple[float, float]], Kind(_check_points)]
+
+    def __repr__(self) -> str:
+        label = f"Points({list(self.points)})"
+        return (
+            label if len(label) <= _LONGEST_LABEL else self._summary(f"{len(self.points)} points")
+        )
+
+    def _to_core(self, place: str) -> _core.Expr:
+        return self._pass_to(_core.points, place)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class _Key(Record):
+    time: Fixed
+    value: Fixed
+    in_slope: Fixed = 0
+    out_slope: Fixed = 0
+    in_weight: Fixed | None = None
+    out_weight: Fixed | None = None
+
+
+def _check_keys(value: object, place: str) -> tuple[Table[float], ...]:
+    keys = []
+    for index, entry in enumerate(check_list(value, place, "a list of keys")):
+        given = _Key._arguments(entry, f"{place}[{index}]")
+        whole = {name: given.get(name, field.default) for name, field in fields_of(_Key).items()}
+        keys.append(Table({name: number for name, number in whole.items() if number is not None}))
+    with at(place):
+        _core.keyframes(_keys_to_core(keys, place), "clamp", "clamp")
+    return tuple(keys)
+
+
+def _keys_to_core(keys: Sequence[Mapping[str, Any]], place: str) -> list[_core.Keyframe]:
+    rows: list[list[Any]] = [[key.get(name) for name in fields_of(_Key)] for key in keys]
+    return [_core.Keyframe(*row) for row in rows]
+
+
+_WrapMode = Annotated[str, one_of("clamp", "loop", "ping_pong")]
+
+
+@dataclass(frozen=True, repr=False)
+class Keyframes(Curve):
+    """Unity's AnimationCurve: a cubic piece between each two keys.
+
+    A key is a dict of `time` (its x), `value`, `in_slope` and `out_slope` (value per unit of time;
+    0 if left out, and infinite for a step) and, where it is weighted, `in_weight` and `out_weight`
+    (0..1 of the neighbouring piece). `pre` and `post` say what happens before the first key and
+    after the last: "clamp", "loop" or "ping_pong".
+    """
+
+    keys: Annotated[Sequence[Mapping[str, float]], Kind(_check_keys, _keys_to_core)]
+    pre: _WrapMode = "clamp"
+    post: _WrapMode = "clamp"
+
+    def __repr__(self) -> str:
+        return self._summary(f"{len(self.keys)} key{'' if len(self.keys) == 1 else 's'}")
+
+    def _to_core(self, place: str) -> _core.Expr:
+        return self._pass_to(_core.keyframes, place)
+
+
+_KINDS: dict[str, type[Curve]] = {
+    "linear": Linear,
+    "power": Power,
+    "logistic": Logistic,
+    "points": Points,
+    "keyframes": Keyframes,
+}
+
+
+def is_curve_table(data: Mapping[Any, Any]) -> bool:
+    """Whether `data` has the `kind` that marks the file form of a curve."""
+    return any(isinstance(key, str) and fold(key) == "kind" for key in data)
+
+
+def check_curve(value: object, place: str) -> Curve | float | str:
+    """A curve object, from itself or its table; or an expression in `x`; or a constant."""
+    if isinstance(value, Curve):
+        return value
+    if isinstance(value, Mapping):
+        kinds = [key for key in value if is_curve_table({key: None})]
+        if not kinds:
+            raise ModelError(f"{place}: a curve needs a 'kind': one of {', '.join(_KINDS)}")
+        curve_type = _KINDS[check_word(value[kinds[0]], f"{place}.kind", _KINDS)]
+        return curve_type._from_plain({k: v for k, v in value.items() if k != kinds[0]}, place)
+    if isinstance(value, str) or as_number(value, place) is not None:
+        return check_number(value, place)
+    raise wrong_type(value, place, "a curve or an expression in x")
+
+
+def to_core(value: Any, place: str) -> _core.Expr:
+    """The tree of a checked number, expression, curve or TimeOfDay."""
+    if isinstance(value, str | int | float):
+        return number_to_core(value, place)
+    expr: _core.Expr = value._to_core(place)
+    return expr
+
+
+CURVE = Kind(check_curve, to_core)
+#: A curve object, an expression in `x`, or a constant.
+CurveLike = Annotated[Curve | str | float, CURVE]

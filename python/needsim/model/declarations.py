@@ -1,0 +1,236 @@
+"""The things that a model declares. Each field is written once, here.
+
+Unless it says otherwise, a numeric field takes a number or an expression string. Rates are per
+game hour.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any
+
+from needsim import _core
+from needsim.errors import ModelError
+from needsim.model.curves import CurveLike, Linear
+from needsim.model.equations import Equation
+from needsim.model.records import EMPTY, Kind, Record
+from needsim.model.scalars import Fixed, Limit, Name, Number, Whole, check_list, one_of, wrong_type
+from needsim.model.spelling import check_name, fold, shown
+from needsim.model.values import Live, LiveTable, Overrides
+
+_LINEAR = Linear()
+_Direction = Annotated[str, one_of("same", "opposite")]
+
+
+@dataclass(frozen=True, repr=False)
+class Declaration(Record):
+    """Something with a `name`: an identifier in any script, which begins its fields' paths."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", check_name(self.name, type(self).__name__))
+        super().__post_init__()
+
+    def _place(self) -> str:
+        return self.name
+
+    def _leading_arguments(self) -> list[str]:
+        return [repr(self.name)]
+
+    def _core_fields(self, place: str) -> dict[str, Any]:
+        return {"name": self.name, **super()._core_fields(place)}
+
+
+@dataclass(frozen=True, repr=False)
+class Drive(Declaration):
+    """The fields that Need and DriveType share. See either of those."""
+
+    _: KW_ONLY
+    weight: Live = 1
+    mood_curve: CurveLike = _LINEAR
+    utility: CurveLike = _LINEAR
+    critical: Number | None = None
+    priority: Fixed = 0
+    continue_modifier: Number = 1
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Need(Drive):
+    """A drive of each agent on the scale 0..1, where 1 is satisfied.
+
+    Attributes:
+        decay: How far the level falls per game hour. May be a TimeOfDay.
+        start: The first level, 0..1.
+        weight: Its share of mood, 0 or more. Weights need not sum to 1.
+        mood_curve: From satisfaction (the level) to its part in mood, both 0..1.
+        utility: From urgency (1 - level) to the wish to act, both 0..1.
+        critical: At or below this level the need may interrupt an action. None for never.
+        priority: Of two options with equal scores, the higher wins. A plain number.
+        continue_modifier: Multiplies its score when the agent's last action served it.
+    """
+
+    decay: Live = 0
+    start: Number = 1
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class DriveType(Drive):
+    """A drive of each agent on the scale 0..100, where 0 is satisfied and 100 is maxed out.
+
+    Attributes:
+        rate: How far the level rises per game hour; 0 if None. May be a TimeOfDay.
+        start: The first level, 0..100; 0 if None. A synced drive takes none.
+        sync: The name of an attribute that stores this drive: changing either changes both.
+        direction: "same" if the drive rises with that attribute, or "opposite".
+        equation: A DriveTypeEquation that gives the level, which is then read-only and takes no
+            `rate` or `start`.
+        weight: Its share of mood, 0 or more. Weights need not sum to 1.
+        mood_curve: From satisfaction (1 - level / 100) to its part in mood, both 0..1.
+        utility: From urgency (level / 100) to the wish to act, both 0..1.
+        critical: At or above this level the drive may interrupt an action. None for never.
+        priority: Of two options with equal scores, the higher wins. A plain number.
+        continue_modifier: Multiplies its score when the agent's last action served it.
+    """
+
+    rate: Live | None = None
+    start: Number | None = None
+    sync: Name | None = None
+    direction: _Direction = "same"
+    equation: Equation | None = None
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Attribute(Declaration):
+    """A level of each agent that is not a drive, such as health or money.
+
+    Attributes:
+        min: The lowest level. A plain number.
+        max: The highest level. A plain number.
+        rate: The signed change per game hour.
+        start: The first level; `min` if None.
+    """
+
+    min: Fixed = 0
+    max: Fixed = 100
+    rate: Live = 0
+    start: Number | None = None
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Stock(Declaration):
+    """A level that the agents of a world share, such as a larder. It never falls below 0.
+
+    Attributes:
+        capacity: The highest level; infinite by default.
+        rate: The signed change per game hour.
+        start: The first level.
+    """
+
+    capacity: Limit = math.inf
+    rate: Live = 0
+    start: Number = 0
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Action(Declaration):
+    """Something that an agent can do. It needs `until`, `minutes` or both.
+
+    The four tables map a level's name to a signed amount in that level's own scale.
+
+    Attributes:
+        rates: Changes per game hour while it runs. They replace those levels' own rates.
+        on_start: Changes as it starts. A negative one on a stock or attribute is a cost.
+        on_finish: Changes as it finishes.
+        on_interrupt: Changes when another action cuts it short.
+        when: It can start only while this condition holds.
+        until: It finishes once this condition holds.
+        minutes: It finishes after this many game minutes.
+        preference: Multiplies its score. At 0 or less it is not available.
+        cooldown_minutes: The game minutes from its end until the agent may start it again.
+        interruptible: Whether a critical drive may cut it short.
+    """
+
+    rates: LiveTable = EMPTY
+    on_start: LiveTable = EMPTY
+    on_finish: LiveTable = EMPTY
+    on_interrupt: LiveTable = EMPTY
+    when: Number = True
+    until: Number | None = None
+    minutes: Live | None = None
+    preference: Live = 1
+    cooldown_minutes: Number = 0
+    interruptible: Number = True
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class AgentType(Declaration):
+    """A kind of agent that differs from the model's default.
+
+    Attributes:
+        overrides: Maps a path, such as "hunger.decay", to this type's number, expression, curve
+            or TimeOfDay, in that field's own unit. Fixed fields and stocks cannot be overridden.
+    """
+
+    overrides: Overrides = EMPTY
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Decider(Record):
+    """How agents choose what to do.
+
+    Attributes:
+        threshold: An idle agent ignores options that score no more than this, unless their drive
+            is critical. A score is utility (0..1) times preference.
+        plan_depth: The most actions in a plan, the goal included: 1 (no plans) to 16.
+    """
+
+    threshold: Number = 0.2
+    plan_depth: Whole = 5
+
+    def _place(self) -> str:
+        return "decider"
+
+
+def _check_decider(value: object, place: str) -> Decider:
+    return value if isinstance(value, Decider) else Decider._from_plain(value, place)
+
+
+DECIDER = Kind(_check_decider, lambda decider, place: decider._fill(_core.Decider(), place))
+
+
+def section_of(declared: type[Declaration], spec: Callable[[], object]) -> Kind:
+    """The kind of a model's list of `declared`, which a file holds as a table keyed by name."""
+    expected = f"a list of {declared.__name__}"
+
+    def from_table(name: object, fields: object, place: str) -> Declaration:
+        checked = check_name(name, place)
+        if not isinstance(fields, Mapping):
+            raise ModelError(
+                f"{place}.{checked}: expected a table of fields, got {shown(fields)}; in a file, "
+                f"each {declared.__name__} has a section of its own, such as [{place}.NAME]"
+            )
+        return declared(checked, **declared._arguments(fields, checked))
+
+    def from_item(item: object, place: str) -> Declaration:
+        if isinstance(item, declared):
+            return item
+        if isinstance(item, Mapping):
+            for key in item:
+                if isinstance(key, str) and fold(key) == "name":
+                    return from_table(item[key], {k: v for k, v in item.items() if k != key}, place)
+            raise ModelError(f"{place}: {shown(item)} has no 'name'")
+        raise wrong_type(item, place, f"only {declared.__name__} objects in the list")
+
+    def check(value: object, place: str) -> tuple[Declaration, ...]:
+        if isinstance(value, Mapping):
+            return tuple(from_table(name, fields, place) for name, fields in value.items())
+        return tuple(from_item(item, place) for item in check_list(value, place, expected))
+
+    return Kind(
+        check,
+        to_core=lambda items, place: [item._fill(spec(), item.name) for item in items],
+        to_plain=lambda items: {item.name: item._to_plain() for item in items},
+    )

@@ -1,0 +1,258 @@
+"""The Model: a whole description, checked by the core when it is built."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from needsim import _core
+from needsim.equation import DriveTypeEquation
+from needsim.errors import ModelError
+from needsim.model import files
+from needsim.model.curves import CURVE, Curve
+from needsim.model.declarations import (
+    DECIDER,
+    Action,
+    AgentType,
+    Attribute,
+    Decider,
+    DriveType,
+    Need,
+    Stock,
+    section_of,
+)
+from needsim.model.paths import Draft
+from needsim.model.records import EMPTY, Record, fields_of, match_fields
+from needsim.model.scalars import Fixed, check_whole
+from needsim.model.spelling import at, check_name, shown, suggestion
+from needsim.model.toml_writer import to_toml
+from needsim.model.values import LiveTable, table_of
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+#: The version of the model file format that this release writes, and the newest that it reads.
+FORMAT = 1
+
+_Needs = Annotated[Sequence[Need], section_of(Need, _core.Need)]
+_DriveTypes = Annotated[Sequence[DriveType], section_of(DriveType, _core.DriveType)]
+_Attributes = Annotated[Sequence[Attribute], section_of(Attribute, _core.Attribute)]
+_Stocks = Annotated[Sequence[Stock], section_of(Stock, _core.Stock)]
+_Actions = Annotated[Sequence[Action], section_of(Action, _core.Action)]
+_AgentTypes = Annotated[Sequence[AgentType], section_of(AgentType, _core.AgentType)]
+_Curves = Annotated[Mapping[str, Curve | str | float], table_of(CURVE)]
+_Decider = Annotated[Decider, DECIDER]
+_CoreModel = _core.Model
+_DEFAULT_DECIDER = Decider()
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Model(Record):
+    """What agents need, what they can do, and how time moves. Immutable.
+
+    It is checked whole when it is built, and raises ModelError, naming the path, if it breaks a
+    rule. The lists are kept as tuples, and the tables as read-only mappings.
+
+    Attributes:
+        step_minutes: The game minutes in one step. It must divide a day.
+        start_hour: The hour of the day at which a simulation starts, 0 <= hour < 24.
+        parameters: Names for numbers or expressions, which each agent works out for itself.
+        curves: Names for curves, which expressions can then call.
+        decider: How agents choose.
+        needs: Drives on the scale 0..1.
+        drive_types: Drives on the scale 0..100.
+        attributes: Each agent's other levels.
+        stocks: The levels that a world shares.
+        actions: What agents can do.
+        agent_types: Kinds of agent, each with its overrides.
+    """
+
+    step_minutes: Fixed = 1
+    start_hour: Fixed = 8
+    parameters: LiveTable = EMPTY
+    curves: _Curves = EMPTY
+    decider: _Decider = _DEFAULT_DECIDER
+    needs: _Needs = ()
+    drive_types: _DriveTypes = ()
+    attributes: _Attributes = ()
+    stocks: _Stocks = ()
+    actions: _Actions = ()
+    agent_types: _AgentTypes = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.__dict__["_checked"] = _core.Model(self._fill(_core.ModelSpec(), ""))
+
+    @property
+    def drive_names(self) -> list[str]:
+        """The needs, then the drive types, as declared: the order of every drive axis."""
+        return self._core.drive_names
+
+    @property
+    def level_names(self) -> list[str]:
+        """The names of the drives, attributes and stocks."""
+        return self._core.level_names
+
+    @property
+    def action_names(self) -> list[str]:
+        """The names of the actions, as declared."""
+        return self._core.action_names
+
+    @property
+    def warnings(self) -> list[str]:
+        """Messages about what is allowed but probably not meant, found without running."""
+        return self._core.warnings
+
+    def get(self, path: str) -> Any:
+        """The number, expression, curve or other value at `path`, as it was declared.
+
+        "child:hunger.decay" gives what that agent type has, overridden or not. An optional field
+        or table entry that is absent gives None. Raises ModelError for an unknown path.
+        """
+        return self._draft().get(path)
+
+    def replace(self, changes: Mapping[str, object]) -> Self:
+        """A new model with the value at each path in `changes` replaced, in order.
+
+        Any path will do: "hunger.decay", "hunger.utility.exponent", "eat.rates.fun",
+        "child:hunger.decay", a parameter's name, or a fixed field such as "step_minutes". None
+        removes an optional field, a table entry or an agent type's override.
+        """
+        if not hasattr(changes, "items"):
+            raise TypeError(f"replace takes a dict of path: value, got {shown(changes)}")
+        draft = self._draft()
+        for path, value in changes.items():
+            draft.set(path, value)
+        return type(self)(**draft.sections)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The model as JSON-safe dicts and lists, without the fields that are at their defaults.
+
+        An equation written in Python appears as "python".
+        """
+        clock = {"step_minutes": self.step_minutes, "start_hour": self.start_hour}
+        return {"format": FORMAT, **clock, **self._to_plain()}
+
+    @classmethod
+    def from_dict(
+        cls, d: Mapping[str, Any], equations: Mapping[str, DriveTypeEquation] | None = None
+    ) -> Self:
+        """The model that `d` describes, in the structure of `to_dict` and of model files.
+
+        `equations` maps the name of each drive whose equation is "python" to its instance.
+        """
+        _check_format(d)
+        given = match_fields(d, dict.fromkeys(["format", *fields_of(cls)]), "")
+        given.pop("format", None)
+        arguments = cls._arguments(given, "")
+        arguments["drive_types"] = _with_equations(arguments.get("drive_types", ()), equations)
+        return cls(**arguments)
+
+    def to_toml(self) -> str:
+        """The text of the model's TOML file."""
+        return to_toml(self.to_dict())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a `.toml` or `.json` file. If that fails, an earlier file is left whole."""
+        files.write_model(path, self.to_dict())
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], equations: Mapping[str, DriveTypeEquation] | None = None
+    ) -> Self:
+        """Reads a TOML or JSON model file of at most 10 MB. Nothing in it is executed.
+
+        `equations` is as in `from_dict`. Raises ModelError for anything wrong in the file, and
+        OSError if it cannot be opened.
+        """
+        with at(os.fspath(path)):
+            return cls.from_dict(files.read_model(path, fields_of(cls)), equations)
+
+    def plot_curves(self) -> Figure:
+        """Draws the model's curves, and returns the Matplotlib figure."""
+        from needsim.display.plots import plot_curves
+
+        return plot_curves(self)
+
+    def _repr_html_(self) -> str:
+        from needsim.display.html import model_html
+
+        return model_html(self)
+
+    def __repr__(self) -> str:
+        counts = [
+            f"{len(items)} {section.replace('_', ' ')[: -1 if len(items) == 1 else None]}"
+            for section, items in self._sections().items()
+            if isinstance(items, tuple) and items
+        ]
+        return f"<Model: {', '.join(counts)}, {self.step_minutes:g}-minute step>"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Model):
+            return NotImplemented
+        return self._compared() == other._compared()
+
+    def __hash__(self) -> int:
+        # Names only: an equation need not be hashable.
+        return hash((*self.level_names, *self.action_names))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._sections()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()
+
+    @property
+    def _core(self) -> _CoreModel:
+        checked: _CoreModel = self.__dict__["_checked"]
+        return checked
+
+    def _place(self) -> str:
+        return ""
+
+    def _sections(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in fields_of(type(self))}
+
+    def _compared(self) -> dict[str, Any]:
+        unordered = {"parameters": dict(self.parameters), "curves": dict(self.curves)}
+        return self._sections() | unordered
+
+    def _draft(self) -> Draft:
+        return Draft(self._sections(), fields_of(type(self)))
+
+
+def _check_format(data: object) -> None:
+    """Comes before all else, since a newer format may well have unknown fields."""
+    for key, value in data.items() if isinstance(data, Mapping) else ():
+        if isinstance(key, str) and key.strip().lower() == "format":
+            version = check_whole(value, "format")
+            if version > FORMAT:
+                raise ModelError(
+                    f"format: this model has format {version}, which is newer than the {FORMAT} "
+                    "that this release reads; upgrade needsim"
+                )
+            if version < 1:
+                raise ModelError(f"format: there is no format {version}; write format = {FORMAT}")
+
+
+def _with_equations(
+    drives: Sequence[DriveType], equations: Mapping[str, DriveTypeEquation] | None
+) -> list[DriveType]:
+    given = {check_name(name, "equations"): each for name, each in (equations or {}).items()}
+    waiting = [drive.name for drive in drives if isinstance(drive.equation, str)]
+    for name, equation in given.items():
+        if name not in waiting:
+            raise ModelError(
+                f'equations: the model has no drive {name!r} with equation = "python"'
+                + suggestion(name, waiting)
+            )
+        if equation is None:
+            raise ModelError(f"equations: expected a DriveTypeEquation for {name!r}, got None")
+    return [
+        dataclasses.replace(drive, equation=given[drive.name]) if drive.name in given else drive
+        for drive in drives
+    ]

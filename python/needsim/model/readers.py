@@ -1,0 +1,161 @@
+"""TOML and JSON as people type them. What is clear is mended, and the rest gets its cause."""
+
+import json
+import re
+import tomllib
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from needsim.errors import ModelError
+from needsim.model.records import join
+from needsim.model.spelling import CURLY_QUOTES, TRUTHS, fold, plain_characters, shown
+
+# Strings and comments. Each may lack its end, so that no search ever starts over.
+_TOML_TEXT = re.compile(
+    r'''("""[^"\\]*(?:(?:\\[\s\S]|"(?!""))[^"\\]*)*"{0,5}'''
+    r"""|'''[^']*(?:'(?!'')[^']*)*'{0,5}"""
+    r"""|"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|'[^'\n]*'?|#[^\n]*)"""
+)
+_JSON_TEXT = re.compile(r'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?)')
+
+_BARE_WORD = re.compile(r"[\w\-\x80-\U0010ffff]+")
+_SECTION = re.compile(r"^([ \t]*\[\[?[ \t]*)([A-Za-z][\w-]*)", re.MULTILINE)
+_TRUTH = re.compile(r"([=:][ \t]*)(True|TRUE|False|FALSE)\b")
+_ENDLESS_KEY = re.compile(r"(?:\.[ \t]*[\w-]+[ \t]*){64}")
+
+_TOO_DEEP = "tables or lists are nested far deeper than in any model"
+
+# Likely causes, sought in the faulty line once its strings and comments are masked.
+_CAUSES = [
+    (f"[{CURLY_QUOTES}]", 'curly quotes are not quotes; type straight ones (")'),
+    (r"[=:]\s*[+-]?\d+,\d", "a comma cannot stand in a number; write a decimal point, as in 0.5"),
+    (r"[=:\[,]\s*[+-]?\.\d|\d\.(?!\w)", "a number needs a digit on each side of its point"),
+    (r"[=:]\s*\d+:\d\d", "a time of day is a number of hours; write 22:30 as 22.5"),
+    (r"[=:]\s*[\d.]+\s*%", "write a percentage as a plain number, such as 0.5 for half of a need"),
+    (r"[=:]\s*[+-]?0\d", "a whole number cannot begin with 0; write 08 as 8"),
+]
+_TOML_CAUSES = [
+    *_CAUSES,
+    (r",\s*\}", "a trailing comma is not allowed in { }; remove it"),
+    (r"^\s*(?:;|//)", "a comment begins with '#'"),
+    (r"^[\w\s.-]+:", "TOML has '=' between a key and its value, not ':'"),
+    (r"\{[^}]*$", "a table in { } must close on the same line"),
+]
+_JSON_CAUSES = [
+    *_CAUSES,
+    (r"//|/\*|#", "JSON has no comments; remove it, or use TOML"),
+    (r"'", 'JSON needs double quotes (")'),
+]
+
+
+def read_toml(text: str, sections: Iterable[str]) -> dict[str, Any]:
+    """Parses TOML whose top-level names are `sections`. Raises ModelError, naming the line."""
+    spellings = {fold(section): section for section in sections}
+
+    def mend(code: str) -> str:
+        # Done in the text, so that [Needs.a] and [needs.b] keep their order in one table.
+        code = _SECTION.sub(lambda m: m[1] + spellings.get(fold(m[2]), m[2]), _mend(code))
+        return code if code.isascii() else _BARE_WORD.sub(_quoted_if_needed, code)
+
+    mended = _outside(_TOML_TEXT, text, mend)
+    # tomllib takes quadratic time and memory over the parts of a dotted key.
+    if _ENDLESS_KEY.search(_masked(_TOML_TEXT, mended)):
+        raise ModelError(_TOO_DEEP)
+    try:
+        return tomllib.loads(mended)
+    except tomllib.TOMLDecodeError as error:
+        reason, _, position = str(error).rpartition(" (at ")
+        found = re.match(r"line (\d+)", position)
+        line = int(found[1]) if found else text.rstrip().count("\n") + 1
+        if re.match(r"Cannot (overwrite|declare|redefine|mutate)|Duplicate", reason):
+            cause = "duplicate key: it is given twice; keep only one"
+        else:
+            cause = _cause(_TOML_TEXT, text, line, _TOML_CAUSES) or _toml_reason(reason)
+        raise _fault(text, line, cause) from None
+    except RecursionError:
+        raise ModelError(_TOO_DEEP) from None
+    except ValueError:
+        raise ModelError("a number has far too many digits") from None
+
+
+def read_json(text: str) -> Any:
+    """Parses JSON. Raises ModelError, naming the line, or the path of a duplicate key."""
+    mended = _outside(_JSON_TEXT, text, _mend)
+    try:
+        return _unique(json.loads(mended, object_pairs_hook=tuple, strict=False), "")
+    except json.JSONDecodeError as error:
+        before, after = mended[: error.pos].rstrip(), mended[error.pos :]
+        if re.match(r",\s*[}\]]", after) or (before.endswith(",") and after[:1] in ("}", "]")):
+            line = error.lineno if after.startswith(",") else before.count("\n") + 1
+            raise _fault(text, line, "a trailing comma is not allowed in JSON; remove it") from None
+        if not after.strip():
+            line = text.rstrip().count("\n") + 1
+            raise _fault(text, line, "the JSON ends too soon; is the file cut short?") from None
+        cause = _cause(_JSON_TEXT, text, error.lineno, _JSON_CAUSES)
+        reason = f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
+        raise _fault(text, error.lineno, cause or reason) from None
+    except RecursionError:
+        raise ModelError(_TOO_DEEP) from None
+    except ModelError:
+        raise
+    except ValueError:
+        raise ModelError("a number has far too many digits") from None
+
+
+def _unique(data: Any, place: str) -> Any:
+    """Turns the tuples of pairs that stand for JSON objects into dicts, losing no key."""
+    if isinstance(data, list):
+        return [_unique(item, place) for item in data]
+    if not isinstance(data, tuple):
+        return data
+    table = {}
+    for key, value in data:
+        if key in table:
+            raise ModelError(
+                f"{place or 'top level'}: duplicate key {shown(key)}: it is given twice; "
+                "keep only one"
+            )
+        table[key] = _unique(value, join(place, key[:100]))
+    return table
+
+
+def _outside(quoted: re.Pattern[str], text: str, change: Callable[[str], str]) -> str:
+    """Applies `change` to what lies between the strings and comments of `text`."""
+    pieces = quoted.split(text)
+    pieces[::2] = map(change, pieces[::2])
+    return "".join(pieces)
+
+
+def _masked(quoted: re.Pattern[str], text: str) -> str:
+    """`text` with a letter for each string, without comments, and with its lines in place."""
+    return quoted.sub(lambda m: "" if m[0][0] == "#" else "s" + "\n" * m[0].count("\n"), text)
+
+
+def _mend(code: str) -> str:
+    return _TRUTH.sub(lambda m: m[1] + str(TRUTHS[m[2]]).lower(), plain_characters(code))
+
+
+def _quoted_if_needed(word: re.Match[str]) -> str:
+    """TOML wants quotes around a name in any script but Latin."""
+    return f'"{word[0]}"' if not word[0].isascii() and word[0].isidentifier() else word[0]
+
+
+def _cause(
+    quoted: re.Pattern[str], text: str, line: int, causes: list[tuple[str, str]]
+) -> str | None:
+    code = plain_characters(_line(_masked(quoted, text), line)[:1000])
+    return next((cause for pattern, cause in causes if re.search(pattern, code)), None)
+
+
+def _toml_reason(reason: str) -> str:
+    if reason.startswith(("Invalid value", "Expected newline")):
+        return 'expected one value: a number, true, false, or an expression or name in "quotes"'
+    return f"not valid TOML: {reason[:200]}"
+
+
+def _line(text: str, line: int) -> str:
+    return text.split("\n", line)[:line][-1]
+
+
+def _fault(text: str, line: int, cause: str) -> ModelError:
+    return ModelError(f"line {line}, {shown(_line(text, line).strip())}: {cause}")

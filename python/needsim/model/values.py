@@ -1,0 +1,151 @@
+"""What a field or override can hold: a number, an expression, a curve or a TimeOfDay."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from needsim import _core
+from needsim.errors import ModelError
+from needsim.model.curves import Curve, CurveLike, check_curve, is_curve_table, to_core
+from needsim.model.records import Kind, Record, Table, fields_of, plain
+from needsim.model.scalars import Number, check_number, wrong_type
+from needsim.model.spelling import check_name, fold, shown
+
+#: The fields of an action whose keys are the names of levels.
+EFFECT_TABLES = ("rates", "on_start", "on_finish", "on_interrupt")
+
+_LONGEST_PATH = 8
+
+
+@dataclass(frozen=True, repr=False)
+class TimeOfDay(Record):
+    """A rate that follows the day: `min + (max - min) * curve(hour / 24)`, so noon is x = 0.5.
+
+    `min` and `max` are in the unit of the field that holds it, usually levels per game hour, and
+    are numbers or expressions. `curve` is a curve object or an expression in `x`.
+    """
+
+    curve: CurveLike
+    min: Number
+    max: Number
+
+    def _to_core(self, place: str) -> _core.Expr:
+        return self._pass_to(_core.time_of_day, place)
+
+
+Value = float | str | Curve | TimeOfDay
+
+
+def from_plain(data: object, place: str) -> Value:
+    """The checked value that `data` is, or that it stands for in a model file.
+
+    Raises ModelError, naming `place`, if it is no number, expression, curve or TimeOfDay.
+    """
+    return check_curve(data, place) if _is_curve(data) else _check_live(data, place)
+
+
+def to_plain(value: object) -> Any:
+    """The JSON-safe form of a value, which `from_plain` turns back exactly."""
+    return plain(from_plain(value, "value"))
+
+
+def to_expr(value: object, place: str) -> _core.Expr:
+    """The core's tree for a number, bool, NumPy scalar, expression, curve, TimeOfDay or table."""
+    return to_core(from_plain(value, place), place)
+
+
+def check_path(path: object, place: str) -> str:
+    """`path` as normalised names joined by dots. Raises ModelError if it is not such."""
+    if not isinstance(path, str) or "" in path.split("."):
+        raise ModelError(f"{place}: expected a path such as 'hunger.decay', got {shown(path)}")
+    return ".".join(check_name(part, place) for part in path.split("."))
+
+
+def table_of(kind: Kind) -> Kind:
+    """The kind of a field that maps names to values of `kind`, in order."""
+
+    def check(data: object, place: str) -> Table[Any]:
+        if not isinstance(data, Mapping):
+            raise wrong_type(data, place, "a table of name = value")
+        return _table(((check_name(key, place), data[key]) for key in data), kind.check, place)
+
+    return Kind(check, _entries_to_core)
+
+
+def _is_curve(value: object) -> bool:
+    return isinstance(value, Curve) or (isinstance(value, Mapping) and is_curve_table(value))
+
+
+def _check_live(value: object, place: str) -> float | str | TimeOfDay:
+    if isinstance(value, TimeOfDay):
+        return value
+    if _is_curve(value):
+        raise ModelError(
+            f"{place}: expected a number or an expression, got a curve; wrap it in "
+            "TimeOfDay(curve, min, max), or name it under 'curves' and call it in an expression"
+        )
+    if isinstance(value, Mapping):
+        return TimeOfDay._from_plain(value, place)
+    return check_number(value, place)
+
+
+def _table(
+    entries: Iterable[tuple[str, object]], check: Callable[[Any, str], Any], place: str
+) -> Table[Any]:
+    table = {}
+    for key, value in entries:
+        if key in table:
+            raise ModelError(f"{place}: duplicate key {shown(key)}; keep only one")
+        table[key] = check(value, _entry_path(place, key))
+    return Table(table)
+
+
+def _entry_path(place: str, key: str) -> str:
+    """A parameter or curve is known by its bare name, and an override by `type:path`."""
+    if place in ("parameters", "curves"):
+        return key
+    owner, _, field = place.partition(".")
+    return f"{owner}:{key}" if field == "overrides" else f"{place}.{key}"
+
+
+def _entries_to_core(table: Mapping[str, Value], place: str) -> list[tuple[str, _core.Expr]]:
+    return [(key, to_core(value, _entry_path(place, key))) for key, value in table.items()]
+
+
+def _check_overrides(data: object, place: str) -> Table[Value]:
+    if not isinstance(data, Mapping):
+        raise wrong_type(data, place, "a table of path = value")
+    return _table(_flattened(data, [], place), from_plain, place)
+
+
+def _flattened(
+    data: Mapping[Any, Any], prefix: list[str], place: str
+) -> Iterator[tuple[str, object]]:
+    """Joins the nested tables that TOML makes of an unquoted path back into that path."""
+    for key, value in data.items():
+        parts = [*prefix]
+        for part in check_path(key, place).split("."):
+            is_name = not parts or (len(parts) == 2 and parts[1] in EFFECT_TABLES)
+            parts.append(part if is_name else part.lower())
+        if len(parts) > _LONGEST_PATH:
+            raise ModelError(f"{place}: {shown('.'.join(parts))} is longer than any path")
+        holds_levels = len(parts) == 2 and parts[1] in EFFECT_TABLES
+        if isinstance(value, Mapping) and value and (holds_levels or not _is_whole_value(value)):
+            yield from _flattened(value, parts, place)
+        else:
+            yield ".".join(parts), value
+
+
+def _is_whole_value(data: Mapping[Any, Any]) -> bool:
+    return is_curve_table(data) or {fold(str(key)) for key in data} >= set(fields_of(TimeOfDay))
+
+
+LIVE = Kind(_check_live, to_core)
+#: A number, an expression or a TimeOfDay.
+Live = Annotated[float | str | TimeOfDay, LIVE]
+#: Names, each with a number, an expression or a TimeOfDay.
+LiveTable = Annotated[Mapping[str, float | str | TimeOfDay], table_of(LIVE)]
+#: Paths, each with any value.
+Overrides = Annotated[Mapping[str, Value], Kind(_check_overrides, _entries_to_core)]

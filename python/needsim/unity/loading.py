@@ -1,0 +1,190 @@
+"""Turns Unity's AnimationCurves into Keyframes, and Total AI's assets into DriveTypes."""
+
+import keyword
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from needsim.equation import DriveTypeEquation
+from needsim.errors import ModelError
+from needsim.model import DriveType, TimeOfDay
+from needsim.model.curves import Keyframes
+from needsim.model.files import check_size, read_text
+from needsim.model.scalars import check_fixed, check_whole
+from needsim.model.spelling import TRUTHS, at, normalize, shown
+from needsim.unity.documents import CLIPBOARD_PREFIX, read_documents
+
+#: The wrap modes, by the number that Unity stores. The last is its "default".
+WRAP_MODES = ("ping_pong", "loop", "clamp", "loop")
+#: The bits of a key's `weightedMode`.
+WEIGHTED_IN, WEIGHTED_OUT = 1, 2
+
+
+def load_curve(path_or_text: str | os.PathLike[str]) -> Keyframes:
+    """The one AnimationCurve in a Unity file, in YAML text, or in text copied from the editor.
+
+    Raises ModelError if there is none, or more than one: `load_curves` reads several.
+    """
+    is_text = isinstance(path_or_text, str) and (
+        "\n" in path_or_text or path_or_text.lstrip().startswith((CLIPBOARD_PREFIX, "{"))
+    )
+    source = os.fspath(path_or_text)
+    with at("Unity text" if is_text else source):
+        if is_text:
+            check_size(len(source))
+        curves = _curves_in(source.lstrip("\ufeff") if is_text else read_text(source))
+        if len(curves) != 1:
+            raise ModelError(
+                f"expected one curve, found {len(curves)}: {shown([name for name, _ in curves])}; "
+                "use load_curves to get them all"
+            )
+        return curves[0][1]
+
+
+def load_curves(path: str | os.PathLike[str]) -> list[tuple[str, Keyframes]]:
+    """Every AnimationCurve in a Unity file, in order, as (name, curve).
+
+    A preset in a `.curves` library has its own name, which may be empty or repeated. Any other
+    curve has the name of the field that holds it.
+    """
+    with at(os.fspath(path)):
+        return _curves_in(read_text(path))
+
+
+def load_drive_type(
+    path: str | os.PathLike[str],
+    *,
+    sync: str | None = None,
+    equation: DriveTypeEquation | None = None,
+) -> DriveType:
+    """The DriveType in a Total AI `.asset` file: levels are 0..100, and rates per game hour.
+
+    An asset refers to its attribute or equation only by a GUID, so a synced one needs `sync`, the
+    attribute's name in your model, and one with an equation needs `equation`. Raises ModelError
+    if the one that is needed is missing, or if one is given that is not.
+    """
+    with at(os.fspath(path)):
+        asset = _drive_asset(read_documents(read_text(path)))
+        name = _identifier(_entry(asset, "m_Name", "asset"))
+        source = _choice(asset, "syncType", name, (None, "sync", "equation"))
+        for argument, value in (("sync", sync), ("equation", equation)):
+            if argument == source and value is None:
+                what = "attribute" if argument == "sync" else "equation"
+                raise ModelError(
+                    f"{name} is synced with an {what} that the asset names only by a GUID; "
+                    f"supply it with {argument}=..."
+                )
+            if argument != source and value is not None:
+                raise ModelError(f"{name} does not use {argument}= in Unity; leave that out")
+        direction = "same"
+        if source == "sync":
+            direction = _choice(asset, "syncAttributeDirection", name, ("same", "opposite"))
+        return DriveType(
+            name,
+            utility=_curve(asset["utilityCurve"], f"{name}.utilityCurve"),
+            priority=_number(asset, "priority", name),
+            continue_modifier=_number(asset, "continueModifier", name),
+            rate=None if source == "equation" else _rate(asset, name),
+            sync=sync,
+            direction=direction,
+            equation=equation,
+        )
+
+
+def _drive_asset(documents: list[Any]) -> dict[str, Any]:
+    scripts = [each.get("MonoBehaviour") for each in documents if isinstance(each, dict)]
+    assets = [each for each in scripts if isinstance(each, dict) and "utilityCurve" in each]
+    if len(assets) != 1:
+        raise ModelError(
+            f"expected one Total AI DriveType (a MonoBehaviour with a utilityCurve), "
+            f"found {len(assets)}"
+        )
+    return assets[0]
+
+
+def _rate(asset: dict[str, Any], name: str) -> float | TimeOfDay:
+    if _choice(asset, "changeType", name, ("hourly", "by time of day")) == "hourly":
+        return _number(asset, "changePerGameHour", name) if "changePerGameHour" in asset else 0
+    return TimeOfDay(
+        _curve(_entry(asset, "rateTimeCurve", name), f"{name}.rateTimeCurve"),
+        min=_number(asset, "minTimeCurve", name),
+        max=_number(asset, "maxTimeCurve", name),
+    )
+
+
+def _identifier(title: object) -> str:
+    characters = normalize(title) if isinstance(title, str) else ""
+    spaced = "".join(c if f"a{c}".isidentifier() else " " for c in characters)
+    name = re.sub(" +", "_", spaced.strip())
+    if not name:
+        raise ModelError(f"m_Name: cannot make a name of {shown(title)}; rename the asset")
+    if keyword.iskeyword(name) or name in TRUTHS:
+        return f"{name}_"
+    return name if name.isidentifier() else f"_{name}"
+
+
+def _curves_in(text: str) -> list[tuple[str, Keyframes]]:
+    found = _find_curves(read_documents(text), "")
+    curves = [(name, _curve(data, name[:100] or "curve")) for name, data in found]
+    if not curves:
+        raise ModelError("found no AnimationCurve (a table with a list of keys under m_Curve)")
+    return curves
+
+
+def _find_curves(data: object, name: str) -> Iterator[tuple[str, object]]:
+    pending = [(name, data)]
+    while pending:
+        name, data = pending.pop()
+        if isinstance(data, list):
+            pending += [(name, item) for item in reversed(data)]
+        elif isinstance(data, dict) and isinstance(data.get("m_Curve"), dict):
+            pending.append((str(data.get("m_Name", name)), data["m_Curve"]))
+        elif isinstance(data, dict) and "m_Curve" in data:
+            yield name, data
+        elif isinstance(data, dict):
+            pending += reversed(data.items())
+
+
+def _curve(data: object, place: str) -> Keyframes:
+    stored = _entry(data, "m_Curve", place)
+    if not isinstance(stored, list):
+        raise ModelError(f"{place}.m_Curve: expected a list of keys, got {shown(stored)}")
+    keys = [_key(key, f"{place}.m_Curve[{index}]") for index, key in enumerate(stored)]
+    pre = _choice(data, "m_PreInfinity", place, WRAP_MODES)
+    post = _choice(data, "m_PostInfinity", place, WRAP_MODES)
+    with at(place):
+        return Keyframes(keys, pre, post)
+
+
+def _key(data: Any, place: str) -> dict[str, float]:
+    key = {
+        "time": _number(data, "time", place),
+        "value": _number(data, "value", place),
+        "in_slope": _number(data, "inSlope", place),
+        "out_slope": _number(data, "outSlope", place),
+    }
+    # A weight counts only where the mode says so, and older keys have neither.
+    mode = _choice(data, "weightedMode", place, (0, 1, 2, 3)) if "weightedMode" in data else 0
+    if mode & WEIGHTED_IN:
+        key["in_weight"] = _number(data, "inWeight", place)
+    if mode & WEIGHTED_OUT:
+        key["out_weight"] = _number(data, "outWeight", place)
+    return key
+
+
+def _entry(data: object, field: str, place: str) -> Any:
+    if not isinstance(data, dict) or field not in data:
+        raise ModelError(f"{place}: {field} is missing; is the file cut short?")
+    return data[field]
+
+
+def _number(data: object, field: str, place: str) -> float:
+    return check_fixed(_entry(data, field, place), f"{place}.{field}")
+
+
+def _choice(data: object, field: str, place: str, choices: tuple[Any, ...]) -> Any:
+    index = check_whole(_entry(data, field, place), f"{place}.{field}")
+    if not 0 <= index < len(choices):
+        raise ModelError(f"{place}.{field}: expected 0 to {len(choices) - 1}, got {index}")
+    return choices[index]
