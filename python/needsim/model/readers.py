@@ -27,6 +27,7 @@ _TOO_DEEP = "tables or lists are nested far deeper than in any model"
 
 # Likely causes, sought in the faulty line once its strings and comments are masked.
 _CAUSES = [
+    (r"^\s*```", "this is a Markdown code fence; remove it, and the one at the end"),
     (f"[{CURLY_QUOTES}]", 'curly quotes are not quotes; type straight ones (")'),
     (r"[=:]\s*[+-]?\d+,\d", "a comma cannot stand in a number; write a decimal point, as in 0.5"),
     (r"[=:\[,]\s*[+-]?\.\d|\d\.(?!\w)", "a number needs a digit on each side of its point"),

@@ -139,7 +139,8 @@ def _find_curves(data: object, name: str) -> Iterator[tuple[str, object]]:
         if isinstance(data, list):
             pending += [(name, item) for item in reversed(data)]
         elif isinstance(data, dict) and isinstance(data.get("m_Curve"), dict):
-            pending.append((str(data.get("m_Name", name)), data["m_Curve"]))
+            title = data.get("m_Name")
+            pending.append((title if isinstance(title, str) else name, data["m_Curve"]))
         elif isinstance(data, dict) and "m_Curve" in data:
             yield name, data
         elif isinstance(data, dict):
