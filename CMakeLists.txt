@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.24)
+project(needsim LANGUAGES CXX)
+
+option(NEEDSIM_PYTHON "Build the Python extension" OFF)
+option(NEEDSIM_TESTS "Build the C++ tests, which need GoogleTest" OFF)
+option(NEEDSIM_STRICT "Turn on compiler warnings, as errors" OFF)
+set(NEEDSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# Results must not depend on which products the compiler happens to fuse with a sum.
+add_compile_options(-ffp-contract=off)
+if(NEEDSIM_STRICT)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -Werror)
+  # GCC 12 sees an overlap in `"text" + std::string` that is not there.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+endif()
+if(NEEDSIM_SANITIZE)
+  add_compile_options(-fsanitize=${NEEDSIM_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${NEEDSIM_SANITIZE})
+endif()
+
+if(NEEDSIM_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
+
+# No version is asked for: 3.4 and 5 both work, and each rejects a request for the other.
+find_package(Eigen3 QUIET NO_MODULE)
+if(NOT Eigen3_FOUND)
+  # The cmeel-eigen wheel has no CMake entry point, so look for its folder on Python's path.
+  find_package(Python QUIET COMPONENTS Interpreter)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c
+            "import sys; print(';'.join(path + '/cmeel.prefix' for path in sys.path), end='')"
+    OUTPUT_VARIABLE needsim_eigen_hints)
+  find_package(Eigen3 QUIET NO_MODULE HINTS ${needsim_eigen_hints})
+endif()
+if(NOT Eigen3_FOUND)
+  message(FATAL_ERROR "needsim needs Eigen 3.4 or later: install libeigen3-dev, "
+                      "or run `pip install cmeel-eigen`")
+endif()
+find_package(Threads REQUIRED)
+
+add_subdirectory(cpp)
+if(NEEDSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "needsim/curves.hpp"
+#include "needsim/equation.hpp"
+#include "needsim/expr.hpp"
+
+namespace needsim {
+
+namespace detail {
+struct Catalog;
+}
+
+inline constexpr int kMaxLevels = 256;
+inline constexpr int kMaxActions = 256;
+inline constexpr int kMaxAgentTypes = 256;
+inline constexpr int kMaxPlanDepth = 16;
+
+/// Names or paths with their expressions, in order.
+using Table = std::vector<std::pair<std::string, Expr>>;
+
+/// What needs and drive types have in common. All rates are per game hour.
+struct Drive {
+  std::string name;
+  /// Its share of mood, 0 or more. Weights need not sum to 1.
+  Expr weight = 1;
+  /// From satisfaction (0..1) to its term of mood (0..1).
+  Expr mood_curve = curves::linear();
+  /// From urgency (0..1) to utility (0..1).
+  Expr utility = curves::linear();
+  /// The level, in the drive's own scale, at and beyond which it interrupts other actions.
+  std::optional<Expr> critical;
+  /// Breaks ties between equal scores; higher wins.
+  double priority = 0;
+  /// Multiplies the score if the last action that the agent started served this drive.
+  Expr continue_modifier = 1;
+};
+
+/// A drive on 0..1, where 1 is satisfied.
+struct Need : Drive {
+  Expr decay = 0;
+  Expr start = 1;
+};
+
+enum class Direction : std::uint8_t { kSame, kOpposite };
+
+/// A drive on 0..100, where 100 is maxed out.
+struct DriveType : Drive {
+  /// 0 if absent. An equation drive takes none.
+  std::optional<Expr> rate;
+  /// 0 if absent. A synced or equation drive takes none.
+  std::optional<Expr> start;
+  /// The attribute that stores this drive.
+  std::optional<std::string> sync;
+  Direction direction = Direction::kSame;
+  std::shared_ptr<const DriveTypeEquation> equation;
+};
+
+/// A number that each agent has, on `min`..`max`.
+struct Attribute {
+  std::string name;
+  double min = 0;
+  double max = 100;
+  Expr rate = 0;
+  /// `min` if absent.
+  std::optional<Expr> start;
+};
+
+/// A supply that a world's agents share, on 0..`capacity`.
+struct Stock {
+  std::string name;
+  Expr capacity = std::numeric_limits<double>::infinity();
+  Expr rate = 0;
+  Expr start = 0;
+};
+
+/// Something an agent can do. It needs `until`, `minutes` or both.
+struct Action {
+  std::string name;
+  /// Signed changes per hour, which replace the named levels' own rates while it runs.
+  Table rates;
+  /// Amounts added when it starts. A negative one on a stock or an attribute is a cost.
+  Table on_start;
+  Table on_finish;
+  Table on_interrupt;
+  Expr when = 1;
+  std::optional<Expr> until;
+  std::optional<Expr> minutes;
+  Expr preference = 1;
+  Expr cooldown_minutes = 0;
+  Expr interruptible = 1;
+};
+
+/// A kind of agent, whose `overrides` map paths to the values that it has instead.
+struct AgentType {
+  std::string name;
+  Table overrides;
+};
+
+struct Decider {
+  /// The score that an option must exceed, unless its drive is critical.
+  Expr threshold = 0.2;
+  /// The most actions in a chain of suppliers, the goal included: 1..kMaxPlanDepth.
+  int plan_depth = 5;
+};
+
+/// An unchecked description of a model.
+struct ModelSpec {
+  std::vector<Need> needs;
+  std::vector<DriveType> drive_types;
+  std::vector<Attribute> attributes;
+  std::vector<Stock> stocks;
+  std::vector<Action> actions;
+  std::vector<AgentType> agent_types;
+  Table parameters;
+  Table curves;
+  Decider decider;
+  /// Game minutes in a step. It must divide a day.
+  double step_minutes = 1;
+  /// The time of day at the start, 0 <= start_hour < 24.
+  double start_hour = 8;
+};
+
+/// A checked, immutable model. Copies are cheap.
+class Model {
+ public:
+  /// Checks the description whole. Throws ModelError.
+  explicit Model(ModelSpec spec);
+
+  const ModelSpec& spec() const;
+  /// Needs, then drive types, each as declared.
+  std::vector<std::string> drive_names() const;
+  /// Drives, then attributes, then stocks.
+  std::vector<std::string> level_names() const;
+  std::vector<std::string> action_names() const;
+
+  /// Likely mistakes that can be seen without running it, one sentence each.
+  std::vector<std::string> warnings() const;
+
+  /// The curve at `path` at each `x`, unclamped, with the traits of agent 0 of seed 0.
+  /// Throws ModelError.
+  Eigen::ArrayXd sample_curve(const std::string& path, const Eigen::ArrayXd& x,
+                              const std::optional<std::string>& agent_type = {}) const;
+
+  const std::shared_ptr<const detail::Catalog>& catalog() const { return catalog_; }
+
+ private:
+  std::shared_ptr<const detail::Catalog> catalog_;
+};
+
+}  // namespace needsim

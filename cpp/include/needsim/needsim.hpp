@@ -1,0 +1,16 @@
+#pragma once
+
+// The whole public interface.
+
+#include "needsim/agent.hpp"
+#include "needsim/clock.hpp"
+#include "needsim/curves.hpp"
+#include "needsim/equation.hpp"
+#include "needsim/errors.hpp"
+#include "needsim/expr.hpp"
+#include "needsim/machine.hpp"
+#include "needsim/model.hpp"
+#include "needsim/mood.hpp"
+#include "needsim/result.hpp"
+#include "needsim/simulation.hpp"
+#include "needsim/state.hpp"

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "needsim/model.hpp"
+
+namespace needsim {
+
+/// What a run measures and records.
+struct RunOptions {
+  /// Names such as `mood.mean` or `eat.starts_per_day`; all of them if absent.
+  std::optional<std::vector<std::string>> metrics;
+  /// Named expressions, which have metrics and a history as levels do.
+  Table measures;
+  /// The rows (world * agents + agent) whose history and episodes are kept, ascending.
+  std::vector<std::int64_t> record;
+  /// Game minutes between samples, a multiple of the step; every step if absent.
+  std::optional<double> record_minutes;
+};
+
+enum class Outcome : std::uint8_t { kFinished, kInterrupted, kRunning };
+
+/// One stretch of one action. Times are game hours since the start.
+struct Episode {
+  std::int64_t row = 0;
+  double start = 0;
+  /// For one that is still running, the end of the run.
+  double end = 0;
+  std::int16_t action = 0;
+  /// The index of the drive that it served, or -1 for an order.
+  std::int16_t drive = 0;
+  Outcome outcome = Outcome::kFinished;
+};
+
+/// Samples of the recorded rows.
+struct History {
+  /// Game hours since the start, one a sample.
+  std::vector<double> times;
+  /// Levels, `mood`, then measures.
+  std::vector<std::string> names;
+  /// (recorded rows * samples, names), where a sample's rows lie together.
+  Eigen::MatrixXd series;
+  /// (recorded rows * samples,): the action's index, or -1 for idle.
+  std::vector<std::int16_t> actions;
+};
+
+/// The steps that ended in one run. If none did, the metrics are NaN.
+struct Result {
+  std::int64_t steps = 0;
+  std::vector<std::string> metrics;
+  /// (rows, metrics).
+  Eigen::MatrixXd summary;
+  History history;
+  /// Those that ended in the run or outlasted it, by row and then by time.
+  std::vector<Episode> episodes;
+
+  /// One column of `summary`. Throws UnknownName.
+  Eigen::VectorXd metric(const std::string& name) const;
+};
+
+/// One way to relieve one drive, as the decider weighs it.
+struct Consideration {
+  std::string drive;
+  std::string action;
+  double utility = 0;
+  double preference = 0;
+  /// Satisfaction gained per hour.
+  double relief = 0;
+  double score = 0;
+  /// The actions that lead to it, the first to run first and `action` last; empty if none do.
+  std::vector<std::string> plan;
+  /// Whether the first action of `plan` starts in the next step, for this drive.
+  bool chosen = false;
+  /// Why it does not.
+  std::string reason;
+};
+
+}  // namespace needsim

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "needsim/agent.hpp"
+#include "needsim/clock.hpp"
+#include "needsim/model.hpp"
+#include "needsim/result.hpp"
+#include "needsim/state.hpp"
+
+namespace needsim {
+
+namespace detail {
+struct Session;
+}
+
+/// Another value for the field at `path`, which may begin with an agent type: `child:fun.decay`.
+struct Override {
+  std::string path;
+  /// Used unless `numbers` is given.
+  Expr expression;
+  /// (1 or worlds, 1 or agents). With fewer columns than agents, the later agents are not reached.
+  std::optional<Eigen::MatrixXd> numbers;
+  /// Whether an agent type's own override of the field still wins, as if the model were changed.
+  bool beneath_types = false;
+};
+
+/// Consecutive agents of one type, or of none.
+struct AgentGroup {
+  std::optional<std::string> type;
+  std::int64_t count = 1;
+};
+
+struct SimulationOptions {
+  /// The agents of each world.
+  std::vector<AgentGroup> agents = {AgentGroup{}};
+  std::int64_t worlds = 1;
+  std::uint64_t seed = 0;
+  /// Later ones win.
+  std::vector<Override> overrides;
+  /// 0 uses the processors that this process may use, when the work is worth it.
+  int threads = 0;
+  /// The index under which each world draws its traits; its own, if empty. Worlds with one index
+  /// hold the same people, which is how a sweep runs its points side by side.
+  std::vector<std::int64_t> world_ids;
+  /// Agents' names, by their index within a world.
+  std::map<std::int64_t, std::string> names;
+};
+
+/// Called on the caller's thread about every 25 ms of a long call, with the part done (0..1).
+/// What it throws stops the call.
+using Poll = std::function<void(double)>;
+
+/// Worlds of agents under one model and one clock.
+///
+/// Arrays have one row an agent, world after world, and a world without agents has one row for its
+/// stocks. A refused call changes nothing. A call made while another is under way, from another
+/// thread or from an equation, throws SimulationError. A copy has the same future.
+class Simulation {
+ public:
+  /// Throws ModelError for a bad override, std::invalid_argument for other options, and
+  /// std::length_error if it would not fit in memory.
+  explicit Simulation(const Model& model, SimulationOptions options = {});
+  Simulation(const Simulation& other);
+  Simulation& operator=(const Simulation& other);
+  ~Simulation();
+
+  /// An independent copy, with these overrides on top of its own.
+  Simulation fork(const std::vector<Override>& overrides) const;
+
+  Model model() const;
+  /// As it stands now, with added agents and a fork's overrides.
+  SimulationOptions options() const;
+  /// The agents in each world.
+  std::int64_t agents() const;
+  std::int64_t worlds() const;
+
+  GameClock& clock();
+  /// Game hours since the start.
+  double time() const;
+  /// The time of day, 0 <= hour < 24.
+  double hour() const;
+  /// 0 until the first midnight.
+  std::int64_t day() const;
+
+  /// Advances by one frame at the clock's speed. Throws SimulationError.
+  void tick(double real_seconds, const Poll& poll = {});
+  /// Advances by `game_hours` (0 or more) whatever the clock's speed, measuring nothing.
+  void advance(double game_hours, const Poll& poll = {});
+  /// Advances by `game_hours` (above 0) whatever the clock's speed, and measures the steps that
+  /// end. Throws ModelError for a bad metric or measure, and std::length_error if the recording
+  /// would not fit in memory.
+  Result run(double game_hours, const RunOptions& options = {}, const Poll& poll = {});
+
+  /// A level in its own scale, `mood`, a parameter or a numeric path. Throws UnknownName.
+  Eigen::ArrayXd read(const std::string& name) const;
+  /// The same, into `out`, which must have one element a row.
+  void read_into(const std::string& name, Eigen::Ref<Eigen::ArrayXd> out) const;
+  /// 0..1.
+  Eigen::ArrayXd mood() const { return read("mood"); }
+  /// An expression's value. A condition gives 1 or 0, or throws SimulationError on meeting a NaN.
+  Eigen::ArrayXd evaluate(const Expr& expression) const;
+  /// Each agent's action as `doing` sees it: its index, or -1 for idle.
+  Eigen::ArrayXi actions() const;
+  /// A view that follows this simulation. Throws std::out_of_range.
+  Agent agent(std::int64_t index, std::int64_t world = 0) const;
+
+  /// Sets a level in the given rows; for a stock they are worlds. Throws UnknownName, or
+  /// std::invalid_argument for an equation drive or a number outside the level's range.
+  void set(const std::string& level, const std::vector<std::int64_t>& rows,
+           const Eigen::ArrayXd& levels);
+  /// Adds finite amounts, clamps, and returns the changes that really happened.
+  Eigen::ArrayXd change(const std::string& level, const std::vector<std::int64_t>& rows,
+                        const Eigen::ArrayXd& amounts);
+  /// Orders an action, which needs only `when` and its costs. Returns, for every row, whether that
+  /// agent is now doing it.
+  Eigen::Array<bool, Eigen::Dynamic, 1> start_action(const std::string& action,
+                                                     const std::vector<std::int64_t>& rows);
+  /// Adds an agent to every world, at its start levels, and returns its index.
+  std::int64_t add_agent(const std::optional<std::string>& name = {},
+                         const std::optional<std::string>& type = {});
+
+  /// The next decision of one agent, from the real decider. It changes nothing.
+  std::vector<Consideration> explain(std::int64_t agent = 0, std::int64_t world = 0) const;
+
+  State state() const;
+  /// Takes the state of a simulation of the same model and options. Throws ModelError if it does
+  /// not fit them.
+  void restore(State state);
+
+ private:
+  std::shared_ptr<detail::Session> session_;
+};
+
+}  // namespace needsim

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compile/range.hpp"
+
+namespace needsim::detail {
+
+/// An operation that has no packet form, and runs lane by lane.
+class LaneFunction {
+ public:
+  LaneFunction() = default;
+  LaneFunction(const LaneFunction&) = delete;
+  LaneFunction& operator=(const LaneFunction&) = delete;
+  virtual ~LaneFunction() = default;
+
+  /// `out` may be one of the operands. Lanes that hold no agent can hold any number.
+  virtual void apply(const double* a, const double* b, const double* c, double* out,
+                     int lanes) const = 0;
+  virtual Range range(const Range& a, const Range& b) const = 0;
+};
+
+using Function = std::shared_ptr<const LaneFunction>;
+
+enum class Math : std::uint8_t { kLog, kSin, kCos, kPower, kModulo };
+Function math_function(Math which);
+
+/// `base ** exponent` by products and square roots, if the exponent is a multiple of 1/4 up to 16.
+/// Numbers and graph terms share it, so that a literal exponent gives what an array of it gives.
+template <class Number>
+std::optional<Number> power_by_products(Number base, double exponent) {
+  using std::sqrt;
+  const double quarters = std::abs(exponent) * 4;
+  if (!(quarters >= 1 && quarters <= 64 && quarters == std::floor(quarters))) return std::nullopt;
+  const auto count = static_cast<unsigned>(quarters);
+  std::optional<Number> result;
+  const auto include = [&](const Number& factor) { result = result ? *result * factor : factor; };
+  if ((count & 1U) != 0) include(sqrt(sqrt(base)));
+  if ((count & 2U) != 0) include(sqrt(base));
+  for (unsigned whole = count >> 2U; whole != 0; whole >>= 1U) {
+    if ((whole & 1U) != 0) include(base);
+    if (whole > 1) base = base * base;
+  }
+  if (result && exponent < 0) result = 1.0 / *result;
+  return result;
+}
+
+/// Philox4x64-10 (Salmon et al., "Parallel random numbers: as easy as 1, 2, 3", 2011).
+std::array<std::uint64_t, 4> philox(std::array<std::uint64_t, 4> counter,
+                                    std::array<std::uint64_t, 2> key);
+
+enum class Distribution : std::uint8_t { kUniform, kNormal };
+
+/// A standard draw as a pure function of (world id, agent, step), for one place in one field.
+/// What a seed draws is promised never to change.
+Function draw_function(Distribution distribution, std::uint64_t seed, const std::string& path,
+                       int position);
+
+/// Looks (world, agent) up in an override's numbers.
+Function lookup_function(std::shared_ptr<const Eigen::MatrixXd> numbers);
+
+}  // namespace needsim::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "model/catalog.hpp"
+
+namespace needsim::detail {
+
+/// The numbers that every moment begins with. The "mid" ones are halfway to the next moment.
+enum MomentSlot : std::uint8_t {
+  kStep,
+  kMinutes,
+  kTime,
+  kHour,
+  kDay,
+  kMidTime,
+  kMidHour,
+  kMidDay,
+  /// Game hours to the next moment.
+  kSpan,
+  kBaseMomentSize,
+};
+
+/// Describes the moment `from` of the way through `step`, when the next is `to` of the way.
+inline void describe_moment(const Catalog& catalog, std::int64_t step, double from, double to,
+                            double* moment) {
+  const auto clock_face = [&](double fraction, int time, int hour, int day) {
+    const double minutes = catalog.minutes_at(static_cast<double>(step) + fraction);
+    const double since_midnight = (catalog.spec.start_hour * 60) + minutes;
+    const auto days = static_cast<double>(static_cast<std::int64_t>(since_midnight / 1440));
+    moment[time] = minutes / 60;
+    moment[hour] = (since_midnight - (days * 1440)) / 60;
+    moment[day] = days;
+    return minutes;
+  };
+  moment[kStep] = static_cast<double>(step);
+  moment[kMinutes] = clock_face(from, kTime, kHour, kDay);
+  clock_face((from + to) / 2, kMidTime, kMidHour, kMidDay);
+  moment[kSpan] = catalog.minutes_at(to - from) / 60;
+}
+
+}  // namespace needsim::detail

@@ -1,0 +1,175 @@
+// The Assembler's passes from three-address steps to the kernel's accumulator instructions.
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "compile/assembler.hpp"
+
+namespace needsim::detail {
+namespace {
+
+/// A compiler need not turn the kernel's calls into jumps, so chains are kept short for the stack.
+/// They are broken where no result is waiting in registers.
+constexpr int kLongChain = 128;
+
+/// The operation that gives the same with the operand at `position` first.
+Op led_by(Op op, std::size_t position) {
+  using enum Op;
+  if (position == 0) return op;
+  if (op == kSelect) return position == 1 ? kThen : kElse;
+  constexpr std::array<std::pair<Op, Op>, 11> kMirrors = {{{kAdd, kAdd},
+                                                           {kMultiply, kMultiply},
+                                                           {kMin, kMin},
+                                                           {kMax, kMax},
+                                                           {kEqual, kEqual},
+                                                           {kNotEqual, kNotEqual},
+                                                           {kSubtract, kSubtractFrom},
+                                                           {kDivide, kDivideInto},
+                                                           {kTaint, kTaintFrom},
+                                                           {kLess, kGreater},
+                                                           {kLessEqual, kGreaterEqual}}};
+  for (const auto& [one, other] : kMirrors) {
+    if (position == 1 && op == one) return other;
+    if (position == 1 && op == other) return one;
+  }
+  return kNone;
+}
+
+}  // namespace
+
+/// Gives each step a first operand that is in registers or, failing that, in a column.
+void Assembler::chain_registers() {
+  std::vector<Step> chained;
+  for (Step step : steps_) {
+    Form& form = step.form;
+    const auto lead_with = [&](const auto& suits) {
+      for (std::size_t position = 0; position < 3; ++position) {
+        const Op op = led_by(form.op, position);
+        if (op == Op::kNone || !suits(step.in.at(position))) continue;
+        form.op = op;
+        const auto first = step.in.begin();
+        std::rotate(first, first + position, first + position + 1);
+        return true;
+      }
+      return false;
+    };
+    const auto is_previous = [&](const Value& value) {
+      return !chained.empty() && value.same_column(chained.back().out);
+    };
+    if (form.op == Op::kCall) {
+      form.loads = true;
+    } else if (form.op != Op::kStop && form.op != Op::kCopy && !lead_with(is_previous)) {
+      form.loads = lead_with([](const Value& value) { return !value.uniform(); });
+      if (!form.loads) chained.push_back({{.op = Op::kCopy}, {Value{}, step.in[0], Value{}}, {}});
+    }
+    if (!form.loads) step.in[0] = {};
+    form.uniform_b = step.in[1].uniform();
+    form.uniform_c = step.in[2].uniform();
+    chained.push_back(step);
+  }
+  steps_ = std::move(chained);
+}
+
+void Assembler::drop_dead_stores() {
+  std::vector<bool> read(temporaries_);
+  for (const auto& [slot, temporary] : brief_outputs_) read[temporary] = true;
+  for (const Step& step : steps_) {
+    for (const Value& operand : step.in) {
+      if (operand.temporary >= 0) read[operand.temporary] = true;
+    }
+  }
+  for (Step& step : steps_) {
+    if (step.out.temporary >= 0 && !read[step.out.temporary] && step.form.op != Op::kCall) {
+      step.form.sink = Sink::kRegisters;
+      step.out = {};
+    }
+  }
+}
+
+void Assembler::fuse_pairs() {
+  std::vector<Step> fused;
+  for (const Step& step : steps_) {
+    if (!fused.empty() && !step.form.loads && step.form.op != Op::kCopy) {
+      Step pair = fused.back();
+      const bool open = pair.form.sink == Sink::kRegisters && pair.form.then == Op::kNone &&
+                        pair.form.op < Op::kSelect;
+      pair.form.then = step.form.op;
+      pair.form.uniform_c = step.form.uniform_b;
+      pair.form.sink = step.form.sink;
+      pair.in[2] = step.in[1];
+      pair.out = step.out;
+      if (Instruction probe; open && kernel().select(pair.form, probe)) {
+        fused.back() = pair;
+        continue;
+      }
+    }
+    fused.push_back(step);
+  }
+  steps_ = std::move(fused);
+}
+
+std::vector<int> Assembler::allocate_scratch() {
+  std::vector<std::size_t> last_read(temporaries_);
+  for (std::size_t index = 0; index < steps_.size(); ++index) {
+    for (const Value& operand : steps_[index].in) {
+      if (operand.temporary >= 0) last_read[operand.temporary] = index;
+    }
+  }
+  for (const auto& [slot, temporary] : brief_outputs_) last_read[temporary] = steps_.size();
+
+  std::vector<int> columns(temporaries_);
+  std::vector<int> free;
+  for (std::size_t index = 0; index < steps_.size(); ++index) {
+    for (const Value& operand : steps_[index].in) {
+      if (operand.temporary >= 0 && last_read[operand.temporary] == index) {
+        free.push_back(columns[operand.temporary]);
+        last_read[operand.temporary] = steps_.size();
+      }
+    }
+    if (const int temporary = steps_[index].out.temporary; temporary >= 0) {
+      if (free.empty()) free.push_back(scratch_++);
+      columns[temporary] = free.back();
+      if (last_read[temporary] > index) free.pop_back();
+    }
+  }
+  return columns;
+}
+
+void Assembler::encode(const std::vector<int>& scratch_columns) {
+  auto next_program = programs_.begin();
+  Program program;
+  int chain = 0;
+  const auto operand = [&](const Value& value) {
+    if (value.temporary >= 0) {
+      return Operand{Space::kScratch, scratch_columns[value.temporary] * kLanes};
+    }
+    if (value.at.space != Space::kConstant) return value.at;
+    program.constants.push_back(value.number);
+    return Operand{Space::kConstant, static_cast<int>(program.constants.size()) - 1};
+  };
+  const auto stop = [&] {
+    if (chain > 0) kernel().select({}, program.code.emplace_back());
+    chain = 0;
+  };
+  for (const Step& step : steps_) {
+    if (step.form.op == Op::kStop) {
+      stop();
+      program.scratch = scratch_;
+      **next_program++ = std::exchange(program, {});
+      continue;
+    }
+    if (chain >= kLongChain && step.form.loads) stop();
+    Instruction instruction{
+        .a = operand(step.in[0]),
+        .b = operand(step.in[1]),
+        .c = operand(step.in[2]),
+        .out = step.form.sink == Sink::kColumn ? operand(step.out) : step.out.at,
+        .function = step.function};
+    if (!kernel().select(step.form, instruction)) throw std::logic_error("no such instruction");
+    program.code.push_back(instruction);
+    ++chain;
+  }
+}
+
+}  // namespace needsim::detail

@@ -1,0 +1,114 @@
+#include "engine/stepper.hpp"
+
+#include "engine/equations.hpp"
+
+namespace needsim::detail {
+
+void Stepper::load(const State& state, std::int64_t first_row, std::int64_t rows,
+                   const double* moment) {
+  actor_.reset();
+  tile.set_moment(moment);
+  tile.load(state, first_row, rows);
+  decided_ = state.settled > 0;
+  if (!decided_ || tile.code.held.empty()) return;
+  // What the decision did not see, such as a newcomer's mood, is held as it is now.
+  hold();
+  for (const Block& block : tile.blocks()) {
+    for (const int place : tile.code.held) {
+      const auto kept = state.held.col(place).segment(tile.row(block), block.lanes).array();
+      auto column = block.column(tile.catalog.columns.held + place);
+      column = kept.isNaN().select(column, kept);
+    }
+  }
+}
+
+void Stepper::store_held(State& state) {
+  for (const Block& block : tile.blocks()) {
+    for (const int place : tile.code.held) {
+      state.held.col(place).segment(tile.row(block), block.lanes) =
+          block.column(tile.catalog.columns.held + place);
+    }
+  }
+}
+
+void Stepper::hold() {
+  refresh_equations(tile);
+  for (const Block& block : tile.blocks()) tile.run(tile.code.hold, block);
+}
+
+void Stepper::decide(Trace* trace) {
+  if (decided_) return;
+  if (!tile.code.held.empty()) hold();
+  if (!tile.code.actions.empty()) {
+    refresh_equations(tile);
+    decider_.decide(trace);
+  }
+  decided_ = true;
+}
+
+void Stepper::advance(const double* next) {
+  for (const Block& block : tile.blocks()) {
+    if (!tile.code.rate_checks.empty()) {
+      tile.run(tile.code.rates, block);
+      check_rates(block);
+    }
+    tile.run(tile.code.move, block);
+  }
+  tile.set_moment(next);
+  tile.equations_fresh = false;
+  tile.spend(1);
+}
+
+void Stepper::check_rates(const Block& block) const {
+  for (const RateCheck& check : tile.code.rate_checks) {
+    Word broken = block.words[check.broken.word] & (check.of_stock ? block.present : block.active);
+    if (broken == 0) continue;
+    Word listed = 0;
+    for (const int action : check.actions) listed |= block.doing[action];
+    broken &= check.own ? ~listed : listed;
+    if (broken != 0) tile.fault(check.rate, block, broken, check.path);
+  }
+}
+
+void Stepper::finish() {
+  const StepCode& code = tile.code;
+  decided_ = false;
+  if (code.finish_reads_external) refresh_equations(tile);
+  for (Block& block : tile.blocks()) {
+    if (block.running == 0) continue;
+    tile.run(code.until, block);
+    Word ended = block.running & block.words[code.due.word];
+    for (int action = 0; action < tile.catalog.action_count(); ++action) {
+      ended |= tile.test(code.actions[action].until, block, block.doing[action],
+                         [&] { return tile.catalog.action_name(action) + ".until"; });
+    }
+    if (ended == 0) continue;
+    tile.run(code.rewards, block);
+    for_each_lane(ended, [&](int lane) { actor_.finish({block, lane}); });
+  }
+  actor_.settle_stocks();
+}
+
+bool Stepper::order(int action, std::span<const int> lanes) {
+  const StepCode& code = tile.code;
+  refresh_equations(tile);
+  for (const Block& block : tile.blocks()) {
+    for (const Program* program : {&code.alarm, &code.score, &code.detail, &code.order}) {
+      tile.run(*program, block);
+    }
+  }
+  bool started = false;
+  for (const int lane : lanes) {
+    const Seat seat = tile.seat_at(lane);
+    const Word others = bit(seat.lane) & ~seat.block.doing[action];
+    const Word willing = tile.test(code.actions[action].when, seat.block, others,
+                                   [&] { return tile.catalog.action_name(action) + ".when"; });
+    if (willing == 0 || actor_.shortage(seat, action)) continue;
+    actor_.start(seat, action, kNone, false);
+    started = true;
+  }
+  actor_.settle_stocks();
+  return started;
+}
+
+}  // namespace needsim::detail

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include "kernel/kernel.hpp"
+
+// The operations on one packet. Only kernel.cpp includes this, once for each instruction set.
+namespace needsim::detail::NEEDSIM_ISA {
+
+namespace simd = Eigen::internal;
+using Packet = simd::packet_traits<double>::type;
+inline constexpr int kWidth = simd::packet_traits<double>::size;
+
+EIGEN_ALWAYS_INLINE Packet all(double number) { return simd::pset1<Packet>(number); }
+
+/// One bit for each lane of a comparison's mask.
+EIGEN_ALWAYS_INLINE Word bits(Packet mask) {
+#if defined(EIGEN_VECTORIZE_AVX)
+  return static_cast<unsigned>(_mm256_movemask_pd(mask));
+#elif defined(EIGEN_VECTORIZE_SSE2)
+  return static_cast<unsigned>(_mm_movemask_pd(mask));
+#else
+  double lanes[kWidth];
+  simd::pstoreu(lanes, simd::pand(mask, all(1)));
+  Word word = 0;
+  for (int lane = 0; lane < kWidth; ++lane) word |= Word{lanes[lane] != 0} << lane;
+  return word;
+#endif
+}
+
+EIGEN_ALWAYS_INLINE Packet exponential(Packet x) {
+  // Eigen's stops short of 0 and of infinity.
+  const Packet inside = simd::pexp(x);
+  const Packet low = simd::pselect(simd::pcmp_lt(x, all(-708.39)), all(0), inside);
+  return simd::pselect(simd::pcmp_lt(all(709.782712893384), x), all(__builtin_inf()), low);
+}
+
+constexpr int arity(Op op) { return op >= Op::kSelect ? 3 : op >= Op::kCopy ? 2 : 1; }
+
+constexpr bool compares(Op op) {
+  return (op >= Op::kLess && op <= Op::kNotEqual) || op == Op::kInside || op == Op::kOutside;
+}
+
+/// An operation's result; for a comparison, its mask.
+template <Op kOp>
+EIGEN_ALWAYS_INLINE Packet mask_or_number(Packet a, [[maybe_unused]] Packet b,
+                                          [[maybe_unused]] Packet c) {
+  using namespace simd;  // NOLINT(google-build-using-namespace)
+  // clang-format off
+  if constexpr (kOp == Op::kNegate) return pnegate(a);
+  else if constexpr (kOp == Op::kAbs) return pabs(a);
+  else if constexpr (kOp == Op::kSqrt) return psqrt(a);
+  else if constexpr (kOp == Op::kSquare) return pmul(a, a);
+  else if constexpr (kOp == Op::kExp) return exponential(a);
+  else if constexpr (kOp == Op::kFloor) return pfloor(a);
+  else if constexpr (kOp == Op::kCopy) return b;
+  else if constexpr (kOp == Op::kAdd) return padd(a, b);
+  else if constexpr (kOp == Op::kSubtract) return psub(a, b);
+  else if constexpr (kOp == Op::kSubtractFrom) return psub(b, a);
+  else if constexpr (kOp == Op::kMultiply) return pmul(a, b);
+  else if constexpr (kOp == Op::kDivide) return pdiv(a, b);
+  else if constexpr (kOp == Op::kDivideInto) return pdiv(b, a);
+  else if constexpr (kOp == Op::kMin) return pmin(a, b);
+  else if constexpr (kOp == Op::kMax) return pmax(a, b);
+  else if constexpr (kOp == Op::kWrap)
+    return psub(padd(a, pand(pcmp_lt(a, all(0)), b)), pand(pcmp_le(b, a), b));
+  else if constexpr (kOp == Op::kTaint) return pselect(pcmp_eq(b, b), a, b);
+  else if constexpr (kOp == Op::kTaintFrom) return pselect(pcmp_eq(a, a), b, a);
+  else if constexpr (kOp == Op::kLess) return pcmp_lt(a, b);
+  else if constexpr (kOp == Op::kLessEqual) return pcmp_le(a, b);
+  else if constexpr (kOp == Op::kGreater) return pcmp_lt(b, a);
+  else if constexpr (kOp == Op::kGreaterEqual) return pcmp_le(b, a);
+  else if constexpr (kOp == Op::kEqual) return pcmp_eq(a, b);
+  else if constexpr (kOp == Op::kNotEqual) return pxor(pcmp_eq(a, b), ptrue(a));
+  else if constexpr (kOp == Op::kSelect) return pselect(pcmp_eq(a, all(0)), c, b);
+  else if constexpr (kOp == Op::kThen) return pselect(pcmp_eq(b, all(0)), c, a);
+  else if constexpr (kOp == Op::kElse) return pselect(pcmp_eq(b, all(0)), a, c);
+  else if constexpr (kOp == Op::kClamp) return pmin(pmax(a, b), c);
+  else if constexpr (kOp == Op::kInside) return pand(pcmp_le(b, a), pcmp_lt(a, c));
+  else if constexpr (kOp == Op::kOutside) return por(pcmp_le(b, a), pcmp_lt(a, c));
+  // clang-format on
+}
+
+template <Op kOp, bool kAsMask = false>
+EIGEN_ALWAYS_INLINE Packet operate(Packet a, Packet b, Packet c) {
+  const Packet result = mask_or_number<kOp>(a, b, c);
+  if constexpr (compares(kOp) && !kAsMask) return simd::pand(result, all(1));
+  return result;
+}
+
+}  // namespace needsim::detail::NEEDSIM_ISA

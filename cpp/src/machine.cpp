@@ -1,0 +1,103 @@
+#include "needsim/machine.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <stdexcept>
+#include <thread>
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+#include "kernel/kernel.hpp"
+#include "text.hpp"
+
+namespace needsim {
+namespace detail {
+
+const Kernel& kernel() {
+  static const Kernel chosen = [] {
+    const char* setting = std::getenv("NEEDSIM_ISA");  // NOLINT(concurrency-mt-unsafe)
+    const std::string wanted = setting != nullptr ? setting : "";
+#ifdef NEEDSIM_HAS_AVX2
+    if ((wanted.empty() || wanted == "avx2") && __builtin_cpu_supports("avx2") &&
+        __builtin_cpu_supports("fma")) {
+      return avx2::make_kernel();
+    }
+#endif
+    if (wanted.empty() || wanted == "baseline") return baseline::make_kernel();
+    throw std::invalid_argument("NEEDSIM_ISA=" + wanted +
+                                " cannot run here; unset it, or set it to 'baseline'");
+  }();
+  return chosen;
+}
+
+}  // namespace detail
+
+namespace {
+
+double usable_bytes() {
+  double bytes =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (double limit = 0; std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
+  }
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    double mapped_pages = 0;
+    std::ifstream("/proc/self/statm") >> mapped_pages;
+    const double mapped = mapped_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+    bytes = std::min(bytes, std::max(0.0, static_cast<double>(limit.rlim_cur) - mapped));
+  }
+  return bytes;
+}
+
+std::string gigabytes(double bytes) {
+  const double amount = bytes / 1e9;
+  return (amount < 100 ? detail::show(amount, 3) : detail::show(std::round(amount))) + " GB";
+}
+
+}  // namespace
+
+BuildInfo build_info() {
+#ifdef EIGEN_VERSION_STRING
+  const std::string eigen = EIGEN_VERSION_STRING;
+#else
+  const std::string eigen = std::to_string(EIGEN_WORLD_VERSION) + "." +
+                            std::to_string(EIGEN_MAJOR_VERSION) + "." +
+                            std::to_string(EIGEN_MINOR_VERSION);
+#endif
+  return {detail::kernel().name, eigen, NEEDSIM_COMPILER};
+}
+
+int usable_processors() {
+  int count = static_cast<int>(std::thread::hardware_concurrency());
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    count = CPU_COUNT(&allowed);
+  }
+  double quota = 0;
+  if (double period = 0; std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period && period > 0) {
+    count = std::min(count, static_cast<int>(std::ceil(quota / period)));
+  }
+#endif
+  return std::max(count, 1);
+}
+
+void require_memory(double bytes, const std::string& what, const std::string& fix) {
+  constexpr double kAlwaysFits = 16e6;  // Spares small calls the reading of system files.
+  if (bytes <= kAlwaysFits) return;
+  if (const double usable = usable_bytes(); !(bytes <= usable)) {
+    throw std::length_error(what + " would need " + gigabytes(bytes) +
+                            " of memory, and this process can use " + gigabytes(usable) + "; " +
+                            fix);
+  }
+}
+
+}  // namespace needsim

@@ -1,0 +1,230 @@
+#include "model/catalog.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <string_view>
+#include <utility>
+
+#include "compile/range.hpp"
+#include "needsim/errors.hpp"
+#include "text.hpp"
+
+namespace needsim::detail {
+namespace {
+
+// This list is closed: a built-in added later gives way to a model's own name.
+constexpr std::string_view kReserved =
+    " False None True and as assert async await break class continue def del elif else except"
+    " finally for from global if import in is lambda nonlocal not or pass raise return try while"
+    " with yield true false mood pi time hour day min max abs sqrt exp log sin cos floor clip"
+    " between doing uniform normal random x idle decider world agent action metric parameter ";
+
+void check_count(std::size_t count, int limit, const std::string& things) {
+  if (std::cmp_greater(count, limit)) {
+    throw ModelError("the model has " + std::to_string(count) + " " + things +
+                     ", and the limit is " + std::to_string(limit) + "; remove or merge some");
+  }
+}
+
+/// One namespace, which remembers what kind of thing took each name.
+class Names {
+ public:
+  void add(const std::string& name, const std::string& kind) {
+    check_name(name, kind);
+    if (const auto [entry, added] = kinds_.try_emplace(name, kind); !added) {
+      throw ModelError(kind + " " + quote(name) +
+                       ": the name is used twice, as there is also the " + entry->second + " " +
+                       quote(name) + "; rename one of them");
+    }
+  }
+
+  template <class Item>
+  void add_all(const std::vector<Item>& items, const std::string& kind) {
+    for (const Item& item : items) add(item.name, kind);
+  }
+
+ private:
+  std::unordered_map<std::string, std::string> kinds_;
+};
+
+template <class Item>
+std::vector<std::string> names_of(const std::vector<Item>& items) {
+  std::vector<std::string> names;
+  names.reserve(items.size());
+  for (const Item& item : items) names.push_back(item.name);
+  return names;
+}
+
+std::optional<int> find(const std::unordered_map<std::string, int>& indices,
+                        const std::string& name) {
+  const auto found = indices.find(name);
+  return found == indices.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace
+
+void check_name(const std::string& name, const std::string& kind) {
+  const auto digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  const auto allowed = [&](char letter) {
+    return digit(letter) || letter == '_' || (letter >= 'a' && letter <= 'z') ||
+           (letter >= 'A' && letter <= 'Z') || static_cast<unsigned char>(letter) >= 0x80;
+  };
+  if (name.empty() || digit(name[0]) || !std::ranges::all_of(name, allowed)) {
+    throw ModelError(kind + " " + quote(name) +
+                     ": a name is letters, digits and underscores, and starts with no digit");
+  }
+  if (kReserved.find(" " + name + " ") != std::string_view::npos) {
+    throw ModelError(kind + " " + quote(name) +
+                     ": that name is reserved; choose another, such as " + quote(name + "_"));
+  }
+}
+
+Catalog::Catalog(ModelSpec description) : spec(std::move(description)) {
+  check_settings();
+  check_names();
+  list_levels();
+  link_drive_types();
+  for (int action = 0; action < action_count(); ++action) {
+    action_indices_[action_name(action)] = action;
+  }
+  int next = store_count();
+  const auto take = [&](int count) { return std::exchange(next, next + count); };
+  columns.ended = take(action_count());
+  for (int* column : {&columns.world, &columns.world_id, &columns.agent, &columns.type,
+                      &columns.action, &columns.last_drive, &columns.due, &columns.argument}) {
+    *column = take(1);
+  }
+  columns.equations = take(equation_count());
+  columns.held = take(equation_count() + 1);
+  columns.count = next;
+}
+
+void Catalog::check_settings() {
+  const std::size_t drives = spec.needs.size() + spec.drive_types.size();
+  if (drives == 0) throw ModelError("the model has no drives; add a Need or a DriveType");
+  check_count(drives + spec.attributes.size() + spec.stocks.size(), kMaxLevels,
+              "levels (needs, drive types, attributes and stocks)");
+  check_count(spec.actions.size(), kMaxActions, "actions");
+  check_count(spec.agent_types.size(), kMaxAgentTypes, "agent types");
+  if (spec.decider.plan_depth < 1 || spec.decider.plan_depth > kMaxPlanDepth) {
+    throw ModelError("decider.plan_depth: must lie in 1.." + std::to_string(kMaxPlanDepth) +
+                     ", but is " + std::to_string(spec.decider.plan_depth) +
+                     "; 1 turns planning off");
+  }
+  steps_per_day = std::round(1440 / spec.step_minutes);
+  if (!(steps_per_day >= 1 && steps_per_day <= 1e9 &&
+        std::abs((steps_per_day * spec.step_minutes) - 1440) <= 1440 * kSlack)) {
+    throw ModelError("step_minutes: must be above 0 and divide a day of 1440 minutes, but is " +
+                     show(spec.step_minutes) + "; try 0.5, 1, 5, 10 or 15");
+  }
+  if (!(spec.start_hour >= 0 && spec.start_hour < 24)) {
+    throw ModelError("start_hour: must be 0 or more and below 24, but is " + show(spec.start_hour));
+  }
+}
+
+void Catalog::check_names() const {
+  Names shared;
+  shared.add_all(spec.needs, "need");
+  shared.add_all(spec.drive_types, "drive type");
+  shared.add_all(spec.attributes, "attribute");
+  shared.add_all(spec.stocks, "stock");
+  for (const auto& [name, expression] : spec.parameters) shared.add(name, "parameter");
+  for (const auto& [name, expression] : spec.curves) shared.add(name, "curve");
+  Names().add_all(spec.actions, "action");
+  Names().add_all(spec.agent_types, "agent type");
+}
+
+void Catalog::list_levels() {
+  const auto add = [&](Level level, bool is_stored) {
+    if (!std::isfinite(level.priority)) throw ModelError(level.name + ".priority: must be finite");
+    const auto index = static_cast<int>(levels.size());
+    if (is_stored) {
+      level.store = store_count();
+      stores.push_back(index);
+    }
+    level_indices_[level.name] = index;
+    levels.push_back(std::move(level));
+  };
+  using enum Level::Kind;
+  for (const Need& need : spec.needs) add({.name = need.name, .priority = need.priority}, true);
+  for (const DriveType& drive : spec.drive_types) {
+    add({.name = drive.name, .kind = kDriveType, .max = 100, .priority = drive.priority},
+        !drive.sync && !drive.equation);
+  }
+  drive_count = static_cast<int>(levels.size());
+  for (const Attribute& attribute : spec.attributes) {
+    if (!(attribute.max > attribute.min && std::isfinite(attribute.max - attribute.min))) {
+      throw ModelError(attribute.name + ".max: must be finite and above " + attribute.name +
+                       ".min, but they are " + show(attribute.max) + " and " + show(attribute.min));
+    }
+    add({attribute.name, kAttribute, attribute.min, attribute.max}, true);
+  }
+  first_stock = store_count();
+  for (const Stock& stock : spec.stocks) add({stock.name, kStock, 0, kLargest}, true);
+}
+
+void Catalog::link_drive_types() {
+  for (int declared = 0; std::cmp_less(declared, spec.drive_types.size()); ++declared) {
+    const DriveType& drive = spec.drive_types[declared];
+    const int index = level_indices_.at(drive.name);
+    Level& level = levels[index];
+    if (drive.direction != Direction::kSame && !drive.sync) {
+      throw ModelError(drive.name + ".direction: only a synced drive has one; give " + drive.name +
+                       ".sync, or remove it");
+    }
+    if (drive.equation) {
+      if (drive.sync || drive.rate || drive.start) {
+        const char* field = drive.sync ? "sync" : drive.rate ? "rate" : "start";
+        throw ModelError(drive.name + "." + field + ": an equation drive takes no " + field +
+                         ", as its equation gives its level; remove one of them");
+      }
+      const bool external =
+          dynamic_cast<const ExpressionEquation*>(drive.equation.get()) == nullptr;
+      level.equation = equation_count();
+      equations.push_back({index, declared, external});
+      has_external = has_external || external;
+    } else if (drive.sync) {
+      const auto attribute = find_level(*drive.sync);
+      if (!attribute || levels[*attribute].kind != Level::Kind::kAttribute) {
+        throw ModelError(drive.name + ".sync: " + quote(*drive.sync) + " is not an attribute" +
+                         suggest(*drive.sync, names_of(spec.attributes)));
+      }
+      if (drive.start) {
+        throw ModelError(drive.name + ".start: a synced drive takes no start; set " + *drive.sync +
+                         ".start instead");
+      }
+      const Level& holder = levels[*attribute];
+      level.synced = true;
+      level.store = holder.store;
+      level.scale = (holder.max - holder.min) / (drive.direction == Direction::kSame ? 100 : -100);
+    }
+  }
+}
+
+std::optional<int> Catalog::find_level(const std::string& name) const {
+  return find(level_indices_, name);
+}
+
+std::optional<int> Catalog::find_action(const std::string& name) const {
+  return find(action_indices_, name);
+}
+
+int Catalog::type_index(const std::optional<std::string>& name, const std::string& place) const {
+  if (!name) return 0;
+  const auto found = std::ranges::find(spec.agent_types, *name, &AgentType::name);
+  if (found == spec.agent_types.end()) {
+    throw ModelError(place + ": unknown agent type " + quote(*name) +
+                     suggest(*name, names_of(spec.agent_types)));
+  }
+  return static_cast<int>(found - spec.agent_types.begin()) + 1;
+}
+
+std::optional<std::string> Catalog::type_name(int type) const {
+  return type == 0 ? std::nullopt : std::optional(spec.agent_types[type - 1].name);
+}
+
+std::vector<std::string> Catalog::level_names() const { return names_of(levels); }
+
+std::vector<std::string> Catalog::action_names() const { return names_of(spec.actions); }
+
+}  // namespace needsim::detail

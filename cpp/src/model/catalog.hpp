@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "needsim/model.hpp"
+#include "needsim/state.hpp"
+
+namespace needsim::detail {
+
+/// The rounding allowed in `until`, `minutes`, cooldowns and costs.
+inline constexpr double kSlack = 1e-9;
+
+struct Level {
+  enum class Kind : std::uint8_t { kNeed, kDriveType, kAttribute, kStock };
+
+  std::string name;
+  Kind kind = Kind::kNeed;
+  /// Its range. A stock's capacity is a field, so its `max` is only the largest double.
+  double min = 0;
+  double max = 1;
+  /// The column that stores it, which a synced drive shares with its attribute. An equation drive
+  /// has none.
+  int store = kNone;
+  /// The change in the store for a change of 1 in this level.
+  double scale = 1;
+  bool synced = false;
+  /// Its place among the equation drives.
+  int equation = kNone;
+  double priority = 0;
+
+  bool is_drive() const { return kind <= Kind::kDriveType; }
+  bool is_stock() const { return kind == Kind::kStock; }
+  /// Whether a negative `on_start` amount on it is a cost.
+  bool takes_costs() const { return !is_drive(); }
+};
+
+struct EquationDrive {
+  int drive = 0;
+  /// Its place in ModelSpec::drive_types.
+  int declared = 0;
+  /// Whether it is called during a run, rather than compiled.
+  bool external = false;
+};
+
+/// The columns that every block begins with. The stores come first.
+struct BaseColumns {
+  /// One for each action.
+  int ended = 0;
+  /// The world's index in the simulation, and the index under which it draws.
+  int world = 0;
+  int world_id = 0;
+  int agent = 0;
+  int type = 0;
+  int action = 0;
+  int last_drive = 0;
+  int due = 0;
+  /// The `x` of a sampled curve, or the amount of a shift.
+  int argument = 0;
+  /// One for each equation drive, used by the external ones.
+  int equations = 0;
+  /// One for each equation drive, then one for mood.
+  int held = 0;
+  int count = 0;
+};
+
+/// A model's names, resolved to indices and ranges. Its expressions are checked by compiling them.
+struct Catalog {
+  /// Throws ModelError for a bad name, a bad fixed field or a limit exceeded.
+  explicit Catalog(ModelSpec description);
+
+  std::optional<int> find_level(const std::string& name) const;
+  std::optional<int> find_action(const std::string& name) const;
+  /// Types are numbered from 1; 0 is an agent without a type. Throws ModelError.
+  int type_index(const std::optional<std::string>& name, const std::string& place) const;
+  std::optional<std::string> type_name(int type) const;
+
+  std::vector<std::string> level_names() const;
+  std::vector<std::string> action_names() const;
+  const std::string& action_name(int action) const { return spec.actions[action].name; }
+  const DriveType& drive_type(const EquationDrive& equation) const {
+    return spec.drive_types[equation.declared];
+  }
+  int action_count() const { return static_cast<int>(spec.actions.size()); }
+  int store_count() const { return static_cast<int>(stores.size()); }
+  int equation_count() const { return static_cast<int>(equations.size()); }
+  int type_count() const { return static_cast<int>(spec.agent_types.size()) + 1; }
+  /// The level that a store holds in its own scale.
+  const Level& stored(int store) const { return levels[stores[store]]; }
+
+  /// Game minutes at a number of steps, exact where they are whole.
+  double minutes_at(double steps) const { return steps * 1440 / steps_per_day; }
+
+  ModelSpec spec;
+  /// Drives, then attributes, then stocks.
+  std::vector<Level> levels;
+  int drive_count = 0;
+  std::vector<int> stores;
+  int first_stock = 0;
+  std::vector<EquationDrive> equations;
+  bool has_external = false;
+  double steps_per_day = 0;
+  BaseColumns columns;
+
+ private:
+  void check_settings();
+  void check_names() const;
+  void list_levels();
+  void link_drive_types();
+
+  std::unordered_map<std::string, int> level_indices_;
+  std::unordered_map<std::string, int> action_indices_;
+};
+
+/// Throws ModelError unless `name` is an identifier that is not reserved.
+void check_name(const std::string& name, const std::string& kind);
+
+}  // namespace needsim::detail

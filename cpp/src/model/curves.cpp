@@ -1,0 +1,104 @@
+#include "needsim/curves.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <string>
+
+#include "compile/functions.hpp"
+#include "needsim/errors.hpp"
+#include "needsim/model.hpp"
+#include "text.hpp"
+
+namespace needsim::curves {
+namespace {
+
+using Point = std::pair<double, double>;
+
+class Polyline final : public detail::LaneFunction {
+ public:
+  explicit Polyline(std::vector<Point> points) : points_(std::move(points)) {}
+
+  void apply(const double* x, const double* /*b*/, const double* /*c*/, double* out,
+             int lanes) const override {
+    for (int lane = 0; lane < lanes; ++lane) out[lane] = at(x[lane]);
+  }
+
+  detail::Range range(const detail::Range& x, const detail::Range& /*b*/) const override {
+    const auto [low, high] = std::ranges::minmax(points_, {}, &Point::second);
+    return {low.second, high.second, x.nan};
+  }
+
+ private:
+  double at(double x) const {
+    if (std::isnan(x)) return x;
+    const auto right = std::ranges::upper_bound(points_, x, {}, &Point::first);
+    if (right == points_.begin()) return right->second;
+    const auto [x0, y0] = *std::prev(right);
+    if (right == points_.end()) return y0;
+    const auto [x1, y1] = *right;
+    return std::clamp(y0 + ((y1 - y0) * ((x - x0) / (x1 - x0))), std::min(y0, y1),
+                      std::max(y0, y1));
+  }
+
+  std::vector<Point> points_;
+};
+
+}  // namespace
+
+Expr linear() { return Expr::name("x"); }
+
+Expr power(const Expr& exponent) {
+  const Expr part = Expr::part("exponent", exponent);
+  return Expr::call("**", {linear(), Expr::require(part, part >= 0, "must be 0 or more")});
+}
+
+Expr logistic(const Expr& steepness, const Expr& midpoint) {
+  const Expr slope = Expr::part("steepness", steepness);
+  const Expr middle = Expr::part("midpoint", midpoint);
+  // Rescaled, the curve is the same for either sign of the slope. The sign that keeps the sigmoid
+  // small on 0..1 keeps its differences accurate.
+  const Expr size = Expr::call("abs", {slope});
+  const Expr rate = Expr::call("if", {middle < 0, size, -size});
+  const auto sigmoid = [&](const Expr& x) {
+    return 1 / (1 + Expr::call("exp", {rate * (x - middle)}));
+  };
+  const Expr low = sigmoid(0);
+  const Expr span = sigmoid(1) - low;
+  // As it flattens the curve tends to a straight line, and the quotient to 0 / 0.
+  const Expr straight = size < 1e-6;
+  const Expr usable = Expr::require(slope, straight || Expr::call("abs", {span}) > 0,
+                                    "must be gentler for a midpoint so far outside 0..1");
+  return Expr::call(
+      "if", {Expr::call("abs", {usable}) < 1e-6, linear(), (sigmoid(linear()) - low) / span});
+}
+
+Expr points(const std::vector<Point>& points) {
+  if (points.empty()) throw ModelError("a curve of points needs at least one (x, y) point");
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    const auto [x, y] = points[index];
+    const auto refuse = [&, x = x, y = y](const std::string& problem) {
+      throw ModelError("point " + std::to_string(index) + ", (" + detail::show(x) + ", " +
+                       detail::show(y) + "), " + problem);
+    };
+    if (!(std::abs(x) < 1e300 && std::abs(y) < 1e300)) refuse("must be finite");
+    if (index > 0 && x < points[index - 1].first) {
+      refuse("lies left of the point before it; list the points in order of increasing x");
+    }
+  }
+  return Expr::table(std::make_shared<Polyline>(points), linear());
+}
+
+Expr time_of_day(const Expr& curve, const Expr& min, const Expr& max) {
+  const Expr low = Expr::part("min", min);
+  return low + (Expr::part("max", max) - low) * Expr::part("curve", curve, Expr::name("hour") / 24);
+}
+
+Eigen::ArrayXd sample(const Expr& curve, const Eigen::ArrayXd& x) {
+  ModelSpec spec;
+  spec.needs.emplace_back().name.push_back('_');
+  spec.curves = {{"curve", curve}};
+  return Model(std::move(spec)).sample_curve("curve", x);
+}
+
+}  // namespace needsim::curves

@@ -1,0 +1,120 @@
+#include "needsim/equation.hpp"
+
+#include <cmath>
+
+#include "needsim/errors.hpp"
+#include "text.hpp"
+
+namespace needsim {
+namespace {
+
+struct Gauge {
+  double raw;
+  double min;
+  double max;
+};
+
+Gauge gauge(const DriveTypeEquation& equation, const Agent& agent) {
+  const Gauge read{
+      equation.require_finite(agent, "get_equation_raw_level",
+                              equation.get_equation_raw_level(agent)),
+      equation.require_finite(agent, "get_equation_min", equation.get_equation_min(agent)),
+      equation.require_finite(agent, "get_equation_max", equation.get_equation_max(agent))};
+  equation.require_span(agent, read.min, read.max);
+  return read;
+}
+
+}  // namespace
+
+double DriveTypeEquation::get_equation_min(const Agent& /*agent*/) const { return 0; }
+
+double DriveTypeEquation::get_equation_level(const Agent& agent) const {
+  const auto [raw, min, max] = gauge(*this, agent);
+  return equation_level(raw, min, max);
+}
+
+double DriveTypeEquation::calculate_equation_drive_level_change(
+    const Agent& agent, const DriveType& drive_type, const Mapping& mapping,
+    const OutputChange* output_change) const {
+  double change = 0;
+  const auto add = [&](const OutputChange& one) {
+    change += require_finite(agent, "change_in_output_change",
+                             change_in_output_change(agent, drive_type, one, mapping));
+  };
+  if (output_change != nullptr) {
+    add(*output_change);
+  } else {
+    std::ranges::for_each(mapping.output_changes, add);
+  }
+  if (change == 0) return 0;
+  const auto [raw, min, max] = gauge(*this, agent);
+  return equation_level_change(raw, change, min, max);
+}
+
+Eigen::ArrayXd DriveTypeEquation::levels(const AgentBatch& agents) const {
+  Eigen::ArrayXd levels(agents.size());
+  for (Eigen::Index position = 0; position < agents.size(); ++position) {
+    levels[position] = get_equation_level(agents.at(position));
+  }
+  return levels;
+}
+
+Eigen::ArrayXd DriveTypeEquation::level_changes(const AgentBatch& agents,
+                                                const DriveType& drive_type,
+                                                const MappingBatch& mapping) const {
+  Mapping single{mapping.name, {}};
+  for (const OutputChangeBatch& change : mapping.output_changes) {
+    if (change.amount.size() != agents.size()) {
+      throw std::invalid_argument("a mapping needs one amount for each agent");
+    }
+    single.output_changes.push_back({change.target, 0, change.timing});
+  }
+  Eigen::ArrayXd changes(agents.size());
+  for (Eigen::Index position = 0; position < agents.size(); ++position) {
+    for (std::size_t index = 0; index < single.output_changes.size(); ++index) {
+      single.output_changes[index].amount = mapping.output_changes[index].amount[position];
+    }
+    changes[position] =
+        calculate_equation_drive_level_change(agents.at(position), drive_type, single, nullptr);
+  }
+  return changes;
+}
+
+double DriveTypeEquation::require_finite(const Agent& agent, const char* method,
+                                         double returned) const {
+  if (!std::isfinite(returned)) {
+    fail(agent, method, "returned " + detail::show(returned) + ", not a finite number");
+  }
+  return returned;
+}
+
+Eigen::ArrayXd DriveTypeEquation::require_finite(const AgentBatch& agents, const char* method,
+                                                 Eigen::ArrayXd returned) const {
+  if (returned.size() != agents.size()) {
+    fail(agents.at(0), method,
+         "gave " + std::to_string(returned.size()) + " numbers for a batch of " +
+             std::to_string(agents.size()) + " agents");
+  }
+  for (Eigen::Index at = 0; at < returned.size(); ++at) {
+    if (!std::isfinite(returned[at])) require_finite(agents.at(at), method, returned[at]);
+  }
+  return returned;
+}
+
+void DriveTypeEquation::require_span(const Agent& agent, double min, double max) const {
+  if (!(max > min)) {
+    fail(agent, "get_equation_max",
+         "returned " + detail::show(max) + ", but the max must be above the min, which is " +
+             detail::show(min));
+  }
+}
+
+void DriveTypeEquation::fail(const Agent& agent, const std::string& method,
+                             const std::string& problem) const {
+  throw SimulationError(class_name() + "." + method + ", for " +
+                            detail::whereabouts(agent.index(), agent.world(), agent.time()) + ": " +
+                            problem,
+                        agent.world());
+}
+
+}  // namespace needsim
