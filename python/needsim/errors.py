@@ -15,4 +15,15 @@ class SimulationError(RuntimeError):
     world: int | None = None
 
 
+class UnknownNameError(KeyError, ValueError):
+    """A name that the simulation does not have. Catch it as a KeyError or a ValueError."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class BadIndexError(IndexError, ValueError):
+    """An agent or a world that is not there. Catch it as an IndexError or a ValueError."""
+
+
 ModelError.__module__ = SimulationError.__module__ = "needsim"

@@ -1,0 +1,95 @@
+#include "bindings.hpp"
+
+namespace needsim::python {
+namespace {
+
+Expr to_expr(const py::object& expression) {
+  return py::module_::import("needsim.model.values")
+      .attr("to_expr")(expression, "evaluate")
+      .cast<Expr>();
+}
+
+/// A property of each agent of a batch, as a NumPy array.
+template <class Getter>
+auto for_each_agent(Getter getter) {
+  return [getter](const AgentBatch& agents) {
+    py::list values;
+    for (Eigen::Index position = 0; position < agents.size(); ++position) {
+      values.append((agents.at(position).*getter)());
+    }
+    return py::module_::import("numpy").attr("array")(values);
+  };
+}
+
+/// What one agent and a batch have in common.
+template <class View, class Amount>
+void bind_reads(py::class_<View>& view) {
+  view.def(
+          "__getitem__",
+          [](const View& self, const py::str& name) { return self[normal_name(name)]; },
+          py::arg("name"), "A level in its own scale, a parameter or a path such as `fun.decay`.")
+      .def("__setitem__",
+           [](const View&, const py::object&, const py::object&) {
+             throw py::type_error("an Agent only reads; write with sim[name, index] = level");
+           })
+      .def(
+          "evaluate",
+          [](const View& self, const py::object& expression) {
+            return self.evaluate(to_expr(expression));
+          },
+          py::arg("expression"), "The value of an expression; 1 or 0 for a condition.")
+      .def(
+          "shift",
+          [](const View& self, const py::object& expression, const py::str& target,
+             const Amount& amount) {
+            return self.shift(to_expr(expression), normal_name(target), amount);
+          },
+          py::arg("expression"), py::arg("target"), py::arg("amount"),
+          "How far `expression` would move if `amount` were added, unclamped, to `target`.")
+      .def_property_readonly(
+          "mood", [](const View& self) { return self["mood"]; }, "Mood, 0..1.")
+      .def_property_readonly(
+          "time", [](const View& self) { return self["time"]; }, "Game hours since the start.")
+      .def_property_readonly(
+          "hour", [](const View& self) { return self["hour"]; }, "The time of day, 0..24.");
+  // Else Python would iterate by calling __getitem__ with numbers.
+  view.attr("__iter__") = py::none();
+}
+
+}  // namespace
+
+std::string normal_name(const py::str& name) {
+  if (PyUnicode_IS_ASCII(name.ptr())) return name;
+  return py::module_::import("unicodedata").attr("normalize")("NFKC", name).cast<std::string>();
+}
+
+void bind_agent(py::module_& module) {
+  py::class_<Agent> agent(module, "Agent", py::dynamic_attr(),
+                          "A read-only view of one agent, safe to keep.\n\n"
+                          "One from `Simulation.agent` follows the simulation. One given to an "
+                          "equation keeps showing the moment of that call.");
+  bind_reads<Agent, double>(agent);
+  agent.def_property_readonly("action", &Agent::action, "Its action's name, or 'idle'.")
+      .def_property_readonly("name", &Agent::name, "The name given to `add_agent`, or None.")
+      .def_property_readonly("type", &Agent::type, "Its agent type's name, or None.")
+      .def_property_readonly("index", &Agent::index, "Its index within its world.")
+      .def_property_readonly("world", &Agent::world, "Its world's index.")
+      .def("__repr__", [](const Agent& self) {
+        return py::str("<Agent {!r} of world {}: {}>")
+            .format(self.name() ? py::cast(self.name()) : py::cast(self.index()), self.world(),
+                    self.action());
+      });
+
+  py::class_<AgentBatch> batch(module, "AgentBatch",
+                               "The agents given to a vectorized equation. It reads as an Agent "
+                               "does, but gives arrays of shape (len(batch),).");
+  bind_reads<AgentBatch, Eigen::ArrayXd>(batch);
+  batch.def("__len__", &AgentBatch::size)
+      .def_property_readonly("action", for_each_agent(&Agent::action))
+      .def_property_readonly("name", for_each_agent(&Agent::name))
+      .def_property_readonly("type", for_each_agent(&Agent::type))
+      .def_property_readonly("index", for_each_agent(&Agent::index))
+      .def_property_readonly("world", for_each_agent(&Agent::world));
+}
+
+}  // namespace needsim::python

@@ -1,0 +1,35 @@
+#include <pybind11/native_enum.h>
+
+#include "bindings.hpp"
+#include "text.hpp"
+
+namespace needsim::python {
+
+void bind_clock(py::module_& module) {
+  py::native_enum<GameSpeed>(module, "GameSpeed", "enum.Enum",
+                             "How fast `tick` moves game time: PAUSED, NORMAL or FAST.")
+      .value("PAUSED", GameSpeed::kPaused)
+      .value("NORMAL", GameSpeed::kNormal)
+      .value("FAST", GameSpeed::kFast)
+      .finalize();
+
+  py::class_<GameClock>(module, "GameClock",
+                        "Turns the real seconds of `tick` into game hours.\n\n"
+                        "Speed changes how many steps are taken, never their size.")
+      .def(py::init())
+      .def_property("speed", &GameClock::speed, &GameClock::set_speed, "The GameSpeed.")
+      .def("set_speed", &GameClock::set_speed, py::arg("speed"), "Pauses, or sets the GameSpeed.")
+      .def_property_readonly("time_multiplier", &GameClock::time_multiplier,
+                             "0 when paused, 1 at normal speed and `fast_multiplier` when fast.")
+      .def_property("fast_multiplier", &GameClock::fast_multiplier, &GameClock::set_fast_multiplier,
+                    "How many times faster FAST is than NORMAL; 8 at first.")
+      .def_property("seconds_per_hour", &GameClock::seconds_per_hour,
+                    &GameClock::set_seconds_per_hour,
+                    "Real seconds in a game hour at normal speed; 60 at first.")
+      .def("__repr__", [](const GameClock& clock) {
+        return "<GameClock: " + py::cast(clock.speed()).attr("name").cast<std::string>() + ", " +
+               detail::show(clock.seconds_per_hour()) + " s a game hour>";
+      });
+}
+
+}  // namespace needsim::python

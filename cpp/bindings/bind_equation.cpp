@@ -1,0 +1,298 @@
+// The trampoline through which the core calls a DriveTypeEquation written in Python.
+
+#include <pybind11/gil_safe_call_once.h>
+
+#include <cmath>
+#include <utility>
+
+#include "bindings.hpp"
+#include "text.hpp"
+
+namespace needsim::python {
+namespace {
+
+using Eigen::ArrayXd;
+
+/// The deleter of a borrowed equation. Both objects are the Python Model's.
+struct Loan {
+  py::handle drive_type;
+  void operator()(const DriveTypeEquation* /*equation*/) const {}
+};
+
+py::handle python_drive_type(const DriveType& drive_type) {
+  const Loan* loan = std::get_deleter<Loan>(drive_type.equation);
+  return loan != nullptr && loan->drive_type ? loan->drive_type : py::handle(Py_None);
+}
+
+template <class Amount>
+py::object to_python(const BasicMapping<Amount>& mapping) {
+  using Classes = std::pair<py::object, py::object>;
+  PYBIND11_CONSTINIT static py::gil_safe_call_once_and_store<Classes> storage;
+  const auto& [mapping_class, change_class] =
+      storage
+          .call_once_and_store_result([] {
+            const py::module_ module = py::module_::import("needsim.equation");
+            return Classes(module.attr("Mapping"), module.attr("OutputChange"));
+          })
+          .get_stored();
+  py::list changes;
+  for (const auto& change : mapping.output_changes) {
+    changes.append(change_class(
+        change.target, py::cast(change.amount, py::return_value_policy::copy), change.timing));
+  }
+  return mapping_class(mapping.name, py::tuple(changes));
+}
+
+/// The Python arguments of the level change being calculated on this thread, so that the default
+/// calculation hands on the very objects that it was given.
+class Calculation {
+ public:
+  Calculation(py::handle python_drive, py::handle python_mapping, py::sequence python_changes,
+              const Mapping& native)
+      : drive_type(python_drive),
+        mapping(python_mapping),
+        changes(std::move(python_changes)),
+        first(native.output_changes.data()),
+        outer_(std::exchange(current(), this)) {}
+  Calculation(const Calculation&) = delete;
+  Calculation& operator=(const Calculation&) = delete;
+  ~Calculation() { current() = outer_; }
+
+  static const Calculation*& current() {
+    thread_local const Calculation* innermost = nullptr;
+    return innermost;
+  }
+
+  py::handle drive_type;
+  py::handle mapping;
+  py::sequence changes;
+  const OutputChange* first;
+
+ private:
+  const Calculation* outer_;
+};
+
+std::string described(const py::handle& returned) {
+  if (returned.is_none()) return "returned None, not a number; is a `return` missing?";
+  if (py::isinstance<py::array>(returned)) {
+    return py::str("returned an array of shape {} and type {}")
+        .format(returned.attr("shape"), returned.attr("dtype"));
+  }
+  return py::str("returned the {} {}")
+      .format(py::type::of(returned).attr("__name__"),
+              py::module_::import("reprlib").attr("repr")(returned));
+}
+
+class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_support {
+ public:
+  double get_equation_max(const Agent& agent) const override {
+    return required("get_equation_max", agent);
+  }
+
+  double get_equation_raw_level(const Agent& agent) const override {
+    return required("get_equation_raw_level", agent);
+  }
+
+  double get_equation_min(const Agent& agent) const override {
+    const auto own = overridden("get_equation_min", agent);
+    return own ? *own : DriveTypeEquation::get_equation_min(agent);
+  }
+
+  double get_equation_level(const Agent& agent) const override {
+    const auto own = overridden("get_equation_level", agent);
+    return own ? *own : DriveTypeEquation::get_equation_level(agent);
+  }
+
+  // Only the default calculation calls this, on an element of the mapping that it was given.
+  double change_in_output_change(const Agent& agent, const DriveType& /*drive_type*/,
+                                 const OutputChange& output_change,
+                                 const Mapping& /*mapping*/) const override {
+    const Calculation& calculation = *Calculation::current();
+    return required("change_in_output_change", agent, calculation.drive_type,
+                    calculation.changes[&output_change - calculation.first], calculation.mapping);
+  }
+
+  // Only `level_changes` calls this, for the whole action.
+  double calculate_equation_drive_level_change(
+      const Agent& agent, const DriveType& drive_type, const Mapping& mapping,
+      const OutputChange* /*output_change*/) const override {
+    const py::object action = to_python(mapping);
+    const py::handle drive = python_drive_type(drive_type);
+    if (const auto own =
+            overridden("calculate_equation_drive_level_change", agent, drive, action, py::none())) {
+      return *own;
+    }
+    const Calculation calculation(drive, action, action.attr("output_changes"), mapping);
+    return DriveTypeEquation::calculate_equation_drive_level_change(agent, drive_type, mapping,
+                                                                    nullptr);
+  }
+
+  ArrayXd levels(const AgentBatch& agents) const override {
+    const py::gil_scoped_acquire gil;
+    return vectorized() ? ask("get_equation_level", agents) : DriveTypeEquation::levels(agents);
+  }
+
+  ArrayXd level_changes(const AgentBatch& agents, const DriveType& drive_type,
+                        const MappingBatch& mapping) const override {
+    const py::gil_scoped_acquire gil;
+    if (!vectorized()) return DriveTypeEquation::level_changes(agents, drive_type, mapping);
+    return ask("calculate_equation_drive_level_change", agents, python_drive_type(drive_type),
+               to_python(mapping), py::none());
+  }
+
+  // Threads would only queue for the GIL.
+  bool concurrent() const override { return false; }
+
+  std::string class_name() const override {
+    const py::gil_scoped_acquire gil;
+    return py::type::of(self()).attr("__name__").cast<std::string>();
+  }
+
+  /// Calls a method of a vectorized subclass, and gives one finite number for each agent.
+  template <class... Arguments>
+  ArrayXd ask(const char* method, const AgentBatch& agents, const Arguments&... arguments) const {
+    const py::object returned = self().attr(method)(AgentBatch(agents), arguments...);
+    const auto array = py::array::ensure(returned);
+    const bool numeric =
+        array && std::string_view("biuf").find(array.dtype().kind()) != std::string_view::npos;
+    if (!numeric || array.ndim() > 1 || (array.ndim() == 1 && array.size() != agents.size())) {
+      fail(agents.at(0), method,
+           described(returned) + (returned.is_none()
+                                      ? ""
+                                      : ", but must return a number or an array of shape (" +
+                                            std::to_string(agents.size()) + ",)"));
+    }
+    const auto numbers = py::array_t<double, py::array::c_style | py::array::forcecast>(array);
+    if (array.ndim() == 0) {
+      return ArrayXd::Constant(agents.size(),
+                               require_finite(agents.at(0), method, *numbers.data()));
+    }
+    return require_finite(agents, method, Eigen::Map<const ArrayXd>(numbers.data(), agents.size()));
+  }
+
+  /// The raw level, minimum and maximum of a batch.
+  std::array<ArrayXd, 3> gauge(const AgentBatch& agents) const {
+    std::array read = {ask("get_equation_raw_level", agents), ask("get_equation_min", agents),
+                       ask("get_equation_max", agents)};
+    Eigen::Index worst = 0;
+    (read[2] - read[1]).minCoeff(&worst);
+    require_span(agents.at(worst), read[1][worst], read[2][worst]);
+    return read;
+  }
+
+ private:
+  py::object self() const {
+    return py::cast(static_cast<const DriveTypeEquation*>(this),
+                    py::return_value_policy::reference);
+  }
+
+  bool vectorized() const { return py::bool_(self().attr("vectorized")); }
+
+  double number(const char* method, const Agent& agent, const py::object& returned) const {
+    const bool is_array = !PyFloat_Check(returned.ptr()) && py::isinstance<py::array>(returned) &&
+                          returned.cast<py::array>().ndim() > 0;
+    const double converted = is_array ? -1 : PyFloat_AsDouble(returned.ptr());
+    if (is_array || (converted == -1 && PyErr_Occurred() != nullptr)) {
+      PyErr_Clear();
+      fail(agent, method, described(returned) + (returned.is_none() ? "" : ", not a number"));
+    }
+    return converted;
+  }
+
+  template <class... Arguments>
+  std::optional<double> overridden(const char* method, const Agent& agent,
+                                   const Arguments&... arguments) const {
+    const py::function own = py::get_override(static_cast<const DriveTypeEquation*>(this), method);
+    if (!own) return std::nullopt;
+    return number(method, agent, own(Agent(agent), arguments...));
+  }
+
+  template <class... Arguments>
+  double required(const char* method, const Agent& agent, const Arguments&... arguments) const {
+    return number(method, agent, self().attr(method)(Agent(agent), arguments...));
+  }
+};
+
+py::sequence changes_to_weigh(const py::object& mapping, const py::object& output_change) {
+  if (output_change.is_none()) return py::tuple(mapping.attr("output_changes"));
+  return py::make_tuple(output_change);
+}
+
+double default_level_change(const DriveTypeEquation& equation, const Agent& agent,
+                            const py::object& drive_type, const py::object& mapping,
+                            const py::object& output_change) {
+  const py::sequence changes = changes_to_weigh(mapping, output_change);
+  Mapping native{py::str(py::getattr(mapping, "name", py::str())), {}};
+  for (const py::object change : changes) {
+    native.output_changes.push_back({py::str(change.attr("target")),
+                                     py::float_(change.attr("amount")),
+                                     py::str(change.attr("timing"))});
+  }
+  DriveType drive;
+  drive.name = py::str(py::getattr(drive_type, "name", py::str()));
+  const Calculation calculation(drive_type, mapping, changes, native);
+  return equation.DriveTypeEquation::calculate_equation_drive_level_change(agent, drive, native,
+                                                                           nullptr);
+}
+
+ArrayXd default_level_changes(const DriveTypeEquation& equation, const AgentBatch& agents,
+                              const py::object& drive_type, const py::object& mapping,
+                              const py::object& output_change) {
+  const auto& python = dynamic_cast<const Trampoline&>(equation);
+  ArrayXd change = ArrayXd::Zero(agents.size());
+  for (const py::object one : changes_to_weigh(mapping, output_change)) {
+    change += python.ask("change_in_output_change", agents, drive_type, one, mapping);
+  }
+  if ((change == 0).all()) return change;
+  const auto [raw, min, max] = python.gauge(agents);
+  return equation_level_change(raw, change, min, max);
+}
+
+}  // namespace
+
+std::shared_ptr<const DriveTypeEquation> share_equation(const py::object& equation) {
+  if (const auto* python = dynamic_cast<const Trampoline*>(equation.cast<DriveTypeEquation*>())) {
+    return {python, Loan{}};
+  }
+  return equation.cast<std::shared_ptr<DriveTypeEquation>>();
+}
+
+void introduce(const DriveType& drive_type, const py::handle& python_drive_type) {
+  if (Loan* loan = std::get_deleter<Loan>(drive_type.equation))
+    loan->drive_type = python_drive_type;
+}
+
+void bind_equation(py::module_& module) {
+  // The defaults are bound non-virtually, or super() would call the override again.
+  py::class_<DriveTypeEquation, Trampoline, py::smart_holder>(module, "Equation")
+      .def(py::init_alias<>())
+      .def(
+          "get_equation_min", [](const DriveTypeEquation&, const py::object&) { return 0.0; },
+          py::arg("agent"), "The raw level at which the drive is maxed out. By default 0.")
+      .def(
+          "get_equation_level",
+          [](const DriveTypeEquation& self, const Agent& agent) {
+            return self.DriveTypeEquation::get_equation_level(agent);
+          },
+          py::arg("agent"),
+          "The drive's level, 0..100. By default 100 at the min, falling straight to 0 at the max.")
+      .def(
+          "get_equation_level",
+          [](const DriveTypeEquation& self, const AgentBatch& agents) {
+            const auto [raw, min, max] = dynamic_cast<const Trampoline&>(self).gauge(agents);
+            return equation_level(raw, min, max);
+          },
+          py::arg("agent"))
+      .def("calculate_equation_drive_level_change", &default_level_change, py::arg("agent"),
+           py::arg("drive_type"), py::arg("mapping"), py::arg("output_change") = py::none(),
+           "How far the level (0..100) would move because of `output_change` or, when that is "
+           "None, the whole action. Below 0 is relief.")
+      .def("calculate_equation_drive_level_change", &default_level_changes, py::arg("agent"),
+           py::arg("drive_type"), py::arg("mapping"), py::arg("output_change") = py::none());
+
+  module.def("expression_equation", [](const Expr& raw, const Expr& min, const Expr& max) {
+    return std::shared_ptr<DriveTypeEquation>(std::make_shared<ExpressionEquation>(raw, min, max));
+  });
+}
+
+}  // namespace needsim::python

@@ -1,0 +1,54 @@
+"""Simulate, sweep and tune agents that are driven by needs.
+
+Start from `example("household")` or a `Model` of your own, and run it in a `Simulation`.
+"""
+
+from needsim import curves, unity
+from needsim._core import Agent, AgentBatch, GameClock, GameSpeed
+from needsim.equation import DriveTypeEquation, ExpressionEquation, Mapping, OutputChange
+from needsim.errors import ModelError, SimulationError
+from needsim.examples import example
+from needsim.model import (
+    Action,
+    AgentType,
+    Attribute,
+    Decider,
+    DriveType,
+    Model,
+    Need,
+    Stock,
+    TimeOfDay,
+)
+from needsim.mood import weighted_mood
+from needsim.simulation import Result, Simulation
+from needsim.version import __version__, build_info
+
+__all__ = [
+    "Action",
+    "Agent",
+    "AgentBatch",
+    "AgentType",
+    "Attribute",
+    "Decider",
+    "DriveType",
+    "DriveTypeEquation",
+    "ExpressionEquation",
+    "GameClock",
+    "GameSpeed",
+    "Mapping",
+    "Model",
+    "ModelError",
+    "Need",
+    "OutputChange",
+    "Result",
+    "Simulation",
+    "SimulationError",
+    "Stock",
+    "TimeOfDay",
+    "__version__",
+    "build_info",
+    "curves",
+    "example",
+    "unity",
+    "weighted_mood",
+]

@@ -1,0 +1,174 @@
+"""Drives whose level is an equation: the base class, and the native subclass."""
+
+from __future__ import annotations
+
+import abc
+import copyreg
+import inspect
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+from needsim import _core
+from needsim.errors import ModelError
+
+#: Each method, with the arguments that it is called with after `self`.
+_METHODS = {
+    "get_equation_max": ("agent",),
+    "get_equation_raw_level": ("agent",),
+    "change_in_output_change": ("agent", "drive_type", "output_change", "mapping"),
+    "get_equation_min": ("agent",),
+    "get_equation_level": ("agent",),
+    "calculate_equation_drive_level_change": ("agent", "drive_type", "mapping", "output_change"),
+}
+
+
+class OutputChange(NamedTuple):
+    """One change that an action makes.
+
+    Attributes:
+        target: The name of a level.
+        amount: The change, in that level's scale; an array for a vectorized equation.
+        timing: "on_start", "on_finish", or "rates", whose amount is the rate times the action's
+            hours (1 without `minutes`).
+    """
+
+    target: str
+    amount: Any
+    timing: str
+
+
+class Mapping(NamedTuple):
+    """An action as an agent would run it: its `name` and its `output_changes`."""
+
+    name: str
+    output_changes: tuple[OutputChange, ...]
+
+
+if TYPE_CHECKING:
+    _Meta = abc.ABCMeta
+else:
+
+    class _Meta(abc.ABCMeta, type(_core.Equation)):
+        """Unlike pybind11's own, it can be imported, so cloudpickle can send a subclass."""
+
+
+class DriveTypeEquation(_core.Equation, metaclass=_Meta):
+    """Makes a DriveType's level (0..100) a pure function of an agent's state.
+
+    Define the three abstract methods. `get_equation_min`, `get_equation_level` and
+    `calculate_equation_drive_level_change` have defaults, which `super()` reaches. How often a
+    method is called is not promised. A subclass may be a dataclass, need not call
+    `super().__init__()`, and can be pickled and copied.
+
+    Attributes:
+        vectorized: If true, `agent` is an AgentBatch, which reads arrays of shape (agents,).
+            Amounts are such arrays too, and a method returns one of them or a number.
+    """
+
+    vectorized: ClassVar[bool] = False
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        """Builds the C++ part here, since a subclass's `__init__` may never call the base's."""
+        self = super().__new__(cls)
+        _core.Equation.__init__(self)
+        return self
+
+    def __init__(self) -> None:
+        pass
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
+
+    @abc.abstractmethod
+    def get_equation_max(self, agent: Any) -> Any:
+        """The raw level at which the drive is fully relieved. It must exceed the minimum."""
+        raise NotImplementedError
+
+    @abc.abstractmethod
+    def get_equation_raw_level(self, agent: Any) -> Any:
+        """The quantity that the drive watches, in any scale. More is better."""
+        raise NotImplementedError
+
+    @abc.abstractmethod
+    def change_in_output_change(
+        self, agent: Any, drive_type: Any, output_change: OutputChange, mapping: Mapping
+    ) -> Any:
+        """How far the raw level would move because of one change that the action makes."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExpressionEquation(DriveTypeEquation):
+    """An equation given as expressions, which runs in the batched core with no call to Python.
+
+    Attributes:
+        raw: The quantity that the drive watches. More is better.
+        min: The raw level at and below which the drive is 100.
+        max: The raw level at and above which it is 0.
+    """
+
+    raw: float | str
+    min: float | str = 0
+    max: float | str
+
+    def get_equation_max(self, agent: Any) -> Any:
+        """The value of `max` for this agent."""
+        return agent.evaluate(self.max)
+
+    def get_equation_min(self, agent: Any) -> Any:
+        """The value of `min` for this agent."""
+        return agent.evaluate(self.min)
+
+    def get_equation_raw_level(self, agent: Any) -> Any:
+        """The value of `raw` for this agent."""
+        return agent.evaluate(self.raw)
+
+    def change_in_output_change(
+        self, agent: Any, drive_type: Any, output_change: OutputChange, mapping: Mapping
+    ) -> Any:
+        """How far `raw` would move if that one change were applied, unclamped."""
+        return agent.shift(self.raw, output_change.target, output_change.amount)
+
+
+def to_core(equation: object, place: str) -> _core.Equation:
+    """The core's view of an equation. Raises ModelError if it is none, or lacks a method."""
+    from needsim.model.values import to_expr
+
+    if type(equation) is ExpressionEquation:
+        parts = (to_expr(getattr(equation, n), f"{place}.{n}") for n in ("raw", "min", "max"))
+        return _core.expression_equation(*parts)
+    if isinstance(equation, type) and issubclass(equation, _core.Equation):
+        name = equation.__name__
+        raise ModelError(f"{place}: got the class {name}; give an instance, as in {name}()")
+    if not isinstance(equation, _core.Equation):
+        raise ModelError(
+            f"{place}: expected an instance of a DriveTypeEquation subclass, "
+            f"got {type(equation).__name__}"
+        )
+    if isinstance(equation, DriveTypeEquation):
+        _check_methods(equation, place)
+    return equation
+
+
+def _check_methods(equation: DriveTypeEquation, place: str) -> None:
+    owner = type(equation).__name__
+    methods = {name: getattr(equation, name) for name in _METHODS}
+    missing = [name for name, one in methods.items() if getattr(one, "__isabstractmethod__", False)]
+    if missing:
+        calls = " and ".join(_signature(name) for name in missing)
+        slip = _core.closest(missing[0], [name for name in dir(equation) if name not in _METHODS])
+        hint = f"; is {slip!r} a slip for {missing[0]!r}?" if slip else ""
+        raise ModelError(f"{place}: {owner} must define {calls}{hint}")
+    for name, method in methods.items():
+        try:
+            inspect.signature(method).bind(*_METHODS[name])
+        except TypeError:
+            raise ModelError(
+                f"{place}: {owner}.{name} must be a method that can be called as {_signature(name)}"
+            ) from None
+        except ValueError:
+            pass  # A default, which is written in C++ and has no signature to inspect.
+
+
+def _signature(name: str) -> str:
+    return f"{name}(self, {', '.join(_METHODS[name])})"

@@ -1,0 +1,177 @@
+"""What a run measured and recorded, as pandas and xarray objects built on first use."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from needsim import _core
+from needsim.model import Model
+from needsim.simulation.setup import Setup
+from needsim.version import __version__
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+_OUTCOMES = ("finished", "interrupted", "running")
+
+
+def action_names(model: Model, indices: NDArray[np.integer[Any]]) -> NDArray[np.str_]:
+    """The names of the core's action indices, of which -1 is idle."""
+    return np.array([*model.action_names, "idle"])[indices]
+
+
+@dataclass(frozen=True, eq=False)
+class RunData:
+    """The core's arrays for one run.
+
+    Attributes:
+        summary: (worlds, agents, metrics).
+        worlds: The indices of the recorded worlds.
+        agents: The indices of the recorded agents.
+        series: For each level, `mood` and measure, (samples, recorded worlds, recorded agents). If
+            the worlds have no agents, the last axis still has one place, for their stocks.
+        actions: Action indices of that same shape; -1 is idle.
+        episodes: Columns by name.
+    """
+
+    steps: int
+    metrics: list[str]
+    summary: NDArray[np.float64]
+    worlds: NDArray[np.int64]
+    agents: NDArray[np.int64]
+    times: NDArray[np.float64]
+    series: dict[str, NDArray[np.float64]]
+    actions: NDArray[np.int16]
+    episodes: dict[str, NDArray[Any]]
+
+    @classmethod
+    def from_core(
+        cls, raw: _core.Result, setup: Setup, worlds: NDArray[np.int64], agents: NDArray[np.int64]
+    ) -> RunData:
+        """Views of `raw`, in which those worlds and agents were recorded."""
+        seats = (setup.worlds or 1, max(setup.agents, 1))
+        samples = (len(raw.times), len(worlds), len(agents) if setup.agents else 1)
+        series = raw.series
+        return cls(
+            raw.steps,
+            raw.metrics,
+            raw.summary.reshape(*seats, len(raw.metrics))[:, : setup.agents],
+            worlds,
+            agents,
+            raw.times,
+            {name: series[:, at].reshape(samples) for at, name in enumerate(raw.series_names)},
+            raw.actions.reshape(samples),
+            raw.episodes,
+        )
+
+
+class Result:
+    """The steps that ended in one `Simulation.run`.
+
+    Attributes:
+        start: The game hours, as `Simulation.time`, at which the run began.
+        end: Those at which it ended.
+    """
+
+    def __init__(self, setup: Setup, data: RunData, start: float, end: float) -> None:
+        self._setup = setup
+        self._data = data
+        self.start = start
+        self.end = end
+
+    @property
+    def model(self) -> Model:
+        """The model that was run, without the simulation's overrides."""
+        return self._setup.model
+
+    @property
+    def steps(self) -> int:
+        """How many steps ended. If none did, every metric is NaN."""
+        return self._data.steps
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """One row for each (world, agent), and one column for each metric.
+
+        Levels are in their own scales, times in game hours, and per-day figures divide by the
+        steps that ended.
+        """
+        import pandas as pd
+
+        worlds, agents, metrics = self._data.summary.shape
+        index = pd.MultiIndex.from_product([range(worlds), range(agents)], names=["world", "agent"])
+        numbers = self._data.summary.reshape(worlds * agents, metrics)
+        frame = pd.DataFrame(numbers, index=index, columns=self._data.metrics, copy=False)
+        frame.attrs.update(seed=self._setup.seed, needsim_version=__version__)
+        return frame
+
+    @cached_property
+    def history(self) -> xr.Dataset:
+        """Each level, measure, `mood` and `action` of the recorded agents, over time.
+
+        The dimensions are (time, world, agent), with no `world` if the simulation was given no
+        `worlds`, and no `agent` for a stock. `time` is in game hours since the start.
+        """
+        import xarray as xr
+
+        data = self._data
+        stocks = {stock.name for stock in self.model.stocks}
+        dimensions = ("time", "world", "agent")
+        arrays: dict[str, NDArray[Any]] = {
+            **data.series,
+            "action": action_names(self.model, data.actions),
+        }
+        variables: dict[str, Any] = {}
+        for name, array in arrays.items():
+            if name in stocks:
+                variables[name] = (dimensions[:2], array[:, :, :1].reshape(array.shape[:2]))
+            else:
+                variables[name] = (dimensions, array[:, :, : len(data.agents)])
+        coordinates = {
+            "time": ("time", data.times, {"long_name": "game hours since the start"}),
+            "world": data.worlds,
+            "agent": data.agents,
+        }
+        attributes = {"seed": str(self._setup.seed), "needsim_version": __version__}
+        history = xr.Dataset(variables, coordinates, attributes)
+        if self._setup.worlds is None:
+            history = history.reindex(world=[0]) if not len(data.worlds) else history
+            history = history.isel(world=0, drop=True)
+        return history
+
+    @cached_property
+    def episodes(self) -> pd.DataFrame:
+        """One row for each stretch of an action, of the recorded agents.
+
+        The columns are `world`, `agent`, `action`, `drive` (missing for an order), `start` and
+        `end` (game hours, as `time`) and `outcome`: "finished", "interrupted", or "running", whose
+        `end` is the run's. One that began before the run keeps its true `start`.
+        """
+        import pandas as pd
+
+        raw = self._data.episodes
+        world, agent = np.divmod(raw["row"], max(self._setup.agents, 1))
+        return pd.DataFrame(
+            {
+                "world": world,
+                "agent": agent,
+                "action": action_names(self.model, raw["action"]),
+                "drive": np.array([*self.model.drive_names, None], dtype=object)[raw["drive"]],
+                "start": raw["start"],
+                "end": raw["end"],
+                "outcome": np.array(_OUTCOMES)[raw["outcome"]],
+            }
+        )
+
+    def __repr__(self) -> str:
+        worlds, agents, metrics = self._data.summary.shape
+        return (
+            f"<Result: hours {self.start:g} to {self.end:g}, {worlds} x {agents} agents, "
+            f"{metrics} metrics>"
+        )

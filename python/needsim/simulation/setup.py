@@ -1,0 +1,124 @@
+"""All that a simulation is built from, besides its state."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from needsim import _core
+from needsim.errors import ModelError
+from needsim.model import Model
+from needsim.model.spelling import check_name
+from needsim.model.values import Value, check_path, from_plain, to_expr
+from needsim.simulation.arguments import Groups
+
+
+class Override(NamedTuple):
+    """One checked override.
+
+    Attributes:
+        path: The field's path, which may begin with an agent type.
+        value: A value of a model, or numbers of shape (1 or worlds, 1 or the agents it reaches).
+        beneath_types: Whether agent types' own overrides still win, as after `Model.replace`.
+    """
+
+    path: str
+    value: Value | NDArray[np.float64]
+    beneath_types: bool = False
+
+    def to_core(self) -> _core.Override:
+        """The same for the core."""
+        given = self.value if isinstance(self.value, np.ndarray) else to_expr(self.value, self.path)
+        return _core.Override(self.path, given, self.beneath_types)
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A simulation's model, agents and overrides, all checked for their types.
+
+    Attributes:
+        worlds: None for a single world whose arrays have no world axis.
+        threads: 0 for as many as are worth it.
+        names: Agents' names by index.
+        world_ids: The index under which each world draws; its own, if this is empty.
+    """
+
+    model: Model
+    groups: Groups
+    worlds: int | None = None
+    seed: int = 0
+    overrides: tuple[Override, ...] = ()
+    threads: int = 0
+    names: Mapping[int, str] = field(default_factory=dict)
+    world_ids: Sequence[int] | NDArray[np.int64] = ()
+
+    @property
+    def agents(self) -> int:
+        """The agents in each world."""
+        return sum(count for _, count in self.groups)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a per-agent array."""
+        return (self.agents,) if self.worlds is None else (self.worlds, self.agents)
+
+    def build(self) -> _core.Simulation:
+        """A new simulation at its start. It only borrows the model's Python equations."""
+        return _core.Simulation(
+            self.model._core,
+            self.model.drive_types,
+            self.groups,
+            self.worlds or 1,
+            self.seed,
+            [override.to_core() for override in self.overrides],
+            self.threads,
+            np.asarray(self.world_ids, dtype=np.int64),
+            dict(self.names),
+        )
+
+    def check_overrides(self, overrides: Mapping[str, object] | None) -> tuple[Override, ...]:
+        """An `overrides` argument, with the general before the particular so that both hold."""
+        if overrides is None:
+            return ()
+        if not isinstance(overrides, Mapping):
+            raise TypeError(f"overrides must be a dict of path: value, got {overrides!r}")
+        checked = [self._override(typed_path(path), value) for path, value in overrides.items()]
+
+        def particularity(override: Override) -> tuple[bool, int]:
+            wholes = sum(override.path.startswith(other.path + ".") for other in checked)
+            return ":" in override.path, wholes
+
+        return tuple(sorted(checked, key=particularity))
+
+    def _override(self, path: str, value: object) -> Override:
+        if isinstance(value, str | Mapping) or not hasattr(value, "__len__"):
+            return Override(path, from_plain(value, path))
+        try:
+            numbers = np.array(value)
+        except ValueError:
+            numbers = np.array(None)
+        if numbers.dtype.kind not in "biuf":
+            raise ModelError(f"{path}: an override's array must be a regular array of numbers")
+        owner = path.partition(".")[0]
+        if numbers.shape == (self.worlds,) and any(s.name == owner for s in self.model.stocks):
+            numbers = numbers[:, None]
+        sizes = zip(numbers.shape[::-1], self.shape[::-1], strict=False)
+        if numbers.ndim > len(self.shape) or any(size not in (1, full) for size, full in sizes):
+            per_world = f"; one value a world is ({self.worlds}, 1)" if self.worlds else ""
+            raise ModelError(
+                f"{path}: an array of shape {numbers.shape} does not broadcast to the agents' "
+                f"shape {self.shape}{per_world}"
+            )
+        return Override(path, np.atleast_2d(numbers).astype(float, copy=False))
+
+
+def typed_path(path: object) -> str:
+    """A path that may begin with an agent type, normalised. Raises ModelError if it is none."""
+    if isinstance(path, str) and ":" in path:
+        agent_type, _, rest = path.partition(":")
+        return f"{check_name(agent_type, 'overrides')}:{check_path(rest, 'overrides')}"
+    return check_path(path, "overrides")

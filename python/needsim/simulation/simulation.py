@@ -1,0 +1,387 @@
+"""The Simulation: worlds of agents under one model and one clock."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from needsim import _core
+from needsim.errors import BadIndexError, UnknownNameError
+from needsim.model import Model
+from needsim.model.expressions import is_condition, normalize
+from needsim.model.spelling import suggestion
+from needsim.model.values import to_expr
+from needsim.progress import Progress, reporter
+from needsim.simulation import arguments
+from needsim.simulation.arguments import Agents, Record, whole
+from needsim.simulation.result import Result, RunData, action_names
+from needsim.simulation.setup import Setup
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_Floats = NDArray[np.float64]
+_EXPLAINED = (
+    "drive",
+    "action",
+    "utility",
+    "preference",
+    "relief",
+    "score",
+    "plan",
+    "chosen",
+    "reason",
+)
+
+
+class Simulation:
+    """Worlds of agents that live by one model, under one clock.
+
+    Per-agent arrays have shape (agents,), or (worlds, agents) when `worlds` is given. A stock is a
+    float, or has shape (worlds,). Arrays that are read never change later, and a refused call
+    changes nothing.
+
+    Args:
+        model: The model.
+        agents: The count in each world, or a count for each agent type: {"adult": 2, "child": 2}.
+        worlds: How many separate worlds to run side by side.
+        seed: Fixes every draw: 0 <= seed < 2**64.
+        overrides: For each path, a number, expression, curve, or array that broadcasts to the
+            per-agent shape. One value a world has shape (worlds, 1).
+        threads: How many to run on. None uses the processors that this process may use, when the
+            work is worth it. Results do not depend on it.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        agents: Agents = 1,
+        *,
+        worlds: int | None = None,
+        seed: int = 0,
+        overrides: Mapping[str, object] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if not isinstance(model, Model):
+            raise TypeError(
+                f"model must be a Model, such as example('household') or Model.load(path), got "
+                f"{type(model).__name__}"
+            )
+        setup = Setup(
+            model,
+            arguments.agent_groups(agents),
+            None if worlds is None else whole(worlds, "worlds", least=1),
+            whole(seed, "seed", most=2**64 - 1),
+            threads=0 if threads is None else whole(threads, "threads", least=1, most=2**20),
+        )
+        setup = dataclasses.replace(setup, overrides=setup.check_overrides(overrides))
+        self._adopt(setup, setup.build())
+
+    @classmethod
+    def _of(cls, setup: Setup, core: _core.Simulation | None = None) -> Self:
+        simulation = cls.__new__(cls)
+        simulation._adopt(setup, core or setup.build())
+        return simulation
+
+    def _adopt(self, setup: Setup, core: _core.Simulation) -> None:
+        self._setup = setup
+        self._core = core
+        self._stocks = frozenset(stock.name for stock in setup.model.stocks)
+        # The shape of the core's rows: a world without agents has one, for its stocks.
+        self._agents = setup.agents
+        self._worlds = setup.worlds or 0
+        self._seats = max(self._agents, 1)
+
+    @property
+    def model(self) -> Model:
+        """The model, without this simulation's overrides."""
+        return self._setup.model
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a per-agent array: (agents,) or (worlds, agents)."""
+        return self._setup.shape
+
+    @property
+    def seed(self) -> int:
+        """The seed of every draw."""
+        return self._setup.seed
+
+    @property
+    def clock(self) -> _core.GameClock:
+        """The clock that turns the real seconds of `tick` into game time."""
+        return self._core.clock
+
+    @property
+    def time(self) -> float:
+        """Game hours since the start."""
+        return self._core.time
+
+    @property
+    def hour(self) -> float:
+        """The time of day, 0 <= hour < 24."""
+        return self._core.hour
+
+    @property
+    def day(self) -> int:
+        """How many midnights have passed."""
+        return self._core.day
+
+    @property
+    def mood(self) -> _Floats:
+        """Each agent's mood, 0..1."""
+        mood = self._core.read("mood", self._worlds, self._seats)
+        return mood if self._agents else mood[..., :0]
+
+    @property
+    def satisfaction(self) -> _Floats:
+        """Each drive's satisfaction, 0..1, with a last axis in `model.drive_names` order."""
+        return self._by_drive("satisfaction")
+
+    @property
+    def utilities(self) -> _Floats:
+        """Each drive's utility, 0..1, with a last axis in `model.drive_names` order."""
+        return self._by_drive("utility")
+
+    @property
+    def action(self) -> NDArray[np.str_]:
+        """Each agent's action name, as `doing` sees it, or "idle"."""
+        return self._per_agent(action_names(self.model, self._core.actions()))
+
+    def utility(self, drive: str) -> _Floats:
+        """One drive's utility for each agent, 0..1."""
+        names = self.model.drive_names
+        if normalize(_name(drive)) not in names:
+            raise UnknownNameError(f"unknown drive {drive!r}{suggestion(drive, names)}")
+        utility: _Floats = self[f"{drive}.utility"]
+        return utility
+
+    def evaluate(self, expression: str) -> NDArray[Any]:
+        """An expression's value for each agent. A condition gives booleans, to index with."""
+        numbers = self._core.evaluate(to_expr(expression, "evaluate"))
+        return self._per_agent(numbers != 0 if self._is_condition(expression) else numbers)
+
+    def __getitem__(self, key: str | tuple[Any, ...]) -> Any:
+        """A level in its own scale, or a parameter or numeric path; `sim[name, index]` for some."""
+        if not isinstance(key, str):
+            name, index = _name_and_index(key)
+            return np.asarray(self[name])[index]
+        numbers = self._core.read(key, self._worlds, self._seats)
+        if self._is_stock(key):
+            return numbers[:, 0] if self._worlds else float(numbers[0])
+        return numbers if self._agents else numbers[..., :0]
+
+    def __setitem__(self, key: str | tuple[Any, ...], level: ArrayLike) -> None:
+        """Sets a level, for all agents or with `sim[name, index]`. It must lie in its range."""
+        name, index = _name_and_index(key)
+        rows = self._rows(index, self._is_stock(name))
+        self._core.set(name, rows.ravel(), _spread(level, rows, name))
+
+    def change(self, name: str, amount: ArrayLike, index: Any = ...) -> Any:
+        """Adds `amount` to a level and clamps it, for the agents at any NumPy `index`.
+
+        Returns the change that really happened, in the shape of what `index` picks.
+        """
+        rows = self._rows(index, self._is_stock(_name(name)))
+        changes = self._core.change(name, rows.ravel(), _spread(amount, rows, name))
+        return changes.reshape(rows.shape) if rows.ndim else float(changes[0])
+
+    def start_action(self, action: str, index: Any = ...) -> NDArray[np.bool_]:
+        """Orders the agents at any NumPy `index` to start an action now.
+
+        It needs the action's `when` and its costs, which agents pay in index order. It interrupts
+        any other action and serves no drive. An agent that is doing it already just goes on.
+
+        Returns a mask, in the per-agent shape, of all who are now doing it.
+        """
+        return self._per_agent(self._core.start_action(_name(action), self._rows(index).ravel()))
+
+    def add_agent(self, name: str | None = None, type: str | None = None) -> int:
+        """Adds an agent to every world, at its start levels, and returns its index.
+
+        An override array that differs between agents does not reach it.
+        """
+        kind = arguments.type_name(type)
+        index = self._core.add_agent(None if name is None else _name(name), kind)
+        groups = list(self._setup.groups)
+        earlier = groups.pop()[1] if groups and groups[-1][0] == kind else 0
+        names = {**self._setup.names, **({} if name is None else {index: name})}
+        grown = dataclasses.replace(self._setup, groups=(*groups, (kind, earlier + 1)), names=names)
+        self._adopt(grown, self._core)
+        return index
+
+    def agent(self, index_or_name: int | str, world: int = 0) -> _core.Agent:
+        """A read-only view of one agent, which follows the simulation."""
+        agent = self._core.agent(*self._locate(index_or_name, world))
+        agent._owner = self  # The core only borrows the model's Python equations.
+        return agent
+
+    def explain(self, agent: int | str = 0, world: int = 0) -> pd.DataFrame:
+        """One agent's next decision, as the decider makes it. It changes nothing.
+
+        There is a row for each drive and each action that could relieve it, with its `utility`,
+        `preference`, `relief` (satisfaction an hour) and `score`. `plan` is the tuple of actions
+        that leads to it, in the order they would run, or empty. In the row that is `chosen`, the
+        first of these starts in the next step. Every other row has a `reason`.
+        """
+        import pandas as pd
+
+        rows = self._core.explain(*self._locate(agent, world))
+        columns = {name: [getattr(row, name) for row in rows] for name in _EXPLAINED}
+        columns["plan"] = [tuple(plan) for plan in columns["plan"]]
+        return pd.DataFrame(columns).astype({"chosen": bool})
+
+    def tick(self, real_seconds: float) -> None:
+        """Advances by one frame of `real_seconds`, at the clock's speed."""
+        try:
+            self._core.tick(real_seconds)
+        except TypeError:
+            arguments.duration(real_seconds, "real_seconds")
+            raise
+
+    def run(
+        self,
+        *,
+        days: float = 0,
+        hours: float = 0,
+        metrics: str | Iterable[str] | None = None,
+        measures: Mapping[str, str] | None = None,
+        record: Record = 8,
+        record_minutes: float | None = None,
+        progress: Progress = None,
+    ) -> Result:
+        """Advances by exactly that much game time, whatever the clock's speed.
+
+        Args:
+            days: Game days.
+            hours: Game hours, on top of `days`.
+            metrics: Names such as "mood.mean"; None for all. Only these are computed.
+            measures: Named expressions, which get metrics and a history as levels do.
+            record: Whose history and episodes to keep: "all", that many agents of world 0, or
+                {"worlds": [...], "agents": [...]}.
+            record_minutes: Game minutes between samples, a multiple of the step; None for every
+                step.
+            progress: True or False for a bar or none; None for one on a long run in a terminal or
+                a notebook; or a function to call with the part done, 0..1.
+
+        Returns:
+            The Result for the steps that ended in that stretch.
+        """
+        length = 24 * arguments.duration(days, "days") + arguments.duration(hours, "hours")
+        if length == 0:
+            raise ValueError("a run needs a length above 0: give days or hours, as in run(days=7)")
+        worlds, agents = arguments.recorded(record, self._worlds or 1, self._agents)
+        rows = np.add.outer(worlds * self._seats, agents if self._agents else [0]).ravel()
+        if record_minutes is not None:
+            record_minutes = arguments.duration(record_minutes, "record_minutes")
+        names = None if metrics is None else arguments.metric_names(metrics)
+        table = arguments.measure_table(measures)
+        start = self.time
+        with reporter(progress, "run") as report:
+            raw = self._core.run(length, names, table, rows, record_minutes, report)
+        data = RunData.from_core(raw, self._setup, worlds, agents)
+        return Result(self._setup, data, start, self.time)
+
+    def fork(self, overrides: Mapping[str, object] | None = None) -> Self:
+        """An independent simulation with the same future or, with `overrides`, a what-if."""
+        added = self._setup.check_overrides(overrides)
+        core = self._core.fork([override.to_core() for override in added])
+        return self._of(
+            dataclasses.replace(self._setup, overrides=self._setup.overrides + added), core
+        )
+
+    def __copy__(self) -> Self:
+        return self.fork()
+
+    def __getstate__(self) -> dict[str, Any]:
+        clock = self.clock
+        return {
+            "setup": self._setup,
+            "state": self._core.state(),
+            "clock": (clock.speed.name, clock.fast_multiplier, clock.seconds_per_hour),
+        }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        core = saved["setup"].build()
+        core.restore(saved["state"])
+        speed, core.clock.fast_multiplier, core.clock.seconds_per_hour = saved["clock"]
+        core.clock.speed = _core.GameSpeed[speed]
+        self._adopt(saved["setup"], core)
+
+    def __repr__(self) -> str:
+        minutes = math.floor(self.hour * 60 + 1e-6)
+        worlds = f"{self._worlds} x " if self._worlds else ""
+        agents = f"{self._agents} agent{'' if self.shape == (1,) else 's'}"
+        return (
+            f"<Simulation: {worlds}{agents}, day {self.day}, {minutes // 60:02}:{minutes % 60:02}>"
+        )
+
+    def _per_agent(self, rows: NDArray[Any]) -> NDArray[Any]:
+        array = (rows if self._agents else rows[:0]).reshape(self.shape)
+        array.flags.writeable = False
+        return array
+
+    def _by_drive(self, reading: str) -> _Floats:
+        array = np.stack([self[f"{name}.{reading}"] for name in self.model.drive_names], axis=-1)
+        array.flags.writeable = False
+        return array
+
+    def _is_stock(self, name: str) -> bool:
+        return (name if name.isascii() else normalize(name)) in self._stocks
+
+    def _is_condition(self, expression: object) -> bool:
+        while isinstance(expression, str) and not is_condition(expression):
+            expression = self.model.parameters.get(normalize(expression.strip()))
+        return isinstance(expression, str | bool)
+
+    def _rows(self, index: Any, of_stock: bool = False) -> NDArray[np.int64]:
+        shape = self.shape[:-1] if of_stock else self.shape
+        try:
+            return np.asarray(
+                np.arange(math.prod(shape)).reshape(shape)[... if index is None else index]
+            )
+        except IndexError as error:
+            raise BadIndexError(f"that index does not fit the shape {shape}: {error}") from None
+
+    def _locate(self, agent: int | str, world: int) -> tuple[int, int]:
+        if isinstance(agent, str):
+            indices = {name: index for index, name in self._setup.names.items()}
+            if agent not in indices:
+                raise UnknownNameError(
+                    f"no agent is named {agent!r}{suggestion(agent, list(indices))}"
+                )
+            agent = indices[agent]
+        return _counted(agent, "agent", self._agents), _counted(world, "world", self._worlds or 1)
+
+
+def _counted(index: int, name: str, count: int) -> int:
+    """An index from the start, or from the end if it is negative."""
+    checked = whole(index, name, least=-(2**63))
+    return checked + count if -count <= checked < 0 else checked
+
+
+def _name(name: object) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"expected a name, such as 'hunger', got {name!r}")
+    return name
+
+
+def _name_and_index(key: object) -> tuple[str, Any]:
+    if isinstance(key, tuple) and key:
+        return _name(key[0]), key[1] if len(key) == 2 else key[1:]
+    return _name(key), ...
+
+
+def _spread(given: ArrayLike, rows: NDArray[np.int64], name: str) -> _Floats:
+    numbers = arguments.floats(given, f"what is written to {name}")
+    try:
+        return np.broadcast_to(numbers, rows.shape).ravel()
+    except ValueError:
+        raise ValueError(
+            f"{name}: numbers of shape {numbers.shape} do not broadcast to the shape {rows.shape}"
+        ) from None
