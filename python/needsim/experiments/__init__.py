@@ -1,0 +1,1 @@
+"""Experiments on a model: sweeps, tuning and sensitivity analysis."""
