@@ -5,6 +5,7 @@ Start from `example("household")` or a `Model` of your own, and run it in a `Sim
 
 from needsim import curves, unity
 from needsim._core import Agent, AgentBatch, GameClock, GameSpeed
+from needsim.diagnosis import Finding
 from needsim.equation import DriveTypeEquation, ExpressionEquation, Mapping, OutputChange
 from needsim.errors import ModelError, SimulationError
 from needsim.examples import example
@@ -33,6 +34,7 @@ __all__ = [
     "DriveType",
     "DriveTypeEquation",
     "ExpressionEquation",
+    "Finding",
     "GameClock",
     "GameSpeed",
     "Mapping",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,10 @@ from needsim.version import __version__
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from needsim.diagnosis import Finding
 
 _OUTCOMES = ("finished", "interrupted", "running")
 
@@ -168,6 +173,63 @@ class Result:
                 "outcome": np.array(_OUTCOMES)[raw["outcome"]],
             }
         )
+
+    def diagnose(self) -> list[Finding]:
+        """What looks wrong in this run, each with its evidence and the field to change.
+
+        The kinds are "dithering", "shortage", "stuck", "unused" and "lock_step". It reads the
+        metrics and the record: it warns of a kind that they cannot show, and raises ValueError if
+        the run has neither a recorded agent nor its default metrics.
+        """
+        from needsim.diagnosis import diagnose
+
+        return diagnose(self)
+
+    def plot(
+        self,
+        levels: str | Iterable[str] | None = None,
+        *,
+        agent: int | str | None = None,
+        world: int | None = None,
+        start: float | None = None,
+        end: float | None = None,
+    ) -> Figure:
+        """Draws the recorded levels and mood over time, with the actions beneath.
+
+        Several agents are drawn as a median and a band. Returns the Matplotlib figure.
+
+        Args:
+            levels: The names of the levels, measures or "mood" to draw, a panel each.
+            agent: Only this recorded agent, by index or name.
+            world: Only this recorded world.
+            start: The game hours, as `time`, at which to begin.
+            end: Those at which to stop.
+        """
+        from needsim.display.plots import plot_history
+
+        return plot_history(self, levels, agent, world, start, end)
+
+    def plot_actogram(
+        self, agent: int | str | None = None, world: int | None = None, *, ax: Axes | None = None
+    ) -> Figure:
+        """Draws one agent's actions with a row for each day, and returns the Matplotlib figure.
+
+        `agent` and `world` default to the first that were recorded.
+        """
+        from needsim.display.plots import plot_actogram
+
+        return plot_actogram(self, agent, world, ax)
+
+    def plot_budget(self, ax: Axes | None = None) -> Figure:
+        """Draws the game hours a day spent on each action, and returns the Matplotlib figure."""
+        from needsim.display.plots import plot_budget
+
+        return plot_budget(self, ax)
+
+    def _repr_html_(self) -> str:
+        from needsim.display.html import result_html
+
+        return result_html(self)
 
     def __repr__(self) -> str:
         worlds, agents, metrics = self._data.summary.shape

@@ -1,0 +1,1 @@
+"""Plots, notebook displays and plain tables. Only `display.plots` loads Matplotlib."""

@@ -1,0 +1,85 @@
+"""The headline and tables of a model or a run, for both the terminal and the notebook."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+from needsim.wording import counted, duration, number
+
+if TYPE_CHECKING:
+    from needsim.model import Model
+    from needsim.simulation import Result
+
+_LEVEL_COLUMNS = {"mean": "mean", "min": "min", "max": "max", "last": "last"}
+_MEASURE_COLUMNS = {**_LEVEL_COLUMNS, "ever": "ever", "first": "first (h)"}
+_ACTION_COLUMNS = {
+    "hours_per_day": "hours/day",
+    "starts_per_day": "starts/day",
+    "refused_hours_per_day": "refused hours/day",
+}
+
+
+class Table(NamedTuple):
+    """Cells of text. The first column holds names."""
+
+    header: list[str]
+    rows: list[list[str]]
+
+
+def describe_model(model: Model) -> str:
+    """Such as "4 needs, 1 stock, 4 actions, 5-minute step"."""
+    return repr(model).removeprefix("<Model: ").removesuffix(">")
+
+
+def describe_population(worlds: int | None, agents: int) -> str:
+    """Such as "4 agents" or "20 worlds of 4 agents"."""
+    each = counted(agents, "agent")
+    return f"{counted(worlds, 'world')} of {each}" if worlds and worlds > 1 else each
+
+
+def describe_run(result: Result) -> str:
+    """Such as "4 agents for 7 days, seed 0"."""
+    setup = result._setup
+    since = f" from hour {result.start:g}" if result.start else ""
+    return (
+        f"{describe_population(setup.worlds, setup.agents)} for "
+        f"{duration(result.end - result.start)}{since}, seed {setup.seed}"
+    )
+
+
+def overall_metrics(result: Result) -> dict[str, float]:
+    """Each metric, reduced over agents and worlds as in an experiment. Empty without agents."""
+    from needsim.experiments.reduce import reduce_metrics
+
+    data = result._data
+    return reduce_metrics(data.summary, data.metrics) if data.summary.size else {}
+
+
+def run_tables(result: Result) -> list[Table]:
+    """Levels and mood, measures, and actions, with only the metrics that were computed."""
+    metrics = overall_metrics(result)
+    levels = [*result.model.level_names, "mood"]
+    measures = [name for name in result._data.series if name not in levels]
+    tables = [
+        _table("level", levels, _LEVEL_COLUMNS, metrics),
+        _table("measure", measures, _MEASURE_COLUMNS, metrics),
+        _table("action", [*result.model.action_names, "idle"], _ACTION_COLUMNS, metrics),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _table(
+    title: str, names: list[str], columns: dict[str, str], metrics: dict[str, float]
+) -> Table:
+    kept = [column for column in columns if any(f"{name}.{column}" in metrics for name in names)]
+    rows = [[name, *(_cell(metrics.get(f"{name}.{c}"), c) for c in kept)] for name in names]
+    return Table([title, *(columns[c] for c in kept)], [row for row in rows if any(row[1:])])
+
+
+def _cell(figure: float | None, column: str) -> str:
+    if figure is None:
+        return ""
+    if column == "first" and math.isinf(figure):
+        return "never"
+    return f"{figure + 0.0:.2f}" if figure == 0 or 0.005 <= abs(figure) < 1e6 else number(figure)
