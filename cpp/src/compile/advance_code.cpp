@@ -74,8 +74,8 @@ class AdvanceCompiler {
   Term moved(int store, Term rate, Term game_hours) {
     const Term low = graph_.constant(catalog_.stored(store).min);
     const Term high = compiler_.each([&](Lowerer& one) { return one.bounds(store).second; });
-    return graph_.operation(Op::kClamp, stored_term(catalog_, graph_, store) + rate * game_hours,
-                            low, high);
+    const Term sum = stored_term(catalog_, graph_, store) + rate * game_hours;
+    return sum->range.nan ? graph_.operation(Op::kClamp, sum, low, high) : clip(sum, low, high);
   }
 
   /// Computed only for the stores that some rate reads.

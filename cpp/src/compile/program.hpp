@@ -20,7 +20,8 @@ struct Program {
 
   bool empty() const { return code.empty(); }
 
-  void run(const Kernel& kernel, Frame frame, int lanes) const {
+  /// Points the frame's constants at its own.
+  void run(const Kernel& kernel, Frame& frame, int lanes) const {
     // The kernel never writes to this space.
     frame.spaces[static_cast<int>(Space::kConstant)] = const_cast<double*>(constants.data());
     kernel.run(code.data(), code.data() + code.size(), frame, lanes);

@@ -109,7 +109,10 @@ class Tile {
 
   void run(const Program& program, const Block& block) {
     if (program.empty()) return;
-    program.run(kernel_, frame(block), block.lanes);
+    // In place, since the processor stalls on a wide copy of what was just written in parts.
+    frame_.spaces[static_cast<int>(Space::kBlock)] = block.columns;
+    frame_.words = block.words;
+    program.run(kernel_, frame_, block.lanes);
     spend(static_cast<std::int64_t>(program.code.size()));
   }
   /// Returns the frame from which to read its outputs.
@@ -117,7 +120,8 @@ class Tile {
 
   double read(const Slot& slot, Seat seat) const {
     if (slot.at.space == Space::kConstant) return slot.number;
-    return slot.read(frame(seat.block), seat.lane);
+    if (slot.at.space == Space::kBlock) return seat.block.columns[slot.at.offset + seat.lane];
+    return slot.read(frame_, seat.lane);
   }
   /// Throws SimulationError unless it is finite. `place` gives the name of what it is.
   template <class Place>

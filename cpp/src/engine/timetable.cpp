@@ -38,8 +38,8 @@ void Timetable::derive(int count) {
         block_[column_offset(slot) + lane] = moments[(lane * size_) + slot];
       }
     }
-    blueprint_.times.run(kernel(), {{block_.data(), scratch_.data(), nullptr, nullptr}, nullptr},
-                         lanes);
+    Frame frame{{block_.data(), scratch_.data(), nullptr, nullptr}, nullptr};
+    blueprint_.times.run(kernel(), frame, lanes);
     for (int lane = 0; lane < lanes; ++lane) {
       for (int slot = kBaseMomentSize; slot < size_; ++slot) {
         moments[(lane * size_) + slot] = block_[column_offset(slot) + lane];

@@ -14,15 +14,12 @@
 namespace needsim::detail::NEEDSIM_ISA {
 namespace {
 
-constexpr int kWidePackets = 8;
+using Lane = std::int64_t;
 
-struct Pass {
-  Frame frame;
-  int lane;
-};
-
-EIGEN_ALWAYS_INLINE double* address(const Pass* pass, const Operand& operand) {
-  return pass->frame.spaces[static_cast<int>(operand.space)] + operand.offset;
+/// An operand's numbers, from `lane` on if it is a column.
+template <bool kUniform>
+EIGEN_ALWAYS_INLINE double* address(const Frame* frame, const Operand& operand, Lane lane) {
+  return frame->spaces[static_cast<int>(operand.space)] + (operand.offset + (kUniform ? 0 : lane));
 }
 
 template <bool kUniform, int kIndex>
@@ -38,60 +35,62 @@ struct Register {
 
 template <int... kIndex>
 struct Handlers {
-  static constexpr bool kWide = sizeof...(kIndex) > 1;
-  using Signature = const Instruction* (*)(const Instruction*, const Pass*,
+  static constexpr int kCovered = sizeof...(kIndex) * kWidth;
+  using Signature = const Instruction* (*)(const Instruction*, const Frame*, Lane,
                                            typename Register<kIndex>::Type...);
 
   static EIGEN_ALWAYS_INLINE Signature of(const Instruction* instruction) {
-    return reinterpret_cast<Signature>(kWide ? instruction->wide : instruction->narrow);
+    return reinterpret_cast<Signature>(kCovered > kWidth ? instruction->wide : instruction->narrow);
   }
 
   template <Op kOp, Op kThen, bool kLoads, bool kUniformB, bool kUniformC, Sink kSink>
-  static const Instruction* step(const Instruction* self, const Pass* pass,
+  static const Instruction* step(const Instruction* self, const Frame* frame, Lane lane,
                                  typename Register<kIndex>::Type... result) {
     constexpr bool kAsMask = kSink == Sink::kWord;
     if constexpr (kLoads) {
-      const double* a = address(pass, self->a);
+      const double* a = address<false>(frame, self->a, lane);
       ((result = fetch<false, kIndex>(a)), ...);
     }
-    const double* b = address(pass, self->b);
-    const double* c = address(pass, self->c);
-    ((result = operate<kOp, (kAsMask && kThen == Op::kNone)>(result, fetch<kUniformB, kIndex>(b),
-                                                             fetch<kUniformC, kIndex>(c))),
-     ...);
+    const double* b = address<kUniformB>(frame, self->b, lane);
+    const double* c = address<kUniformC>(frame, self->c, lane);
+    if constexpr (kOp == Op::kExp) {
+      exponentials(result...);
+    } else {
+      ((result = operate<kOp, (kAsMask && kThen == Op::kNone)>(result, fetch<kUniformB, kIndex>(b),
+                                                               fetch<kUniformC, kIndex>(c))),
+       ...);
+    }
     if constexpr (kThen != Op::kNone) {
       ((result = operate<kThen, kAsMask>(result, fetch<kUniformC, kIndex>(c), result)), ...);
     }
     if constexpr (kSink == Sink::kColumn) {
-      double* out = address(pass, self->out);
+      double* out = address<false>(frame, self->out, lane);
       (simd::pstore(out + (kIndex * kWidth), result), ...);
     } else if constexpr (kSink == Sink::kWord) {
-      Word& word = pass->frame.words[self->out.offset];
-      const Word earlier = word & ((Word{1} << pass->lane) - 1);
-      word = earlier | (((bits(result) << (kIndex * kWidth)) | ...) << pass->lane);
+      Word& word = frame->words[self->out.offset];
+      word = (lane == 0 ? 0 : word) | (bits(result...) << lane);
     }
-    return of(self + 1)(self + 1, pass, result...);
+    return of(self + 1)(self + 1, frame, lane, result...);
   }
 
-  static const Instruction* call(const Instruction* self, const Pass* pass,
+  static const Instruction* call(const Instruction* self, const Frame* frame, Lane lane,
                                  typename Register<kIndex>::Type... /*result*/) {
-    double* out = address(pass, self->out);
-    apply_function(*self->function, address(pass, self->a), address(pass, self->b),
-                   address(pass, self->c), out, sizeof...(kIndex) * kWidth);
-    return of(self + 1)(self + 1, pass, fetch<false, kIndex>(out)...);
+    double* out = address<false>(frame, self->out, lane);
+    apply_function(*self->function, address<false>(frame, self->a, lane),
+                   address<false>(frame, self->b, lane), address<false>(frame, self->c, lane), out,
+                   kCovered);
+    return of(self + 1)(self + 1, frame, lane, fetch<false, kIndex>(out)...);
   }
 
-  static const Instruction* stop(const Instruction* self, const Pass* /*pass*/,
+  static const Instruction* stop(const Instruction* self, const Frame* /*frame*/, Lane /*lane*/,
                                  typename Register<kIndex>::Type... /*result*/) {
     return self + 1;
   }
 
-  static EIGEN_ALWAYS_INLINE void run(const Instruction* next, const Instruction* end, Pass& pass) {
-    while (next != end) next = of(next)(next, &pass, all(0 * kIndex)...);
-    constexpr int kCovered = sizeof...(kIndex) * kWidth;
-    pass.frame.spaces[static_cast<int>(Space::kBlock)] += kCovered;
-    pass.frame.spaces[static_cast<int>(Space::kScratch)] += kCovered;
-    pass.lane += kCovered;
+  static EIGEN_ALWAYS_INLINE void run(const Instruction* next, const Instruction* end,
+                                      const Frame& frame, Lane& lane) {
+    while (next != end) next = of(next)(next, &frame, lane, all(0 * kIndex)...);
+    lane += kCovered;
   }
 };
 
@@ -99,9 +98,9 @@ using Narrow = Handlers<0>;
 using Wide = Handlers<0, 1, 2, 3, 4, 5, 6, 7>;
 
 void run(const Instruction* begin, const Instruction* end, const Frame& frame, int lanes) {
-  Pass pass{frame, 0};
-  while (lanes - pass.lane > kWidePackets / 4 * kWidth) Wide::run(begin, end, pass);
-  while (pass.lane < lanes) Narrow::run(begin, end, pass);
+  Lane lane = 0;
+  while (lanes - lane > Lane{2} * kWidth) Wide::run(begin, end, frame, lane);
+  while (lane < lanes) Narrow::run(begin, end, frame, lane);
 }
 
 template <class NarrowHandler, class WideHandler>
@@ -157,8 +156,13 @@ bool select(const Form& form, Instruction& instruction) {
   }
   return select_single(form, instruction,
                        std::make_integer_sequence<int, static_cast<int>(kOutside)>{}) ||
+         // The pairs that formulas are commonly made of, which save a jump between handlers.
          select_pair<kMultiply, kAdd, kMultiply, kGreater>(form, instruction) ||
-         select_pair<kSubtractFrom, kSquare>(form, instruction);
+         select_pair<kAdd, kMax, kMin, kDivideInto, kMultiply>(form, instruction) ||
+         select_pair<kSubtract, kMultiply>(form, instruction) ||
+         select_pair<kSubtractFrom, kSquare, kMultiply, kWrap>(form, instruction) ||
+         select_pair<kSquare, kMultiply, kSubtractFrom>(form, instruction) ||
+         select_pair<kSqrt, kMultiply>(form, instruction);
 }
 
 }  // namespace

@@ -28,11 +28,69 @@ EIGEN_ALWAYS_INLINE Word bits(Packet mask) {
 #endif
 }
 
+/// The same for eight masks, the first in the lowest bits.
+EIGEN_ALWAYS_INLINE Word bits(Packet a, Packet b, Packet c, Packet d, Packet e, Packet f, Packet g,
+                              Packet h) {
+#if defined(EIGEN_VECTORIZE_AVX2)
+  // Saturating packs narrow each lane to a byte, within each half of the register.
+  const auto pack = [](Packet low, Packet high) {
+    return _mm256_packs_epi32(_mm256_castpd_si256(low), _mm256_castpd_si256(high));
+  };
+  const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(pack(a, b), pack(c, d)),
+                                           _mm256_packs_epi32(pack(e, f), pack(g, h)));
+  const __m256i order = _mm256_broadcastsi128_si256(
+      _mm_setr_epi8(0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15));
+  return static_cast<unsigned>(
+      _mm256_movemask_epi8(_mm256_shuffle_epi8(_mm256_permute4x64_epi64(bytes, 0xD8), order)));
+#else
+  const auto join = [](Word low, Word high, int packets) { return low | high << (packets * kWidth); };
+  return join(join(join(bits(a), bits(b), 1), join(bits(c), bits(d), 1), 2),
+              join(join(bits(e), bits(f), 1), join(bits(g), bits(h), 1), 2), 4);
+#endif
+}
+
+/// `exp`, to within a unit or so of the last place. Eigen's divides, takes twice as long, and stops
+/// short of 0. This one gives 0 below -708.39, where the true result is denormal.
+template <bool kMayOverflow>
 EIGEN_ALWAYS_INLINE Packet exponential(Packet x) {
-  // Eigen's stops short of 0 and of infinity.
-  const Packet inside = simd::pexp(x);
-  const Packet low = simd::pselect(simd::pcmp_lt(x, all(-708.39)), all(0), inside);
-  return simd::pselect(simd::pcmp_lt(all(709.782712893384), x), all(__builtin_inf()), low);
+  using namespace simd;  // NOLINT(google-build-using-namespace)
+  using Bits = std::uint64_t __attribute__((vector_size(sizeof(Packet))));
+  // exp(x) = 2^n exp(r), where adding 1.5 * 2^52 rounds n and leaves it in the low bits.
+  const Packet shifted = pmadd(x, all(0x1.71547652b82fep0), all(0x1.8p52));
+  const Packet n = psub(shifted, all(0x1.8p52));
+  const Packet r = pmadd(n, all(-0x1.a39ef35793c76p-33), pmadd(n, all(-0x1.62e42feep-1), x));
+  // Taylor's series to r^13 leaves 4e-18 at |r| = log(2) / 2. Even and odd terms run side by side.
+  const Packet square = pmul(r, r);
+  Packet even = all(1.0 / 479001600);
+  Packet odd = all(1.0 / 6227020800);
+  const auto include = [&](double even_factorial, double odd_factorial) {
+    even = pmadd(even, square, all(1 / even_factorial));
+    odd = pmadd(odd, square, all(1 / odd_factorial));
+  };
+  include(3628800, 39916800);
+  include(40320, 362880);
+  include(720, 5040);
+  include(24, 120);
+  include(2, 6);
+  const Packet near_one = padd(pmadd(pmadd(odd, r, even), square, r), all(1));
+  const auto scaled = __builtin_bit_cast(
+      Packet, __builtin_bit_cast(Bits, near_one) + (__builtin_bit_cast(Bits, shifted) << 52U));
+  if constexpr (!kMayOverflow) return scaled;
+  const Packet low = pselect(pcmp_lt(x, all(-708.39)), all(0), scaled);
+  const Packet high = pselect(pcmp_lt(all(709.782712893384), x), all(__builtin_inf()), low);
+  return pselect(pcmp_eq(x, x), high, x);
+}
+
+/// Replaces each packet by its `exp`.
+template <class... Packets>
+EIGEN_ALWAYS_INLINE void exponentials(Packets&... packets) {
+  Packet tame = simd::ptrue(all(0));
+  ((tame = simd::pand(tame, simd::pcmp_lt(simd::pabs(packets), all(708)))), ...);
+  if (bits(tame) == (Word{1} << kWidth) - 1) {
+    ((packets = exponential<false>(packets)), ...);
+  } else {
+    ((packets = exponential<true>(packets)), ...);
+  }
 }
 
 constexpr int arity(Op op) { return op >= Op::kSelect ? 3 : op >= Op::kCopy ? 2 : 1; }
@@ -41,7 +99,7 @@ constexpr bool compares(Op op) {
   return (op >= Op::kLess && op <= Op::kNotEqual) || op == Op::kInside || op == Op::kOutside;
 }
 
-/// An operation's result; for a comparison, its mask.
+/// The result of an operation other than kExp; for a comparison, its mask.
 template <Op kOp>
 EIGEN_ALWAYS_INLINE Packet mask_or_number(Packet a, [[maybe_unused]] Packet b,
                                           [[maybe_unused]] Packet c) {
@@ -51,7 +109,6 @@ EIGEN_ALWAYS_INLINE Packet mask_or_number(Packet a, [[maybe_unused]] Packet b,
   else if constexpr (kOp == Op::kAbs) return pabs(a);
   else if constexpr (kOp == Op::kSqrt) return psqrt(a);
   else if constexpr (kOp == Op::kSquare) return pmul(a, a);
-  else if constexpr (kOp == Op::kExp) return exponential(a);
   else if constexpr (kOp == Op::kFloor) return pfloor(a);
   else if constexpr (kOp == Op::kCopy) return b;
   else if constexpr (kOp == Op::kAdd) return padd(a, b);

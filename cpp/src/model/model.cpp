@@ -56,7 +56,8 @@ Eigen::ArrayXd Model::sample_curve(const std::string& path, const Eigen::ArrayXd
   for (Eigen::Index first = 0; first < x.size(); first += kLanes) {
     const Eigen::Index count = std::min<Eigen::Index>(kLanes, x.size() - first);
     argument.head(count) = x.segment(first, count);
-    program.run(kernel(), {{block.data(), scratch.data(), nullptr, nullptr}, nullptr},
+    Frame frame{{block.data(), scratch.data(), nullptr, nullptr}, nullptr};
+    program.run(kernel(), frame,
                 static_cast<int>(count));
     y.segment(first, count) = argument.head(count);
   }
