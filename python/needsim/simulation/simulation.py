@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -11,13 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from needsim import _core
+from needsim.equation import DriveTypeEquation
 from needsim.errors import BadIndexError, UnknownNameError
 from needsim.model import Model
 from needsim.model.expressions import is_condition, normalize
 from needsim.model.spelling import suggestion
 from needsim.model.values import to_expr
 from needsim.progress import Progress, reporter
-from needsim.simulation import arguments
+from needsim.simulation import arguments, saving
 from needsim.simulation.arguments import Agents, Record, whole
 from needsim.simulation.result import Result, RunData, action_names
 from needsim.simulation.setup import Setup
@@ -295,6 +297,27 @@ class Simulation:
             dataclasses.replace(self._setup, overrides=self._setup.overrides + added), core
         )
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model, overrides, state, clock and names to one file, with no pickle in it.
+
+        If that fails, an earlier file is left whole.
+        """
+        saving.write(path, self.__getstate__())
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], equations: Mapping[str, DriveTypeEquation] | None = None
+    ) -> Self:
+        """The simulation that `save` wrote, with the same future. Nothing in the file is executed.
+
+        `equations` maps the name of each drive whose equation is written in Python to its
+        instance. Raises ModelError for a truncated, altered or newer file.
+        """
+        simulation = cls.__new__(cls)
+        with saving.blaming(path):
+            simulation.__setstate__(saving.read(path, equations))
+        return simulation
+
     def __copy__(self) -> Self:
         return self.fork()
 
@@ -368,6 +391,8 @@ def _counted(index: int, name: str, count: int) -> int:
 def _name(name: object) -> str:
     if not isinstance(name, str):
         raise TypeError(f"expected a name, such as 'hunger', got {name!r}")
+    if not name.isascii() and name.encode(errors="replace").decode() != name:
+        raise ValueError(f"the name {name!r} is not valid Unicode: it holds a lone surrogate")
     return name
 
 

@@ -1,0 +1,148 @@
+"""The named fields of a saved simulation, to and from what `Simulation.__getstate__` gives."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from needsim import _core
+from needsim.equation import DriveTypeEquation
+from needsim.errors import ModelError, SimulationError
+from needsim.model import Model
+from needsim.model.spelling import shown
+from needsim.model.values import from_plain, to_plain
+from needsim.simulation import container
+from needsim.simulation.arguments import whole
+from needsim.simulation.setup import Override, Setup, typed_path
+from needsim.version import __version__
+
+_NONE = type(None)
+_ANY = (bool, int, float, str, dict)
+
+# Each table's fields, with the JSON types that they take. An array is described by a dict.
+_Layout = Mapping[str, tuple[type, ...]]
+_FILE: _Layout = {
+    "needsim_version": (str,),
+    "model": (dict,),
+    "agents": (list,),
+    "worlds": (int, _NONE),
+    "world_ids": (dict,),
+    "seed": (int,),
+    "threads": (int,),
+    "names": (list,),
+    "overrides": (list,),
+    "clock": (dict,),
+    "state": (dict,),
+}
+_GROUP: _Layout = {"type": (str, _NONE), "count": (int,)}
+_NAME: _Layout = {"agent": (int,), "name": (str,)}
+_OVERRIDE: _Layout = {"path": (str,), "value": _ANY, "beneath_types": (bool,)}
+_CLOCK: _Layout = {"speed": (str,), "fast_multiplier": (float,), "seconds_per_hour": (float,)}
+_TIME: _Layout = {"step": (int,), "fraction": (float,), "carry": (float,), "settled": (float,)}
+_STATE_ARRAYS = {
+    **dict.fromkeys(["levels", "ended_minutes", "held"], ("<f8", 2)),
+    **dict.fromkeys(["started_minutes", "due_minutes", "paid_minutes"], ("<f8", 1)),
+    **dict.fromkeys(["action", "drive", "pending_action"], ("<i2", 1)),
+    **dict.fromkeys(["running", "urgent", "pending_refused"], ("|b1", 1)),
+    "pending_row": ("<i8", 1),
+}
+
+
+def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
+    """Stores a simulation's `setup`, `state` and `clock`."""
+    setup: Setup = saved["setup"]
+    overrides = [
+        {**one._asdict(), "value": one.value if _is_array(one) else to_plain(one.value)}
+        for one in setup.overrides
+    ]
+    fields = {
+        "needsim_version": __version__,
+        "model": setup.model.to_dict(),
+        "agents": [dict(zip(_GROUP, group, strict=True)) for group in setup.groups],
+        "worlds": setup.worlds,
+        "world_ids": np.asarray(setup.world_ids, dtype=np.int64),
+        "seed": setup.seed,
+        "threads": setup.threads,
+        "names": [dict(zip(_NAME, entry, strict=True)) for entry in setup.names.items()],
+        "overrides": overrides,
+        "clock": dict(zip(_CLOCK, saved["clock"], strict=True)),
+        "state": saved["state"],
+    }
+    container.write(path, fields)
+
+
+def read(
+    path: str | os.PathLike[str], equations: Mapping[str, DriveTypeEquation] | None
+) -> dict[str, Any]:
+    """What `write` was given, with its types checked. The core checks the rest."""
+    content, arrays = container.read(path)
+    fields = _table(content, _FILE, "the file")
+    groups = [_table(group, _GROUP, "agents") for group in fields["agents"]]
+    names = [_table(entry, _NAME, "names") for entry in fields["names"]]
+    setup = Setup(
+        Model.from_dict(fields["model"], equations),
+        tuple((group["type"], whole(group["count"], "agents")) for group in groups),
+        None if fields["worlds"] is None else whole(fields["worlds"], "worlds", least=1),
+        whole(fields["seed"], "seed", most=2**64 - 1),
+        tuple(_override(entry, arrays) for entry in fields["overrides"]),
+        whole(fields["threads"], "threads", most=2**20),
+        {whole(entry["agent"], "names"): entry["name"] for entry in names},
+        arrays.take(fields["world_ids"], "world_ids", "<i8", 1).copy(),
+    )
+    clock = _table(fields["clock"], _CLOCK, "clock")
+    if clock["speed"] not in _core.GameSpeed.__members__:
+        raise ModelError(f"clock.speed: {shown(clock['speed'])} is no GameSpeed")
+    state = _state(fields["state"], arrays, setup)
+    return {"setup": setup, "state": state, "clock": tuple(clock[name] for name in _CLOCK)}
+
+
+@contextmanager
+def blaming(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turns any refusal of what a file holds into a ModelError that names the file."""
+    try:
+        yield
+    except (ValueError, SimulationError) as error:
+        raise ModelError(f"{os.fspath(path)}: {error}") from None
+
+
+def _is_array(override: Override) -> bool:
+    return isinstance(override.value, np.ndarray)
+
+
+def _table(given: object, layout: _Layout, place: str) -> dict[str, Any]:
+    if not isinstance(given, dict):
+        raise ModelError(f"{place}: expected a table, got {shown(given)}")
+    if odd := sorted(given.keys() ^ layout.keys()):
+        problem = "missing" if odd[0] in layout else "unknown"
+        raise ModelError(f"{place}: the field {shown(odd[0])} is {problem}")
+    for name, entry in given.items():
+        is_broken_text = isinstance(entry, str) and entry.encode(errors="replace").decode() != entry
+        if type(entry) not in layout[name] or is_broken_text:
+            raise ModelError(f"{place}: {name} cannot be {shown(entry)}")
+    return given
+
+
+def _override(entry: object, arrays: container.Arrays) -> Override:
+    fields = _table(entry, _OVERRIDE, "overrides")
+    path, value = typed_path(fields["path"]), fields["value"]
+    if isinstance(value, dict) and "dtype" in value:
+        return Override(path, arrays.take(value, path, "<f8", 2).copy(), fields["beneath_types"])
+    return Override(path, from_plain(value, path), fields["beneath_types"])
+
+
+def _state(given: object, arrays: container.Arrays, setup: Setup) -> dict[str, Any]:
+    state = _table(given, {**_TIME, **dict.fromkeys(_STATE_ARRAYS, (dict,))}, "state")
+    for name, (dtype, axes) in _STATE_ARRAYS.items():
+        state[name] = arrays.take(state[name], f"state.{name}", dtype, axes)
+    # Before anything is built, so that a small file cannot ask for a huge simulation.
+    model, rows = setup.model, (setup.worlds or 1) * max(setup.agents, 1)
+    derived = sum(d.sync is not None or d.equation is not None for d in model.drive_types)
+    if (
+        state["levels"].shape != (rows, len(model.level_names) - derived)
+        or state["ended_minutes"].shape != (rows, len(model.actions))
+        or len(state["started_minutes"]) != rows
+    ):
+        raise ModelError("the state has other agents, levels or actions than the rest of the file")
+    return state
