@@ -3,12 +3,13 @@
 Start from `example("household")` or a `Model` of your own, and run it in a `Simulation`.
 """
 
-from needsim import curves, unity
+from needsim import curves, testing, unity
 from needsim._core import Agent, AgentBatch, GameClock, GameSpeed
 from needsim.diagnosis import Finding
 from needsim.equation import DriveTypeEquation, ExpressionEquation, Mapping, OutputChange
 from needsim.errors import ModelError, SimulationError
 from needsim.examples import example
+from needsim.experiments import Tuning, sensitivity, sweep, sweep_points, tune
 from needsim.model import (
     Action,
     AgentType,
@@ -47,10 +48,16 @@ __all__ = [
     "SimulationError",
     "Stock",
     "TimeOfDay",
+    "Tuning",
     "__version__",
     "build_info",
     "curves",
     "example",
+    "sensitivity",
+    "sweep",
+    "sweep_points",
+    "testing",
+    "tune",
     "unity",
     "weighted_mood",
 ]

@@ -1,0 +1,92 @@
+"""Runs one world of an experiment again, to tell what one agent was doing at one moment."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from dataclasses import dataclass
+
+from needsim.experiments.experiment import Experiment
+from needsim.experiments.points import Floats
+from needsim.simulation import Simulation
+from needsim.simulation.setup import Setup
+
+_LAST_ACTIONS = 5
+_MOST_LEVELS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """One world of an experiment, alone."""
+
+    experiment: Experiment
+    world: int
+
+    @property
+    def end(self) -> float:
+        """The game hours, as `time`, at which the experiment ends."""
+        return 24 * (self.experiment.warmup_days + self.experiment.days)
+
+    def measure(self, metric: str) -> Floats:
+        """One metric of each agent: (agents,)."""
+        experiment = dataclasses.replace(self.experiment, metrics=(metric,))
+        return experiment.run(self._start(), lambda _done: None)._data.summary[0, :, 0]
+
+    def first_time(self, condition: str, agent: int) -> float:
+        """The `time` at which `condition` first held for `agent`, or else `end`."""
+        name = self.experiment.unused_name("moment")
+        asking = dataclasses.replace(self.experiment, measures={name: condition})
+        return min(float(Replay(asking, self.world).measure(f"{name}.first")[agent]), self.end)
+
+    def story(self, agent: int, time: float) -> str:
+        """Who `agent` is, its levels and last actions at `time`, and the code that gets there."""
+        model = self.experiment.model
+        simulation = self._start()
+        result = simulation.run(
+            hours=time,
+            metrics=[],
+            record={"agents": [agent]},
+            record_minutes=1440 * math.ceil(time / 24),
+            progress=False,
+        )
+        seen = simulation.agent(agent)
+        names = ["mood", *model.level_names]
+        levels = [f"{name} {seen[name]:.4g}" for name in names[:_MOST_LEVELS]]
+        actions = [
+            f"  {self._clock(row['start'])} to {self._clock(row['end'])}  {row['action']}, "
+            f"for {row['drive']} ({row['outcome']})"
+            for row in result.episodes.tail(_LAST_ACTIONS).to_dict("records")
+        ]
+        kind = f" ({seen.type})" if seen.type else ""
+        return "\n".join(
+            [
+                f"seed {self.experiment.seed}, world {self.world}, agent {agent}{kind}, "
+                f"time {time:.6g} ({self._clock(time)})",
+                f"Its levels: {', '.join(levels)}{', ...' if len(names) > len(levels) else ''}",
+                "Its last actions:" if actions else "Its last actions: none, it was always idle",
+                *actions,
+                "To replay it:",
+                f"  sim = ns.Simulation(model, agents={self.experiment.attributes()['agents']}, "
+                f"worlds={self.world + 1}, seed={self.experiment.seed})",
+                f"  result = sim.run(hours={time!r}, "
+                f"record={{'worlds': [{self.world}], 'agents': [{agent}]}})",
+                f"  agent = sim.agent({agent}, world={self.world})",
+            ]
+        )
+
+    def _start(self) -> Simulation:
+        experiment = self.experiment
+        setup = Setup(
+            experiment.model,
+            experiment.groups,
+            seed=experiment.seed,
+            threads=experiment.threads,
+            world_ids=[self.world],
+        )
+        return Simulation._of(setup)
+
+    def _clock(self, time: float) -> str:
+        day, minutes = divmod(
+            math.floor((self.experiment.model.start_hour + time) * 60 + 1e-6), 1440
+        )
+        return f"day {day} {minutes // 60:02}:{minutes % 60:02}"

@@ -1,0 +1,163 @@
+"""Sweeps: the metrics of a model at each of many points."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from needsim.experiments.evaluation import evaluate
+from needsim.experiments.executors import Executor
+from needsim.experiments.experiment import Experiment, Metrics
+from needsim.experiments.points import Column, Point, Points, as_array, by_path, listed
+from needsim.experiments.reduce import over_worlds
+from needsim.model import Model
+from needsim.progress import Progress, reporter
+from needsim.simulation.arguments import Agents
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+
+def sweep(
+    model: Model,
+    grid: Mapping[str, Iterable[Any]],
+    metrics: Metrics,
+    *,
+    days: float,
+    agents: Agents = 1,
+    worlds: int = 1,
+    seed: int = 0,
+    warmup_days: float = 0,
+    measures: Mapping[str, str] | None = None,
+    executor: Executor = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> xr.Dataset:
+    """Measures the model at every combination of the values in `grid`.
+
+    A point's world `w` gives exactly what world `w` of a `Simulation` of `model.replace(point)`
+    with that seed gives, so every point meets the same people. Over a world's agents, `.min` and
+    `.first` reduce by minimum, `.max` and `.ever` by maximum, and the rest by mean.
+
+    Args:
+        model: The model.
+        grid: For each path, its values: numbers, expressions, curves, or whatever else
+            `Model.replace` takes. Those that are not numbers are labelled by their text.
+        metrics: Names such as "mood.mean"; None for all.
+        days: The game days that are measured.
+        agents: The count in each world, or a count for each agent type.
+        worlds: How many worlds each point runs.
+        seed: Fixes every draw: 0 <= seed < 2**64.
+        warmup_days: Game days that run first, unmeasured.
+        measures: Named expressions, which get metrics as levels do.
+        executor: A `concurrent.futures.Executor` or a Dask `Client`; None runs here. Results do
+            not depend on it.
+        threads: How many each batch runs on. None is 1 on an executor, and otherwise the
+            processors that this process may use.
+        progress: True or False for a bar or none; None for one on long work in a terminal or a
+            notebook; or a function to call with the part done, 0..1.
+
+    Returns:
+        A variable for each metric, with a dimension for each path and then `world`. Its `attrs`
+        hold the `model` (as TOML), the `seed` and the `needsim_version`.
+
+    Raises:
+        ModelError: For a bad path, metric or point. A point is named by its values.
+        ValueError: If the result would not fit in memory.
+    """
+    import xarray as xr
+
+    experiment = Experiment.of(
+        model, metrics, days, agents, worlds, seed, warmup_days, measures, threads
+    )
+    given = _value_lists(model, grid, "grid")
+    experiment = experiment.with_checked_metrics(_first_point(given))
+    experiment.refuse_clash(given)
+    shape = [len(values) for values in given.values()]
+    experiment.require_memory(math.prod(shape), len(given), "give `grid` fewer values")
+    axes = {path: Column.of(as_array(values)) for path, values in given.items()}
+    with reporter(progress, "sweep") as report:
+        table = evaluate(experiment, Points.grid(axes), executor, report)
+
+    table = table.reshape(*shape, experiment.worlds, -1)
+    dimensions = (*axes, "world")
+    return xr.Dataset(
+        {name: (dimensions, table[..., index]) for index, name in enumerate(experiment.metrics)},
+        {
+            **{path: _storable(axis.labels()) for path, axis in axes.items()},
+            "world": np.arange(experiment.worlds),
+        },
+        experiment.attributes(),
+    )
+
+
+def sweep_points(
+    model: Model,
+    points: pd.DataFrame | Mapping[str, Iterable[Any]],
+    metrics: Metrics,
+    *,
+    days: float,
+    agents: Agents = 1,
+    worlds: int = 1,
+    seed: int = 0,
+    warmup_days: float = 0,
+    measures: Mapping[str, str] | None = None,
+    executor: Executor = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> pd.DataFrame:
+    """Measures the model at each row of `points`: a DataFrame, or equally long arrays by path.
+
+    The other arguments are those of `sweep`. Over worlds a metric is the mean, so `.ever` is a
+    probability; `.first` is the mean of the worlds where it held, and infinity if it held in none.
+
+    Returns:
+        One row for each point, under the index of `points` if that is a DataFrame, and one column
+        for each metric. Its `attrs` are those of `sweep`.
+    """
+    import pandas as pd
+
+    experiment = Experiment.of(
+        model, metrics, days, agents, worlds, seed, warmup_days, measures, threads
+    )
+    given = _value_lists(model, points, "points")
+    lengths = {path: len(values) for path, values in given.items()}
+    if len(set(lengths.values())) != 1:
+        raise ValueError(
+            f"points needs one or more paths with equally many values, got the lengths {lengths}; "
+            "for every combination of the values, use sweep"
+        )
+    experiment = experiment.with_checked_metrics(_first_point(given))
+    experiment.require_memory(max(lengths.values()), len(given), "give fewer `points`")
+    rows = Points.of({path: as_array(values) for path, values in given.items()})
+    with reporter(progress, "sweep") as report:
+        table = evaluate(experiment, rows, executor, report)
+
+    frame = pd.DataFrame(
+        over_worlds(table, experiment.metrics),
+        index=points.index if isinstance(points, pd.DataFrame) else None,
+        columns=list(experiment.metrics),
+        copy=False,
+    )
+    frame.attrs.update(experiment.attributes())
+    return frame
+
+
+def _value_lists(model: Model, given: object, name: str) -> dict[str, Any]:
+    entries = by_path(model, given, name, "values")
+    return {path: listed(values, path) for path, values in entries.items()}
+
+
+def _first_point(given: Mapping[str, Any]) -> Point:
+    return {path: as_array([next(iter(values))]).item(0) for path, values in given.items()}
+
+
+def _storable(labels: NDArray[Any]) -> NDArray[Any]:
+    """netCDF 3 has no integers of more than 32 bits."""
+    is_wide = labels.dtype.kind in "iu" and np.abs(labels).max() >= 2**31
+    return labels.astype(float) if is_wide else labels

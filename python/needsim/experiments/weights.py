@@ -1,0 +1,143 @@
+"""The shortcut for sweeps of mood weights.
+
+Mood is a weighted mean of one term for each drive. Where nothing reads mood or the swept weights,
+every weighting lives the same life, so one run that measures the terms serves them all.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from needsim.equation import DriveTypeEquation
+from needsim.errors import ModelError
+from needsim.experiments.batches import has_python_equation
+from needsim.experiments.experiment import Experiment
+from needsim.experiments.points import Floats, Indices, Points, alike
+from needsim.experiments.reduce import statistic
+from needsim.model.expressions import names_in
+from needsim.model.records import plain
+from needsim.mood import weighted_mood
+
+_LINEAR = ("mood.mean", "mood.last")
+
+
+@dataclass(frozen=True, eq=False)
+class Shortcut:
+    """A smaller experiment, from whose results those of the whole follow.
+
+    Attributes:
+        experiment: Measures each drive's term of mood, in place of mood.
+        points: One of each group of points that differ only in their weights.
+    """
+
+    experiment: Experiment
+    points: Points
+    _metrics: tuple[str, ...]
+    _terms: list[str]
+    _weights: Floats
+    _order: Indices
+    _starts: Indices
+
+    @classmethod
+    def find(cls, experiment: Experiment, points: Points) -> Shortcut | None:
+        """The shortcut, or None where it could be wrong or would save little."""
+        drives = experiment.model.drive_names
+        swept = {f"{drive}.weight" for drive in drives} & points.columns.keys()
+        if not swept or _steers(experiment, points, swept):
+            return None
+        others = (column.codes for path, column in points.columns.items() if path not in swept)
+        order, starts = alike(points.count, others)
+        if 2 * (len(starts) - 1) > points.count:
+            return None
+        weights = _weights(experiment, points)
+        if weights is None:
+            return None
+
+        terms = [experiment.unused_name(f"mood_term_{index}") for index in range(len(drives))]
+        measures = {term: f"{drive}.mood_curve" for term, drive in zip(terms, drives, strict=True)}
+        smaller = dataclasses.replace(
+            experiment,
+            metrics=tuple(part for name in experiment.metrics for part in _parts(name, terms)),
+            measures={**experiment.measures, **measures},
+        )
+        chosen = points.take(order[starts[:-1]])
+        return cls(smaller, chosen, experiment.metrics, terms, weights, order, starts)
+
+    def expand(self, measured: Floats) -> Floats:
+        """The (points, worlds, metrics) of the whole experiment, from those of the smaller."""
+        table = np.empty((len(self._order), self.experiment.worlds, len(self._metrics)))
+        for index, name in enumerate(self._metrics):
+            columns = [self.experiment.metrics.index(part) for part in _parts(name, self._terms)]
+            for parts, (start, end) in zip(measured, pairwise(self._starts), strict=True):
+                group = self._order[start:end]
+                if name in _LINEAR:
+                    moods = weighted_mood(parts[:, columns], self._weights[group])
+                    table[group, :, index] = moods.T
+                else:
+                    table[group, :, index] = parts[:, columns[0]]
+        return table
+
+
+def _parts(metric: str, terms: list[str]) -> list[str]:
+    """What is measured in place of `metric`."""
+    return [f"{term}.{statistic(metric)}" for term in terms] if metric in _LINEAR else [metric]
+
+
+def _steers(experiment: Experiment, points: Points, swept: set[str]) -> bool:
+    """Whether the swept weights could reach a metric, other than as the weights of a mean."""
+    if any(name.startswith("mood.") and name not in _LINEAR for name in experiment.metrics):
+        return True
+    objects = [
+        value
+        for column in points.columns.values()
+        if column.values.dtype == object
+        for value in column.values
+    ]
+    if has_python_equation(experiment.model) or any(
+        isinstance(value, DriveTypeEquation) for value in objects
+    ):
+        return True
+    asked = {name.partition(".")[0] for name in experiment.metrics}
+    measures = [text for name, text in experiment.measures.items() if name in asked]
+    try:
+        read = set(_names([experiment.model.to_dict(), objects, measures]))
+    except ModelError:
+        return True  # The full run will name the point that has this expression.
+    return not read.isdisjoint({"mood", *swept})
+
+
+def _names(value: object) -> Iterator[str]:
+    """The names in every text anywhere inside `value`."""
+    value = plain(value)
+    if isinstance(value, str):
+        yield from names_in(value)
+    elif isinstance(value, Mapping | list):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from _names(part)
+
+
+def _weights(experiment: Experiment, points: Points) -> Floats | None:
+    """(points, drives), if they are all allowed, and are numbers that every agent shares."""
+    model = experiment.model
+    paths = [f"{drive}.weight" for drive in model.drive_names]
+    present = {kind for kind, count in experiment.groups if count}
+    typed = [path for kind in model.agent_types if kind.name in present for path in kind.overrides]
+    typed += [path.partition(":")[2] for path in points.columns if ":" in path]
+    if not set(typed).isdisjoint(paths):
+        return None
+    weights = np.empty((points.count, len(paths)))
+    for index, path in enumerate(paths):
+        declared = model.get(path)
+        if path in points.columns:
+            weights[:, index] = points.numbers(path)
+        else:
+            weights[:, index] = declared if isinstance(declared, int | float) else np.nan
+    with np.errstate(over="ignore"):
+        totals = weights.sum(axis=1)
+    allowed = (weights >= 0).all() and (totals > 0).all() and np.isfinite(totals).all()
+    return weights if allowed else None
