@@ -137,11 +137,11 @@ def for_lock_step(run: Evidence) -> str:
     for need in run.model.needs:
         if decay := run.constant(f"{need.name}.decay"):
             spread = f"uniform({decay * 0.8:.3g}, {decay * 1.2:.3g})"
-            return f'give them traits, such as {need.name}.decay = "{spread}", or different starts'
+            return f'give them traits, such as {need.name}.decay = "{spread}"'
     moving = [drive for drive in run.model.drive_types if drive.equation is None]
     fields = [f"{need.name}.decay" for need in run.model.needs] + [f"{d.name}.rate" for d in moving]
     field = fields[0] if fields else f"{run.model.drive_names[0]}.utility"
-    return f"give them traits: multiply {field} by uniform(0.8, 1.2), or vary their starts"
+    return f"give them traits, such as a factor of uniform(0.8, 1.2) in {field}"
 
 
 def _slower(run: Evidence, drive: str) -> str:

@@ -1,0 +1,142 @@
+"""When agents do what: the actogram and the time budget."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from needsim.display.palette import NEUTRAL, colour
+from needsim.display.plots import canvas, timeline
+from needsim.display.plots.timeline import Episodes, Floats, Selection
+from needsim.wording import counted, duration, shortened
+
+if TYPE_CHECKING:
+    from needsim.simulation import Result
+
+_MOST_TYPES = 4
+
+
+def plot_actogram(
+    result: Result, agent: int | str | None, world: int | None, ax: Axes | None
+) -> Figure:
+    """See `Result.plot_actogram`."""
+    _require_agents(result)
+    recorded = Selection(result, agent, world)
+    chosen = Selection(result, int(recorded.agents[0]), int(recorded.worlds[0]))
+    model = result.model
+    begin, finish = result.start + model.start_hour, result.end + model.start_hour
+    first, last = math.floor(begin / 24), math.ceil(finish / 24) - 1
+    days = last - first + 1
+    patches, names = timeline.action_key(model, with_night=True)
+    columns = math.ceil(len(names) / 24)
+    height = max(min(0.22 * days, 6), 0.21 * math.ceil(len(names) / columns), 1)
+    figure, ax = canvas.panel(ax, 7 + 1.2 * columns, height + 1)
+
+    episodes = _by_day(chosen.episodes(result.start, result.end), model.start_hour)
+    timeline.draw_episodes(ax, model, episodes, thickness=0.84 if days <= 40 else 1)
+    timeline.shade_nights(ax, np.array([0.0, 24.0]))
+    # Hatches what lies outside the run, which would otherwise pass for idle time.
+    rows = np.array([first, last])
+    outside = ([0, finish - 24 * last], [begin - 24 * first, 24], rows - 0.42, rows + 0.42)
+    hatch = timeline.boxes(*outside, facecolors="none", edgecolors=NEUTRAL, hatch="////", alpha=0.5)
+    ax.add_collection(hatch, autolim=False)
+
+    ax.set(xlim=(0, 24), ylim=(last + 0.5, first - 0.5), xlabel="time of day", ylabel="game day")
+    ax.set_xticks(range(0, 25, 3), [f"{hour:02}:00" for hour in range(0, 25, 3)])
+    ax.yaxis.set_major_locator(MaxNLocator(15, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    canvas.title(ax, f"{shortened(chosen.label(0), 60)}: actions by day (blank is idle)")
+    canvas.legend(ax, patches, names, loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns)
+    return figure
+
+
+def _by_day(episodes: Episodes, start_hour: float) -> Episodes:
+    """Cuts episodes at each midnight. A lane becomes a day, and a time the hour of that day."""
+    start, end = episodes.start + start_hour, episodes.end + start_hour
+    first = np.floor(start / 24).astype(np.int64)
+    pieces = np.ceil(end / 24).astype(np.int64) - first
+    source = np.repeat(np.arange(len(start)), pieces)
+    day = first[source] + np.arange(len(source)) - (np.cumsum(pieces) - pieces)[source]
+    start, end = (np.clip(times[source] - 24 * day, 0, 24) for times in (start, end))
+    return Episodes(day, episodes.action[source], start, end)
+
+
+def plot_budget(result: Result, ax: Axes | None) -> Figure:
+    """See `Result.plot_budget`."""
+    _require_agents(result)
+    if result.steps == 0:
+        raise ValueError("no step ended in this run, so it has no time budget; run for longer")
+    hours, agents = _hours_a_day(result)
+    groups = result._setup.groups
+    kind_of = np.repeat([kind or "no type" for kind, _ in groups], [n for _, n in groups])[agents]
+    kinds = list(dict.fromkeys(kind_of.tolist()))
+    if 1 < len(kinds) <= _MOST_TYPES:
+        parts = {f" ({shortened(kind, 16)})": hours[:, kind_of == kind] for kind in kinds}
+    else:
+        parts = {"": hours}
+    names = [*result.model.action_names, "idle"]
+    colours = [*map(colour, range(len(names) - 1)), NEUTRAL]
+    figure, ax = canvas.panel(ax, 7, 1.1 + len(names) * (0.1 + 0.2 * len(parts)))
+
+    places, labels = [], []
+    for index, (suffix, part) in enumerate(parts.items()):
+        rows = np.arange(len(names)) * (len(parts) + 0.4) + index
+        _draw_bars(ax, rows, part.reshape(-1, len(names)), colours)
+        places += rows.tolist()
+        labels += [shortened(name, canvas.LONGEST_NAME) + suffix for name in names]
+    ax.set_yticks(places, labels)
+    canvas.literal(ax.get_yticklabels())
+    ax.tick_params(axis="y", length=0)
+    ax.set(xlim=(0, 1.1 * ax.dataLim.xmax), ylim=(max(places) + 0.8, -0.8))
+    ax.set_xlabel("game hours a day")
+    count = hours.shape[0] * hours.shape[1]
+    spread = ": mean, and 10th to 90th percentile" if count > 1 else ""
+    canvas.title(ax, f"{counted(count, 'agent')}, {duration(result.end - result.start)}{spread}")
+    return figure
+
+
+def _draw_bars(ax: Axes, rows: Floats, hours: Floats, colours: list[str]) -> None:
+    """`hours` is (agents, actions)."""
+    means = hours.mean(axis=0)
+    low, high = np.percentile(hours, [10, 90], axis=0)
+    ax.barh(rows, means, height=0.9, color=colours)
+    if len(hours) > 1:
+        ax.hlines(rows, low, high, color=canvas.ink(), linewidth=1.2)
+    for row, mean, reach in zip(rows, means, np.maximum(means, high), strict=True):
+        words = f"{mean:.1f}" if mean == 0 or mean >= 0.1 else f"{mean:.2f}"
+        ax.annotate(
+            words, (reach, row), (4, 0), textcoords="offset points", va="center", fontsize="small"
+        )
+
+
+def _hours_a_day(result: Result) -> tuple[Floats, NDArray[np.int64]]:
+    """The hours as (worlds, agents, actions and then idle), and those agents' indices."""
+    data = result._data
+    wanted = [f"{name}.hours_per_day" for name in result.model.action_names]
+    if set(wanted) <= set(data.metrics):
+        hours = data.summary[:, :, [data.metrics.index(name) for name in wanted]]
+        agents = np.arange(result._setup.agents)
+    elif len(data.worlds) and len(data.agents):
+        episodes = Selection(result, None, None).episodes(result.start, result.end)
+        hours = np.zeros((len(data.worlds) * len(data.agents), len(wanted)))
+        np.add.at(hours, (episodes.lane, episodes.action), episodes.end - episodes.start)
+        hours = hours.reshape(len(data.worlds), len(data.agents), -1)
+        hours *= 24 / (result.end - result.start)
+        agents = data.agents
+    else:
+        raise ValueError(
+            "this run has neither each action's hours_per_day nor a recorded agent; leave out "
+            "`metrics`, or give `record` a count above 0"
+        )
+    idle = np.maximum(24 - hours.sum(axis=2, keepdims=True), 0)
+    return np.concatenate([hours, idle], axis=2), agents
+
+
+def _require_agents(result: Result) -> None:
+    if not result._setup.agents:
+        raise ValueError("this run has no agents, so there are no actions to draw; raise `agents`")

@@ -1,0 +1,279 @@
+"""Levels and mood over time, with the actions beneath."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, PercentFormatter
+from matplotlib.transforms import ScaledTranslation
+
+from needsim.diagnosis.evidence import relievers
+from needsim.display.palette import NEUTRAL, colour
+from needsim.display.plots import canvas, timeline
+from needsim.display.plots.timeline import Floats, Selection
+from needsim.model.spelling import normalize, shown, suggestion
+from needsim.simulation.arguments import duration
+from needsim.wording import clock_time, counted, shortened
+
+if TYPE_CHECKING:
+    from needsim.model import Model
+    from needsim.simulation import Result
+
+_MOST_PANELS = 16
+_MOST_LANES = 12
+#: Beyond this, the swings within a day are too fine to see, so days are drawn whole.
+_MOST_DETAILED_DAYS = 35
+_MOST_BAND_POINTS = 4000
+_LEGEND_COLUMNS = 6
+
+
+def plot_history(
+    result: Result,
+    levels: str | Iterable[str] | None,
+    agent: int | str | None,
+    world: int | None,
+    start: float | None,
+    end: float | None,
+) -> Figure:
+    """See `Result.plot`."""
+    model = result.model
+    chosen = Selection(result, agent, world)
+    names, left_out = _panel_names(result, levels)
+    start, end = _window(result, start, end)
+    times = result._data.times
+    first = max(int(np.searchsorted(times, start, side="right")) - 1, 0)
+    samples = slice(first, int(np.searchsorted(times, end)) + 1)
+    by_day = end - start > 24 * _MOST_DETAILED_DAYS
+    has_strip = bool(chosen.count and model.actions)
+    has_lanes = chosen.count <= _MOST_LANES and not by_day
+
+    heights = [max(0.62, 2.4 / len(names))] * len(names)
+    if has_strip:
+        heights.append(max(0.3, 0.17 * chosen.count) if has_lanes else 1.1)
+    patches, keys = timeline.action_key(model, with_night=not by_day)
+    columns = max(min(_LEGEND_COLUMNS, 90 // (max(map(len, keys), default=0) + 2)), 3)
+    margins = 0.85 + 0.1 * len(heights) + 0.2 * math.ceil(len(keys) / columns)
+    figure = canvas.new_figure(9, sum(heights) + margins)
+    axes = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
+
+    colours = _colours(model)
+    for ax, name in zip(axes, names, strict=False):
+        series = chosen.series(name, samples)
+        if by_day:
+            _draw_days(ax, times[samples], series, colours.get(name, NEUTRAL))
+        else:
+            _draw_steps(ax, times[samples], series, colours.get(name, NEUTRAL))
+        _scale_level(ax, model, name)
+    if has_strip and has_lanes:
+        _draw_lanes(axes[-1], model, chosen, start, end)
+    elif has_strip:
+        edges = _day_edges(start, end) if by_day else np.linspace(start, end, 901)
+        _draw_shares(axes[-1], model, chosen, edges, by_day)
+    for ax in axes:
+        canvas.tidy(ax)
+        ax.tick_params(axis="x", bottom=ax is axes[-1])
+        if not by_day:
+            timeline.shade_nights(ax, _midnights(model, start, end))
+    _scale_time(axes[-1], model, start, end)
+
+    canvas.title(axes[0], _headline(result, chosen, by_day) + left_out)
+    # The legend hangs beneath the axis's label, however low the last panel is.
+    beneath = axes[-1].transAxes + ScaledTranslation(0, -0.42, figure.dpi_scale_trans)
+    placement = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": beneath}
+    canvas.legend(axes[-1], patches, keys, ncols=columns, **placement)
+    return figure
+
+
+def _panel_names(result: Result, levels: str | Iterable[str] | None) -> tuple[list[str], str]:
+    """The series to draw, and a note if some are left out."""
+    known = list(result._data.series)
+    if not result._setup.agents:
+        known = [stock.name for stock in result.model.stocks]
+        if not known:
+            raise ValueError("this run has no agents and no stocks to draw; raise `agents`")
+    if levels is None:
+        ordered = sorted(known, key=lambda name: name == "mood")
+        if len(ordered) <= _MOST_PANELS:
+            return ordered, ""
+        note = f"\n{_MOST_PANELS} of {len(ordered)} panels; choose others with levels=[...]"
+        return [*ordered[: _MOST_PANELS - 1], ordered[-1]], note
+    if not isinstance(levels, Iterable):
+        raise TypeError(f"levels must be names, such as ['hunger', 'mood'], got {shown(levels)}")
+    names = [normalize(str(name)) for name in ([levels] if isinstance(levels, str) else levels)]
+    if not names:
+        raise ValueError("levels is empty; name at least one, or leave it out for all")
+    for name in names:
+        if name not in known:
+            raise ValueError(f"levels: unknown level {name!r}{suggestion(name, known)}")
+    return names, ""
+
+
+def _window(result: Result, start: float | None, end: float | None) -> tuple[float, float]:
+    first = result.start if start is None else max(duration(start, "start"), result.start)
+    last = result.end if end is None else min(duration(end, "end"), result.end)
+    if first >= last:
+        raise ValueError(
+            f"start and end leave nothing of this run, which covers the game hours "
+            f"{result.start:g} to {result.end:g}"
+        )
+    return first, last
+
+
+def _midnights(model: Model, start: float, end: float) -> Floats:
+    """The times of the midnights from the last one before `start` to the first after `end`."""
+    first, last = (start + model.start_hour) // 24, (end + model.start_hour) // 24 + 1
+    return np.arange(first, last + 1) * 24.0 - model.start_hour
+
+
+def _day_edges(start: float, end: float) -> Floats:
+    """Every 24 hours from `start`. A part of a day, whose mean would differ, joins the last."""
+    return np.append(start + 24.0 * np.arange((end - start) // 24), end)
+
+
+def _colours(model: Model) -> dict[str, str]:
+    """A drive that just one action relieves is drawn in that action's colour."""
+    return {
+        drive: colour(model.action_names.index(actions[0]))
+        for drive, actions in relievers(model).items()
+        if len(actions) == 1
+    }
+
+
+def _draw_steps(ax: Axes, times: Floats, series: Floats, shade: str) -> None:
+    """The median of (samples, agents), within a band from the 10th to the 90th percentile."""
+    if series.shape[1] == 1:
+        ax.plot(times, series[:, 0], color=shade, linewidth=1.3)
+        return
+    low, median, high = np.percentile(series, [10, 50, 90], axis=1)
+    ax.plot(times, median, color=shade, linewidth=1.3)
+    firsts = np.arange(0, len(times), math.ceil(len(times) / _MOST_BAND_POINTS))
+    low, high = np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
+    ax.fill_between(times[firsts], low, high, color=shade, alpha=0.3, linewidth=0)
+
+
+def _draw_days(ax: Axes, times: Floats, series: Floats, shade: str) -> None:
+    """Each day's mean, within a band from that day's lowest to its highest."""
+    firsts = np.unique(np.searchsorted(times, _day_edges(times[0], times[-1])[:-1]))
+    sizes = np.diff(firsts, append=len(times))
+    middles = np.add.reduceat(times, firsts) / sizes
+    means = np.add.reduceat(series.mean(axis=1), firsts) / sizes
+    low = np.minimum.reduceat(series.min(axis=1), firsts)
+    high = np.maximum.reduceat(series.max(axis=1), firsts)
+    ax.plot(middles, means, color=shade, linewidth=1.3)
+    ax.fill_between(middles, low, high, color=shade, alpha=0.3, linewidth=0)
+
+
+def _scale_level(ax: Axes, model: Model, name: str) -> None:
+    """Gives a panel its level's whole range, and says what kind of level it is."""
+    scales = {
+        "mood": ("1 is best", 0.0, 1.0),
+        **{need.name: ("need, 1 is met", 0, 1) for need in model.needs},
+        **{drive.name: ("drive, 0 is met", 0, 100) for drive in model.drive_types},
+        **{each.name: ("attribute", each.min, each.max) for each in model.attributes},
+        **{stock.name: ("stock", 0, math.inf) for stock in model.stocks},
+    }
+    kind, low, high = scales.get(name, ("measure", -math.inf, math.inf))
+    # A range such as 0..1e6 for money only says that there is no real limit.
+    if math.isfinite(high - low) and (kind != "attribute" or high - low <= 1000):
+        ax.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
+        ax.set_yticks([low, (low + high) / 2, high])
+    else:
+        if kind == "stock":
+            top = max(ax.dataLim.ymax, 0) or 1
+            ax.set_ylim(-0.05 * top, 1.1 * top)
+        ax.yaxis.set_major_locator(MaxNLocator(3, min_n_ticks=2))
+    ax.yaxis.set_major_formatter(FuncFormatter(lambda level, _: f"{level:.6g}"))
+    _name_panel(ax, name, kind)
+
+
+def _name_panel(ax: Axes, name: str, unit: str) -> None:
+    ax.yaxis.set_label_position("right")
+    words = shortened(name, canvas.LONGEST_NAME)
+    canvas.literal(ax.set_ylabel(words, rotation=0, ha="left", va="bottom", labelpad=6))
+    beneath = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top"}
+    ax.annotate(unit, (1, 0.5), (6, -1), fontsize="x-small", alpha=0.7, **beneath)
+
+
+def _draw_lanes(ax: Axes, model: Model, chosen: Selection, start: float, end: float) -> None:
+    timeline.draw_episodes(ax, model, chosen.episodes(start, end), thickness=0.8)
+    lanes = range(chosen.count)
+    ax.set_yticks(lanes, [shortened(chosen.label(lane), canvas.LONGEST_NAME) for lane in lanes])
+    canvas.literal(ax.get_yticklabels())
+    ax.set_ylim(chosen.count - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+    _name_panel(ax, "action", "blank is idle")
+
+
+def _draw_shares(ax: Axes, model: Model, chosen: Selection, edges: Floats, by_day: bool) -> None:
+    """Stacks each action's share of the agents' time, between each two of `edges`."""
+    episodes = chosen.episodes(edges[0], edges[-1])
+    below = np.zeros(len(edges))
+    for index, name in enumerate(model.action_names):
+        share = np.diff(episodes.hours_before(index, edges)) / np.diff(edges) / chosen.count
+        above = below + np.append(share, share[-1]) * (24 if by_day else 1)
+        ax.fill_between(edges, below, above, step="post", color=colour(index), lw=0, label=name)
+        below = above
+    top = 24 if by_day else 1
+    ax.set_ylim(0, top)
+    ax.set_yticks([0, top / 2, top])
+    if not by_day:
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+    _name_panel(ax, "action", "hours a day" if by_day else "share of agents")
+
+
+class _ClockLocator(Locator):
+    """Ticks at round times of day or at midnights, on an axis of game hours since the start."""
+
+    _GAPS_HOURS = (1 / 60, 1 / 12, 0.25, 0.5, 1, 2, 3, 6, 12)
+
+    def __init__(self, start_hour: float, in_days: bool) -> None:
+        self._start_hour = start_hour
+        self._in_days = in_days
+
+    def __call__(self) -> list[float]:
+        assert self.axis is not None
+        low, high = np.sort(self.axis.get_view_interval()) + self._start_hour
+        gaps = [] if self._in_days else [gap for gap in self._GAPS_HOURS if high - low <= 12 * gap]
+        if gaps:
+            hours = np.arange(math.ceil(low / gaps[0] - 1e-9), high / gaps[0] + 1e-9) * gaps[0]
+        else:
+            days = MaxNLocator(14, integer=True, steps=[1, 2, 5, 10])
+            hours = 24 * np.asarray(days.tick_values(low / 24, high / 24))
+        return list(hours - self._start_hour)
+
+
+def _scale_time(ax: Axes, model: Model, start: float, end: float) -> None:
+    """The axis holds `time`, so that users can draw `history` on it, but reads as the clock."""
+    in_days = end - start > 3 * 24
+
+    def label(time: float, _: object) -> str:
+        day, minutes = divmod(round((time + model.start_hour) * 60), 24 * 60)
+        if minutes:
+            return clock_time(minutes / 60)
+        return str(day) if in_days else f"day {day}"
+
+    ax.set_xlim(start, end)
+    ax.xaxis.set_major_locator(_ClockLocator(model.start_hour, in_days))
+    ax.xaxis.set_major_formatter(FuncFormatter(label))
+    first_day = int((start + model.start_hour) // 24)
+    ax.set_xlabel("game day (ticks at midnight)" if in_days else f"game time, from day {first_day}")
+
+
+def _headline(result: Result, chosen: Selection, by_day: bool) -> str:
+    everybody = result._setup.agents * (result._setup.worlds or 1)
+    if chosen.count == 1:
+        who = shortened(chosen.label(0), 60)
+    elif chosen.count == 0:
+        who = counted(len(chosen.worlds), "world")
+    else:
+        who = counted(everybody, "agent")
+        who = who if chosen.count == everybody else f"{chosen.count:,} of {who}"
+    if by_day:
+        return f"{who}: daily mean, and each day's lowest to highest"
+    is_single = (chosen.count or len(chosen.worlds)) == 1
+    return who if is_single else f"{who}: median, and 10th to 90th percentile"

@@ -1,0 +1,147 @@
+"""The recorded agents that a plot is about, and their actions in time."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+
+from needsim.display.palette import colour
+from needsim.display.plots.canvas import LONGEST_NAME, ink
+from needsim.errors import UnknownNameError
+from needsim.model.spelling import suggestion
+from needsim.simulation.arguments import whole
+from needsim.wording import shortened
+
+if TYPE_CHECKING:
+    from needsim.model import Model
+    from needsim.simulation import Result
+
+Floats = NDArray[np.float64]
+
+#: The hours of the day between which plots are shaded.
+DUSK, DAWN = 22, 6
+
+
+class Episodes(NamedTuple):
+    """Columns of episodes. A `lane` counts the chosen agents, and times are game hours."""
+
+    lane: NDArray[np.int64]
+    action: NDArray[np.int16]
+    start: Floats
+    end: Floats
+
+    def hours_before(self, action: int, times: Floats) -> Floats:
+        """The hours spent on one action up to each of `times`, summed over the agents."""
+
+        def since(moments: Floats) -> Floats:
+            moments = np.sort(moments[self.action == action])
+            passed = np.searchsorted(moments, times)
+            return np.asarray(passed * times - np.append(0, np.cumsum(moments))[passed])
+
+        return since(self.start) - since(self.end)
+
+
+class Selection:
+    """Some of a run's recorded agents: one or all, in one world or in all."""
+
+    def __init__(self, result: Result, agent: int | str | None, world: int | None) -> None:
+        self._setup, self._data = result._setup, result._data
+        if not len(self._data.worlds) or (self._setup.agents and not len(self._data.agents)):
+            raise ValueError(
+                "this run recorded no agent, so there is nothing to draw; run it with `record` "
+                "above 0, as in run(days=7, record=8)"
+            )
+        if isinstance(agent, str):
+            indices = {name: index for index, name in self._setup.names.items()}
+            if agent not in indices:
+                raise UnknownNameError(f"no agent is named {agent!r}{suggestion(agent, indices)}")
+            agent = indices[agent]
+        self._worlds_at = _places("world", world, self._data.worlds, self._setup.worlds or 1)
+        self._agents_at = _places("agent", agent, self._data.agents, self._setup.agents)
+        self.worlds = self._data.worlds[self._worlds_at]
+        self.agents = self._data.agents[self._agents_at]
+        self.count = len(self.worlds) * len(self.agents)
+
+    def series(self, name: str, samples: slice) -> Floats:
+        """A level as (samples, agents), or a stock as (samples, worlds)."""
+        is_stock = any(stock.name == name for stock in self._setup.model.stocks)
+        seats = slice(1) if is_stock else self._agents_at
+        chosen = self._data.series[name][samples, self._worlds_at, seats]
+        return chosen.reshape(len(chosen), -1)
+
+    def episodes(self, start: float, end: float) -> Episodes:
+        """Their episodes, cut to that stretch of game hours."""
+        columns = self._data.episodes
+        rows = np.add.outer(self.worlds * self._setup.agents, self.agents).ravel()
+        kept = np.isin(columns["row"], rows) & (columns["end"] > start) & (columns["start"] < end)
+        return Episodes(
+            np.searchsorted(rows, columns["row"][kept]),
+            columns["action"][kept],
+            np.maximum(columns["start"][kept], start),
+            np.minimum(columns["end"][kept], end),
+        )
+
+    def label(self, lane: int) -> str:
+        """What to call one of them: "Ann", "agent 2, child" or "world 1, agent 0"."""
+        world, seat = divmod(lane, len(self.agents))
+        agent = int(self.agents[seat])
+        ends = np.cumsum([count for _, count in self._setup.groups])
+        kind = self._setup.groups[int(np.searchsorted(ends, agent, side="right"))][0]
+        name = self._setup.names.get(agent, f"{kind or 'agent'} {agent}")
+        return f"world {self.worlds[world]}, {name}" if (self._setup.worlds or 1) > 1 else name
+
+
+def _places(what: str, index: int | None, recorded: NDArray[np.int64], count: int) -> slice:
+    """Where an agent or a world lies among the recorded ones; all of them for None."""
+    if index is None:
+        return slice(None)
+    checked = whole(index, what, least=-count, most=count - 1) % count
+    if checked not in recorded:
+        raise ValueError(
+            f"{what} {checked} was not recorded; run with record={{'{what}s': [{checked}]}} or "
+            "record='all'"
+        )
+    place = int(np.searchsorted(recorded, checked))
+    return slice(place, place + 1)
+
+
+def boxes(left: Any, right: Any, bottom: Any, top: Any, **style: Any) -> PolyCollection:
+    """Many rectangles as one artist. The four edges broadcast together."""
+    left, right, bottom, top = np.broadcast_arrays(left, right, bottom, top)
+    corners = np.array([[left, bottom], [left, top], [right, top], [right, bottom]], dtype=float)
+    vertices: Any = corners.transpose(2, 0, 1)
+    return PolyCollection(vertices, linewidths=0, **style)
+
+
+def draw_episodes(ax: Axes, model: Model, episodes: Episodes, thickness: float) -> None:
+    """Draws each episode as a bar along its lane, in its action's colour."""
+    for index, name in enumerate(model.action_names):
+        lane, _, start, end = (column[episodes.action == index] for column in episodes)
+        edges = (start, end, lane - thickness / 2, lane + thickness / 2)
+        bars = boxes(*edges, facecolors=colour(index), label=name, rasterized=len(lane) > 2000)
+        ax.add_collection(bars, autolim=False)
+
+
+def shade_nights(ax: Axes, midnights: Floats) -> None:
+    """Shades the night around each of `midnights`, which are places on the x axis."""
+    edges = (midnights - (24 - DUSK), midnights + DAWN, 0, 1)
+    shade = boxes(*edges, transform=ax.get_xaxis_transform(), zorder=0, **_night_style())
+    ax.add_collection(shade, autolim=False)
+
+
+def action_key(model: Model, with_night: bool) -> tuple[list[Patch], list[str]]:
+    """The handles and the names of a legend of the actions."""
+    names = [shortened(name, LONGEST_NAME) for name in model.action_names]
+    patches = [Patch(facecolor=colour(index)) for index in range(len(names))]
+    if not with_night:
+        return patches, names
+    return [*patches, Patch(**_night_style())], [*names, f"night ({DUSK} to {DAWN} h)"]
+
+
+def _night_style() -> dict[str, Any]:
+    return {"facecolor": ink(), "alpha": 0.09, "label": "night"}
