@@ -14,8 +14,7 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["needsim", "tomllib"]):
-    import needsim as ns
+import needsim as ns
 
 
 def read_model(path):
@@ -49,6 +48,7 @@ def main():
             path.write_bytes(data)
             read(path)
 
+        atheris.instrument_all()  # Its import hook does not see an editable install.
         atheris.Setup(sys.argv, one_input)
         atheris.Fuzz()
 

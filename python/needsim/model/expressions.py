@@ -45,7 +45,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.And: "and",
     ast.Or: "or",
     ast.Not: "not",
-    ast.USub: "neg",
+    ast.USub: "-",
     ast.UAdd: "+",
 }
 
@@ -252,8 +252,8 @@ def _build(node: ast.expr, operands: list[_core.Expr], names: set[str]) -> _core
             return _core.Expr.call("if", operands)
         case ast.Call():
             function = _dotted_name(node.func)
-            if function in ("neg", "if", "and", "or", "not"):
-                raise ModelError(f"{function!r} is an operator of the core, and cannot be called")
+            if function in ("if", "and", "or", "not"):
+                raise ModelError(f"{function!r} is an operator, and cannot be called")
             names.add(function)
             return _core.Expr.call(function, operands)
     name = _dotted_name(node)
