@@ -57,14 +57,14 @@ def overall_metrics(result: Result) -> dict[str, float]:
 
 
 def run_tables(result: Result) -> list[Table]:
-    """Levels and mood, measures, and actions, with only the metrics that were computed."""
+    """Levels and mood, actions, and measures, with only the metrics that were computed."""
     metrics = overall_metrics(result)
     levels = [*result.model.level_names, "mood"]
     measures = [name for name in result._data.series if name not in levels]
     tables = [
         _table("level", levels, _LEVEL_COLUMNS, metrics),
-        _table("measure", measures, _MEASURE_COLUMNS, metrics),
         _table("action", [*result.model.action_names, "idle"], _ACTION_COLUMNS, metrics),
+        _table("measure", measures, _MEASURE_COLUMNS, metrics),
     ]
     return [table for table in tables if table.rows]
 

@@ -336,6 +336,11 @@ class Simulation:
         core.clock.speed = _core.GameSpeed[speed]
         self._adopt(saved["setup"], core)
 
+    def _repr_html_(self) -> str:
+        from needsim.display.html import simulation_html
+
+        return simulation_html(self)
+
     def __repr__(self) -> str:
         minutes = math.floor(self.hour * 60 + 1e-6)
         worlds = f"{self._worlds} x " if self._worlds else ""

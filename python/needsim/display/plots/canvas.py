@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager, pyplot
@@ -42,7 +42,7 @@ def panel(ax: Axes | None, width_inches: float, height_inches: float) -> tuple[F
     elif not isinstance(ax, Axes):
         raise TypeError(f"ax must be one Matplotlib Axes, got {type(ax).__name__}")
     tidy(ax)
-    return cast(Figure, ax.figure.figure), ax
+    return ax.figure.figure, ax
 
 
 def tidy(ax: Axes) -> None:

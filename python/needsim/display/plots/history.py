@@ -195,8 +195,8 @@ def _name_panel(ax: Axes, name: str, unit: str) -> None:
     ax.yaxis.set_label_position("right")
     words = shortened(name, canvas.LONGEST_NAME)
     canvas.literal(ax.set_ylabel(words, rotation=0, ha="left", va="bottom", labelpad=6))
-    beneath = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "top"}
-    ax.annotate(unit, (1, 0.5), (6, -1), fontsize="x-small", alpha=0.7, **beneath)
+    coordinates = ("axes fraction", "offset points")
+    ax.annotate(unit, (1, 0.5), (6, -1), *coordinates, va="top", fontsize="x-small", alpha=0.7)
 
 
 def _draw_lanes(ax: Axes, model: Model, chosen: Selection, start: float, end: float) -> None:

@@ -1,0 +1,138 @@
+"""The displays of a simulation, of a run's result and of a tuning."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from needsim.display.html import markup
+from needsim.display.html.markup import ALARM, CALM, Html, tag
+from needsim.display.overview import Table, describe_population, describe_run, run_tables
+from needsim.display.palette import NEUTRAL, colour
+from needsim.errors import SimulationError
+from needsim.wording import clock_time, counted, number
+
+if TYPE_CHECKING:
+    from needsim import _core
+    from needsim.experiments.tuning import Tuning
+    from needsim.model import Model
+    from needsim.simulation import Result, Simulation
+
+_MOST_AGENTS = 4
+#: A drive's bar changes colour at or below this satisfaction.
+_LOW_SATISFACTION = 0.25
+_WIDE_FIGURE = "grid-column:span 2;text-align:right"
+
+
+def simulation_html(simulation: Simulation) -> str:
+    """The clock, the stocks, and a mood gauge and drive bars for the first agents of world 0."""
+    setup = simulation._setup
+    headline = (
+        f"{describe_population(setup.worlds, setup.agents)}, day {simulation.day}, "
+        f"{clock_time(simulation.hour)}, seed {setup.seed}"
+    )
+    try:
+        body = list(_state(simulation))
+    except SimulationError as error:  # A simulation that has faulted must still show itself.
+        body = [markup.note(f"Its state cannot be read: {error}")]
+    return markup.card("Simulation", headline, *body)
+
+
+def _state(simulation: Simulation) -> Iterator[Html]:
+    setup, model = simulation._setup, simulation.model
+    has_worlds = (setup.worlds or 1) > 1
+    shown = min(setup.agents, _MOST_AGENTS)
+    yield markup.row(*(_agent(model, simulation.agent(index)) for index in range(shown)))
+    if model.stocks:
+        first_world = (0,) if setup.worlds else ()
+        levels = [f"{s.name} {number(simulation[s.name, *first_world])}" for s in model.stocks]
+        where = " of world 0" if has_worlds else ""
+        yield tag(
+            "div", markup.muted(f"Stocks{where}: "), ", ".join(levels), style="margin-top:8px"
+        )
+    if shown:
+        some = f"The first {counted(shown, 'agent')}{' of world 0' if has_worlds else ''}. "
+        is_all = shown == setup.agents and not has_worlds
+        scales = " Needs are met at 1, and drive types at 0 of 100." if model.drive_types else ""
+        yield markup.note("" if is_all else some, "Gauges show mood, from 0 to 1.", scales)
+
+
+def _agent(model: Model, agent: _core.Agent) -> Html:
+    actions = model.action_names
+    fill = colour(actions.index(agent.action)) if agent.action in actions else NEUTRAL
+    who = tag(
+        "div",
+        tag("b", agent.name or f"agent {agent.index}"),
+        markup.muted(f" {agent.type}" if agent.type else ""),
+        tag("div", markup.swatch(fill, agent.action)),
+        style="max-width:160px;overflow-wrap:anywhere",
+    )
+    cells: list[str] = []
+    for drive in model.drive_names:
+        satisfaction = agent.evaluate(f"{drive}.satisfaction")
+        is_need = any(need.name == drive for need in model.needs)
+        level = f"{agent[drive]:.2f}" if is_need else f"{agent[drive]:.0f}"
+        shade = ALARM if satisfaction <= _LOW_SATISFACTION else CALM
+        bar = markup.bar(satisfaction if is_need else 1 - satisfaction, shade, 70)
+        cells += [tag("span", drive), bar, tag("span", level, style="text-align:right")]
+    for attribute in model.attributes:
+        level = number(agent[attribute.name])
+        cells += [markup.muted(attribute.name), tag("span", level, style=_WIDE_FIGURE)]
+    grid = "display:grid;grid-template-columns:auto 70px auto;gap:0 8px;align-items:center"
+    head = "display:flex;gap:10px;align-items:center;margin:6px 0"
+    return tag(
+        "div",
+        tag("div", markup.gauge(agent.mood), who, style=head),
+        tag("div", *cells, style=f"{grid};justify-content:start"),
+    )
+
+
+def result_html(result: Result) -> str:
+    """The metrics over all agents, as the command line prints them."""
+    if result.steps == 0 or not result._setup.agents:
+        lack = "No step ended" if result.steps == 0 else "There are no agents"
+        return markup.card("Result", describe_run(result), markup.note(f"{lack}, so no metrics."))
+    tables = (_metrics(result.model, each) for each in run_tables(result))
+    further = "See .summary, .history, .episodes, .plot() and .diagnose()."
+    return markup.card("Result", describe_run(result), markup.row(*tables), markup.note(further))
+
+
+def _metrics(model: Model, cells: Table) -> Html:
+    rows = cells.rows
+    if cells.header[0] == "action":
+        fills = {name: colour(index) for index, name in enumerate(model.action_names)}
+        rows = [[markup.swatch(fills.get(name, NEUTRAL), name), *rest] for name, *rest in rows]
+    return markup.table(cells.header, rows, figures=range(1, len(cells.header)))
+
+
+def tuning_html(result: Tuning) -> str:
+    """The values found, each within its bounds, and whether each target is met."""
+    from needsim.experiments.targets import Range
+
+    values = []
+    for path, found in result.values.items():
+        low, high = result.bounds[path]
+        place = markup.bar((found - low) / (high - low) if high > low else 1, CALM)
+        values.append([markup.code(path), f"{found:.4g}", f"{low:g}", place, f"{high:g}"])
+    targets = [
+        [
+            markup.code(metric),
+            str(Range(*target)),
+            f"{result.achieved[metric]:.4g}",
+            markup.swatch(CALM, "met") if result.met[metric] else markup.swatch(ALARM, "not met"),
+        ]
+        for metric, target in result.targets.items()
+    ]
+    return markup.card(
+        "Tuning",
+        f"{sum(result.met.values())} of {counted(len(result.met), 'target')} met, after "
+        f"{counted(len(result.history), 'point')}",
+        markup.row(
+            markup.table(["metric", "target", "achieved", ""], targets, figures=[2]),
+            markup.table(["path", "value", "low", "place in bounds", "high"], values, [1, 2]),
+        ),
+        markup.note(
+            f"Achieved in {counted(result.check_worlds, 'world')} that the search never saw. "
+            "See .model and .history."
+        ),
+    )
