@@ -1,0 +1,126 @@
+"""The expressions of the rules, read one float at a time from Python's own syntax tree."""
+
+import ast
+import functools
+import itertools
+import math
+import operator
+
+SLACK = 1e-9
+_ROUNDING = 1e-12
+
+_OPERATORS = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.Pow: operator.pow,
+    ast.Mod: operator.mod,
+}
+_COMPARISONS = {
+    ast.Lt: lambda order: order < 0,
+    ast.LtE: lambda order: order <= 0,
+    ast.Gt: lambda order: order > 0,
+    ast.GtE: lambda order: order >= 0,
+    ast.Eq: lambda order: order == 0,
+    ast.NotEq: lambda order: order != 0,
+}
+
+
+class NearTie(Exception):
+    """Two numbers differ by rounding alone, so the rules no longer fix what happens next."""
+
+
+def compare(a, b):
+    """-1, 0 or 1. Equal numbers are a true tie, which the rules do settle."""
+    if a != b and math.isclose(a, b, rel_tol=_ROUNDING, abs_tol=_ROUNDING):
+        raise NearTie(f"{a!r} against {b!r}")
+    return (a > b) - (a < b)
+
+
+def compare_in_turn(first, second):
+    """Compares two tuples by their first places that differ."""
+    return next(filter(None, map(compare, first, second)), 0)
+
+
+def ranked(entries, key):
+    """`entries` from the least `key`, a tuple, to the greatest."""
+    return sorted(entries, key=functools.cmp_to_key(lambda a, b: compare_in_turn(key(a), key(b))))
+
+
+def clamp(number, low, high):
+    return min(max(number, low), high)
+
+
+def between(hour, first, last):
+    after, before = compare(hour % 24, first) >= 0, compare(hour % 24, last) < 0
+    return float(after or before if first > last else after and before)
+
+
+def through_points(points, x):
+    if x <= points[0][0]:
+        return points[0][1]
+    for (x0, y0), (x1, y1) in itertools.pairwise(points):
+        if x < x1:
+            return y0 + (y1 - y0) * (x - x0) / (x1 - x0)
+    return points[-1][1]
+
+
+def logistic(steepness, midpoint, x):
+    low, here, high = (1 / (1 + math.exp(-steepness * (at - midpoint))) for at in (0, x, 1))
+    return (here - low) / (high - low)
+
+
+_FUNCTIONS = {
+    "min": min,
+    "max": max,
+    "abs": abs,
+    "clip": clamp,
+    "between": between,
+    **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "floor")},
+}
+
+
+@functools.lru_cache(maxsize=4096)
+def _tree(text):
+    return ast.parse(f"({text}\n)", mode="eval").body
+
+
+def evaluate(text, view, slack=0.0, x=None):
+    """The value of `text`, whose names, curves and `doing` are looked up in `view`."""
+
+    def holds(left, relation, right):
+        give = {ast.GtE: -slack, ast.LtE: slack}.get(type(relation), 0)
+        return _COMPARISONS[type(relation)](compare(walk(left), walk(right) + give))
+
+    def walk(node):
+        match node:
+            case ast.Constant(number):
+                return float(number)
+            case ast.Name("x"):
+                return x
+            case ast.Name(name):
+                return view.read(name, slack)
+            case ast.Attribute():
+                return view.field(ast.unparse(node))
+            case ast.BinOp(left, operation, right):
+                return _OPERATORS[type(operation)](walk(left), walk(right))
+            case ast.UnaryOp(ast.USub(), operand):
+                return -walk(operand)
+            case ast.UnaryOp(ast.Not(), operand):
+                return float(not walk(operand))
+            case ast.BoolOp(operation, operands):
+                return float((all if isinstance(operation, ast.And) else any)(map(walk, operands)))
+            case ast.Compare(first, relations, rest):
+                return float(all(map(holds, [first, *rest], relations, rest)))
+            case ast.IfExp(test, then, otherwise):
+                return walk(then if walk(test) else otherwise)
+            case ast.Call(ast.Name("doing"), [ast.Name(action)]):
+                return float(view.doing == action)
+            case ast.Call(ast.Name(name), arguments) if name in _FUNCTIONS:
+                return float(_FUNCTIONS[name](*map(walk, arguments)))
+            case ast.Call(ast.Name(curve), [argument]):
+                return view.curve(curve, walk(argument))
+        raise NotImplementedError(ast.unparse(node))
+
+    return walk(_tree(text))

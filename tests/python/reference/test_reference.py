@@ -1,0 +1,50 @@
+"""The engine agrees with a plain reading of the rules. NEEDSIM_LONG=<examples> runs longer."""
+
+import collections
+
+import pytest
+from hypothesis import event, given
+from reference.agreement import check
+from reference.arithmetic import NearTie, compare
+from reference.strategies import property_settings, scenarios
+
+#: The least share of the scenarios in which each must happen, for their agreement to mean much.
+COVERAGE = {
+    "compared in full": 0.9,
+    "start": 0.6,
+    "plan": 0.1,
+    "long plan": 0.01,
+    "refusal": 0.1,
+    "lost turn": 0.01,
+    "interruption": 0.03,
+    "order": 0.03,
+    "order between boundaries": 0.03,
+}
+
+
+def test_the_engine_does_what_the_rules_say_in_any_model():
+    outcomes = []
+
+    @property_settings(150)
+    @given(scenarios())
+    def agree(scenario):
+        outcomes.append(check(scenario))
+        for happening in outcomes[-1]:
+            event(happening)
+
+    agree()
+    counts = collections.Counter(happening for seen in outcomes for happening in seen)
+    for happening, share in COVERAGE.items():
+        assert counts[happening] >= share * len(outcomes), (happening, counts)
+
+
+@property_settings(4, cost=100)
+@given(scenarios(crowd=70))
+def test_the_engine_does_what_the_rules_say_in_a_crowd(scenario):
+    event("compared in full" if "compared in full" in check(scenario) else "stopped at a near tie")
+
+
+def test_the_comparison_stops_only_where_rounding_alone_would_decide():
+    assert [compare(0.5, 0.5), compare(1, 1 - 1e-9), compare(100 - 1e-9, 100)] == [0, 1, -1]
+    with pytest.raises(NearTie):
+        compare(0.1 + 0.2, 0.3)
