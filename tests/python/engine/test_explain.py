@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from engine.scenes import DRINK, HUNGER, THIRST, meal, scene
 from hypothesis import given
-from reference.strategies import perform, property_settings, scenarios
+from reference.strategies import Hoard, perform, property_settings, scenarios
 
 import needsim as ns
 
@@ -50,6 +50,19 @@ def test_an_equation_drive_has_rows_for_the_actions_that_move_it():
     table = scene(meal(), COOK, drive_types=[worry], stocks={"food": 11, "fish": 1}).explain()
     (found,) = table[table.drive == "worry"].itertuples()
     assert (found.action, found.utility, found.relief) == ("cook", 0.5, pytest.approx(1 / 18))
+
+
+@pytest.mark.parametrize(
+    "equation",
+    [ns.ExpressionEquation(raw="food", max=20), Hoard({"food": 1}, low=0, high=20)],
+    ids=["expression", "python"],
+)
+def test_an_equation_is_relieved_through_an_earlier_one(equation):
+    dread = ns.DriveType("dread", equation=ns.ExpressionEquation(raw="100 - worry", max=100))
+    buy = ns.Action("buy", on_start={"food": 2}, minutes=60)
+    drive_types = [ns.DriveType("worry", equation=equation), dread]
+    table = scene(buy, drive_types=drive_types, stocks={"food": 5}).explain()
+    assert table.relief.tolist() == pytest.approx([2 / 20, 2 / 20])
 
 
 def test_the_score_shows_the_continue_modifier():

@@ -4,6 +4,7 @@ import dataclasses
 
 import pytest
 from engine.scenes import DRINK, HUNGER, THIRST, deeds, first_actions, meal, scene, story
+from plan_costs import workshop
 
 import needsim as ns
 
@@ -208,3 +209,11 @@ def test_a_supplier_started_for_a_critical_drive_is_not_interrupted():
     starving = dataclasses.replace(HUNGER, critical=0.5)
     sim = camp(work("forage", "meals", minutes=60), DRINK, needs=[starving, THIRST])
     assert story(sim, 60) == [("forage", 0, 60, "finished")]
+
+
+def test_the_quickest_of_a_trillion_chains_is_found():
+    model, chains = workshop(100)
+    assert chains > 10**12
+    # The benchmark's suppliers get quicker with their index, so each layer's last is its best.
+    best = sorted(range(84, 99), key=lambda index: -(index % 15))
+    assert ns.Simulation(model).explain().plan.item() == (*(f"make{i}" for i in best), "enjoy")

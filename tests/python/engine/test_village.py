@@ -46,6 +46,12 @@ def test_the_stocks_neither_run_dry_nor_stay_full(summary):
         assert summary[f"{stock.name}_full.mean"].max() < 0.05, stock.name
 
 
+@pytest.mark.parametrize("agents", POPULATIONS.values(), ids=POPULATIONS)
+@pytest.mark.parametrize("days", [7, 30])
+def test_the_diagnosis_finds_nothing_wrong(agents, days):
+    assert ns.Simulation(VILLAGE, agents).run(days=days).diagnose() == []
+
+
 def test_an_agent_without_a_type_lives_as_an_adult():
     untyped, adults = (ns.Simulation(VILLAGE, n).run(days=3) for n in (4, {"adult": 4}))
     assert untyped.summary.equals(adults.summary)

@@ -217,11 +217,14 @@ class _Author:
             }
             return sync | self.some(rate=(50, lambda: self.rate(-5, 15)))
         earlier = self.drive_types[: self.drive_types.index(name)]
+        in_python = self.chance(35)
+        # How far a change would move a Python equation is its own word, not the expression's.
+        earlier = [n for n in earlier if in_python or n not in self.equations]
         readable = [n for n in self.spans if n in earlier or not n.startswith("computed")]
         levels = [self.pick(self.supplies or readable), self.pick(readable)]
         weights = {level: self.number(0.3, 1) / self.width(level) for level in levels}
         low, high = self.number(-0.2, 0.3), self.number(0.6, 1.6)
-        if self.chance(35):
+        if in_python:
             self.equations[name] = self.pick([Hoard, VectorHoard])(weights, low, high)
             return {"equation": "python"}
         raw = " + ".join(f"{weight} * {level}" for level, weight in weights.items())
