@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import threading
+import traceback
 from collections.abc import Callable, Iterable
 from concurrent import futures
 from itertools import islice
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from needsim import _core
 from needsim.experiments.experiment import Report
@@ -36,10 +37,12 @@ Executor = futures.Executor | DaskClient | None
 
 
 class WorkerError(RuntimeError):
-    """Carries an exception home: its text, and itself, pickled. Raised if that cannot be read."""
+    """A worker's traceback. It is raised itself only if the exception could not be pickled."""
 
-    def __str__(self) -> str:
-        return str(self.args[0])
+
+class _Failure(NamedTuple):
+    pickled: bytes
+    traceback: str
 
 
 class Pool:
@@ -130,17 +133,19 @@ def run_batch(pickled: bytes) -> Any:
             carried = cloudpickle.dumps(error)
         except Exception:
             carried = b""
-        raise WorkerError(f"{type(error).__name__}: {error}", carried) from error
+        return _Failure(carried, "".join(traceback.format_exception(error)))
 
 
 def _answer(future: futures.Future[_Answer]) -> _Answer:
-    try:
-        return future.result()
-    except WorkerError as carrier:
-        import cloudpickle
+    answer = future.result()
+    if not isinstance(answer, _Failure):
+        return answer
 
-        try:
-            error = cloudpickle.loads(carrier.args[1])
-        except Exception:
-            raise carrier from carrier.__cause__
-        raise error from carrier.__cause__
+    import cloudpickle
+
+    cause = WorkerError(f"\n{answer.traceback}")
+    try:
+        error = cloudpickle.loads(answer.pickled)
+    except Exception:
+        raise cause from None
+    raise error from cause

@@ -45,7 +45,8 @@ class Column:
         """The column of one point for each of `values`, in which equal values share a code."""
         if values.dtype != object:
             distinct, codes = np.unique(values, return_inverse=True)
-            return cls(distinct, np.where(np.isfinite(distinct), distinct, np.nan), codes)
+            finite = np.where(np.isfinite(distinct), distinct.astype(float), np.nan)
+            return cls(distinct, finite, codes)
         firsts: dict[object, int] = {}
         kept, codes = np.unique(
             [firsts.setdefault(_identity(value), at) for at, value in enumerate(values)],
@@ -186,7 +187,7 @@ def checked_bounds(model: Model, bounds: Bounds) -> tuple[list[str], Floats, Flo
 def is_pair(given: object) -> bool:
     """Whether `given` is a tuple, list or array of two things."""
     if isinstance(given, np.ndarray):
-        return given.shape == (2,)
+        return bool(given.shape == (2,))
     return isinstance(given, Sequence) and not isinstance(given, str) and len(given) == 2
 
 

@@ -52,8 +52,15 @@ class Shortcut:
             return None
         others = (column.codes for path, column in points.columns.items() if path not in swept)
         order, starts = alike(points.count, others)
-        if 2 * (len(starts) - 1) > points.count:
+        lives = len(starts) - 1
+        if 2 * lives > points.count:
             return None
+        # The weights and their product, with the core's copies, and the terms of each life.
+        numbers = 3 * points.count * (len(drives) + experiment.worlds)
+        numbers += lives * experiment.worlds * len(_LINEAR) * len(drives)
+        experiment.require_memory(
+            points.count, len(points.columns), "sweep fewer weights", 8 * numbers
+        )
         weights = _weights(experiment, points)
         if weights is None:
             return None
