@@ -3,7 +3,8 @@
 import numpy as np
 
 from needsim.diagnosis.evidence import INTERRUPTED, Evidence, MissingEvidenceError
-from needsim.model import Action
+from needsim.model import Action, TimeOfDay
+from needsim.model.expressions import names_in
 from needsim.wording import listed, number, shortened
 
 _LONGEST_QUOTE = 60
@@ -133,7 +134,18 @@ def for_unused(run: Evidence, action: Action) -> str:
 
 
 def for_lock_step(run: Evidence) -> str:
-    """How to make the agents differ."""
+    """How to make the agents differ. Unequal rates do not part agents that one clock drives."""
+    clocked = [
+        path
+        for action in run.model.actions
+        for path in (f"{action.name}.when", f"{action.name}.preference")
+        if _reads_hour(run, run.model.get(path))
+    ]
+    if clocked:
+        return (
+            f"they share one timetable, so shift `hour` in {listed(clocked[:3])} by a parameter "
+            'that differs between them, such as "uniform(-1, 1)"'
+        )
     for need in run.model.needs:
         if decay := run.constant(f"{need.name}.decay"):
             spread = f"uniform({decay * 0.8:.3g}, {decay * 1.2:.3g})"
@@ -142,6 +154,18 @@ def for_lock_step(run: Evidence) -> str:
     fields = [f"{need.name}.decay" for need in run.model.needs] + [f"{d.name}.rate" for d in moving]
     field = fields[0] if fields else f"{run.model.drive_names[0]}.utility"
     return f"give them traits, such as a factor of uniform(0.8, 1.2) in {field}"
+
+
+def _reads_hour(run: Evidence, field: object) -> bool:
+    waiting, seen = [field], set[str]()
+    while waiting:
+        expression = waiting.pop()
+        names = names_in(expression) - seen if isinstance(expression, str) else frozenset()
+        if "hour" in names or isinstance(expression, TimeOfDay):
+            return True
+        seen |= names
+        waiting += [run.model.parameters.get(name) for name in names]
+    return False
 
 
 def _slower(run: Evidence, drive: str) -> str:

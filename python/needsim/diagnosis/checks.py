@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 
 _SLACK = 1e-9
 
-_DITHERING_STARTS_A_DAY = 24
+_DITHERING_STARTS_A_DAY = 12
+# An action with `minutes` is meant to be brief, so it takes more.
+_TIMED_DITHERING_STARTS_A_DAY = 24
 _DITHERING_HOURS = 0.25
-# An action that ends about as soon as it starts, without `minutes` to say so, needs fewer starts.
-_FLICKERING_STARTS_A_DAY = 12
-_FLICKERING_STEPS = 2
+_DITHERING_STEPS = 2
 _FEWEST_DITHERING_STARTS = 6
 
 _WORST_URGENCY = 0.98
@@ -86,11 +86,10 @@ def _among(run: Evidence, affected: NDArray[np.bool_]) -> str:
 def _dithering(run: Evidence) -> Iterator[Finding]:
     for action in run.model.actions:
         hours, starts = run.usage(action.name)
-        each = hours / np.maximum(starts, _SLACK) - _SLACK
-        dithers = (starts >= _DITHERING_STARTS_A_DAY) & (each <= _DITHERING_HOURS)
+        often, brief = _TIMED_DITHERING_STARTS_A_DAY, _DITHERING_HOURS
         if action.minutes is None:
-            flickers = each <= _FLICKERING_STEPS * run.step_hours
-            dithers |= flickers & (starts >= _FLICKERING_STARTS_A_DAY)
+            often, brief = _DITHERING_STARTS_A_DAY, max(brief, _DITHERING_STEPS * run.step_hours)
+        dithers = (starts >= often) & (hours <= brief * starts + _SLACK)
         dithers &= starts * run.days >= _FEWEST_DITHERING_STARTS - _SLACK
         if dithers.any():
             yield Finding(

@@ -33,7 +33,7 @@ def plot_actogram(
     begin, finish = result.start + model.start_hour, result.end + model.start_hour
     first, last = math.floor(begin / 24), math.ceil(finish / 24) - 1
     days = last - first + 1
-    patches, names = timeline.action_key(model, with_night=True)
+    patches, names = timeline.action_key(model.action_names, with_night=True)
     columns = math.ceil(len(names) / 24)
     height = max(min(0.22 * days, 6), 0.21 * math.ceil(len(names) / columns), 1)
     figure, ax = canvas.panel(ax, 7 + 1.2 * columns, height + 1)

@@ -86,7 +86,7 @@ def plot_curves(model: Model) -> Figure:
             ax.set_xticks(range(0, 25, 6))
         canvas.title(ax, shortened(each.title, 36))
         if list(each.lines) != [each.title]:
-            names = [textwrap.fill(name, canvas.LONGEST_NAME) for name in each.lines]
+            names = [textwrap.fill(name, 28, break_long_words=False) for name in each.lines]
             canvas.legend(ax, list(ax.lines), names, handlelength=3)
     return figure
 

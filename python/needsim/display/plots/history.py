@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, Locator, MaxNLocator, PercentFormatter
+from matplotlib.ticker import Locator, MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from needsim.diagnosis.evidence import relievers
@@ -55,8 +56,10 @@ def plot_history(
     heights = [max(0.62, 2.4 / len(names))] * len(names)
     if has_strip:
         heights.append(max(0.3, 0.17 * chosen.count) if has_lanes else 1.1)
-    patches, keys = timeline.action_key(model, with_night=not by_day)
-    columns = max(min(_LEGEND_COLUMNS, 90 // (max(map(len, keys), default=0) + 2)), 3)
+    midnights = np.empty(0) if by_day else _midnights(model, start, end)
+    actions = model.action_names if has_strip else []
+    patches, keys = timeline.action_key(actions, with_night=len(midnights) > 0)
+    columns = max(min(_LEGEND_COLUMNS, 90 // (max(map(len, actions), default=0) + 6)), 3)
     margins = 0.85 + 0.1 * len(heights) + 0.2 * math.ceil(len(keys) / columns)
     figure = canvas.new_figure(9, sum(heights) + margins)
     axes = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
@@ -77,8 +80,7 @@ def plot_history(
     for ax in axes:
         canvas.tidy(ax)
         ax.tick_params(axis="x", bottom=ax is axes[-1])
-        if not by_day:
-            timeline.shade_nights(ax, _midnights(model, start, end))
+        timeline.shade_nights(ax, midnights)
     _scale_time(axes[-1], model, start, end)
 
     canvas.title(axes[0], _headline(result, chosen, by_day) + left_out)
@@ -125,9 +127,10 @@ def _window(result: Result, start: float | None, end: float | None) -> tuple[flo
 
 
 def _midnights(model: Model, start: float, end: float) -> Floats:
-    """The times of the midnights from the last one before `start` to the first after `end`."""
+    """The times of the midnights whose nights reach into that stretch."""
     first, last = (start + model.start_hour) // 24, (end + model.start_hour) // 24 + 1
-    return np.arange(first, last + 1) * 24.0 - model.start_hour
+    times = np.arange(first, last + 1) * 24.0 - model.start_hour
+    return times[(times + timeline.DAWN > start) & (times + timeline.DUSK - 24 < end)]
 
 
 def _day_edges(start: float, end: float) -> Floats:
@@ -187,7 +190,7 @@ def _scale_level(ax: Axes, model: Model, name: str) -> None:
             top = max(ax.dataLim.ymax, 0) or 1
             ax.set_ylim(-0.05 * top, 1.1 * top)
         ax.yaxis.set_major_locator(MaxNLocator(3, min_n_ticks=2))
-    ax.yaxis.set_major_formatter(FuncFormatter(lambda level, _: f"{level:.6g}"))
+    ax.yaxis.set_major_formatter("{x:.6g}")
     _name_panel(ax, name, kind)
 
 
@@ -247,19 +250,19 @@ class _ClockLocator(Locator):
         return list(hours - self._start_hour)
 
 
+def _clock_label(start_hour: float, in_days: bool, time: float, _: object) -> str:
+    day, minutes = divmod(round((time + start_hour) * 60), 24 * 60)
+    if minutes:
+        return clock_time(minutes / 60)
+    return str(day) if in_days else f"day {day}"
+
+
 def _scale_time(ax: Axes, model: Model, start: float, end: float) -> None:
     """The axis holds `time`, so that users can draw `history` on it, but reads as the clock."""
     in_days = end - start > 3 * 24
-
-    def label(time: float, _: object) -> str:
-        day, minutes = divmod(round((time + model.start_hour) * 60), 24 * 60)
-        if minutes:
-            return clock_time(minutes / 60)
-        return str(day) if in_days else f"day {day}"
-
     ax.set_xlim(start, end)
     ax.xaxis.set_major_locator(_ClockLocator(model.start_hour, in_days))
-    ax.xaxis.set_major_formatter(FuncFormatter(label))
+    ax.xaxis.set_major_formatter(partial(_clock_label, model.start_hour, in_days))
     first_day = int((start + model.start_hour) // 24)
     ax.set_xlabel("game day (ticks at midnight)" if in_days else f"game time, from day {first_day}")
 

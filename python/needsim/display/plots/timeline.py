@@ -134,9 +134,9 @@ def shade_nights(ax: Axes, midnights: Floats) -> None:
     ax.add_collection(shade, autolim=False)
 
 
-def action_key(model: Model, with_night: bool) -> tuple[list[Patch], list[str]]:
+def action_key(actions: list[str], with_night: bool) -> tuple[list[Patch], list[str]]:
     """The handles and the names of a legend of the actions."""
-    names = [shortened(name, LONGEST_NAME) for name in model.action_names]
+    names = [shortened(name, LONGEST_NAME) for name in actions]
     patches = [Patch(facecolor=colour(index)) for index in range(len(names))]
     if not with_night:
         return patches, names
