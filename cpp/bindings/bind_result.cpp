@@ -42,6 +42,11 @@ void for_each_record_field(AnyState& state, const Visit& visit) {
   visit("pending_row", state.pending, &PendingCount::row);
   visit("pending_action", state.pending, &PendingCount::action);
   visit("pending_refused", state.pending, &PendingCount::refused);
+  visit("interrupted_row", state.interrupted, &Episode::row);
+  visit("interrupted_action", state.interrupted, &Episode::action);
+  visit("interrupted_drive", state.interrupted, &Episode::drive);
+  visit("interrupted_start", state.interrupted, &Episode::start);
+  visit("interrupted_end", state.interrupted, &Episode::end);
 }
 
 template <class Number>
@@ -77,6 +82,7 @@ State state_from_dict(const py::dict& fields) {
     for_each_record_field(state, [&](const char* name, auto& records, auto member) {
       scatter(fields, name, records, member);
     });
+    for (Episode& episode : state.interrupted) episode.outcome = Outcome::kInterrupted;
   } catch (const py::cast_error&) {
     throw ModelError("a field of the state is of the wrong type or shape");
   } catch (const py::error_already_set& error) {

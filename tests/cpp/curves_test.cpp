@@ -24,7 +24,8 @@ TEST(Curves, PointsAreStraightBetweenAndFlatOutside) {
 }
 
 TEST(Curves, FlatKeyframesMakeASmoothstepThatCanPingPong) {
-  const Expr curve = curves::keyframes({{0, 0}, {1, 1}}, curves::Wrap::kClamp, curves::Wrap::kPingPong);
+  const Expr curve =
+      curves::keyframes({{0, 0}, {1, 1}}, curves::Wrap::kClamp, curves::Wrap::kPingPong);
   const Eigen::ArrayXd y = curves::sample(curve, Eigen::ArrayXd{{-1, 0.25, 1.75, kNaN}});
   const double smoothstep = (3 * 0.25 * 0.25) - (2 * 0.25 * 0.25 * 0.25);
   EXPECT_EQ(y[0], 0);
@@ -51,9 +52,11 @@ TEST(Kernel, ExpIsWithinTwoUnitsOfTheLastPlace) {
 
 TEST(Kernel, LogIsWithinTwoUnitsOfTheLastPlace) {
   const Expr curve = Expr::call("log", {named("x")});
-  const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(20'000, -740, 709).unaryExpr(
-      [](double power) { return std::exp(power); });
-  for (const Eigen::ArrayXd& some : {x, Eigen::ArrayXd(Eigen::ArrayXd::LinSpaced(20'000, 0.5, 2))}) {
+  const Eigen::ArrayXd x = Eigen::ArrayXd::LinSpaced(20'000, -740, 709).unaryExpr([](double power) {
+    return std::exp(power);
+  });
+  for (const Eigen::ArrayXd& some :
+       {x, Eigen::ArrayXd(Eigen::ArrayXd::LinSpaced(20'000, 0.5, 2))}) {
     const Eigen::ArrayXd exact = some.unaryExpr([](double one) { return std::log(one); });
     EXPECT_TRUE(((curves::sample(curve, some) - exact).abs() <= 0x1p-51 * exact.abs()).all());
   }

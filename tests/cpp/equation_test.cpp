@@ -24,10 +24,12 @@ TEST(Equation, TheDefaultChangeStopsAtTheMax) {
   const Pantry pantry;
   Simulation simulation(worried(std::make_shared<Pantry>()));
   const Mapping fish{"fish", {{"food", 4.5, "on_finish"}, {"fun", 1, "rates"}}};
-  for (const DriveTypeEquation* equation : std::vector<const DriveTypeEquation*>{&native, &pantry}) {
+  for (const DriveTypeEquation* equation :
+       std::vector<const DriveTypeEquation*>{&native, &pantry}) {
     const auto change = [&](double food) {
       set(simulation, "food", food);
-      return equation->calculate_equation_drive_level_change(simulation.agent(0), {}, fish, nullptr);
+      return equation->calculate_equation_drive_level_change(simulation.agent(0), {}, fish,
+                                                             nullptr);
     };
     EXPECT_NEAR(change(11), -25, 1e-12);
     EXPECT_NEAR(change(19), -100.0 / 18, 1e-12);

@@ -7,7 +7,9 @@ class Pantry : public needsim::DriveTypeEquation {
  public:
   double get_equation_min(const needsim::Agent& /*agent*/) const override { return 2; }
   double get_equation_max(const needsim::Agent& /*agent*/) const override { return 20; }
-  double get_equation_raw_level(const needsim::Agent& agent) const override { return agent["food"]; }
+  double get_equation_raw_level(const needsim::Agent& agent) const override {
+    return agent["food"];
+  }
   double change_in_output_change(const needsim::Agent& /*agent*/,
                                  const needsim::DriveType& /*drive_type*/,
                                  const needsim::OutputChange& output_change,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "needsim/model.hpp"
+#include "needsim/state.hpp"
 
 namespace needsim {
 
@@ -20,20 +21,6 @@ struct RunOptions {
   std::vector<std::int64_t> record;
   /// Game minutes between samples, a multiple of the step; every step if absent.
   std::optional<double> record_minutes;
-};
-
-enum class Outcome : std::uint8_t { kFinished, kInterrupted, kRunning };
-
-/// One stretch of one action. Times are game hours since the start.
-struct Episode {
-  std::int64_t row = 0;
-  double start = 0;
-  /// For one that is still running, the end of the run.
-  double end = 0;
-  std::int16_t action = 0;
-  /// The index of the drive that it served, or -1 for an order.
-  std::int16_t drive = 0;
-  Outcome outcome = Outcome::kFinished;
 };
 
 /// Samples of the recorded rows.

@@ -28,6 +28,20 @@ struct Activity {
   bool urgent = false;
 };
 
+enum class Outcome : std::uint8_t { kFinished, kInterrupted, kRunning };
+
+/// One stretch of one action. Times are game hours since the start.
+struct Episode {
+  std::int64_t row = 0;
+  double start = 0;
+  /// For one that is still running, the end of the last step of the run.
+  double end = 0;
+  std::int16_t action = 0;
+  /// The index of the drive that it served, or -1 for an order.
+  std::int16_t drive = 0;
+  Outcome outcome = Outcome::kFinished;
+};
+
 /// A start or a refusal that counts in the next step to end.
 struct PendingCount {
   std::int64_t row = 0;
@@ -52,6 +66,8 @@ struct State {
   Eigen::MatrixXd held;
   std::vector<Activity> activities;
   std::vector<PendingCount> pending;
+  /// Episodes cut short since the last step ended, which belong to the next step to end.
+  std::vector<Episode> interrupted;
 };
 
 }  // namespace needsim

@@ -42,16 +42,20 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
     case Node::Kind::kOperation:
       break;
   }
-  if (mode_ == Mode::kHoist && term->varies == kByAgent) {
+  if (mode_ != Mode::kHoist && mode_ != Mode::kHoistDaily) return std::nullopt;
+  if (term->varies == kByAgent) {
     return Value{block_column(reserve(layout_.traits, term.id, layout_.columns))};
   }
-  if (mode_ == Mode::kHoist && term->varies == kByTime) {
+  if ((term->varies & ~(kByHour | kByTime)) == 0) {
     return Value{{Space::kMoment, reserve(layout_.times, term.id, layout_.moment_size)}};
+  }
+  if (mode_ == Mode::kHoistDaily && term->varies == (kByAgent | kByHour)) {
+    return Value{{Space::kDaily, reserve(layout_.daily, term.id, layout_.daily_columns) * kLanes}};
   }
   return std::nullopt;
 }
 
-Assembler::Value Assembler::push(Op op, const std::array<Value, 3>& in,
+Assembler::Value Assembler::push(Op op, const std::array<Value, 4>& in,
                                  const LaneFunction* function) {
   const Value out{{Space::kScratch, 0}, 0, temporaries_++};
   steps_.push_back({{.op = op, .sink = Sink::kColumn}, in, out, function});
@@ -74,7 +78,7 @@ Assembler::Value Assembler::emit_operation(Term term, std::optional<int> word) {
   std::ranges::sort(order, [&](std::size_t a, std::size_t b) {
     return depth(a) != depth(b) ? depth(a) > depth(b) : a < b;
   });
-  std::array<Value, 3> in;
+  std::array<Value, 4> in;
   for (const std::size_t position : order) {
     if (depth(position) > 0) in.at(position) = emit(term.operand(position));
   }
@@ -88,23 +92,30 @@ Assembler::Value Assembler::emit_operation(Term term, std::optional<int> word) {
   const Value out = push(term->op, in, term->function);
   if (word) {
     steps_.back().form.sink = Sink::kWord;
-    steps_.back().out = {{Space::kConstant, *word}};
+    steps_.back().out = {};
+    steps_.back().word = *word;
   }
   return out;
 }
 
-void Assembler::assign(int column, Term term) {
+void Assembler::assign(int column, Term term, Space space) {
   const bool fresh = !locate(term);
   const Value value = emit(term);
   if (!fresh) push(Op::kCopy, {Value{}, value, Value{}});
-  steps_.back().out = {block_column(column)};
+  steps_.back().out = {{space, column * kLanes}};
   if (fresh) emitted_[term.id] = steps_.back().out;
+}
+
+void Assembler::tally(int column, Term term) {
+  push(Op::kTally, {emit(term)});
+  steps_.back().out = {block_column(column)};
 }
 
 void Assembler::output(Term term, Slot& slot, Lifetime lifetime) {
   slot.node = term.id;
   std::optional<Value> value = locate(term);
-  const bool is_state = term->kind != Node::Kind::kOperation && (term->varies & kByState) != 0;
+  const bool is_state = (term->kind != Node::Kind::kOperation && (term->varies & kByState) != 0) ||
+                        (value && value->at.space == Space::kDaily);
   if (lifetime == Lifetime::kKept && (!value || is_state || value->temporary >= 0)) {
     const int column = layout_.columns++;
     assign(column, term);

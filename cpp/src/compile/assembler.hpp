@@ -17,6 +17,8 @@ class Assembler {
   enum class Mode : std::uint8_t {
     /// For a step: what depends only on traits or only on time is left to the Layout's lists.
     kHoist,
+    /// The same, and so is what depends only on traits and the time of day.
+    kHoistDaily,
     /// Computes everything from the base columns and the base moment.
     kInline,
     /// For a timetable: each lane is a moment, whose slots are columns.
@@ -38,7 +40,9 @@ class Assembler {
   Flag flag(Term condition);
   /// Computes a term now, ahead of an `assign` that would change what it reads.
   void prepare(Term term) { emit(term); }
-  void assign(int column, Term term);
+  void assign(int column, Term term, Space space = Space::kBlock);
+  /// Takes a term into the sum, least and greatest that are the three columns from `column` on.
+  void tally(int column, Term term);
   /// Ends one program of the chain, which `finish` fills in.
   void cut(Program& program);
   void finish();
@@ -50,26 +54,31 @@ class Assembler {
     double number = 0;
     int temporary = -1;
 
-    bool uniform() const { return at.space >= Space::kConstant; }
+    bool uniform() const { return at.space == Space::kConstant || at.space == Space::kMoment; }
     bool same_column(const Value& other) const;
   };
 
   struct Step {
     Form form;
-    std::array<Value, 3> in;
+    /// a, b, c and d.
+    std::array<Value, 4> in;
     Value out;
     const LaneFunction* function = nullptr;
+    int word = 0;
+    double low = 0;
+    double high = 0;
   };
 
   Value emit(Term term);
   Value emit_operation(Term term, std::optional<int> word);
   std::optional<Value> locate(Term term);
-  Value push(Op op, const std::array<Value, 3>& in, const LaneFunction* function = nullptr);
+  Value push(Op op, const std::array<Value, 4>& in, const LaneFunction* function = nullptr);
   int word_for(Term comparison);
 
   // The passes of `finish`, in schedule.cpp.
   void chain_registers();
   void drop_dead_stores();
+  static std::optional<Step> fused(Step first, const Step& second);
   void fuse_pairs();
   std::vector<int> allocate_scratch();
   void encode(const std::vector<int>& scratch_columns);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <stdexcept>
 #include <utility>
 
 namespace needsim::detail {
@@ -42,6 +43,11 @@ class MathFunction final : public LaneFunction {
       default:
         return {-1, 1, !a.finite()};
     }
+  }
+
+  Op prepare(Instruction& /*instruction*/) const override {
+    if (which_ == Math::kLog) return Op::kLog;
+    return which_ == Math::kPower ? Op::kPower : Op::kCall;
   }
 
  private:
@@ -129,6 +135,12 @@ class Lookup final : public LaneFunction {
 };
 
 }  // namespace
+
+void bind_handlers(Form form, const LaneFunction* function, Instruction& instruction) {
+  instruction.function = function;
+  if (function != nullptr) form.op = function->prepare(instruction);
+  if (!kernel().select(form, instruction)) throw std::logic_error("no such instruction");
+}
 
 void apply_function(const LaneFunction& function, const double* a, const double* b, const double* c,
                     double* out, int lanes) {

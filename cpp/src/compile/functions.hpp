@@ -13,7 +13,7 @@
 
 namespace needsim::detail {
 
-/// An operation that has no packet form, and runs lane by lane.
+/// An operation that can run lane by lane.
 class LaneFunction {
  public:
   LaneFunction() = default;
@@ -25,7 +25,12 @@ class LaneFunction {
   virtual void apply(const double* a, const double* b, const double* c, double* out,
                      int lanes) const = 0;
   virtual Range range(const Range& a, const Range& b) const = 0;
+  /// The kernel's operation for it. Fills in whatever that needs of the instruction.
+  virtual Op prepare(Instruction& /*instruction*/) const { return Op::kCall; }
 };
+
+/// Sets an instruction's handlers and, for Op::kCall, its function.
+void bind_handlers(Form form, const LaneFunction* function, Instruction& instruction);
 
 using Function = std::shared_ptr<const LaneFunction>;
 

@@ -42,9 +42,8 @@ double fold(Op op, const LaneFunction* function, const std::array<double, 3>& op
   code[0].b = {Space::kBlock, kRoom};
   code[0].c = {Space::kBlock, 2 * kRoom};
   code[0].out = {Space::kBlock, 3 * kRoom};
-  code[0].function = function;
-  kernel().select({op, Op::kNone, true, false, false, Sink::kColumn}, code[0]);
-  kernel().select({}, code[1]);
+  bind_handlers({op, Op::kNone, true, false, false, true, Sink::kColumn}, function, code[0]);
+  bind_handlers({}, nullptr, code[1]);
   double* const memory = columns.data();
   kernel().run(code.data(), code.data() + code.size(), {{memory, memory, memory, memory}, nullptr},
                1);
@@ -94,12 +93,12 @@ Term Graph::column(int index, Range range, Varies varies) {
   return intern(node);
 }
 
-Term Graph::moment(int slot, Range range) {
+Term Graph::moment(int slot, Range range, Varies varies) {
   Node node;
   node.kind = Node::Kind::kMoment;
   node.index = slot;
   node.range = range;
-  node.varies = kByTime;
+  node.varies = varies;
   return intern(node);
 }
 

@@ -18,8 +18,9 @@ namespace needsim::detail {
 using NodeId = std::int32_t;
 inline constexpr NodeId kNoNode = -1;
 
-/// What a node's value depends on, as bits. With none it is a constant.
-enum Varies : std::uint8_t { kByAgent = 1, kByTime = 2, kByState = 4 };
+/// What a node's value depends on, as bits. With none it is a constant. kByHour is the time of day
+/// at a step's start, which comes round again, and kByTime is any other time.
+enum Varies : std::uint8_t { kByAgent = 1, kByHour = 2, kByTime = 4, kByState = 8 };
 
 struct Node {
   enum class Kind : std::uint8_t { kConstant, kColumn, kMoment, kByAction, kOperation };
@@ -74,7 +75,7 @@ class Graph {
 
   Term constant(double number);
   Term column(int index, Range range, Varies varies);
-  Term moment(int slot, Range range);
+  Term moment(int slot, Range range, Varies varies);
   /// One trait for idle and one for each action, of which an agent has its current action's.
   Term by_action(const std::vector<Term>& traits);
   const std::vector<NodeId>& by_action_table(int index) const { return tables_[index]; }

@@ -20,7 +20,8 @@ Term stored_term(const Catalog& catalog, Graph& graph, int store) {
 
 Term moment_term(Graph& graph, int slot) {
   const bool within_day = slot == kHour || slot == kMidHour || slot == kSpan;
-  return graph.moment(slot, Range::between(0, within_day ? 24 : 1e19));
+  return graph.moment(slot, Range::between(0, within_day ? 24 : 1e19),
+                      slot == kHour ? kByHour : kByTime);
 }
 
 Term Lowerer::store(int store) {
@@ -94,7 +95,10 @@ Term Lowerer::mood() {
     Term sum;
     Term total;
     for (int drive = 0; drive < catalog_.drive_count; ++drive) {
-      const Term weight = field(catalog_.levels[drive].name + ".weight");
+      const std::string path = catalog_.levels[drive].name + ".weight";
+      const Term given = field(path);
+      const Term weight =
+          require(given, compare(Op::kLess, given, kInfinity), path, "must be finite");
       const Term share = weight * mood_term(drive);
       sum = drive == 0 ? share : sum + share;
       total = drive == 0 ? weight : total + weight;

@@ -14,6 +14,7 @@ namespace needsim::detail {
 /// Instructions for the kernel, with their constants.
 struct Program {
   std::vector<Instruction> code;
+  /// The first is 0, for operands that are not used.
   std::vector<double> constants = {0};
   /// The scratch columns that it needs.
   int scratch = 0;
@@ -62,11 +63,14 @@ struct Layout {
   /// The numbers that describe one moment.
   int moment_size = 0;
   int scratch = 0;
+  int daily_columns = 0;
 
   /// Nodes that depend only on traits, each computed once into a column.
   std::map<NodeId, int> traits;
   /// Nodes that depend only on time, each computed once a step for all agents.
   std::map<NodeId, int> times;
+  /// Nodes that depend only on traits and the time of day, which a tile can keep from day to day.
+  std::map<NodeId, int> daily;
   /// Nodes that depend on the action, each a column that changes only when that does.
   std::map<NodeId, int> by_action;
 };

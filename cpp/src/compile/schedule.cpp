@@ -1,7 +1,7 @@
 // The Assembler's passes from three-address steps to the kernel's accumulator instructions.
 
 #include <algorithm>
-#include <stdexcept>
+#include <bit>
 #include <utility>
 
 #include "compile/assembler.hpp"
@@ -55,7 +55,8 @@ void Assembler::chain_registers() {
       return false;
     };
     const auto is_previous = [&](const Value& value) {
-      return !chained.empty() && value.same_column(chained.back().out);
+      return !chained.empty() && chained.back().form.op != Op::kTally &&
+             value.same_column(chained.back().out);
     };
     if (form.op == Op::kCall) {
       form.loads = true;
@@ -87,26 +88,40 @@ void Assembler::drop_dead_stores() {
   }
 }
 
-void Assembler::fuse_pairs() {
-  std::vector<Step> fused;
-  for (const Step& step : steps_) {
-    if (!fused.empty() && !step.form.loads && step.form.op != Op::kCopy) {
-      Step pair = fused.back();
-      const bool open = pair.form.sink == Sink::kRegisters && pair.form.then == Op::kNone &&
-                        pair.form.op < Op::kSelect;
-      pair.form.then = step.form.op;
-      pair.form.uniform_c = step.form.uniform_b;
-      pair.form.sink = step.form.sink;
-      pair.in[2] = step.in[1];
-      pair.out = step.out;
-      if (Instruction probe; open && kernel().select(pair.form, probe)) {
-        fused.back() = pair;
-        continue;
-      }
-    }
-    fused.push_back(step);
+/// One instruction that does both steps, if the kernel has one.
+std::optional<Assembler::Step> Assembler::fused(Step first, const Step& second) {
+  Form& form = first.form;
+  const bool passes_on = form.sink == Sink::kRegisters;
+  if (second.form.loads || second.form.op == Op::kCopy) return std::nullopt;
+  const auto is_constant = [](const Value& value) { return value.at.space == Space::kConstant; };
+  if (second.form.op == Op::kClamp && passes_on && second.form.sink == Sink::kColumn &&
+      is_constant(second.in[1]) && is_constant(second.in[2])) {
+    form.sink = Sink::kClampedColumn;
+    first.low = second.in[1].number;
+    first.high = second.in[2].number;
+  } else if (form.then == Op::kNone &&
+             (passes_on || (form.sink == Sink::kColumn && second.form.sink == Sink::kWord))) {
+    form.then = second.form.op;
+    form.uniform_d = second.form.uniform_b;
+    form.sink = passes_on ? second.form.sink : Sink::kColumnThenWord;
+    first.in[3] = second.in[1];
+    first.word = second.word;
+  } else {
+    return std::nullopt;
   }
-  steps_ = std::move(fused);
+  if (passes_on) first.out = second.out;
+  Instruction probe;
+  return kernel().select(form, probe) ? std::optional(first) : std::nullopt;
+}
+
+void Assembler::fuse_pairs() {
+  std::vector<Step> shorter;
+  for (const Step& step : steps_) {
+    const auto pair = shorter.empty() ? std::nullopt : fused(shorter.back(), step);
+    if (pair) shorter.pop_back();
+    shorter.push_back(pair.value_or(step));
+  }
+  steps_ = std::move(shorter);
 }
 
 std::vector<int> Assembler::allocate_scratch() {
@@ -121,17 +136,22 @@ std::vector<int> Assembler::allocate_scratch() {
   std::vector<int> columns(temporaries_);
   std::vector<int> free;
   for (std::size_t index = 0; index < steps_.size(); ++index) {
-    for (const Value& operand : steps_[index].in) {
-      if (operand.temporary >= 0 && last_read[operand.temporary] == index) {
-        free.push_back(columns[operand.temporary]);
-        last_read[operand.temporary] = steps_.size();
+    const auto release = [&] {
+      for (const Value& operand : steps_[index].in) {
+        if (operand.temporary >= 0 && last_read[operand.temporary] == index) {
+          free.push_back(columns[operand.temporary]);
+          last_read[operand.temporary] = steps_.size();
+        }
       }
-    }
+    };
+    // A result may take an operand's column, unless it is stored before that operand is read.
+    if (steps_[index].form.sink != Sink::kColumnThenWord) release();
     if (const int temporary = steps_[index].out.temporary; temporary >= 0) {
       if (free.empty()) free.push_back(scratch_++);
       columns[temporary] = free.back();
       if (last_read[temporary] > index) free.pop_back();
     }
+    release();
   }
   return columns;
 }
@@ -144,12 +164,13 @@ void Assembler::encode(const std::vector<int>& scratch_columns) {
     if (value.temporary >= 0) {
       return Operand{Space::kScratch, scratch_columns[value.temporary] * kLanes};
     }
-    if (value.at.space != Space::kConstant) return value.at;
+    if (value.at.space != Space::kConstant || std::bit_cast<Word>(value.number) == 0)
+      return value.at;
     program.constants.push_back(value.number);
     return Operand{Space::kConstant, static_cast<int>(program.constants.size()) - 1};
   };
   const auto stop = [&] {
-    if (chain > 0) kernel().select({}, program.code.emplace_back());
+    if (chain > 0) bind_handlers({}, nullptr, program.code.emplace_back());
     chain = 0;
   };
   for (const Step& step : steps_) {
@@ -160,13 +181,15 @@ void Assembler::encode(const std::vector<int>& scratch_columns) {
       continue;
     }
     if (chain >= kLongChain && step.form.loads) stop();
-    Instruction instruction{
-        .a = operand(step.in[0]),
-        .b = operand(step.in[1]),
-        .c = operand(step.in[2]),
-        .out = step.form.sink == Sink::kColumn ? operand(step.out) : step.out.at,
-        .function = step.function};
-    if (!kernel().select(step.form, instruction)) throw std::logic_error("no such instruction");
+    Instruction instruction{.a = operand(step.in[0]),
+                            .b = operand(step.in[1]),
+                            .c = operand(step.in[2]),
+                            .d = operand(step.in[3]),
+                            .out = operand(step.out),
+                            .word = step.word,
+                            .low = step.low,
+                            .high = step.high};
+    bind_handlers(step.form, step.function, instruction);
     program.code.push_back(instruction);
     ++chain;
   }

@@ -21,7 +21,7 @@ class StepCompiler {
       : compiler_(compiler), catalog_(compiler.catalog()), layout_(layout), code_(code) {}
 
   void compile_decision() {
-    Assembler assembler(layout_, Assembler::Mode::kHoist);
+    Assembler assembler(layout_, Assembler::Mode::kHoistDaily);
     list_options();
     list_alarms(assembler);
     assembler.cut(code_.alarm);
@@ -38,6 +38,13 @@ class StepCompiler {
     assembler.cut(code_.order);
     assembler.finish();
 
+    Assembler daily(layout_, Assembler::Mode::kHoist);
+    for (const auto& [node, column] : layout_.daily) {
+      daily.assign(column, {&compiler_.graph(), node}, Space::kDaily);
+    }
+    daily.cut(code_.daily);
+    daily.finish();
+
     Assembler answers(layout_, Assembler::Mode::kHoist);
     weigh_options(answers, true);
     answers.cut(code_.weigh);
@@ -47,7 +54,8 @@ class StepCompiler {
   void compile_finish() {
     Assembler assembler(layout_, Assembler::Mode::kHoist);
     Graph& graph = compiler_.graph();
-    if (std::ranges::any_of(code_.actions, &ActionCode::timed)) {
+    code_.timed = std::ranges::any_of(code_.actions, &ActionCode::timed);
+    if (code_.timed) {
       const Term due = graph.column(catalog_.columns.due, Range::between(0, kInfinity), kByState);
       code_.due =
           assembler.flag(compare(Op::kLessEqual, due, moment_term(graph, kMinutes) + kSlack));
@@ -161,6 +169,7 @@ class StepCompiler {
 
   void detail(Assembler& assembler, int action) {
     ActionCode& code = code_.actions[action];
+    code.name = catalog_.action_name(action);
     effects(assembler, action, kOnStart, code.on_start);
     effects(assembler, action, kOnInterrupt, code.on_interrupt);
     code.may_cost = std::ranges::any_of(code.on_start, &Effect::may_cost);

@@ -20,6 +20,7 @@ struct Effect {
 };
 
 struct ActionCode {
+  std::string name;
   /// Whether an agent could choose it, as an option or as a supplier.
   bool offered = false;
   bool may_cost = false;
@@ -82,6 +83,9 @@ struct StepCode {
   /// Their places among the held columns.
   std::vector<int> held;
 
+  /// The layout's daily columns, which the next group reads.
+  Program daily;
+
   /// Who is critical; who scores above the threshold; all else that a start needs; and `when`.
   Program alarm;
   Program score;
@@ -111,6 +115,8 @@ struct StepCode {
   std::vector<std::vector<Supplier>> suppliers;
   std::vector<Slot> upper_bounds;
   std::vector<RateCheck> rate_checks;
+  /// Whether any action has `minutes`, and who has run them out.
+  bool timed = false;
   Flag due;
 
   Blueprint blueprint;

@@ -19,33 +19,35 @@ std::optional<Shortage> Actor::shortage(Seat seat, int action) {
   return std::nullopt;
 }
 
-void Actor::add(Seat seat, int store, double amount) const {
+inline void Actor::add(Seat seat, int store, double amount) const {
   seat.at(store) = clip(seat.at(store) + amount, tile_.catalog.stored(store).min,
                         tile_.read(tile_.code.upper_bounds[store], seat));
 }
 
-void Actor::apply(Seat seat, const std::vector<Effect>& effects) {
-  for (const Effect& effect : effects) {
-    double change = amount(seat, effect);
-    tile_.equations_fresh = false;
-    if (!effect.on_stock) {
-      add(seat, effect.store, change);
-      continue;
+void Actor::apply(Seat seat, const Effect& effect) {
+  double change = amount(seat, effect);
+  tile_.equations_fresh = false;
+  if (!effect.on_stock) return add(seat, effect.store, change);
+  const int world = world_lane(seat);
+  if (effect.may_cost && change < 0) {
+    add(tile_.seat_at(world), effect.store, std::exchange(change, 0));
+    seat.activity().paid_minutes = tile_.minutes();
+    // The world needs only one entry, to have what is left passed to all its lanes.
+    if (!stock_changes_.empty() && stock_changes_.back().world_lane == world &&
+        stock_changes_.back().store == effect.store) {
+      return;
     }
-    if (effect.may_cost && change < 0) {
-      add(tile_.seat_at(world_lane(seat)), effect.store, std::exchange(change, 0));
-      seat.activity().paid_minutes = tile_.minutes();
-    }
-    stock_changes_.push_back({world_lane(seat), effect.store, seat.in_tile(),
-                              static_cast<int>(stock_changes_.size()), change});
   }
+  stock_changes_.push_back(
+      {world, effect.store, seat.in_tile(), static_cast<int>(stock_changes_.size()), change});
 }
 
 void Actor::apply_stock_changes() {
   // Summed in the order of the agents, whatever the order of their turns.
-  std::ranges::sort(stock_changes_, {}, [](const StockChange& change) {
-    return std::tie(change.world_lane, change.store, change.lane, change.order);
-  });
+  if (stock_changes_.size() > 1)
+    std::ranges::sort(stock_changes_, {}, [](const StockChange& change) {
+      return std::tie(change.world_lane, change.store, change.lane, change.order);
+    });
   const auto seats = static_cast<int>(tile_.engine->seats);
   for (auto next = stock_changes_.begin(); next != stock_changes_.end();) {
     const int world = next->world_lane;
@@ -68,7 +70,7 @@ void Actor::apply_stock_changes() {
   stock_changes_.clear();
 }
 
-void Actor::end(Seat seat, Outcome outcome) {
+inline void Actor::end(Seat seat, Outcome outcome) {
   Activity& activity = seat.activity();
   Block& block = seat.block;
   activity.running = false;
@@ -106,7 +108,7 @@ void Actor::start(Seat seat, int action, int drive, bool urgent) {
   activity.started_minutes = tile_.minutes();
   activity.due_minutes = activity.started_minutes + minutes;
   seat.at(tile_.catalog.columns.last_drive) = drive;
-  seat.at(tile_.catalog.columns.due) = activity.due_minutes;
+  if (tile_.code.timed) seat.at(tile_.catalog.columns.due) = activity.due_minutes;
   tile_.note_running(seat);
   count(seat, action, false);
 }
@@ -118,7 +120,7 @@ void Actor::finish(Seat seat) {
 
 void Actor::refuse(Seat seat, int action) { count(seat, action, true); }
 
-void Actor::count(Seat seat, int action, bool refused) {
+inline void Actor::count(Seat seat, int action, bool refused) {
   const Ledger& ledger = tile_.ledger;
   if (ledger.counters != nullptr) {
     const Ledger::Counters& counters = ledger.counters[action + 1];

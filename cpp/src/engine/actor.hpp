@@ -53,7 +53,10 @@ class Actor {
   double amount(Seat seat, const Effect& effect) const {
     return tile_.read_finite(effect.amount, seat, [&] { return effect.path; });
   }
-  void apply(Seat seat, const std::vector<Effect>& effects);
+  void apply(Seat seat, const std::vector<Effect>& effects) {
+    for (const Effect& effect : effects) apply(seat, effect);
+  }
+  void apply(Seat seat, const Effect& effect);
   void add(Seat seat, int store, double amount) const;
   void end(Seat seat, Outcome outcome);
   void count(Seat seat, int action, bool refused);

@@ -45,6 +45,7 @@ void Decider::screen(Block& block) {
   }
   if (open == 0 && !traces(block)) return;
 
+  tile_.run_daily(block);
   tile_.run(code.score, block);
   Word considering = code.suspect_availability ? idle : 0;
   for (const Option& option : code.options) {
@@ -75,7 +76,7 @@ void Decider::drop_covered_drives(Block& block, Word busy) const {
   }
 }
 
-Word Decider::available(const Block& block, int action, Word among) const {
+inline Word Decider::available(const Block& block, int action, Word among) const {
   return tile_.test(tile_.code.actions[action].available, block, among,
                     [&] { return "the availability of " + tile_.catalog.action_name(action); });
 }
@@ -88,29 +89,38 @@ void Decider::choose(Block& block) {
   }
   if (const Word busy = block.deciding & block.running; busy != 0) drop_covered_drives(block, busy);
 
-  open_options_.resize(code.options.size());
   std::size_t count = 0;
   Word choosing = 0;
+  // Those whose choice takes more than one look: several options, a cost, or a number to check.
+  Word weighing = traces(block) ? block.present : 0;
   for (const Option& option : code.options) {
     const Word lanes = available(block, option.action, block.words[option.considered_word]) &
                        block.words[option.relieves.word];
     open_options_[count] = {&option, lanes};
     count += lanes != 0 ? 1 : 0;
+    weighing |= option.suspect || code.actions[option.action].may_cost ? lanes : choosing & lanes;
     choosing |= lanes;
   }
-  open_options_.resize(count);
+  open_count_ = count;
   if (traces(block)) {
     const Seat seat = tile_.seat_at(trace_->lane);
     trace_options(seat);
     trace_plans(seat);
   }
-  for_each_lane(choosing, [&](int lane) { rank({block, lane}); });
+  for (const auto& open : std::span(open_options_).first(count)) {
+    const Option& option = *open.first;
+    for_each_lane(open.second & ~weighing, [&](int lane) {
+      const Seat seat{block, lane};
+      actor_.start(seat, option.action, option.drive, seat.in(block.words[option.critical.word]));
+    });
+  }
+  for_each_lane(choosing & weighing, [&](int lane) { rank({block, lane}); });
 }
 
 /// Orders an agent's options. If the best might cost from a stock, the agent waits for its turn.
 void Decider::rank(Seat seat) {
   const std::size_t first = candidates_.size();
-  for (const auto& open : open_options_) {
+  for (const auto& open : std::span(open_options_).first(open_count_)) {
     if (!seat.in(open.second)) continue;
     const Option& option = *open.first;
     if (option.suspect) {
@@ -144,10 +154,11 @@ void Decider::rank(Seat seat) {
 }
 
 void Decider::take_turns() {
-  std::ranges::sort(claims_, [](const Claim& a, const Claim& b) {
-    return std::tie(a.world_lane, b.critical, b.score, a.paid_minutes, a.lane) <
-           std::tie(b.world_lane, a.critical, a.score, b.paid_minutes, b.lane);
-  });
+  if (claims_.size() > 1)
+    std::ranges::sort(claims_, [](const Claim& a, const Claim& b) {
+      return std::tie(a.world_lane, b.critical, b.score, a.paid_minutes, a.lane) <
+             std::tie(b.world_lane, a.critical, a.score, b.paid_minutes, b.lane);
+    });
   for (const Claim& claim : claims_) {
     take_turn(tile_.seat_at(claim.lane), std::span(candidates_).subspan(claim.first, claim.count));
   }

@@ -35,7 +35,11 @@ struct Trace {
 /// something to consider are then looked at one by one.
 class Decider {
  public:
-  Decider(Tile& tile, Actor& actor) : tile_(tile), actor_(actor), planner_(tile, actor) {}
+  Decider(Tile& tile, Actor& actor)
+      : tile_(tile),
+        actor_(actor),
+        planner_(tile, actor),
+        open_options_(tile.code.options.size()) {}
 
   void decide(Trace* trace = nullptr);
 
@@ -79,6 +83,7 @@ class Decider {
   Trace* trace_ = nullptr;
   /// The options that someone in the block has, with who has them.
   std::vector<std::pair<const Option*, Word>> open_options_;
+  std::size_t open_count_ = 0;
   std::vector<Candidate> candidates_;
   std::vector<Claim> claims_;
 };

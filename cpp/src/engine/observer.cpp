@@ -50,7 +50,7 @@ Observer::Observer(const Engine& engine, const RunOptions& options, const State&
       8 * static_cast<double>(engine.rows()) * static_cast<double>(metrics_.size()),
       std::to_string(metrics_.size()) + " metrics of " + std::to_string(engine.rows()) + " agents",
       "ask for fewer `metrics`");
-  recorder_ = std::make_unique<Recorder>(engine, options, series_, state.time, end);
+  recorder_ = std::make_unique<Recorder>(engine, options, series_, state, end);
 
   summary_.resize(engine.rows(), std::ssize(metrics_));
   for (std::size_t index = 0; index < metrics_.size(); ++index) {
@@ -102,7 +102,14 @@ void Observer::compile_totals(Graph& graph, const std::vector<Term>& series, Lay
     const Metric& metric = metrics_[index];
     if (metric.of_action()) continue;
     const Term measured = series[metric.subject];
-    if (metric.kind != kLast) {
+    const auto follows = [&](std::size_t distance, Metric::Kind kind) {
+      return index + distance < metrics_.size() && metrics_[index + distance].kind == kind &&
+             metrics_[index + distance].subject == metric.subject;
+    };
+    if (metric.kind == kMean && follows(1, kMin) && follows(2, kMax)) {
+      assembler.tally(column(index), measured);
+      index += 2;
+    } else if (metric.kind != kLast) {
       const Term total =
           graph.column(column(index), Range::between(-kInfinity, kInfinity), kByState);
       assembler.assign(column(index), accumulate(metric.kind, total, measured));

@@ -27,11 +27,11 @@ std::int64_t steps_between_samples(const Catalog& catalog, const RunOptions& opt
 }  // namespace
 
 Recorder::Recorder(const Engine& engine, const RunOptions& options,
-                   std::shared_ptr<const Query> series, GameTime start, GameTime end)
+                   std::shared_ptr<const Query> series, const State& state, GameTime end)
     : engine_(engine),
       rows_(options.record),
       series_(std::move(series)),
-      start_(start),
+      start_(state.time),
       every_(steps_between_samples(engine.catalog(), options)) {
   const Catalog& catalog = engine.catalog();
   history_.names = series_names(catalog, options);
@@ -41,7 +41,7 @@ Recorder::Recorder(const Engine& engine, const RunOptions& options,
       std::ranges::adjacent_find(rows_, std::greater_equal{}) != rows_.end()) {
     throw std::invalid_argument("record must list rows of the simulation, in ascending order");
   }
-  const std::int64_t steps = end.step - start.step;
+  const std::int64_t steps = end.step - start_.step;
   samples_end_ = steps == 0 || steps % every_ != 0 || end.into_step() > 0;
   const std::int64_t regular = steps / every_;
   const std::int64_t samples = 1 + regular + (samples_end_ ? 1 : 0);
@@ -52,10 +52,13 @@ Recorder::Recorder(const Engine& engine, const RunOptions& options,
                      std::to_string(rows_.size()) + " agents",
                  "lower `record`, or raise `record_minutes`");
 
+  for (const Episode& episode : state.interrupted) {
+    if (steps > 0 && std::ranges::binary_search(rows_, episode.row)) episodes_.push_back(episode);
+  }
   history_.times.reserve(samples);
-  history_.times.push_back(hours_at(catalog, start));
+  history_.times.push_back(hours_at(catalog, start_));
   for (std::int64_t sample = 1; sample <= regular; ++sample) {
-    history_.times.push_back(hours_at(catalog, {start.step + (sample * every_)}));
+    history_.times.push_back(hours_at(catalog, {start_.step + (sample * every_)}));
   }
   if (samples_end_) history_.times.push_back(hours_at(catalog, end));
   history_.series.resize(samples * std::ssize(rows_), history_.series.cols());
@@ -110,8 +113,8 @@ void Recorder::finish(Viewer& viewer, const State& state, Result& result) {
     const Activity& activity = state.activities[row];
     if (!activity.running) continue;
     episodes_.push_back({row, activity.started_minutes / 60,
-                         hours_at(engine_.catalog(), state.time), activity.action, activity.drive,
-                         Outcome::kRunning});
+                         hours_at(engine_.catalog(), {state.time.step, state.settled}),
+                         activity.action, activity.drive, Outcome::kRunning});
   }
   std::ranges::stable_sort(episodes_, {}, &Episode::row);
   result.history = std::move(history_);

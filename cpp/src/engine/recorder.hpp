@@ -15,7 +15,7 @@ class Recorder {
   /// `series` computes what is sampled. Throws std::invalid_argument for bad options, and
   /// std::length_error if the history would not fit in memory.
   Recorder(const Engine& engine, const RunOptions& options, std::shared_ptr<const Query> series,
-           GameTime start, GameTime end);
+           const State& state, GameTime end);
 
   /// Marks the recorded lanes of a tile that has just been loaded. Their episodes go to `episodes`.
   void open(Tile& tile, std::vector<Episode>& episodes) const;

@@ -63,6 +63,14 @@ void check_activities(const Engine& engine, const State& state) {
                 activity.due_minutes >= 0 && activity.paid_minutes <= latest,
             "an action's times are not moments of the run");
   }
+  for (const Episode& episode : state.interrupted) {
+    require(episode.row >= 0 && episode.row < engine.options.worlds * engine.agents &&
+                episode.action >= 0 && episode.action < catalog.action_count() &&
+                episode.drive >= kNone && episode.drive < catalog.drive_count &&
+                episode.outcome == Outcome::kInterrupted && episode.start >= 0 &&
+                episode.end >= episode.start && episode.end <= latest / 60,
+            "an interrupted episode is not one of the run");
+  }
   for (const PendingCount& count : state.pending) {
     require(count.row >= 0 && count.row < engine.options.worlds * engine.agents &&
                 count.action >= 0 && count.action < catalog.action_count(),

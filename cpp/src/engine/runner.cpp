@@ -151,6 +151,7 @@ class Runner::Slice {
     tile.ledger = {};
     stepper.load(state_, first, std::min(runner_.tile_rows_, runner_.engine_->rows() - first),
                  timetable.moment(0));
+    tile.keep_days(steps_);
     if (observer_ != nullptr) observer_->open(tile, episodes);
     for (; step < steps_; ++step) {
       // After a fault, other tiles go only far enough to show whether theirs comes earlier.
@@ -201,7 +202,7 @@ Runner::Runner(std::shared_ptr<const Engine> engine, Observer* observer)
 int Runner::slice_steps() const {
   const bool external = engine_->catalog().has_external;
   const std::int64_t for_work = (external ? 100'000 : 50'000'000) / engine_->rows();
-  const std::int64_t for_cache = 32'768 / blueprint_.layout.moment_size;
+  const std::int64_t for_cache = 65'536 / blueprint_.layout.moment_size;
   return static_cast<int>(std::max<std::int64_t>(
       std::min(std::max<std::int64_t>(for_work, external ? 16 : 1024), for_cache), 1));
 }
@@ -235,6 +236,7 @@ void Runner::run(State& state, GameTime target, const Poll& poll) {
       spare_.settled = 0;
       spare_.held.resize(0, 0);
       spare_.pending.clear();
+      spare_.interrupted.clear();
     }
     return {slice.error, slice.faulty_step};
   };

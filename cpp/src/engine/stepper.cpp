@@ -46,15 +46,37 @@ void Stepper::decide(Trace* trace) {
   decided_ = true;
 }
 
-void Stepper::advance(const double* next) {
-  for (const Block& block : tile.blocks()) {
-    if (!tile.code.rate_checks.empty()) {
-      tile.run(tile.code.rates, block);
-      check_rates(block);
+void Stepper::step(const double* next) {
+  decide();
+  if (tile.code.finish_reads_external) {
+    advance(next);
+    refresh_equations(tile);
+    for (Block& block : tile.blocks()) finish(block);
+  } else {
+    // Block by block, so that a large world passes through the cache once less.
+    const double* const now = tile.moment();
+    for (Block& block : tile.blocks()) {
+      tile.set_moment(now);
+      advance(block);
+      tile.set_moment(next);
+      finish(block);
     }
-    tile.run(tile.code.move, block);
   }
+  actor_.settle_stocks();
+  decided_ = false;
+}
+
+void Stepper::advance(const double* next) {
+  for (const Block& block : tile.blocks()) advance(block);
   tile.set_moment(next);
+}
+
+inline void Stepper::advance(const Block& block) {
+  if (!tile.code.rate_checks.empty()) {
+    tile.run(tile.code.rates, block);
+    check_rates(block);
+  }
+  tile.run(tile.code.move, block);
   tile.equations_fresh = false;
   tile.spend(1);
 }
@@ -70,29 +92,25 @@ void Stepper::check_rates(const Block& block) const {
   }
 }
 
-void Stepper::finish() {
+inline void Stepper::finish(Block& block) {
   const StepCode& code = tile.code;
-  decided_ = false;
-  if (code.finish_reads_external) refresh_equations(tile);
-  for (Block& block : tile.blocks()) {
-    if (block.running == 0) continue;
-    tile.run(code.until, block);
-    Word ended = block.running & block.words[code.due.word];
-    for (int action = 0; action < tile.catalog.action_count(); ++action) {
-      ended |= tile.test(code.actions[action].until, block, block.doing[action],
-                         [&] { return tile.catalog.action_name(action) + ".until"; });
-    }
-    if (ended == 0) continue;
-    tile.run(code.rewards, block);
-    for_each_lane(ended, [&](int lane) { actor_.finish({block, lane}); });
+  if (block.running == 0) return;
+  tile.run(code.until, block);
+  Word ended = block.running & block.words[code.due.word];
+  const Word* doing = block.doing;
+  for (const ActionCode& action : code.actions) {
+    ended |= tile.test(action.until, block, *doing++, [&] { return action.name + ".until"; });
   }
-  actor_.settle_stocks();
+  if (ended == 0) return;
+  tile.run(code.rewards, block);
+  for_each_lane(ended, [&](int lane) { actor_.finish({block, lane}); });
 }
 
 bool Stepper::order(int action, std::span<const int> lanes) {
   const StepCode& code = tile.code;
   refresh_equations(tile);
   for (const Block& block : tile.blocks()) {
+    tile.run_daily(block);
     for (const Program* program : {&code.alarm, &code.score, &code.detail, &code.order}) {
       tile.run(*program, block);
     }

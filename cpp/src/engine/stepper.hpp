@@ -18,18 +18,12 @@ class Stepper {
   void load(const State& state, std::int64_t first_row, std::int64_t rows, const double* moment);
 
   /// Runs the step under way to its end, at `next`.
-  void step(const double* next) {
-    decide();
-    advance(next);
-    finish();
-  }
+  void step(const double* next);
 
   /// Phase 1, unless this step has had it.
   void decide(Trace* trace = nullptr);
   /// Phase 2, from the tile's moment to `next`.
   void advance(const double* next);
-  /// Phase 3.
-  void finish();
 
   /// Orders `action` for these lanes, ascending, as far as `when` and the costs allow.
   /// Returns whether anyone started.
@@ -42,7 +36,10 @@ class Stepper {
 
  private:
   void hold();
+  void advance(const Block& block);
   void check_rates(const Block& block) const;
+  /// Phase 3, but for the stocks.
+  void finish(Block& block);
 
   Actor actor_;
   Decider decider_;

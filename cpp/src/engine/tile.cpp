@@ -10,7 +10,9 @@ Tile::Tile(std::shared_ptr<const Engine> shared_engine, const Blueprint& bluepri
       catalog(engine->catalog()),
       code(engine->code()),
       blueprint_(blueprint),
-      scratch_(columns_size(blueprint.layout.scratch)) {
+      scratch_(columns_size(blueprint.layout.scratch)),
+      daily_(columns_size(blueprint.layout.daily_columns)),
+      steps_per_day_(static_cast<std::size_t>(catalog.steps_per_day)) {
   frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
 }
 
@@ -18,6 +20,8 @@ void Tile::seat(std::int64_t first_row, std::int64_t rows) {
   first_row_ = first_row;
   lanes_ = static_cast<int>(rows);
   equations_fresh = false;
+  daily_hours_.clear();
+  frame_.spaces[static_cast<int>(Space::kDaily)] = daily_.data();
   const Layout& layout = blueprint_.layout;
   const std::ptrdiff_t count = (lanes_ + kLanes - 1) / kLanes;
   const std::ptrdiff_t words = layout.words + catalog.action_count();
@@ -79,6 +83,15 @@ void Tile::load(const State& state, std::int64_t first_row, std::int64_t rows) {
       }
     }
   }
+}
+
+void Tile::keep_days(int steps) {
+  constexpr std::size_t kMostColumns = 4096;  // 2 MB, beyond which fetching is no faster.
+  const std::size_t entries = steps_per_day_ * blocks_.size();
+  const std::size_t columns = entries * blueprint_.layout.daily_columns;
+  if (columns == 0 || columns > kMostColumns || std::cmp_less(steps, 2 * steps_per_day_)) return;
+  daily_.resize(std::max(daily_.size(), columns * kLanes));
+  daily_hours_.assign(entries, kNaN);
 }
 
 void Tile::store(State& state) const {

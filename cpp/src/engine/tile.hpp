@@ -89,7 +89,10 @@ class Tile {
   void store(State& state) const;
 
   std::span<Block> blocks() { return blocks_; }
-  Seat seat_at(int lane) { return {blocks_[lane / kLanes], lane % kLanes}; }
+  Seat seat_at(int lane) {
+    const auto at = static_cast<unsigned>(lane);
+    return {blocks_[at / kLanes], static_cast<int>(at % kLanes)};
+  }
   int lanes() const { return lanes_; }
   std::int64_t first_row() const { return first_row_; }
   std::int64_t row(const Block& block) const { return first_row_ + block.first; }
@@ -115,6 +118,21 @@ class Tile {
     program.run(kernel_, frame_, block.lanes);
     spend(static_cast<std::int64_t>(program.code.size()));
   }
+  /// Makes the block's daily columns those of the tile's moment.
+  void run_daily(const Block& block) {
+    if (code.daily.empty()) return;
+    if (daily_hours_.empty()) return run(code.daily, block);
+    const std::size_t entry =
+        (static_cast<std::size_t>(moment()[kStep]) % steps_per_day_ * blocks_.size()) +
+        (block.first / kLanes);
+    frame_.spaces[static_cast<int>(Space::kDaily)] =
+        &daily_[entry * column_offset(blueprint_.layout.daily_columns)];
+    if (daily_hours_[entry] == moment()[kHour]) return;
+    run(code.daily, block);
+    daily_hours_[entry] = moment()[kHour];
+  }
+  /// Keeps the daily columns of the rows now loaded for `steps` steps, if that is worth it.
+  void keep_days(int steps);
   /// Returns the frame from which to read its outputs.
   Frame run(const Query& query, const Block& block);
 
@@ -173,6 +191,10 @@ class Tile {
   Columns columns_;
   Columns scratch_;
   Columns query_scratch_;
+  /// For each step of a day and each block: its daily columns, and the hour that they are for.
+  Columns daily_;
+  std::vector<double> daily_hours_;
+  std::size_t steps_per_day_;
   std::vector<Word> words_;
   std::vector<Activity> activities_;
   Frame frame_{};

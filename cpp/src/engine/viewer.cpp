@@ -18,6 +18,7 @@ Viewer::Viewer(const std::shared_ptr<const Engine>& engine)
       stepper_(engine, engine->code().blueprint),
       timetable_(engine->catalog(), engine->code().blueprint) {
   stepper_.tile.ledger.pending = &pending_;
+  stepper_.tile.ledger.episodes = &interrupted_;
 }
 
 Tile& Viewer::look(const State& state, std::int64_t index) {
@@ -30,7 +31,9 @@ Tile& Viewer::look(const State& state, std::int64_t index) {
   if (!is_loaded) {
     const std::int64_t first = index * tile_rows_;
     pending_.clear();
+    interrupted_.clear();
     stepper_.load(state, first, std::min(tile_rows_, engine_.rows() - first), timetable_.moment(0));
+    for (Block& block : stepper_.tile.blocks()) block.recorded = block.present;
     shown_ = state.settled;
   }
   stepper_.tile.set_moment(timetable_.moment(0));
@@ -76,6 +79,7 @@ State Viewer::settle(const State& state, const std::function<void(Stepper&)>& ch
   next.time = state.time;
   next.settled = std::max(state.time.into_step(), state.settled);
   next.pending = state.pending;
+  next.interrupted = state.interrupted;
   if (next.settled > 0) {
     next.held.setConstant(engine_.rows(), engine_.catalog().equation_count() + 1, kNaN);
   }
@@ -86,6 +90,7 @@ State Viewer::settle(const State& state, const std::function<void(Stepper&)>& ch
     stepper_.tile.store(next);
     if (next.settled > 0) stepper_.store_held(next);
     next.pending.insert(next.pending.end(), pending_.begin(), pending_.end());
+    next.interrupted.insert(next.interrupted.end(), interrupted_.begin(), interrupted_.end());
   }
   return next;
 }

@@ -43,6 +43,7 @@ class Viewer {
   /// The levels before the partial advance.
   std::vector<double> before_;
   std::vector<PendingCount> pending_;
+  std::vector<Episode> interrupted_;
 };
 
 /// Gives `state` room for the engine's rows, keeping none of its numbers.

@@ -89,6 +89,8 @@ void carry_over(const Engine& engine, const State& old, State& grown) {
   }
   grown.pending = old.pending;
   for (PendingCount& count : grown.pending) count.row += count.row / engine.seats;
+  grown.interrupted = old.interrupted;
+  for (Episode& episode : grown.interrupted) episode.row += episode.row / engine.seats;
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 
 #include <utility>
 
+#include "kernel/elementary.hpp"
 #include "kernel/operations.hpp"
 
 namespace needsim::detail::NEEDSIM_ISA {
@@ -28,6 +29,30 @@ EIGEN_ALWAYS_INLINE Packet fetch(const double* operand) {
   return simd::pload<Packet>(operand + (kIndex * kWidth));
 }
 
+template <Op kOp>
+[[gnu::noinline]] void apply_packets(const Instruction& self, const double* a, const double* b,
+                                     double* out, int lanes) {
+  // Not straight to `out`, which may be an operand that the other lanes still need.
+  alignas(64) double results[kLanes];
+  Word rest = 0;
+  for (int lane = 0; lane < lanes; lane += kWidth) {
+    const auto x = simd::pload<Packet>(a + lane);
+    const Attempt attempt = kOp == Op::kLog     ? logarithm(x)
+                            : kOp == Op::kPower ? power(x, simd::pload<Packet>(b + lane))
+                                                : polyline(self, x);
+    simd::pstore(results + lane, attempt.result);
+    rest |= (bits(attempt.usable) ^ ((Word{1} << kWidth) - 1)) << lane;
+  }
+  for (; rest != 0; rest &= rest - 1) {
+    const int lane = __builtin_ctzll(rest);
+    leave_vector_code();
+    apply_function(*self.function, a + lane, b + lane, b + lane, results + lane, 1);
+  }
+  for (int lane = 0; lane < lanes; lane += kWidth) {
+    simd::pstore(out + lane, simd::pload<Packet>(results + lane));
+  }
+}
+
 template <int>
 struct Register {
   using Type = Packet;
@@ -43,10 +68,12 @@ struct Handlers {
     return reinterpret_cast<Signature>(kCovered > kWidth ? instruction->wide : instruction->narrow);
   }
 
-  template <Op kOp, Op kThen, bool kLoads, bool kUniformB, bool kUniformC, Sink kSink>
+  template <Op kOp, Op kThen, bool kLoads, bool kUniformB, bool kUniformC, bool kUniformD,
+            Sink kSink>
   static const Instruction* step(const Instruction* self, const Frame* frame, Lane lane,
                                  typename Register<kIndex>::Type... result) {
-    constexpr bool kAsMask = kSink == Sink::kWord;
+    constexpr bool kAsMask = kSink == Sink::kWord || kSink == Sink::kColumnThenWord;
+    double* const out = address<false>(frame, self->out, lane);
     if constexpr (kLoads) {
       const double* a = address<false>(frame, self->a, lane);
       ((result = fetch<false, kIndex>(a)), ...);
@@ -61,13 +88,22 @@ struct Handlers {
        ...);
     }
     if constexpr (kThen != Op::kNone) {
-      ((result = operate<kThen, kAsMask>(result, fetch<kUniformC, kIndex>(c), result)), ...);
+      const double* d = address<kUniformD>(frame, self->d, lane);
+      // Before the stores, or the compiler would have to fetch it again after each.
+      const Packet first_d = fetch<kUniformD, 0>(d);
+      if constexpr (kSink == Sink::kColumnThenWord)
+        (simd::pstore(out + (kIndex * kWidth), result), ...);
+      ((result = operate<kThen, kAsMask>(result, kUniformD ? first_d : fetch<kUniformD, kIndex>(d),
+                                         result)),
+       ...);
     }
-    if constexpr (kSink == Sink::kColumn) {
-      double* out = address<false>(frame, self->out, lane);
+    if constexpr (kSink == Sink::kClampedColumn) {
+      ((result = operate<Op::kClamp>(result, all(self->low), all(self->high))), ...);
+    }
+    if constexpr (kSink == Sink::kColumn || kSink == Sink::kClampedColumn) {
       (simd::pstore(out + (kIndex * kWidth), result), ...);
-    } else if constexpr (kSink == Sink::kWord) {
-      Word& word = frame->words[self->out.offset];
+    } else if constexpr (kAsMask) {
+      Word& word = frame->words[self->word];
       word = (lane == 0 ? 0 : word) | (bits(result...) << lane);
     }
     return of(self + 1)(self + 1, frame, lane, result...);
@@ -76,10 +112,38 @@ struct Handlers {
   static const Instruction* call(const Instruction* self, const Frame* frame, Lane lane,
                                  typename Register<kIndex>::Type... /*result*/) {
     double* out = address<false>(frame, self->out, lane);
+    leave_vector_code();
     apply_function(*self->function, address<false>(frame, self->a, lane),
                    address<false>(frame, self->b, lane), address<false>(frame, self->c, lane), out,
                    kCovered);
     return of(self + 1)(self + 1, frame, lane, fetch<false, kIndex>(out)...);
+  }
+
+  /// A call whose function has a packet form. Which lanes that serves depends only on their
+  /// numbers.
+  template <Op kOp>
+  static const Instruction* attempt(const Instruction* self, const Frame* frame, Lane lane,
+                                    typename Register<kIndex>::Type... /*result*/) {
+    double* out = address<false>(frame, self->out, lane);
+    apply_packets<kOp>(*self, address<false>(frame, self->a, lane),
+                       address<false>(frame, self->b, lane), out, kCovered);
+    return of(self + 1)(self + 1, frame, lane, fetch<false, kIndex>(out)...);
+  }
+
+  template <bool kLoads>
+  static const Instruction* tally(const Instruction* self, const Frame* frame, Lane lane,
+                                  typename Register<kIndex>::Type... result) {
+    const double* a = address<false>(frame, self->a, lane);
+    double* const totals = address<false>(frame, self->out, lane);
+    const auto take = [](Packet number, double* sum) {
+      double* const least = sum + kLanes;
+      double* const greatest = least + kLanes;
+      simd::pstore(sum, simd::padd(number, simd::pload<Packet>(sum)));
+      simd::pstore(least, simd::pmin(number, simd::pload<Packet>(least)));
+      simd::pstore(greatest, simd::pmax(number, simd::pload<Packet>(greatest)));
+    };
+    (take(kLoads ? fetch<false, kIndex>(a) : result, totals + (kIndex * kWidth)), ...);
+    return of(self + 1)(self + 1, frame, lane, result...);
   }
 
   static const Instruction* stop(const Instruction* self, const Frame* /*frame*/, Lane /*lane*/,
@@ -101,6 +165,7 @@ void run(const Instruction* begin, const Instruction* end, const Frame& frame, i
   Lane lane = 0;
   while (lanes - lane > Lane{2} * kWidth) Wide::run(begin, end, frame, lane);
   while (lane < lanes) Narrow::run(begin, end, frame, lane);
+  leave_vector_code();
 }
 
 template <class NarrowHandler, class WideHandler>
@@ -114,12 +179,11 @@ bool install(Instruction& instruction, NarrowHandler narrow, WideHandler wide) {
 template <Op kOp, Op kThen, bool... kChosen>
 bool select_variant(const Form& form, Instruction& instruction) {
   constexpr int kCount = sizeof...(kChosen);
-  if constexpr (kCount < 3) {
-    constexpr bool kUsesC = arity(kOp) > 2 || (kThen != Op::kNone && arity(kThen) > 1);
-    if constexpr (kCount == 0 || (kCount == 1 && arity(kOp) > 1) || (kCount == 2 && kUsesC)) {
-      if (!(kCount == 0 ? form.loads : kCount == 1 ? form.uniform_b : form.uniform_c)) {
-        return select_variant<kOp, kThen, kChosen..., false>(form, instruction);
-      }
+  if constexpr (kCount < 4) {
+    constexpr bool kMatters[] = {true, arity(kOp) > 1, arity(kOp) > 2, arity(kThen) > 1};
+    const bool chosen[] = {form.loads, form.uniform_b, form.uniform_c, form.uniform_d};
+    if constexpr (kMatters[kCount]) {
+      if (!chosen[kCount]) return select_variant<kOp, kThen, kChosen..., false>(form, instruction);
     }
     return select_variant<kOp, kThen, kChosen..., true>(form, instruction);
   } else {
@@ -129,8 +193,17 @@ bool select_variant(const Form& form, Instruction& instruction) {
     };
     if (form.sink == Sink::kRegisters) return into.template operator()<Sink::kRegisters>();
     if (form.sink == Sink::kColumn) return into.template operator()<Sink::kColumn>();
-    if constexpr (compares(kThen == Op::kNone ? kOp : kThen)) {
-      return into.template operator()<Sink::kWord>();
+    constexpr Op kLast = kThen == Op::kNone ? kOp : kThen;
+    if constexpr (kLast == Op::kAdd) {
+      if (form.sink == Sink::kClampedColumn)
+        return into.template operator()<Sink::kClampedColumn>();
+    }
+    if constexpr (compares(kLast)) {
+      if (form.sink == Sink::kWord) return into.template operator()<Sink::kWord>();
+    }
+    if constexpr (compares(kThen)) {
+      if (form.sink == Sink::kColumnThenWord)
+        return into.template operator()<Sink::kColumnThenWord>();
     }
     return false;
   }
@@ -148,12 +221,30 @@ bool select_single(const Form& form, Instruction& instruction,
   return (select_pair<static_cast<Op>(kCode + 1), Op::kNone>(form, instruction) || ...);
 }
 
+bool select_special(const Form& form, Instruction& instruction) {
+  using enum Op;
+  switch (form.op) {
+    case kTally:
+      return form.loads ? install(instruction, &Narrow::tally<true>, &Wide::tally<true>)
+                        : install(instruction, &Narrow::tally<false>, &Wide::tally<false>);
+    case kCall:
+      return install(instruction, &Narrow::call, &Wide::call);
+    case kLog:
+      return install(instruction, &Narrow::attempt<kLog>, &Wide::attempt<kLog>);
+    case kPower:
+      return install(instruction, &Narrow::attempt<kPower>, &Wide::attempt<kPower>);
+    case kPolyline:
+      return install(instruction, &Narrow::attempt<kPolyline>, &Wide::attempt<kPolyline>);
+    default:
+      return install(instruction, &Narrow::stop, &Wide::stop);
+  }
+}
+
 bool select(const Form& form, Instruction& instruction) {
   using enum Op;
-  if (form.op == kStop) return install(instruction, &Narrow::stop, &Wide::stop);
-  if (form.op == kCall) {
-    return form.then == kNone && install(instruction, &Narrow::call, &Wide::call);
-  }
+  if (form.op >= kTally)
+    return form.then == kNone && form.sink != Sink::kClampedColumn &&
+           select_special(form, instruction);
   return select_single(form, instruction,
                        std::make_integer_sequence<int, static_cast<int>(kOutside)>{}) ||
          // The pairs that formulas are commonly made of, which save a jump between handlers.
@@ -162,7 +253,8 @@ bool select(const Form& form, Instruction& instruction) {
          select_pair<kSubtract, kMultiply>(form, instruction) ||
          select_pair<kSubtractFrom, kSquare, kMultiply, kWrap>(form, instruction) ||
          select_pair<kSquare, kMultiply, kSubtractFrom>(form, instruction) ||
-         select_pair<kSqrt, kMultiply>(form, instruction);
+         select_pair<kSqrt, kMultiply>(form, instruction) ||
+         select_pair<kInside, kMax>(form, instruction);
 }
 
 }  // namespace

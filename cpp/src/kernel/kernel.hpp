@@ -49,13 +49,27 @@ enum class Op : std::uint8_t {
   kClamp,    ///< min(max(a, b), c)
   kInside,   ///< b <= a < c
   kOutside,  ///< a >= b or a < c
-  kCall,     ///< a LaneFunction of three columns
+  /// Takes a into the running sum, least and greatest that are the three columns from `out` on.
+  kTally,
+  /// A LaneFunction of three columns. The next three are LaneFunctions with a packet form, which
+  /// leave only unusual lanes to the function itself.
+  kCall,
+  kLog,
+  kPower,
+  kPolyline,
   kStop,
 };
 
-/// Where an operand lives. The first two hold columns, the others one number for all lanes.
-enum class Space : std::uint8_t { kBlock, kScratch, kConstant, kMoment };
-inline constexpr int kSpaces = 4;
+/// Where an operand lives. kConstant and kMoment hold one number for all lanes, the rest columns.
+enum class Space : std::uint8_t { kBlock, kScratch, kConstant, kMoment, kDaily };
+inline constexpr int kSpaces = 5;
+
+/// Where a straight piece of a polyline begins, and its slope from there on.
+struct Knot {
+  double x;
+  double y;
+  double slope;
+};
 
 struct Operand {
   Space space = Space::kConstant;
@@ -64,17 +78,27 @@ struct Operand {
 };
 
 /// Where a result goes, besides staying in registers for the next instruction.
-enum class Sink : std::uint8_t { kRegisters, kColumn, kWord };
+enum class Sink : std::uint8_t {
+  kRegisters,
+  kColumn,
+  /// To the column, once clamped between the constants `low` and `high`.
+  kClampedColumn,
+  /// To a word, for a comparison. It leaves nothing in registers.
+  kWord,
+  /// The first operation's result to the column, and the second's to a word.
+  kColumnThenWord,
+};
 
 /// Which variant of an operation an instruction is.
 struct Form {
   Op op = Op::kStop;
-  /// A second operation on the first's result, with c as its other operand.
+  /// A second operation on the first's result, with d as its other operand.
   Op then = Op::kNone;
   /// Whether a is a column, rather than the previous instruction's result.
   bool loads = false;
   bool uniform_b = true;
   bool uniform_c = true;
+  bool uniform_d = true;
   Sink sink = Sink::kRegisters;
 };
 
@@ -88,9 +112,15 @@ struct Instruction {
   Operand a;
   Operand b;
   Operand c;
-  /// For Sink::kWord, the offset is the word's index.
+  Operand d;
   Operand out;
+  std::int32_t word = 0;
+  /// The bounds of a clamped sink, or of a polyline's values.
+  double low = 0;
+  double high = 0;
   const LaneFunction* function = nullptr;
+  const Knot* knots = nullptr;
+  const Knot* knots_end = nullptr;
 };
 
 /// The memory that a program runs on. Columns are aligned to 64 bytes.

@@ -13,6 +13,14 @@ inline constexpr int kWidth = simd::packet_traits<double>::size;
 
 EIGEN_ALWAYS_INLINE Packet all(double number) { return simd::pset1<Packet>(number); }
 
+/// Baseline code stalls for tens of cycles while the upper halves of AVX registers are in use, and
+/// compilers do not clear them after a call that took vector arguments.
+EIGEN_ALWAYS_INLINE void leave_vector_code() {
+#ifdef EIGEN_VECTORIZE_AVX
+  _mm256_zeroupper();
+#endif
+}
+
 /// One bit for each lane of a comparison's mask.
 EIGEN_ALWAYS_INLINE Word bits(Packet mask) {
 #if defined(EIGEN_VECTORIZE_AVX)
@@ -43,54 +51,12 @@ EIGEN_ALWAYS_INLINE Word bits(Packet a, Packet b, Packet c, Packet d, Packet e, 
   return static_cast<unsigned>(
       _mm256_movemask_epi8(_mm256_shuffle_epi8(_mm256_permute4x64_epi64(bytes, 0xD8), order)));
 #else
-  const auto join = [](Word low, Word high, int packets) { return low | high << (packets * kWidth); };
+  const auto join = [](Word low, Word high, int packets) {
+    return low | high << (packets * kWidth);
+  };
   return join(join(join(bits(a), bits(b), 1), join(bits(c), bits(d), 1), 2),
               join(join(bits(e), bits(f), 1), join(bits(g), bits(h), 1), 2), 4);
 #endif
-}
-
-/// `exp`, to within a unit or so of the last place. Eigen's divides, takes twice as long, and stops
-/// short of 0. This one gives 0 below -708.39, where the true result is denormal.
-template <bool kMayOverflow>
-EIGEN_ALWAYS_INLINE Packet exponential(Packet x) {
-  using namespace simd;  // NOLINT(google-build-using-namespace)
-  using Bits = std::uint64_t __attribute__((vector_size(sizeof(Packet))));
-  // exp(x) = 2^n exp(r), where adding 1.5 * 2^52 rounds n and leaves it in the low bits.
-  const Packet shifted = pmadd(x, all(0x1.71547652b82fep0), all(0x1.8p52));
-  const Packet n = psub(shifted, all(0x1.8p52));
-  const Packet r = pmadd(n, all(-0x1.a39ef35793c76p-33), pmadd(n, all(-0x1.62e42feep-1), x));
-  // Taylor's series to r^13 leaves 4e-18 at |r| = log(2) / 2. Even and odd terms run side by side.
-  const Packet square = pmul(r, r);
-  Packet even = all(1.0 / 479001600);
-  Packet odd = all(1.0 / 6227020800);
-  const auto include = [&](double even_factorial, double odd_factorial) {
-    even = pmadd(even, square, all(1 / even_factorial));
-    odd = pmadd(odd, square, all(1 / odd_factorial));
-  };
-  include(3628800, 39916800);
-  include(40320, 362880);
-  include(720, 5040);
-  include(24, 120);
-  include(2, 6);
-  const Packet near_one = padd(pmadd(pmadd(odd, r, even), square, r), all(1));
-  const auto scaled = __builtin_bit_cast(
-      Packet, __builtin_bit_cast(Bits, near_one) + (__builtin_bit_cast(Bits, shifted) << 52U));
-  if constexpr (!kMayOverflow) return scaled;
-  const Packet low = pselect(pcmp_lt(x, all(-708.39)), all(0), scaled);
-  const Packet high = pselect(pcmp_lt(all(709.782712893384), x), all(__builtin_inf()), low);
-  return pselect(pcmp_eq(x, x), high, x);
-}
-
-/// Replaces each packet by its `exp`.
-template <class... Packets>
-EIGEN_ALWAYS_INLINE void exponentials(Packets&... packets) {
-  Packet tame = simd::ptrue(all(0));
-  ((tame = simd::pand(tame, simd::pcmp_lt(simd::pabs(packets), all(708)))), ...);
-  if (bits(tame) == (Word{1} << kWidth) - 1) {
-    ((packets = exponential<false>(packets)), ...);
-  } else {
-    ((packets = exponential<true>(packets)), ...);
-  }
 }
 
 constexpr int arity(Op op) { return op >= Op::kSelect ? 3 : op >= Op::kCopy ? 2 : 1; }

@@ -17,7 +17,15 @@ using Point = std::pair<double, double>;
 
 class Polyline final : public detail::LaneFunction {
  public:
-  explicit Polyline(std::vector<Point> points) : points_(std::move(points)) {}
+  explicit Polyline(const std::vector<Point>& points) {
+    for (auto point = points.begin(); point != points.end(); ++point) {
+      const auto next = std::next(point) == points.end() ? point : std::next(point);
+      const double slope = (next->second - point->second) / (next->first - point->first);
+      knots_.push_back({point->first, point->second, std::isfinite(slope) ? slope : 0});
+      low_ = std::min(low_, point->second);
+      high_ = std::max(high_, point->second);
+    }
+  }
 
   void apply(const double* x, const double* /*b*/, const double* /*c*/, double* out,
              int lanes) const override {
@@ -25,23 +33,32 @@ class Polyline final : public detail::LaneFunction {
   }
 
   detail::Range range(const detail::Range& x, const detail::Range& /*b*/) const override {
-    const auto [low, high] = std::ranges::minmax(points_, {}, &Point::second);
-    return {low.second, high.second, x.nan};
+    return {low_, high_, x.nan};
+  }
+
+  /// The kernel tries every piece on every lane, which beats a search for all but long curves.
+  detail::Op prepare(detail::Instruction& instruction) const override {
+    constexpr std::size_t kMostTried = 32;
+    instruction.knots = knots_.data();
+    instruction.knots_end = knots_.data() + knots_.size();
+    instruction.low = low_;
+    instruction.high = high_;
+    return knots_.size() <= kMostTried ? detail::Op::kPolyline : detail::Op::kCall;
   }
 
  private:
   double at(double x) const {
     if (std::isnan(x)) return x;
-    const auto right = std::ranges::upper_bound(points_, x, {}, &Point::first);
-    if (right == points_.begin()) return right->second;
-    const auto [x0, y0] = *std::prev(right);
-    if (right == points_.end()) return y0;
-    const auto [x1, y1] = *right;
-    return std::clamp(y0 + ((y1 - y0) * ((x - x0) / (x1 - x0))), std::min(y0, y1),
-                      std::max(y0, y1));
+    const auto right = std::ranges::upper_bound(knots_, x, {}, &detail::Knot::x);
+    if (right == knots_.begin()) return right->y;
+    const detail::Knot& left = *std::prev(right);
+    if (right == knots_.end()) return left.y;
+    return std::clamp(left.y + ((x - left.x) * left.slope), low_, high_);
   }
 
-  std::vector<Point> points_;
+  std::vector<detail::Knot> knots_;
+  double low_ = detail::kInfinity;
+  double high_ = -detail::kInfinity;
 };
 
 }  // namespace

@@ -217,14 +217,17 @@ void Fields::apply(std::vector<Override> layer, int only_type, bool by_type) {
       path.erase(0, colon + 1);
     }
     bool found = false;
+    const auto numbers =
+        given.numbers && given.numbers->size() > 0 ? compact(*given.numbers) : nullptr;
     if (type == kEveryType) {
       std::set<const FieldTable*> done;
       for (const auto& table : tables_) {
-        if (done.insert(table.get()).second) found = apply_to(*table, path, given, false) || found;
+        if (done.insert(table.get()).second)
+          found = apply_to(*table, path, given, numbers, false) || found;
       }
     } else {
       if (tables_[type] == tables_[0]) tables_[type] = std::make_shared<FieldTable>(*tables_[0]);
-      found = apply_to(*tables_[type], path, given, true);
+      found = apply_to(*tables_[type], path, given, numbers, true);
     }
     if (!found) {
       const auto best = closest(path, paths_of(of_type(std::max(type, 0))));
@@ -236,7 +239,7 @@ void Fields::apply(std::vector<Override> layer, int only_type, bool by_type) {
 }
 
 bool Fields::apply_to(FieldTable& table, const std::string& path, const Override& given,
-                      bool by_type) {
+                      const std::shared_ptr<const Eigen::MatrixXd>& numbers, bool by_type) {
   if (!table.contains(path) && !declare_entry(table, path)) return false;
   Field& field = table.at(path);
   const FieldKind kind = field.kind;
@@ -257,11 +260,10 @@ bool Fields::apply_to(FieldTable& table, const std::string& path, const Override
     throw ModelError(given.path + ": is a curve, so it takes no array; override a number inside " +
                      "it, such as its exponent, or a parameter that it reads");
   }
-  if (given.numbers->size() == 0) return true;
+  if (!numbers) return true;
   if (given.numbers->hasNaN() || (!kind.may_be_infinite && !given.numbers->allFinite())) {
     throw ModelError(given.path + ": must be finite, but its array holds NaN or infinity");
   }
-  const auto numbers = compact(*given.numbers);
   if (of_stock && numbers->cols() > 1) {
     throw ModelError(given.path + ": a stock has one value a world, but this array differs " +
                      "between agents; give it the shape (worlds, 1)");

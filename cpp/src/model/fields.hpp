@@ -65,7 +65,8 @@ class Fields {
   void declare_actions(FieldTable& table);
   bool declare_entry(FieldTable& table, const std::string& path);
   void apply(std::vector<Override> layer, int only_type, bool by_type);
-  bool apply_to(FieldTable& table, const std::string& path, const Override& given, bool by_type);
+  bool apply_to(FieldTable& table, const std::string& path, const Override& given,
+                const std::shared_ptr<const Eigen::MatrixXd>& numbers, bool by_type);
 
   const Catalog& catalog_;
   /// Types without overrides of their own share one table.

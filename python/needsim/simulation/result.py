@@ -28,7 +28,8 @@ _OUTCOMES = ("finished", "interrupted", "running")
 
 def action_names(model: Model, indices: NDArray[np.integer[Any]]) -> NDArray[np.str_]:
     """The names of the core's action indices, of which -1 is idle."""
-    return np.array([*model.action_names, "idle"])[indices]
+    names: NDArray[np.str_] = np.array([*model.action_names, "idle"])[indices]
+    return names
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +157,7 @@ class Result:
 
         The columns are `world`, `agent`, `action`, `drive` (missing for an order), `start` and
         `end` (game hours, as `time`) and `outcome`: "finished", "interrupted", or "running", whose
-        `end` is the run's. One that began before the run keeps its true `start`.
+        `end` is that of the run's last step. One that began before the run keeps its true `start`.
         """
         import pandas as pd
 
