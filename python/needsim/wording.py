@@ -19,11 +19,14 @@ def counted(count: float, noun: str) -> str:
 
 def duration(game_hours: float) -> str:
     """In minutes, hours or days, whichever reads best."""
-    if game_hours < 1:
-        return counted(game_hours * 60, "minute")
-    if game_hours < 48 and game_hours != 24:
-        return counted(game_hours, "hour")
+    if game_hours < 48 and not math.isclose(game_hours, 24):
+        return minutes_or_hours(game_hours)
     return counted(game_hours / 24, "day")
+
+
+def minutes_or_hours(game_hours: float) -> str:
+    """Such as "45 minutes" or "24 hours"."""
+    return counted(game_hours * 60, "minute") if game_hours < 1 else counted(game_hours, "hour")
 
 
 def clock_time(hour: float) -> str:

@@ -39,22 +39,26 @@ def lacking(run: Evidence, action: Action) -> list[str]:
 
 def for_shortage(run: Evidence, action: Action, level: str) -> str:
     """How to get more of `level`, or to need less."""
-    supplies = [
-        path
-        for other in run.model.actions
-        for table in ("on_finish", "rates", "on_start")
-        if other is not action and level in getattr(other, table)
-        for path in [f"{other.name}.{table}.{level}"]
-        if (amount := run.constant(path)) is None or amount > 0
-    ]
-    fields = [*supplies[:2], f"{level}.rate"]
+    cheaper = f"or lower the cost in {action.name}.on_start.{level}"
     if any(stock.name == level for stock in run.model.stocks):
         capacity, cost = run.constant(f"{level}.capacity"), too_low(run, action, level)
         if capacity is not None and cost is not None and capacity < cost:
-            fields = [f"{level}.capacity"]
-    if supplies and run.model.decider.plan_depth < len(run.model.actions):
-        fields.append("decider.plan_depth")
-    return f"raise {listed(fields, 'or')}, or lower the cost in {action.name}.on_start.{level}"
+            return f"raise {level}.capacity, {cheaper}"
+    supplies = {
+        other.name: path
+        for other in run.model.actions
+        for table in ("on_start", "rates", "on_finish")
+        if other is not action and level in getattr(other, table)
+        for path in [f"{other.name}.{table}.{level}"]
+        if (amount := run.constant(path)) is None or amount > 0
+    }
+    working = [path for supplier, path in supplies.items() if _ran(run, supplier)]
+    if working or not supplies:
+        return f"raise {listed([*working[:2], f'{level}.rate'], 'or')}, {cheaper}"
+    # Each link of a plan supplies one cost, so a plan this deep is never cut short.
+    deepest = 1 + len({name for each in run.model.actions for name in costs(run, each)})
+    deeper = ", perhaps by a higher decider.plan_depth" * (run.model.decider.plan_depth < deepest)
+    return f"get its supplier {next(iter(supplies))} to run{deeper}, {cheaper}"
 
 
 def for_dithering(run: Evidence, action: Action) -> str:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from needsim.diagnosis import advice
 from needsim.diagnosis.evidence import FINISHED, Evidence, MissingEvidenceError
 from needsim.diagnosis.finding import Finding, Kind
-from needsim.wording import counted, duration, listed, number
+from needsim.wording import counted, duration, listed, minutes_or_hours, number
 
 if TYPE_CHECKING:
     from needsim.model import Action
@@ -32,6 +32,7 @@ _STUCK_MEAN_URGENCY = 0.85
 _STUCK_SHARE = 0.25
 _SHORTEST_STUCK_HOURS = 6
 _ENDLESS_HOURS = 24
+_FEWEST_ENDLESS_STEPS = 6
 
 _REFUSED_HOURS_A_DAY = 0.25
 _SHORT_SHARE = 0.25
@@ -120,10 +121,10 @@ def _endless(run: Evidence, action: Action) -> Finding | None:
         np.max(episodes["end"] - episodes["start"], initial=0),
     )
     recorded_hours = np.sum(episodes["end"] - episodes["start"]) / max(np.prod(run.recorded), 1)
-    if longest >= _ENDLESS_HOURS:
+    if longest >= max(_ENDLESS_HOURS, _FEWEST_ENDLESS_STEPS * run.step_hours):
         evidence = f"goes on for {duration(longest)} or more without finishing"
     elif recorded_hours >= _ENDLESS_HOURS and not run.outcome_share(action.name, FINISHED):
-        evidence = f"takes {duration(hours.mean())} a day, and ends only when it is interrupted"
+        evidence = f"takes {minutes_or_hours(hours.mean())} a day, and ends only when interrupted"
     else:
         return None
     remedy = advice.for_endless(run, action)
@@ -175,8 +176,8 @@ def _refusals(run: Evidence, action: Action, levels: list[str]) -> Finding | Non
     where = "" if short.all() else f", in {short.sum():,} of {counted(len(short), 'world')}"
     return Finding(
         "shortage",
-        f"{action.name} is refused for {duration(refused[short].mean())} a day for want of "
-        f"{listed(levels, 'or')}{where}: {advice.for_shortage(run, action, levels[0])}",
+        f"{action.name} is refused for {minutes_or_hours(refused[short].mean())} a day for want "
+        f"of {listed(levels, 'or')}{where}: {advice.for_shortage(run, action, levels[0])}",
         levels[0],
     )
 

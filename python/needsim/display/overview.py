@@ -73,13 +73,18 @@ def _table(
     title: str, names: list[str], columns: dict[str, str], metrics: dict[str, float]
 ) -> Table:
     kept = [column for column in columns if any(f"{name}.{column}" in metrics for name in names)]
-    rows = [[name, *(_cell(metrics.get(f"{name}.{c}"), c) for c in kept)] for name in names]
+    rows = [[name, *_cells({c: metrics.get(f"{name}.{c}") for c in kept})] for name in names]
     return Table([title, *(columns[c] for c in kept)], [row for row in rows if any(row[1:])])
 
 
-def _cell(figure: float | None, column: str) -> str:
-    if figure is None:
-        return ""
-    if column == "first" and math.isinf(figure):
-        return "never"
-    return f"{figure + 0.0:.2f}" if figure == 0 or 0.005 <= abs(figure) < 1e6 else number(figure)
+def _cells(figures: dict[str, float | None]) -> list[str]:
+    """Two decimals, unless that would hide or bloat the whole row."""
+    sizes = [abs(figure) for column, figure in figures.items() if figure and column != "first"]
+    has_decimals = 0.1 <= max(sizes, default=1) < 1e6
+
+    def cell(column: str, figure: float) -> str:
+        if column == "first" and math.isinf(figure):
+            return "never"
+        return f"{figure:z.2f}" if has_decimals else number(figure)
+
+    return ["" if figure is None else cell(column, figure) for column, figure in figures.items()]

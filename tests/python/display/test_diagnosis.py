@@ -143,6 +143,14 @@ def test_a_shortage_says_in_how_many_worlds(household):
     assert "in 1 of 3 worlds" in found(result)["shortage", "food"]
 
 
+def test_a_shortage_points_to_the_supplier_that_never_runs():
+    village = ns.example("village")
+    shallow = found(run(village.replace({"decider.plan_depth": 1}), days=30))
+    assert "chop to run, perhaps by a higher decider.plan_depth" in shallow["shortage", "firewood"]
+    idle = found(run(village.replace({"reap.preference": 0}), 40, days=20))
+    assert "reap to run, or lower" in idle["shortage", "grain"]
+
+
 def test_each_agent_type_is_compared_with_itself(household):
     types = {"clone": {"overrides": ALIKE}, "person": {}}
     model = ns.Model.from_dict({**household.to_dict(), "agent_types": types})

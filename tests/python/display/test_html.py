@@ -75,6 +75,11 @@ def test_a_result_shows_the_metrics_that_it_has(timetable):
     assert "from hour 24" in text_of(some)
 
 
+def test_a_level_on_a_tiny_scale_is_not_rounded_away():
+    model = ns.Model(needs=[ns.Need("a", start=1e-5)])
+    assert rows_of(ns.Simulation(model).run(hours=1))["a"] == ["1e-05"] * 4
+
+
 def test_an_empty_result_says_why(timetable):
     assert "no agents" in text_of(ns.Simulation(timetable, 0).run(days=1))
     assert "No step ended" in text_of(ns.Simulation(timetable).run(hours=0.1))
