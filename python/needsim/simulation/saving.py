@@ -46,7 +46,9 @@ _STATE_ARRAYS = {
     **dict.fromkeys(["started_minutes", "due_minutes", "paid_minutes"], ("<f8", 1)),
     **dict.fromkeys(["action", "drive", "pending_action"], ("<i2", 1)),
     **dict.fromkeys(["running", "urgent", "pending_refused"], ("|b1", 1)),
-    "pending_row": ("<i8", 1),
+    **dict.fromkeys(["pending_row", "interrupted_row"], ("<i8", 1)),
+    **dict.fromkeys(["interrupted_action", "interrupted_drive"], ("<i2", 1)),
+    **dict.fromkeys(["interrupted_start", "interrupted_end"], ("<f8", 1)),
 }
 
 
@@ -136,6 +138,9 @@ def _state(given: object, arrays: container.Arrays, setup: Setup) -> dict[str, A
     state = _table(given, {**_TIME, **dict.fromkeys(_STATE_ARRAYS, (dict,))}, "state")
     for name, (dtype, axes) in _STATE_ARRAYS.items():
         state[name] = arrays.take(state[name], f"state.{name}", dtype, axes)
+    for records in ("pending", "interrupted"):
+        if len({len(state[name]) for name in _STATE_ARRAYS if name.startswith(records)}) > 1:
+            raise ModelError(f"state: the {records} arrays differ in length")
     # Before anything is built, so that a small file cannot ask for a huge simulation.
     model, rows = setup.model, (setup.worlds or 1) * max(setup.agents, 1)
     derived = sum(d.sync is not None or d.equation is not None for d in model.drive_types)
