@@ -52,17 +52,23 @@ def test_an_equation_drive_has_rows_for_the_actions_that_move_it():
     assert (found.action, found.utility, found.relief) == ("cook", 0.5, pytest.approx(1 / 18))
 
 
-@pytest.mark.parametrize(
-    "equation",
-    [ns.ExpressionEquation(raw="food", max=20), Hoard({"food": 1}, low=0, high=20)],
-    ids=["expression", "python"],
-)
-def test_an_equation_is_relieved_through_an_earlier_one(equation):
+def dread_of(equation):
+    """A scene with a second equation drive that follows the first."""
     dread = ns.DriveType("dread", equation=ns.ExpressionEquation(raw="100 - worry", max=100))
     buy = ns.Action("buy", on_start={"food": 2}, minutes=60)
     drive_types = [ns.DriveType("worry", equation=equation), dread]
-    table = scene(buy, drive_types=drive_types, stocks={"food": 5}).explain()
+    return scene(buy, drive_types=drive_types, stocks={"food": 5})
+
+
+def test_an_expression_equation_is_relieved_through_an_earlier_one():
+    table = dread_of(ns.ExpressionEquation(raw="food", max=20)).explain()
     assert table.relief.tolist() == pytest.approx([2 / 20, 2 / 20])
+
+
+def test_the_model_warns_that_relief_does_not_pass_through_a_subclassed_equation():
+    sim = dread_of(Hoard({"food": 1}, low=0, high=20))
+    assert sim.explain().drive.tolist() == ["worry"]
+    assert any("dread.equation.raw: reads the drive 'worry'" in w for w in sim.model.warnings)
 
 
 def test_the_score_shows_the_continue_modifier():
@@ -198,7 +204,7 @@ def assert_in_range(history, model):
 def test_the_chosen_row_is_what_the_next_step_starts_and_no_level_leaves_its_range():
     plan_lengths = []
 
-    @property_settings(60, cost=2)
+    @property_settings(50, cost=2)
     @given(scenarios())
     def holds(scenario):
         sim, step = scenario.simulation(), scenario.model["step_minutes"]

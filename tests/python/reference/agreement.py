@@ -76,8 +76,9 @@ def _follow(worlds, event, answer, place):
             ):
                 where = f"{place}, world {index}"
                 _compare_history(answer, index, start, samples, where)
-                _compare_episodes(answer, index, world, start[0].minute, episodes, where)
                 _compare_metrics(answer, index, samples, where)
+                if samples:
+                    _compare_episodes(answer, index, world, episodes, where)
         case "order", action, agents:
             started = [world.seen.total() for world in worlds]
             expected = [world.order(action, agents) for world in worlds]
@@ -129,7 +130,7 @@ def _compare_history(result, world, start, samples, place):
         _compare_views(views, lambda name, at=at: series[name][at], f"{place}, sample {at}")
 
 
-def _compare_episodes(result, index, world, began, episodes, place):
+def _compare_episodes(result, index, world, episodes, place):
     def row(agent, action, drive, start, end, outcome):
         drive = drive if isinstance(drive, str) else ""
         return agent, round(start, 6), round(end, 6), action, drive, outcome
@@ -140,23 +141,9 @@ def _compare_episodes(result, index, world, began, episodes, place):
         for e in table.itertuples()
     ]
     reference = [
-        row(
-            world.agents.index(agent),
-            e.action,
-            e.drive,
-            e.start,
-            world.now if e.end is None else e.end,
-            e.outcome,
-        )
+        row(world.agents.index(agent), e.action, e.drive, e.start, e.end, e.outcome)
         for agent, e in episodes
     ]
-
-    def is_fixed(row):
-        """The rules leave open what a result tells of the times just before and after its steps."""
-        _, _, end, _, _, outcome = row
-        return end > began and not (outcome == "running" and end % world.model.step_minutes)
-
-    engine, reference = list(filter(is_fixed, engine)), list(filter(is_fixed, reference))
     assert sorted(engine) == sorted(reference), (
         f"{place}: only the engine has {set(engine) - set(reference)}, "
         f"and only the reference {set(reference) - set(engine)}"

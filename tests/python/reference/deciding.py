@@ -1,5 +1,6 @@
 """Options and plans, found by trying everything."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -37,6 +38,7 @@ def considered_options(view):
     if running and (running.for_emergency or not view.field(f"{running.action}.interruptible")):
         return []
     options = []
+    is_open = functools.cache(functools.partial(is_available, view))
     for drive in model.drives:
         critical = is_critical(view, drive)
         if running and (
@@ -46,7 +48,7 @@ def considered_options(view):
         ):
             continue
         for action in model.actions:
-            if not is_available(view, action):
+            if not is_open(action):
                 continue
             relief = view.relief(action, drive)
             if compare(relief, 0) <= 0:

@@ -110,6 +110,7 @@ class View:
         self.model, self.agent, self.levels = model, agent, dict(levels)
         self.minute, self.step, self.doing = minute, step, agent.doing
         self._known = dict(held or {})
+        self._changes = {}
 
     def __getitem__(self, name):
         return self.read(name)
@@ -176,12 +177,14 @@ class View:
 
     def changes(self, action):
         """What an action promises, change by change."""
-        scales = {"rates": self.hours(action), "on_start": 1, "on_finish": 1}
-        return [
-            SimpleNamespace(target=level, amount=amount * scale, timing=timing)
-            for timing, scale in scales.items()
-            for level, amount in self.table(action, timing).items()
-        ]
+        if action not in self._changes:
+            scales = {"rates": self.hours(action), "on_start": 1, "on_finish": 1}
+            self._changes[action] = [
+                SimpleNamespace(target=level, amount=amount * scale, timing=timing)
+                for timing, scale in scales.items()
+                for level, amount in self.table(action, timing).items()
+            ]
+        return self._changes[action]
 
     def gain(self, action, level):
         """How much an action promises to add to a level that is no equation, in its own scale."""

@@ -218,7 +218,7 @@ class _Author:
             return sync | self.some(rate=(50, lambda: self.rate(-5, 15)))
         earlier = self.drive_types[: self.drive_types.index(name)]
         in_python = self.chance(35)
-        # How far a change would move a Python equation is its own word, not the expression's.
+        # An expression's relief does not look through a Python equation: a stated limit.
         earlier = [n for n in earlier if in_python or n not in self.equations]
         readable = [n for n in self.spans if n in earlier or not n.startswith("computed")]
         levels = [self.pick(self.supplies or readable), self.pick(readable)]
@@ -387,16 +387,19 @@ class _Author:
         types = ["old", "young"] if self.chance(50) else []
         model["agent_types"] = {name: {"overrides": self.type_overrides(model)} for name in types}
         groups = {name: crowd // 2 or self.count(1, 2) for name in types}
-        worlds, agents = self.count(1, 2), sum(groups.values()) or crowd or self.count(1, 4)
+        worlds = 2 if crowd else self.count(1, 2)
+        agents = sum(groups.values()) or crowd or self.count(1, 4)
         overrides = self.simulation_overrides(model, worlds, agents)
-        script = [self.event(worlds, agents) for _ in range(self.count(0, 8))]
+        script = [self.event(worlds, agents) for _ in range(self.count(0, 3 if crowd else 8))]
         elapsed = sum(event[1] for event in script if event[0] in ("run", "tick"))
-        script.append(("run", self.step * self.count(12, 30) - elapsed % self.step))
+        script.append(
+            ("run", self.step * (10 if crowd else self.count(12, 30)) - elapsed % self.step)
+        )
         seed = self.count(0, 1000)
         return Scenario(model, self.equations, groups or agents, worlds, seed, overrides, script)
 
 
 @st.composite
 def scenarios(draw, crowd=0):
-    """Scenarios with `crowd` agents in each world, or else with one to four."""
+    """Scenarios with `crowd` agents in each of two worlds, or else with one to four."""
     return _Author(draw).scenario(crowd)

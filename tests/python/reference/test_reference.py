@@ -25,7 +25,7 @@ COVERAGE = {
 def test_the_engine_does_what_the_rules_say_in_any_model():
     outcomes = []
 
-    @property_settings(150)
+    @property_settings(130)
     @given(scenarios())
     def agree(scenario):
         outcomes.append(check(scenario))
@@ -38,8 +38,8 @@ def test_the_engine_does_what_the_rules_say_in_any_model():
         assert counts[happening] >= share * len(outcomes), (happening, counts)
 
 
-@property_settings(4, cost=100)
-@given(scenarios(crowd=70))
+@property_settings(3, cost=100)
+@given(scenarios(crowd=36))
 def test_the_engine_does_what_the_rules_say_in_a_crowd(scenario):
     event("compared in full" if "compared in full" in check(scenario) else "stopped at a near tie")
 

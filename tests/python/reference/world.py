@@ -5,6 +5,7 @@ Times are minutes since the start.
 
 import collections
 import math
+from dataclasses import replace
 
 from reference.arithmetic import SLACK, clamp, compare, ranked
 from reference.deciding import best_chain, considered_options, costs, first_shortfall
@@ -37,7 +38,7 @@ class World:
 
     def go(self, minutes):
         """Advances. Returns each ended step's samples, and their (agent, episode) pairs."""
-        end, samples, episodes = self.now + minutes, [], []
+        end, samples, episodes, running = self.now + minutes, [], [], []
         while self.now < end:
             if not self._decided:
                 self._decide()
@@ -49,7 +50,8 @@ class World:
                 self._finish()
                 samples.append(self._measure())
                 episodes, self._closed = episodes + self._closed, []
-        return samples, episodes + [(a, a.running) for a in self.agents if a.running]
+                running = [(a, replace(a.running, end=self.now)) for a in self.agents if a.running]
+        return samples, episodes + running
 
     def change(self, level, amount, index):
         """Adds to one agent's level, or to a stock. Returns the change that happened."""
