@@ -54,14 +54,14 @@ class Range:
             return f"at most {self.high:g}" if math.isinf(self.low) else f"at least {self.low:g}"
         return f"{self.low:g} to {self.high:g}"
 
-    def inner(self) -> Range:
-        """The part that is safely inside."""
+    def inner(self, share: float = 1) -> Range:
+        """The part that is safely inside; with a `share` below 1, by that much of the margin."""
         half = (self.high - self.low) / 2
 
         def margin(end: float) -> float:
             return 0 if math.isinf(end) else min(_MARGIN_OF_END * abs(end), _MARGIN_OF_HALF * half)
 
-        return Range(self.low + margin(self.low), self.high - margin(self.high))
+        return Range(self.low + share * margin(self.low), self.high - share * margin(self.high))
 
     def miss(self, measured: Floats) -> Floats:
         """How far each number lies outside, as a share of the size of the ends; 0 if inside."""

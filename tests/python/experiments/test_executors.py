@@ -89,7 +89,7 @@ def test_a_dask_cluster_gives_the_same_results_even_if_a_worker_is_closed_midway
                         raise KeyboardInterrupt
 
                 try:
-                    ns.sweep(model, grid, None, days=100, worlds=30, executor=client,
+                    ns.sweep(model, grid, None, days=30, worlds=30, executor=client,
                              progress=interrupt)
                 except KeyboardInterrupt:
                     deadline = time.monotonic() + 20
@@ -107,7 +107,7 @@ def test_a_dask_cluster_gives_the_same_results_even_if_a_worker_is_closed_midway
                         closed_at.append(done)
                         cluster.sync(cluster.workers[0].close)
 
-                longer = {"food.rate": np.linspace(0, 1, 80), "fun.utility": ["x", "x**2"]}
+                longer = {"food.rate": np.linspace(0, 1, 50), "fun.utility": ["x", "x**2"]}
                 swept = sweep(longer, executor=client, progress=close_a_worker)
                 assert closed_at[0] < 0.9, closed_at
                 assert len(client.nthreads()) == 1

@@ -1,3 +1,4 @@
+import dataclasses
 import tomllib
 
 import experiment_costs
@@ -77,6 +78,25 @@ def test_a_python_equation_sees_its_own_point_and_world(check_sweep):
         step_minutes=60,
     )
     check_sweep(model, {"bonus": [0.1, 0.5, 0.9]}, ["worry.mean"], days=1, agents=2, worlds=2)
+
+
+def test_a_field_of_a_dataclass_equation_can_be_swept():
+    @dataclasses.dataclass
+    class Half(ns.DriveTypeEquation):
+        full: float
+
+        def get_equation_max(self, agent):
+            return self.full
+
+        def get_equation_raw_level(self, agent):
+            return 1
+
+        def change_in_output_change(self, agent, drive_type, output_change, mapping):
+            return 0
+
+    model = ns.Model(drive_types=[ns.DriveType("worry", equation=Half(2))])
+    swept = ns.sweep_points(model, {"worry.equation.full": [2, 4]}, "worry.last", days=0.01)
+    assert swept["worry.last"].tolist() == [50, 75]
 
 
 def test_numbers_run_as_the_worlds_of_one_simulation(household, runs):

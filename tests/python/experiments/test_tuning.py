@@ -75,20 +75,33 @@ def test_an_impossible_target_is_not_met_and_the_others_still_are(fading):
     assert "NOT met (0.49 to 0.51)" in repr(tuning)
 
 
+def varied(low, high):
+    return ns.Model(needs=[ns.Need("fun", start=f"uniform({low}, {high})")], step_minutes=1440)
+
+
 def test_a_target_that_only_the_searchs_own_people_meet_is_not_met():
-    model = ns.Model(needs=[ns.Need("fun", start="uniform(0.5, 1)")], step_minutes=1440)
-    starts = [float(ns.Simulation(model, seed=seed)["fun"][0]) for seed in range(20)]
-    start, seed = max(starts), int(np.argmax(starts))
-    tuning = ns.tune(model, {"fun.decay": (0, 0.04)}, {"fun.last": 0.4}, days=1, seed=seed)
-    assert tuning.values["fun.decay"] == pytest.approx((start - 0.4) / 24, rel=0.02)
+    model = varied(0.2, 1)  # The mean of 16 such people is uncertain by 0.06.
+    tuning = ns.tune(model, {"fun.decay": (-0.04, 0.04)}, {"fun.mean": (0.3, 0.301)}, days=1)
+    assert tuning.history["loss"].tail(20).min() == 0
+    starts = ns.Simulation(model, worlds=tuning.check_worlds, seed=tuning.check_seed)["fun"]
+    expected = np.clip(starts - 24 * tuning.values["fun.decay"], 0, 1).mean()
+    assert tuning.achieved["fun.mean"] == pytest.approx(expected)
     assert not tuning.met
+
+
+def test_a_search_that_met_unusual_people_goes_on_with_more():
+    model = varied(0.88, 0.92)
+    seed = int(np.argmax([ns.Simulation(model, seed=seed)["fun"][0] for seed in range(50)]))
+    tuning = ns.tune(model, {"fun.decay": (0, 0.04)}, {"fun.last": 0.6}, days=1, seed=seed)
+    assert tuning.history["worlds"].iloc[0] == 1 < tuning.history["worlds"].iloc[-1]
+    assert 0.9 - 24 * tuning.values["fun.decay"] == pytest.approx(0.6, rel=0.02)
 
 
 @pytest.mark.parametrize("budget", [1, 5, 40])
 def test_the_history_holds_each_point_of_the_budget(household, budget):
     options = {"days": 1, "agents": 2, "worlds": 2, "seed": 3}
     history = ns.tune(household, BOUNDS, {"mood.mean": 2}, budget, **options).history
-    assert list(history.columns) == ["generation", *BOUNDS, "mood.mean", "loss"]
+    assert list(history.columns) == ["generation", "worlds", *BOUNDS, "mood.mean", "loss"]
     assert len(history) == budget
     assert history.loc[0, list(BOUNDS)].tolist() == [household.get(path) for path in BOUNDS]
     assert all(history[path].between(*ends).all() for path, ends in BOUNDS.items())
@@ -150,3 +163,10 @@ def test_bad_bounds_and_targets_are_refused_before_any_run(fading, runs, change,
     with pytest.raises(error, match=message):
         ns.tune(fading, **arguments | change)
     assert runs == []
+
+
+def test_parameters_may_have_the_names_of_the_historys_own_columns():
+    model = ns.Model(needs=[ns.Need("fun", decay="loss")], parameters={"loss": 0})
+    history = ns.tune(model, {"loss": (0, 0.04)}, {"fun.last": 0.5}, 9, days=1).history
+    assert history["fun.last"].tolist() == pytest.approx((1 - 24 * history["loss"]).tolist())
+    assert "loss_" in history
