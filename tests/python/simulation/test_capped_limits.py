@@ -121,7 +121,7 @@ def test_a_long_chain_of_parameters_works_or_is_refused_in_either_order(order, t
     outcomes = []
 
     def climb():
-        for length in (400, 3000, 7000):
+        for length in (490, 5900, 7000):
             chain = [("p0", "fun"), *((f"p{n + 1}", f"p{n} + 1") for n in range(length))]
             try:
                 sim = ns.Simulation(with_fun(parameters=dict(chain[::order])))
@@ -131,7 +131,7 @@ def test_a_long_chain_of_parameters_works_or_is_refused_in_either_order(order, t
                 outcomes.append("refused" if "chain of more than" in str(error) else error)
 
     if thread:
-        threading.stack_size(512 * 1024)
+        threading.stack_size(8 * 2**20)  # What the manual says that it needs.
         worker = threading.Thread(target=climb)
         worker.start()
         worker.join()
