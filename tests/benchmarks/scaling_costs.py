@@ -1,0 +1,82 @@
+"""How needsim's cost moves with threads, size, metrics and the model."""
+
+from functools import partial
+
+from workloads import (
+    HOUSEHOLD,
+    best_seconds,
+    decay,
+    household,
+    live,
+    scaled_larder,
+    with_utilities,
+)
+
+import needsim as ns
+
+CURVES = {
+    "Power(3)": ns.curves.Power(3),
+    "Points": ns.curves.Points([(0, 0), (0.3, 0.09), (0.6, 0.36), (1, 1)]),
+    "Logistic(8, 0.6)": ns.curves.Logistic(8, 0.6),
+    "Power(1.7)": ns.curves.Power(1.7),
+}
+
+
+def measure(scale=1.0):
+    agents, worlds, days = (max(round(full * scale), 1) for full in (100_000, 2500, 30))
+    village = ns.example("village")
+    villages = max(worlds // 4, 1)
+    jobs = {
+        "decay": partial(decay, agents, 1),
+        "decay, 2 threads": partial(decay, agents, 1, threads=2),
+        "decay, agents": partial(decay, 10 * agents, 1),
+        "decay, days": partial(decay, agents, 10),
+        "household": partial(household, worlds, days),
+        "household, 2 threads": partial(household, worlds, days, threads=2),
+        "household, agents": partial(household, 10 * worlds, days),
+        "household, days": partial(household, worlds, 10 * days),
+        "one world": partial(
+            household, 1, days, model=scaled_larder(4 * worlds), agents=4 * worlds
+        ),
+        "defaults": partial(live, HOUSEHOLD, 4, days, worlds=worlds),
+        "village": partial(
+            live,
+            village,
+            {"adult": 2, "child": 2},
+            days,
+            worlds=villages,
+            metrics="mood.mean",
+            record=0,
+        ),
+    }
+    for name, curve in CURVES.items():
+        jobs[name] = partial(household, worlds, days, model=with_utilities(curve))
+    took = best_seconds(jobs, 5 if scale >= 1 else 1)
+
+    rows = []
+    for model in ("decay", "household"):
+        rows.append(
+            (f"{model}: 2 threads against 1", took[model] / took[f"{model}, 2 threads"], ">= 1.7")
+        )
+        for more in ("agents", "days"):
+            growth = took[f"{model}, {more}"] / took[model] / 10
+            rows.append(
+                (f"{model}: cost of an agent-step at 10 times the {more}", growth, "<= 1.2")
+            )
+    against = {name: seconds / took["household"] for name, seconds in took.items()}
+    village_steps = 4 * villages * days * 1440 / village.step_minutes
+    return [
+        *rows,
+        (
+            f"household: one world of {4 * worlds:,} against worlds of 4",
+            against["one world"],
+            "<= 2",
+        ),
+        (
+            "household: default metrics and recording against four metrics",
+            against["defaults"],
+            "<= 1.6",
+        ),
+        *((f"household: utilities by {name} against x**2", against[name], "") for name in CURVES),
+        ("village: ns an agent-step", took["village"] / village_steps * 1e9, ""),
+    ]
