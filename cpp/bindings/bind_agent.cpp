@@ -85,11 +85,14 @@ void bind_agent(py::module_& module) {
                                "does, but gives arrays of shape (len(batch),).");
   bind_reads<AgentBatch, Eigen::ArrayXd>(batch);
   batch.def("__len__", &AgentBatch::size)
-      .def_property_readonly("action", for_each_agent(&Agent::action))
-      .def_property_readonly("name", for_each_agent(&Agent::name))
-      .def_property_readonly("type", for_each_agent(&Agent::type))
-      .def_property_readonly("index", for_each_agent(&Agent::index))
-      .def_property_readonly("world", for_each_agent(&Agent::world));
+      .def_property_readonly("action", for_each_agent(&Agent::action),
+                             "Each one's action, or 'idle'.")
+      .def_property_readonly("name", for_each_agent(&Agent::name), "Each one's name, or None.")
+      .def_property_readonly("type", for_each_agent(&Agent::type),
+                             "Each one's agent type, or None.")
+      .def_property_readonly("index", for_each_agent(&Agent::index),
+                             "Each one's index within its world.")
+      .def_property_readonly("world", for_each_agent(&Agent::world), "Each one's world.");
 }
 
 }  // namespace needsim::python

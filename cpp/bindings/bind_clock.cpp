@@ -13,12 +13,20 @@ void bind_clock(py::module_& module) {
       .value("FAST", GameSpeed::kFast)
       .finalize();
 
+  const auto set_speed = [](GameClock& clock, const py::object& speed) {
+    if (!py::isinstance(speed, py::type::of(py::cast(GameSpeed::kNormal)))) {
+      throw py::type_error(
+          "speed must be GameSpeed.PAUSED, GameSpeed.NORMAL or GameSpeed.FAST, got " +
+          py::repr(speed).cast<std::string>());
+    }
+    clock.set_speed(speed.cast<GameSpeed>());
+  };
   py::class_<GameClock>(module, "GameClock",
                         "Turns the real seconds of `tick` into game hours.\n\n"
                         "Speed changes how many steps are taken, never their size.")
       .def(py::init())
-      .def_property("speed", &GameClock::speed, &GameClock::set_speed, "The GameSpeed.")
-      .def("set_speed", &GameClock::set_speed, py::arg("speed"), "Pauses, or sets the GameSpeed.")
+      .def_property("speed", &GameClock::speed, set_speed, "The GameSpeed.")
+      .def("set_speed", set_speed, py::arg("speed"), "Pauses, or sets the GameSpeed.")
       .def_property_readonly("time_multiplier", &GameClock::time_multiplier,
                              "0 when paused, 1 at normal speed and `fast_multiplier` when fast.")
       .def_property("fast_multiplier", &GameClock::fast_multiplier, &GameClock::set_fast_multiplier,

@@ -128,13 +128,13 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
   }
 
   ArrayXd levels(const AgentBatch& agents) const override {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     return vectorized() ? ask("get_equation_level", agents) : DriveTypeEquation::levels(agents);
   }
 
   ArrayXd level_changes(const AgentBatch& agents, const DriveType& drive_type,
                         const MappingBatch& mapping) const override {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     if (!vectorized()) return DriveTypeEquation::level_changes(agents, drive_type, mapping);
     return ask("calculate_equation_drive_level_change", agents, python_drive_type(drive_type),
                to_python(mapping), py::none());
@@ -144,7 +144,7 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
   bool concurrent() const override { return false; }
 
   std::string class_name() const override {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     return py::type::of(self()).attr("__name__").cast<std::string>();
   }
 

@@ -7,7 +7,7 @@ namespace needsim::python {
 namespace {
 
 using Rows = py::array_t<std::int64_t, py::array::c_style | py::array::forcecast>;
-using Release = py::call_guard<py::gil_scoped_release>;
+using Release = py::call_guard<WithoutGil>;
 
 /// Below this many agents, a frame's work is shorter than the wait to get the GIL back can be.
 constexpr std::int64_t kFewAgents = 1024;
@@ -19,14 +19,14 @@ std::vector<std::int64_t> to_vector(const Rows& rows) {
 /// Lets Ctrl-C in, and reports to `progress` unless that is None.
 Poll poll_for(py::handle progress) {
   return [progress](double done) {
-    const py::gil_scoped_acquire gil;
+    const WithGil gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     if (!progress.is_none()) progress(done);
   };
 }
 
 void advance(Simulation& simulation, double game_hours, py::handle progress) {
-  std::optional<py::gil_scoped_release> release;
+  std::optional<WithoutGil> release;
   if (game_hours > 1 || simulation.agents() * simulation.worlds() > kFewAgents) release.emplace();
   simulation.advance(game_hours, poll_for(progress));
 }
@@ -38,7 +38,7 @@ py::array_t<double> read(const Simulation& simulation, const py::str& name, py::
   const std::string normal = normal_name(name);
   Eigen::Map<Eigen::ArrayXd> out(numbers.mutable_data(), numbers.size());
   {
-    std::optional<py::gil_scoped_release> release;
+    std::optional<WithoutGil> release;
     if (out.size() > kFewAgents) release.emplace();
     simulation.read_into(normal, out);
   }
@@ -57,7 +57,7 @@ Simulation make(const Model& model, const py::sequence& drive_types, const Group
   SimulationOptions options{
       {}, worlds, seed, std::move(overrides), threads, to_vector(world_ids), std::move(names)};
   for (const auto& [type, count] : agents) options.agents.push_back({type, count});
-  const py::gil_scoped_release release;
+  const WithoutGil release;
   return Simulation(model, std::move(options));
 }
 
@@ -90,7 +90,7 @@ void bind_simulation(py::module_& module) {
               py::handle progress) {
              const RunOptions options{std::move(metrics), std::move(measures), to_vector(record),
                                       record_minutes};
-             const py::gil_scoped_release release;
+             const WithoutGil release;
              return self.run(game_hours, options, poll_for(progress));
            })
       .def("read", &read)

@@ -8,6 +8,7 @@
 #include <memory>
 #include <string>
 
+#include "gil.hpp"
 #include "needsim/needsim.hpp"
 
 namespace needsim::python {

@@ -19,6 +19,5 @@ PYBIND11_MODULE(_core, module) {
   });
   module.def("usable_processors", &needsim::usable_processors);
   module.def("require_memory", &needsim::require_memory);
-  module.def("weighted_mood", &needsim::weighted_mood,
-             pybind11::call_guard<pybind11::gil_scoped_release>());
+  module.def("weighted_mood", &needsim::weighted_mood, pybind11::call_guard<python::WithoutGil>());
 }

@@ -42,20 +42,23 @@ const Kernel& kernel() {
 
 namespace {
 
+/// What is left of the machine's memory, a container's limit, or a limit on address space.
 double usable_bytes() {
-  double bytes =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  constexpr double kHeadroom = 32e6;
+  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
+  double mapped_pages = 0;
+  double resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> mapped_pages >> resident_pages;
+  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page;
   for (const char* path :
        {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
     if (double limit = 0; std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
   }
+  bytes -= resident_pages * page;
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-    double mapped_pages = 0;
-    std::ifstream("/proc/self/statm") >> mapped_pages;
-    const double mapped = mapped_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
-    bytes = std::min(bytes, std::max(0.0, static_cast<double>(limit.rlim_cur) - mapped));
+    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur) - (mapped_pages * page));
   }
-  return bytes;
+  return std::max(bytes - kHeadroom, 0.0);
 }
 
 std::string gigabytes(double bytes) {
@@ -95,8 +98,8 @@ void require_memory(double bytes, const std::string& what, const std::string& fi
   if (bytes <= kAlwaysFits) return;
   if (const double usable = usable_bytes(); !(bytes <= usable)) {
     throw std::length_error(what + " would need " + gigabytes(bytes) +
-                            " of memory, and this process can use " + gigabytes(usable) + "; " +
-                            fix);
+                            " of memory, and this process can still use " + gigabytes(usable) +
+                            "; " + fix);
   }
 }
 

@@ -17,8 +17,8 @@ BuildInfo build_info();
 /// The processors that this process may use.
 int usable_processors();
 
-/// Throws std::length_error if `bytes` exceed the memory that this process may use. The message
-/// reads "`what` would need 12 GB, ...; `fix`".
+/// Throws std::length_error if `bytes` exceed the memory that this process can still use. The
+/// message reads "`what` would need 12 GB, ...; `fix`".
 void require_memory(double bytes, const std::string& what, const std::string& fix);
 
 }  // namespace needsim

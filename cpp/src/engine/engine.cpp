@@ -15,6 +15,10 @@
 namespace needsim::detail {
 namespace {
 
+double state_bytes(const Catalog& catalog, double rows) {
+  return rows * ((8.0 * (catalog.store_count() + catalog.action_count())) + sizeof(Activity));
+}
+
 /// Counts the agents of a world, once it is sure that the state would fit in memory.
 std::int64_t count_agents(const Catalog& catalog, const SimulationOptions& options) {
   double agents = 0;
@@ -27,13 +31,8 @@ std::int64_t count_agents(const Catalog& catalog, const SimulationOptions& optio
   if (options.worlds < 1) {
     throw std::invalid_argument("worlds must be 1 or more, not " + std::to_string(options.worlds));
   }
-  // A run writes a second state, so that the first is whole if it fails.
-  const double row_bytes = 2 * (8.0 * (catalog.store_count() + catalog.action_count()) +
-                                static_cast<double>(sizeof(Activity)));
-  // A world that shares stocks is worked on whole.
-  const double tile_bytes = catalog.spec.stocks.empty() ? 0 : 16.0 * catalog.columns.count * agents;
   const auto worlds = static_cast<double>(options.worlds);
-  require_memory((row_bytes * std::max(agents, 1.0) * worlds) + tile_bytes,
+  require_memory(2 * state_bytes(catalog, std::max(agents, 1.0) * worlds),
                  "a simulation of " + show(agents * worlds, 15) + " agents",
                  "lower `agents` or `worlds`");
   if (agents > std::numeric_limits<int>::max() - kLanes) {
@@ -125,9 +124,22 @@ Engine::Engine(Model checked, SimulationOptions given)
       std::make_unique<Compiler>(model.catalog(), options.overrides,
                                  std::vector(present.begin(), present.end()), options.seed, agents);
   code_ = std::make_unique<StepCode>(*compiler_);
-  require_memory(8.0 * code_->blueprint.layout.columns * static_cast<double>(tile_rows(kLanes)),
-                 "a world of " + std::to_string(agents) + " agents that share stocks",
-                 "lower `agents`");
+  require_memory(state_bytes(catalog(), static_cast<double>(rows())) +
+                     working_bytes(code_->blueprint.layout.columns),
+                 "a simulation of " + std::to_string(rows()) + " agents",
+                 "lower `agents` or `worlds`");
+}
+
+double Engine::working_bytes(int columns) const {
+  // A run writes a second state, so that the first is whole if it fails. A world that shares stocks
+  // is worked on whole, and all its agents may be waiting for their turns at once.
+  constexpr double kTurnBytes = 256;
+  const double tile = static_cast<double>(tile_rows(kLanes)) * ((8.0 * columns) + kTurnBytes);
+  const int threads = options.worlds == 1 || tile < 1e6 ? 1
+                      : options.threads > 0             ? options.threads
+                                                        : usable_processors();
+  return state_bytes(catalog(), static_cast<double>(rows())) +
+         (tile * static_cast<double>(std::min<std::int64_t>(threads, options.worlds)));
 }
 
 std::int64_t Engine::tile_rows(int lanes) const {

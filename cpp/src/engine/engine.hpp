@@ -42,6 +42,9 @@ class Engine {
   /// The rows in a tile of about `lanes` lanes: whole worlds, if they have stocks.
   std::int64_t tile_rows(int lanes) const;
 
+  /// The memory that running takes on top of the state, if a block has that many columns.
+  double working_bytes(int columns) const;
+
   /// Throws UnknownName.
   std::shared_ptr<const Query> query(const std::string& name) const;
   /// Throws ModelError.

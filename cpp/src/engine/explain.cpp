@@ -91,11 +91,11 @@ class Narrator {
   }
 
   std::string short_of(const Shortage& shortage) const {
-    const std::string text = "needs " + brief(shortage.needed) + " " +
-                             catalog_.stored(shortage.store).name + ", and there is ";
     // More digits, where three would make it look like enough.
     const bool alike = brief(shortage.left) == brief(shortage.needed);
-    return text + (alike ? show(shortage.left) : brief(shortage.left));
+    const auto told = [&](double number) { return alike ? show(number, 12) : brief(number); };
+    return "needs " + told(shortage.needed) + " " + catalog_.stored(shortage.store).name +
+           ", and there is " + told(shortage.left);
   }
 
   std::string outranked(const Trace::Row& row) const {

@@ -41,29 +41,27 @@ Observer::Observer(const Engine& engine, const RunOptions& options, const State&
                    GameTime end)
     : engine_(engine),
       metrics_(select_metrics(engine.catalog(), options)),
+      first_step_(state.time.step),
       steps_(end.step - state.time.step),
-      last_step_(end.step),
       first_column_(engine.code().blueprint.layout.columns),
+      pending_(state.pending),
       counters_(engine.catalog().action_count() + 1) {
   series_ = engine.with_compiler([&](Compiler& compiler) { return compile(compiler, options); });
-  require_memory(
-      8 * static_cast<double>(engine.rows()) * static_cast<double>(metrics_.size()),
-      std::to_string(metrics_.size()) + " metrics of " + std::to_string(engine.rows()) + " agents",
-      "ask for fewer `metrics`");
-  recorder_ = std::make_unique<Recorder>(engine, options, series_, state, end);
+  const double bytes =
+      engine.working_bytes(blueprint_.layout.columns) +
+      (8 * static_cast<double>(engine.rows()) * static_cast<double>(metrics_.size()));
+  require_memory(bytes,
+                 "a run with " + std::to_string(metrics_.size()) + " metrics of " +
+                     std::to_string(engine.rows()) + " agents",
+                 "ask for fewer `metrics`, or lower `agents` or `worlds`");
+  recorder_ = std::make_unique<Recorder>(engine, options, series_, state, end, bytes);
 
   summary_.resize(engine.rows(), std::ssize(metrics_));
   for (std::size_t index = 0; index < metrics_.size(); ++index) {
     const Metric& metric = metrics_[index];
-    summary_.col(static_cast<Eigen::Index>(index)).setConstant(initial_total(metric.kind));
     if (metric.kind == kHours) counters_[metric.subject + 1].steps = column(index);
     if (metric.kind == kStarts) counters_[metric.subject + 1].starts = column(index);
     if (metric.kind == kRefusedHours) counters_[metric.subject + 1].refusals = column(index);
-  }
-  for (const PendingCount& count : state.pending) {
-    const Ledger::Counters& counters = counters_[count.action + 1];
-    const int counter = count.refused ? counters.refusals : counters.starts;
-    if (counter != kNone) summary_(count.row, counter - first_column_) += 1;
   }
 }
 
@@ -136,8 +134,13 @@ void Observer::count_open_steps(Tile& tile, double sign) const {
 void Observer::open(Tile& tile, std::vector<Episode>& episodes) {
   for (const Block& block : tile.blocks()) {
     for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
-      block.column(column(index)) = summary_.col(index).segment(tile.row(block), block.lanes);
+      if (tile.moment()[kStep] == static_cast<double>(first_step_)) {
+        block.column(column(index)) = initial_total(metrics_[index].kind);
+      } else {
+        block.column(column(index)) = summary_.col(index).segment(tile.row(block), block.lanes);
+      }
     }
+    tile.spend(4 * summary_.cols());
   }
   tile.ledger.counters = counters_.data();
   count_open_steps(tile, -1);
@@ -153,7 +156,7 @@ void Observer::measure(Tile& tile, std::int64_t step) {
       if (broken != 0) tile.fault(check.node, block, broken, check.name);
     }
   }
-  if (step == last_step_) take_last(tile);
+  if (step == first_step_ + steps_) take_last(tile);
   recorder_->sample(tile, step);
 }
 
@@ -176,6 +179,7 @@ void Observer::close(Tile& tile) {
     for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
       summary_.col(index).segment(tile.row(block), block.lanes) = block.column(column(index));
     }
+    tile.spend(4 * summary_.cols());
   }
   if (tile.ledger.episodes != nullptr) recorder_->take(*tile.ledger.episodes);
 }
@@ -184,6 +188,12 @@ Result Observer::finish(Viewer& viewer, const State& state) {
   Result result;
   result.steps = steps_;
   recorder_->finish(viewer, state, result);
+  if (steps_ == 0) summary_.setConstant(kNaN);
+  for (const PendingCount& count : pending_) {
+    const Ledger::Counters& counters = counters_[count.action + 1];
+    const int counter = count.refused ? counters.refusals : counters.starts;
+    if (counter != kNone) summary_(count.row, counter - first_column_) += 1;
+  }
   const auto steps = static_cast<double>(steps_);
   for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
     const Metric& metric = metrics_[index];
@@ -193,7 +203,6 @@ Result Observer::finish(Viewer& viewer, const State& state) {
     if (metric.kind == kHours || metric.kind == kRefusedHours) totals = totals * 24 / steps;
     if (metric.kind == kStarts) totals = totals * engine_.catalog().steps_per_day / steps;
   }
-  if (steps_ == 0) summary_.setConstant(kNaN);
   result.summary = std::move(summary_);
   return result;
 }

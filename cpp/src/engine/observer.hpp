@@ -44,13 +44,14 @@ class Observer {
 
   const Engine& engine_;
   std::vector<Metric> metrics_;
+  std::int64_t first_step_;
   std::int64_t steps_;
-  std::int64_t last_step_;
   int first_column_;
   std::shared_ptr<const Query> series_;
   Program totals_;
   bool reads_external_ = false;
   std::vector<Check> checks_;
+  std::vector<PendingCount> pending_;
   std::vector<Ledger::Counters> counters_;
   Blueprint blueprint_;
   Eigen::MatrixXd summary_;

@@ -27,7 +27,8 @@ std::int64_t steps_between_samples(const Catalog& catalog, const RunOptions& opt
 }  // namespace
 
 Recorder::Recorder(const Engine& engine, const RunOptions& options,
-                   std::shared_ptr<const Query> series, const State& state, GameTime end)
+                   std::shared_ptr<const Query> series, const State& state, GameTime end,
+                   double other_bytes)
     : engine_(engine),
       rows_(options.record),
       series_(std::move(series)),
@@ -43,11 +44,13 @@ Recorder::Recorder(const Engine& engine, const RunOptions& options,
   }
   const std::int64_t steps = end.step - start_.step;
   samples_end_ = steps == 0 || steps % every_ != 0 || end.into_step() > 0;
+  starts_on_tiles_ = steps > 0 && start_.into_step() == 0;
   const std::int64_t regular = steps / every_;
   const std::int64_t samples = 1 + regular + (samples_end_ ? 1 : 0);
   // Beside the series, there is room for the times, and for the actions once they are names.
-  require_memory(8 * static_cast<double>(samples) * static_cast<double>(rows_.size()) *
-                     static_cast<double>(history_.names.size() + 3),
+  require_memory(other_bytes + 8 * static_cast<double>(samples) *
+                                   static_cast<double>(rows_.size()) *
+                                   static_cast<double>(history_.names.size() + 3),
                  "a history of " + std::to_string(samples) + " samples of " +
                      std::to_string(rows_.size()) + " agents",
                  "lower `record`, or raise `record_minutes`");
@@ -65,7 +68,7 @@ Recorder::Recorder(const Engine& engine, const RunOptions& options,
   history_.actions.resize(history_.series.rows());
 }
 
-void Recorder::open(Tile& tile, std::vector<Episode>& episodes) const {
+void Recorder::open(Tile& tile, std::vector<Episode>& episodes) {
   tile.ledger.episodes = nullptr;
   for (auto row = std::ranges::lower_bound(rows_, tile.first_row());
        row != rows_.end() && *row < tile.first_row() + tile.lanes(); ++row) {
@@ -73,6 +76,8 @@ void Recorder::open(Tile& tile, std::vector<Episode>& episodes) const {
     seat.block.recorded |= bit(seat.lane);
     tile.ledger.episodes = &episodes;
   }
+  if (starts_on_tiles_ && tile.moment()[kStep] == static_cast<double>(start_.step))
+    sample(tile, start_.step);
 }
 
 void Recorder::write(Tile& tile, std::int64_t sample) {
@@ -103,6 +108,13 @@ void Recorder::look(Viewer& viewer, const State& state, std::int64_t sample) {
 void Recorder::take(std::vector<Episode>& episodes) {
   if (episodes.empty()) return;
   const std::scoped_lock lock(mutex_);
+  if (const std::size_t count = episodes_.size() + episodes.size(); count > episodes_.capacity()) {
+    // Room to double, and then to sort them and hand them on.
+    require_memory(4.0 * static_cast<double>(count * sizeof(Episode)),
+                   "keeping more than " + std::to_string(count) + " episodes",
+                   "lower `record`, or run for less time at once");
+    episodes_.reserve(2 * count);
+  }
   episodes_.insert(episodes_.end(), episodes.begin(), episodes.end());
   episodes.clear();
 }

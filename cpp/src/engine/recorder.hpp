@@ -13,22 +13,28 @@ namespace needsim::detail {
 class Recorder {
  public:
   /// `series` computes what is sampled. Throws std::invalid_argument for bad options, and
-  /// std::length_error if the history would not fit in memory.
+  /// std::length_error if the history would not fit in memory beside the run's `other_bytes`.
   Recorder(const Engine& engine, const RunOptions& options, std::shared_ptr<const Query> series,
-           const State& state, GameTime end);
+           const State& state, GameTime end, double other_bytes);
 
   /// Marks the recorded lanes of a tile that has just been loaded. Their episodes go to `episodes`.
-  void open(Tile& tile, std::vector<Episode>& episodes) const;
+  void open(Tile& tile, std::vector<Episode>& episodes);
   /// Samples the tile, if a sample is due at the boundary `step`.
   void sample(Tile& tile, std::int64_t step) {
-    if (tile.ledger.episodes != nullptr && (step - start_.step) % every_ == 0) {
-      write(tile, (step - start_.step) / every_);
-    }
+    if (tile.ledger.episodes == nullptr) return;
+    constexpr std::size_t kMostUntaken = 4096;
+    if (tile.ledger.episodes->size() > kMostUntaken) take(*tile.ledger.episodes);
+    if ((step - start_.step) % every_ == 0) write(tile, (step - start_.step) / every_);
   }
-  /// Takes the episodes that a thread has collected.
+  /// Takes the episodes that a thread has collected. Throws std::length_error if they outgrow
+  /// memory.
   void take(std::vector<Episode>& episodes);
 
-  void sample_start(Viewer& viewer, const State& state) { look(viewer, state, 0); }
+  /// Takes the first sample if the run starts between boundaries or ends no step. Otherwise `open`
+  /// does, which spares a large world from being loaded twice.
+  void sample_start(Viewer& viewer, const State& state) {
+    if (!starts_on_tiles_) look(viewer, state, 0);
+  }
   /// Completes the history and the episodes, and moves them into `result`.
   void finish(Viewer& viewer, const State& state, Result& result);
 
@@ -43,6 +49,7 @@ class Recorder {
   std::int64_t every_ = 1;
   /// Whether the run's end is a sample of its own, off the regular ones.
   bool samples_end_ = false;
+  bool starts_on_tiles_ = false;
   History history_;
   std::mutex mutex_;
   std::vector<Episode> episodes_;

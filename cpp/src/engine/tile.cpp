@@ -26,7 +26,7 @@ void Tile::seat(std::int64_t first_row, std::int64_t rows) {
   const std::ptrdiff_t count = (lanes_ + kLanes - 1) / kLanes;
   const std::ptrdiff_t words = layout.words + catalog.action_count();
   blocks_.assign(count, {});
-  columns_.resize(std::max(columns_.size(), columns_size(count * layout.columns)));
+  columns_.reserve(columns_size(count * layout.columns));
   words_.assign(count * words, 0);
   activities_.resize(lanes_);
 
@@ -35,6 +35,9 @@ void Tile::seat(std::int64_t first_row, std::int64_t rows) {
   std::int64_t agent = first_row % engine->seats;
   for (std::ptrdiff_t index = 0; index < count; ++index) {
     Block& block = blocks_[index];
+    // A block at a time, with a pulse in between, since fresh memory is slow to touch.
+    columns_.resize(std::max(columns_.size(), columns_size((index + 1) * layout.columns)));
+    spend(std::int64_t{4} * layout.columns);
     block.columns = &columns_[index * column_offset(layout.columns)];
     block.words = &words_[index * words];
     block.words[Flag::kAlways] = ~Word{0};
@@ -63,6 +66,7 @@ void Tile::load(const State& state, std::int64_t first_row, std::int64_t rows) {
   std::copy_n(state.activities.begin() + first_row, rows, activities_.begin());
   const BaseColumns& base = catalog.columns;
   for (Block& block : blocks_) {
+    spend(base.count);
     for (int store = 0; store < catalog.store_count(); ++store) {
       block.column(store) = state.levels.col(store).segment(row(block), block.lanes);
     }

@@ -28,6 +28,12 @@ class Inspector {
         compiler_.each([&](Lowerer& lowerer) { return formulas::relief(lowerer, action, drive); }));
   }
 
+  bool watches_external(const EquationDrive& equation) {
+    const std::string path = catalog_.levels[equation.drive].name + ".equation.raw";
+    return !equation.external &&
+           compiler_.reads([&](Lowerer& lowerer) { return lowerer.field(path); }).external;
+  }
+
   bool supplies_a_cost(int action) {
     for (int buyer = 0; buyer < catalog_.action_count(); ++buyer) {
       for (const int level : compiler_.fields().entries(buyer, kOnStart)) {
@@ -109,6 +115,13 @@ std::vector<std::string> Model::warnings() const {
   Inspector inspector(*this, std::move(types));
 
   std::vector<std::string> found;
+  for (const EquationDrive& equation : catalog.equations) {
+    if (!inspector.watches_external(equation)) continue;
+    found.push_back(catalog.levels[equation.drive].name +
+                    ".equation.raw: reads a drive whose equation is a subclass, and actions are "
+                    "weighed as if that drive did not move; read what that drive reads instead, or "
+                    "make both subclasses");
+  }
   std::vector<bool> relieves_something(catalog.action_count());
   for (int drive = 0; drive < catalog.drive_count; ++drive) {
     bool relieved = false;
