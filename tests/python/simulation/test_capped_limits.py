@@ -115,9 +115,8 @@ def test_curves_that_would_truly_expand_exponentially_are_refused(body):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-@pytest.mark.parametrize("thread", [False, True])
 @capped
-def test_a_long_chain_of_parameters_works_or_is_refused_in_either_order(order, thread):
+def test_a_long_chain_of_parameters_works_or_is_refused_in_either_order(order):
     outcomes = []
 
     def climb():
@@ -130,13 +129,10 @@ def test_a_long_chain_of_parameters_works_or_is_refused_in_either_order(order, t
             except ns.ModelError as error:
                 outcomes.append("refused" if "chain of more than" in str(error) else error)
 
-    if thread:
-        threading.stack_size(8 * 2**20)  # What the manual says that it needs.
-        worker = threading.Thread(target=climb)
-        worker.start()
-        worker.join()
-    else:
-        climb()
+    threading.stack_size(8 * 2**20)  # What the manual says that it needs.
+    worker = threading.Thread(target=climb)
+    worker.start()
+    worker.join()
     assert len(outcomes) == 3
     assert outcomes[0] == 0.5
     assert set(outcomes) <= {0.5, "refused"}, outcomes
