@@ -68,7 +68,7 @@ def test_an_expression_equation_is_relieved_through_an_earlier_one():
 def test_the_model_warns_that_relief_does_not_pass_through_a_subclassed_equation():
     sim = dread_of(Hoard({"food": 1}, low=0, high=20))
     assert sim.explain().drive.tolist() == ["worry"]
-    assert any("dread.equation.raw: reads the drive 'worry'" in w for w in sim.model.warnings)
+    assert any("dread.equation.raw: reads a drive whose" in w for w in sim.model.warnings)
 
 
 def test_the_score_shows_the_continue_modifier():
