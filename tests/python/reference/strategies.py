@@ -130,7 +130,8 @@ class _Author:
         return {name: make() for name, (percent, make) in makers.items() if self.chance(percent)}
 
     def number(self, low, high):
-        return self.noise.uniform(low, high)
+        # Short enough that 100 * n / n is exactly 100, as an equation at its end needs.
+        return round(self.noise.uniform(low, high) * 2**32) / 2**32
 
     def within(self, level):
         return self.number(*self.spans[level])
