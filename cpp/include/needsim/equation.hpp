@@ -129,7 +129,8 @@ inline Eigen::ArrayXd clip(const Eigen::ArrayXd& numbers, const Eigen::ArrayXd& 
 /// The default level: 100 at `min` and below, falling straight to 0 at `max`.
 template <class Number>
 Number equation_level(const Number& raw, const Number& min, const Number& max) {
-  return 100.0 - 100.0 * (clip(raw, min, max) - min) / (max - min);
+  // Dividing first makes it exact at both ends.
+  return 100.0 - 100.0 * ((clip(raw, min, max) - min) / (max - min));
 }
 
 /// How far the default level moves when the clamped raw level moves by `change`.

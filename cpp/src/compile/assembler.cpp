@@ -64,9 +64,23 @@ Assembler::Value Assembler::push(Op op, const std::array<Value, 4>& in,
 
 Assembler::Value Assembler::emit(Term term) {
   if (const auto found = locate(term)) return *found;
-  const Value value = emit_operation(term, std::nullopt);
+  const auto fused = term->op == Op::kAdd ? emit_add_product(term) : std::nullopt;
+  const Value value = fused ? *fused : emit_operation(term, std::nullopt);
   emitted_.emplace(term.id, value);
   return value;
+}
+
+/// Adds a product of operands that are at hand, so that a weighted sum stays in registers.
+std::optional<Assembler::Value> Assembler::emit_add_product(Term term) {
+  for (const std::size_t position : {1, 0}) {
+    const Term product = term.operand(position);
+    if (product->op != Op::kMultiply || locate(product)) continue;
+    const auto left = locate(product.operand(0));
+    const auto right = locate(product.operand(1));
+    if (left && right)
+      return push(Op::kAddProduct, {emit(term.operand(1 - position)), *left, *right});
+  }
+  return std::nullopt;
 }
 
 Assembler::Value Assembler::emit_operation(Term term, std::optional<int> word) {

@@ -71,6 +71,7 @@ class Assembler {
 
   Value emit(Term term);
   Value emit_operation(Term term, std::optional<int> word);
+  std::optional<Value> emit_add_product(Term term);
   std::optional<Value> locate(Term term);
   Value push(Op op, const std::array<Value, 4>& in, const LaneFunction* function = nullptr);
   int word_for(Term comparison);

@@ -25,7 +25,7 @@ struct Program {
   void run(const Kernel& kernel, Frame& frame, int lanes) const {
     // The kernel never writes to this space.
     frame.spaces[static_cast<int>(Space::kConstant)] = const_cast<double*>(constants.data());
-    kernel.run(code.data(), code.data() + code.size(), frame, lanes);
+    if (!empty()) kernel.run(code.data(), code.data() + code.size(), frame, lanes);
   }
 };
 

@@ -177,6 +177,8 @@ void Assembler::encode(const std::vector<int>& scratch_columns) {
     if (step.form.op == Op::kStop) {
       stop();
       program.scratch = scratch_;
+      if (!std::ranges::all_of(program.code, &Instruction::whole))
+        program.code.back().whole = nullptr;
       **next_program++ = std::exchange(program, {});
       continue;
     }

@@ -124,8 +124,7 @@ inline void Actor::count(Seat seat, int action, bool refused) {
   const Ledger& ledger = tile_.ledger;
   if (ledger.counters != nullptr) {
     const Ledger::Counters& counters = ledger.counters[action + 1];
-    const int column = refused ? counters.refusals : counters.starts;
-    if (column != kNone) seat.at(column) += 1;
+    seat.at(refused ? counters.refusals : counters.starts) += 1;
   } else if (ledger.pending != nullptr) {
     ledger.pending->push_back(
         {tile_.first_row() + seat.in_tile(), static_cast<std::int16_t>(action), refused});

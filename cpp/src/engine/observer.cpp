@@ -45,7 +45,8 @@ Observer::Observer(const Engine& engine, const RunOptions& options, const State&
       steps_(end.step - state.time.step),
       first_column_(engine.code().blueprint.layout.columns),
       pending_(state.pending),
-      counters_(engine.catalog().action_count() + 1) {
+      counters_(engine.catalog().action_count() + 1,
+                {spare_column(), spare_column(), spare_column()}) {
   series_ = engine.with_compiler([&](Compiler& compiler) { return compile(compiler, options); });
   const double bytes =
       engine.working_bytes(blueprint_.layout.columns) +
@@ -87,7 +88,7 @@ std::shared_ptr<const Query> Observer::compile(Compiler& compiler, const RunOpti
   }
 
   Layout layout = engine_.code().blueprint.layout;
-  layout.columns += static_cast<int>(metrics_.size());
+  layout.columns = spare_column() + 1;
   compile_totals(compiler.graph(), series, layout);
   blueprint_ = Blueprint(compiler.graph(), std::move(layout));
   return assemble_query(series);
@@ -125,8 +126,8 @@ void Observer::compile_totals(Graph& graph, const std::vector<Term>& series, Lay
 void Observer::count_open_steps(Tile& tile, double sign) const {
   for (const Block& block : tile.blocks()) {
     for (int lane = 0; lane < block.lanes; ++lane) {
-      const int counter = counters_[block.activities[lane].action + 1].steps;
-      if (counter != kNone) block.at(counter, lane) += sign * tile.moment()[kStep];
+      block.at(counters_[block.activities[lane].action + 1].steps, lane) +=
+          sign * tile.moment()[kStep];
     }
   }
 }
@@ -192,7 +193,7 @@ Result Observer::finish(Viewer& viewer, const State& state) {
   for (const PendingCount& count : pending_) {
     const Ledger::Counters& counters = counters_[count.action + 1];
     const int counter = count.refused ? counters.refusals : counters.starts;
-    if (counter != kNone) summary_(count.row, counter - first_column_) += 1;
+    if (counter != spare_column()) summary_(count.row, counter - first_column_) += 1;
   }
   const auto steps = static_cast<double>(steps_);
   for (Eigen::Index index = 0; index < summary_.cols(); ++index) {

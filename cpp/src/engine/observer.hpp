@@ -39,6 +39,7 @@ class Observer {
   std::shared_ptr<const Query> compile(Compiler& compiler, const RunOptions& options);
   void compile_totals(Graph& graph, const std::vector<Term>& series, Layout& layout);
   int column(std::size_t metric) const { return first_column_ + static_cast<int>(metric); }
+  int spare_column() const { return column(metrics_.size()); }
   void count_open_steps(Tile& tile, double sign) const;
   void take_last(Tile& tile) const;
 

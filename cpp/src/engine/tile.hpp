@@ -63,11 +63,12 @@ struct Seat {
 
 /// Where a tile notes starts, refusals and endings. Any of it may be left out.
 struct Ledger {
-  /// Columns that count, for idle and then for each action; kNone for those not wanted.
+  /// Columns that count, for idle and then for each action. What is not wanted goes to a spare
+  /// column, which costs less than a branch that cannot be predicted.
   struct Counters {
-    int steps = kNone;
-    int starts = kNone;
-    int refusals = kNone;
+    int steps;
+    int starts;
+    int refusals;
   };
   const Counters* counters = nullptr;
   std::vector<Episode>* episodes = nullptr;
@@ -214,10 +215,8 @@ inline void Tile::show_action(Seat seat, int action) {
   Activity& activity = seat.activity();
   if (ledger.counters != nullptr) {
     // An action's steps are the sum of its ends, less the sum of its beginnings.
-    const int ending = ledger.counters[activity.action + 1].steps;
-    const int beginning = ledger.counters[action + 1].steps;
-    if (ending != kNone) seat.at(ending) += moment()[kStep];
-    if (beginning != kNone) seat.at(beginning) -= moment()[kStep];
+    seat.at(ledger.counters[activity.action + 1].steps) += moment()[kStep];
+    seat.at(ledger.counters[action + 1].steps) -= moment()[kStep];
   }
   activity.action = static_cast<std::int16_t>(action);
   seat.block.lingering &= ~bit(seat.lane);

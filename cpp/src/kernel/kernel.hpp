@@ -43,12 +43,13 @@ enum class Op : std::uint8_t {
   kEqual,
   kNotEqual,
   // Of a, b and c.
-  kSelect,   ///< b if a else c
-  kThen,     ///< a if b else c
-  kElse,     ///< c if b else a
-  kClamp,    ///< min(max(a, b), c)
-  kInside,   ///< b <= a < c
-  kOutside,  ///< a >= b or a < c
+  kSelect,      ///< b if a else c
+  kThen,        ///< a if b else c
+  kElse,        ///< c if b else a
+  kClamp,       ///< min(max(a, b), c)
+  kAddProduct,  ///< a + b * c, rounded twice
+  kInside,      ///< b <= a < c
+  kOutside,     ///< a >= b or a < c
   /// Takes a into the running sum, least and greatest that are the three columns from `out` on.
   kTally,
   /// A LaneFunction of three columns. The next three are LaneFunctions with a packet form, which
@@ -109,6 +110,9 @@ struct Instruction {
   /// For passes of one packet, and of eight.
   Handler narrow = nullptr;
   Handler wide = nullptr;
+  /// For a whole block at once, if it can stand alone. A program runs that way if its last
+  /// instruction has one, so that is cleared unless all do.
+  Handler whole = nullptr;
   Operand a;
   Operand b;
   Operand c;
@@ -133,7 +137,7 @@ struct Kernel {
   const char* name;
   /// Sets an instruction's handlers, or returns false if there is no such form.
   bool (*select)(const Form& form, Instruction& instruction);
-  /// Runs a program on at least the first `lanes` lanes. Every lane takes the packet path.
+  /// Runs a program, which is not empty, on at least the first `lanes` lanes, all as packets.
   void (*run)(const Instruction* begin, const Instruction* end, const Frame& frame, int lanes);
 };
 

@@ -99,6 +99,7 @@ EIGEN_ALWAYS_INLINE Packet mask_or_number(Packet a, [[maybe_unused]] Packet b,
   else if constexpr (kOp == Op::kThen) return pselect(pcmp_eq(b, all(0)), c, a);
   else if constexpr (kOp == Op::kElse) return pselect(pcmp_eq(b, all(0)), a, c);
   else if constexpr (kOp == Op::kClamp) return pmin(pmax(a, b), c);
+  else if constexpr (kOp == Op::kAddProduct) return padd(a, pmul(b, c));
   else if constexpr (kOp == Op::kInside) return pand(pcmp_le(b, a), pcmp_lt(a, c));
   else if constexpr (kOp == Op::kOutside) return por(pcmp_le(b, a), pcmp_lt(a, c));
   // clang-format on

@@ -242,6 +242,8 @@ def _check_format(data: object) -> None:
 def _with_equations(
     drives: Sequence[DriveType], equations: Mapping[str, DriveTypeEquation] | None
 ) -> list[DriveType]:
+    if equations is not None and not isinstance(equations, Mapping):
+        raise TypeError(f"equations must be a dict of drive name: instance, got {shown(equations)}")
     given = {check_name(name, "equations"): each for name, each in (equations or {}).items()}
     waiting = [drive.name for drive in drives if isinstance(drive.equation, str)]
     for name, equation in given.items():

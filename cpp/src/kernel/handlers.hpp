@@ -1,0 +1,220 @@
+#pragma once
+
+#include "kernel/elementary.hpp"
+#include "kernel/kernel.hpp"
+#include "kernel/operations.hpp"
+
+// A threaded interpreter whose accumulator is eight packets wide and stays in registers: each
+// handler passes it on as the arguments of a tail call. A chain of operations therefore touches
+// memory only for its other operands. Only kernel.cpp includes this, once for each instruction set.
+namespace needsim::detail::NEEDSIM_ISA {
+
+using Lane = std::int64_t;
+
+EIGEN_ALWAYS_INLINE double* address(const Frame* frame, const Operand& operand, Lane lane) {
+  return frame->spaces[static_cast<int>(operand.space)] + (operand.offset + lane);
+}
+
+template <int kIndex>
+EIGEN_ALWAYS_INLINE Packet fetch(const double* column) {
+  return simd::pload<Packet>(column + (kIndex * kWidth));
+}
+
+template <Op kOp>
+[[gnu::noinline]] void apply_packets(const Instruction& self, const double* a, const double* b,
+                                     double* out, int lanes) {
+  // Not straight to `out`, which may be an operand that the other lanes still need.
+  alignas(64) double results[kLanes];
+  Word rest = 0;
+  for (int lane = 0; lane < lanes; lane += kWidth) {
+    const auto x = simd::pload<Packet>(a + lane);
+    const Attempt attempt = kOp == Op::kLog     ? logarithm(x)
+                            : kOp == Op::kPower ? power(x, simd::pload<Packet>(b + lane))
+                                                : polyline(self, x);
+    simd::pstore(results + lane, attempt.result);
+    rest |= (bits(attempt.usable) ^ ((Word{1} << kWidth) - 1)) << lane;
+  }
+  for (; rest != 0; rest &= rest - 1) {
+    const int lane = __builtin_ctzll(rest);
+    leave_vector_code();
+    apply_function(*self.function, a + lane, b + lane, b + lane, results + lane, 1);
+  }
+  for (int lane = 0; lane < lanes; lane += kWidth) {
+    simd::pstore(out + lane, simd::pload<Packet>(results + lane));
+  }
+}
+
+/// A Form, known at compile time.
+template <Op kFirst, Op kSecond, Sink kTo, bool kLoadsA, bool kOneB, bool kOneC, bool kOneD>
+struct FixedForm {
+  static constexpr Op kOp = kFirst;
+  static constexpr Op kThen = kSecond;
+  static constexpr Sink kSink = kTo;
+  static constexpr bool kToWord = kTo == Sink::kWord || kTo == Sink::kColumnThenWord;
+  static constexpr bool kLoads = kLoadsA;
+  static constexpr bool kUniformB = kOneB;
+  static constexpr bool kUniformC = kOneC;
+  static constexpr bool kUniformD = kOneD;
+};
+
+/// A column, or one number for all lanes.
+template <bool kUniform>
+struct Source {
+  EIGEN_ALWAYS_INLINE Source(const Frame* frame, const Operand& operand)
+      : column(address(frame, operand, 0)), number(all(kUniform ? *column : 0)) {}
+
+  EIGEN_ALWAYS_INLINE Packet at(Lane lane) const {
+    return kUniform ? number : simd::pload<Packet>(column + lane);
+  }
+
+  const double* column;
+  Packet number;
+};
+
+/// All that an instruction reads, found before its first store: after that the compiler would have
+/// to fetch it again. What its form does not use costs nothing.
+template <class Variant>
+struct Operands {
+  EIGEN_ALWAYS_INLINE Operands(const Instruction* self, const Frame* frame)
+      : a(frame, self->a),
+        b(frame, self->b),
+        c(frame, self->c),
+        d(frame, self->d),
+        low(all(self->low)),
+        high(all(self->high)),
+        out(address(frame, self->out, 0)) {}
+
+  Source<false> a;
+  Source<Variant::kUniformB> b;
+  Source<Variant::kUniformC> c;
+  Source<Variant::kUniformD> d;
+  Packet low;
+  Packet high;
+  double* out;
+};
+
+using WholeSignature = const Instruction* (*)(const Instruction*, const Frame*);
+
+EIGEN_ALWAYS_INLINE WholeSignature whole_of(const Instruction* instruction) {
+  return reinterpret_cast<WholeSignature>(instruction->whole);
+}
+
+template <int>
+struct Register {
+  using Type = Packet;
+};
+
+template <int... kIndex>
+struct Handlers {
+  static constexpr int kCovered = sizeof...(kIndex) * kWidth;
+  using Signature = const Instruction* (*)(const Instruction*, const Frame*, Lane,
+                                           typename Register<kIndex>::Type...);
+
+  static EIGEN_ALWAYS_INLINE Signature of(const Instruction* instruction) {
+    return reinterpret_cast<Signature>(kCovered > kWidth ? instruction->wide : instruction->narrow);
+  }
+
+  /// Runs an instruction on one pass of lanes, and gives their bits if its sink is a word.
+  template <class Variant>
+  static EIGEN_ALWAYS_INLINE Word compute(const Operands<Variant>& in, Lane lane,
+                                          typename Register<kIndex>::Type&... result) {
+    constexpr Sink kSink = Variant::kSink;
+    const auto store = [&] { (simd::pstore(in.out + lane + (kIndex * kWidth), result), ...); };
+    if constexpr (Variant::kLoads) ((result = in.a.at(lane + (kIndex * kWidth))), ...);
+    if constexpr (Variant::kOp == Op::kExp) {
+      exponentials(result...);
+    } else {
+      ((result = operate<Variant::kOp, (Variant::kToWord && Variant::kThen == Op::kNone)>(
+            result, in.b.at(lane + (kIndex * kWidth)), in.c.at(lane + (kIndex * kWidth)))),
+       ...);
+    }
+    if constexpr (kSink == Sink::kColumnThenWord) store();
+    if constexpr (Variant::kThen != Op::kNone) {
+      ((result = operate<Variant::kThen, Variant::kToWord>(
+            result, in.d.at(lane + (kIndex * kWidth)), result)),
+       ...);
+    }
+    if constexpr (kSink == Sink::kClampedColumn) {
+      ((result = operate<Op::kClamp>(result, in.low, in.high)), ...);
+    }
+    if constexpr (kSink == Sink::kColumn || kSink == Sink::kClampedColumn) store();
+    if constexpr (Variant::kToWord) return bits(result...) << lane;
+    return 0;
+  }
+
+  template <class Variant>
+  static const Instruction* step(const Instruction* self, const Frame* frame, Lane lane,
+                                 typename Register<kIndex>::Type... result) {
+    const Word found = compute(Operands<Variant>(self, frame), lane, result...);
+    if constexpr (Variant::kToWord) {
+      Word& word = frame->words[self->word];
+      word = (lane == 0 ? 0 : word) | found;
+    }
+    return of(self + 1)(self + 1, frame, lane, result...);
+  }
+
+  /// All the passes of an instruction that neither takes from registers nor leaves anything there.
+  template <class Variant>
+  static const Instruction* whole(const Instruction* self, const Frame* frame) {
+    const Operands<Variant> in(self, frame);
+    Word found = 0;
+    const auto pass = [&](Lane lane, typename Register<kIndex>::Type... result) {
+      found |= compute(in, lane, result...);
+    };
+    for (Lane lane = 0; lane < kLanes; lane += kCovered) pass(lane, all(0 * kIndex)...);
+    if constexpr (Variant::kToWord) frame->words[self->word] = found;
+    return whole_of(self + 1)(self + 1, frame);
+  }
+
+  static const Instruction* call(const Instruction* self, const Frame* frame, Lane lane,
+                                 typename Register<kIndex>::Type... /*result*/) {
+    double* out = address(frame, self->out, lane);
+    leave_vector_code();
+    apply_function(*self->function, address(frame, self->a, lane), address(frame, self->b, lane),
+                   address(frame, self->c, lane), out, kCovered);
+    return of(self + 1)(self + 1, frame, lane, fetch<kIndex>(out)...);
+  }
+
+  /// A call whose function has a packet form. Which lanes that serves depends only on their
+  /// numbers.
+  template <Op kOp>
+  static const Instruction* attempt(const Instruction* self, const Frame* frame, Lane lane,
+                                    typename Register<kIndex>::Type... /*result*/) {
+    double* out = address(frame, self->out, lane);
+    apply_packets<kOp>(*self, address(frame, self->a, lane), address(frame, self->b, lane), out,
+                       kCovered);
+    return of(self + 1)(self + 1, frame, lane, fetch<kIndex>(out)...);
+  }
+
+  template <bool kLoads>
+  static const Instruction* tally(const Instruction* self, const Frame* frame, Lane lane,
+                                  typename Register<kIndex>::Type... result) {
+    const double* a = address(frame, self->a, lane);
+    double* const totals = address(frame, self->out, lane);
+    const auto take = [](Packet number, double* sum) {
+      double* const least = sum + kLanes;
+      double* const greatest = least + kLanes;
+      simd::pstore(sum, simd::padd(number, simd::pload<Packet>(sum)));
+      simd::pstore(least, simd::pmin(number, simd::pload<Packet>(least)));
+      simd::pstore(greatest, simd::pmax(number, simd::pload<Packet>(greatest)));
+    };
+    (take(kLoads ? fetch<kIndex>(a) : result, totals + (kIndex * kWidth)), ...);
+    return of(self + 1)(self + 1, frame, lane, result...);
+  }
+
+  static const Instruction* stop(const Instruction* self, const Frame* /*frame*/, Lane /*lane*/,
+                                 typename Register<kIndex>::Type... /*result*/) {
+    return self + 1;
+  }
+
+  static EIGEN_ALWAYS_INLINE void run(const Instruction* next, const Instruction* end,
+                                      const Frame& frame, Lane& lane) {
+    while (next != end) next = of(next)(next, &frame, lane, all(0 * kIndex)...);
+    lane += kCovered;
+  }
+};
+
+using Narrow = Handlers<0>;
+using Wide = Handlers<0, 1, 2, 3, 4, 5, 6, 7>;
+
+}  // namespace needsim::detail::NEEDSIM_ISA
