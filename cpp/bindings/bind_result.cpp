@@ -20,7 +20,7 @@ void scatter(const py::dict& fields, const char* name, std::vector<Record>& reco
   if (records.empty()) records.resize(numbers.size());
   bool fits = numbers.size() == std::ssize(records);
   if constexpr (!std::is_floating_point_v<Member>) {
-    const double most = std::min<double>(std::numeric_limits<Member>::max(), 0x1p53);
+    const double most = std::min(static_cast<double>(std::numeric_limits<Member>::max()), 0x1p53);
     fits = fits && (numbers >= kNone && numbers <= most && numbers == numbers.floor()).all();
   }
   if (!fits) throw ModelError("the state's " + std::string(name) + " does not fit the others");

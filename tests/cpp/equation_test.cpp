@@ -57,18 +57,18 @@ TEST(Equation, ABatchOfTheWrongSizeIsRefused) {
 TEST(Equation, AKeptAgentOutlivesItsSimulation) {
   struct Keeper : Pantry {
     double get_equation_raw_level(const Agent& agent) const override {
-      *kept = agent;
+      kept->push_back(agent);
       return agent["food"];
     }
-    std::optional<Agent>* kept = nullptr;
+    std::vector<Agent>* kept = nullptr;
   };
-  std::optional<Agent> kept;
+  std::vector<Agent> kept;
   const auto keeper = std::make_shared<Keeper>();
   keeper->kept = &kept;
   Simulation(worried(keeper)).mood();
-  EXPECT_EQ(kept.value()["food"], 3);
-  EXPECT_EQ(kept.value()["hunger.decay"], 0.08);
-  EXPECT_ERROR(kept.value().mood(), SimulationError, "cannot read mood");
+  EXPECT_EQ(kept.at(0)["food"], 3);
+  EXPECT_EQ(kept.at(0)["hunger.decay"], 0.08);
+  EXPECT_ERROR(kept.at(0).mood(), SimulationError, "cannot read mood");
 }
 
 TEST(Threads, ASubclassOnManyThreadsMatchesTheNativeEquation) {

@@ -32,6 +32,25 @@ TEST(Simulation, SyncedDrivesReadAndWriteTheirAttribute) {
   EXPECT_EQ(simulation.change("injury", {0}, Eigen::ArrayXd::Constant(1, -90))[0], -60);
 }
 
+TEST(Simulation, AScoreMayShareWorkWithACriticalTestAndReadTheHour) {
+  ModelSpec spec;
+  spec.parameters = {{"late", Expr::call("uniform", {0, 1})}};
+  spec.attributes = {{"health", 0, 200, 0, 50}};
+  DriveType& injury = spec.drive_types.emplace_back();
+  injury.name = "injury";
+  injury.sync = "health";
+  injury.direction = Direction::kOpposite;
+  injury.critical = 99;
+  Action& heal = spec.actions.emplace_back();
+  heal.name = "heal";
+  heal.minutes = 5;
+  heal.on_finish = {{"health", 1}};
+  heal.preference = (named("hour") - named("late")) * (named("hour") + named("late"));
+  const Simulation simulation{Model(spec)};
+  const double late = simulation.read("late")[0];
+  EXPECT_DOUBLE_EQ(simulation.explain().at(0).score, 0.75 * (8 - late) * (8 + late));
+}
+
 TEST(Simulation, FramesAndReadsLeaveTheFutureUnchanged) {
   Simulation whole(Model(camp()), crowd(5, 3));
   Simulation framed = whole;

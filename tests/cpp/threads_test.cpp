@@ -35,7 +35,7 @@ TEST(Threads, TheEarliestFaultIsReportedWhateverTheirNumber) {
 TEST(Threads, AStoppedRunGoesOnToTheSameFuture) {
   Simulation stopped(Model(camp()), crowd(4, 50, 3));
   Simulation whole = stopped;
-  struct Interrupt {};
+  struct Interrupt : std::exception {};
   EXPECT_THROW(stopped.advance(1e7, [](double /*done*/) { throw Interrupt{}; }), Interrupt);
   const double end = stopped.time() + 24;
   stopped.advance(24);

@@ -34,6 +34,9 @@ class Assembler {
 
   Assembler(Layout& layout, Mode mode) : layout_(layout), mode_(mode) {}
 
+  /// Leaves alone the scratch columns of all earlier chains, so that it may run inside one.
+  void spare_earlier_scratch() { scratch_ = layout_.scratch; }
+
   /// Makes a number readable through `slot`, which `finish` fills in and which must stay put until
   /// then. Later changes to the state do not alter it.
   void output(Term term, Slot& slot, Lifetime lifetime);

@@ -93,7 +93,7 @@ Term Lowerer::remembered(const MemoKey& key, const std::function<Term()>& lower)
   const std::string& path = std::get<0>(key);
   if (const auto found = memos_.find(key); found != memos_.end()) {
     reads_.include(found->second.reads);
-    return *found->second.term;
+    return found->second.term;
   }
   if (const auto first = std::ranges::find(open_, path); first != open_.end()) {
     std::string circle;
@@ -115,7 +115,7 @@ Term Lowerer::remembered(const MemoKey& key, const std::function<Term()>& lower)
     throw;
   }
   open_.pop_back();
-  const Term term = *memo.term;
+  const Term term = memo.term;
   if (term->kind == Node::Kind::kOperation || !term->range.finite()) {
     graph_.paths.try_emplace(term.id, path);
   }

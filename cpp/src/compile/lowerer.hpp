@@ -108,7 +108,7 @@ class Lowerer {
   };
 
   struct Memo {
-    std::optional<Term> term;
+    Term term;
     Reads reads;
   };
   using MemoKey = std::tuple<std::string, NodeId, bool>;

@@ -39,6 +39,7 @@ class StepCompiler {
     assembler.finish();
 
     Assembler daily(layout_, Assembler::Mode::kHoist);
+    daily.spare_earlier_scratch();
     for (const auto& [node, column] : layout_.daily) {
       daily.assign(column, {&compiler_.graph(), node}, Space::kDaily);
     }

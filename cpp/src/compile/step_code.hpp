@@ -83,7 +83,7 @@ struct StepCode {
   /// Their places among the held columns.
   std::vector<int> held;
 
-  /// The layout's daily columns, which the next group reads.
+  /// The layout's daily columns, which the next group reads from `score` on.
   Program daily;
 
   /// Who is critical; who scores above the threshold; all else that a start needs; and `when`.

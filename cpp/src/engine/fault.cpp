@@ -78,11 +78,10 @@ void Engine::fault(NodeId node, const Frame& frame, int lane, const std::string&
   std::string reached;
   double number = tracer.value(node);
   for (NodeId id = node; id != kNoNode; id = tracer.culprit(id)) {
-    if (const auto rule = graph.requirements.find(id); rule != graph.requirements.end()) {
-      if (tracer.value(graph[id].operands[0]) == 0) {
-        throw SimulationError(broken(rule->second, tracer.value(rule->second.checked)) + where,
-                              index(columns.world));
-      }
+    const auto rule = graph.requirements.find(id);
+    if (rule != graph.requirements.end() && tracer.value(graph[id].operands[0]) == 0) {
+      throw SimulationError(broken(rule->second, tracer.value(rule->second.checked)) + where,
+                            index(columns.world));
     }
     if (const auto path = graph.paths.find(id); path != graph.paths.end()) {
       if (path->second != origin) reached = origin + (reached.empty() ? "" : ", then " + reached);

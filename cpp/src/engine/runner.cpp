@@ -23,7 +23,7 @@ constexpr std::chrono::milliseconds kPollEvery{25};
 constexpr int kExternalTileLanes = 4096;
 
 /// Unwinds a thread whose work is no longer wanted.
-struct Stopped {};
+struct Stopped : std::exception {};
 
 /// Calls a Poll no more often than kPollEvery.
 class Poller {

@@ -42,7 +42,7 @@ bool select_variant(const Form& form, Instruction& instruction) {
     }
     return select_variant<kOp, kThen, kChosen..., true>(form, instruction);
   } else {
-    const auto into = [&]<Sink kSink>() {
+    const auto into = [&]<Sink kSink> {
       using Variant = FixedForm<kOp, kThen, kSink, kChosen...>;
       if constexpr (Variant::kLoads && kSink != Sink::kRegisters) {
         instruction.whole = reinterpret_cast<Handler>(&Wide::whole<Variant>);
