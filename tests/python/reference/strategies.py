@@ -130,7 +130,7 @@ class _Author:
         return {name: make() for name, (percent, make) in makers.items() if self.chance(percent)}
 
     def number(self, low, high):
-        # Short enough that 100 * n / n is exactly 100, as an equation at its end needs.
+        # Short enough that 100 * n / n, in the reference's equations, is exactly 100.
         return round(self.noise.uniform(low, high) * 2**32) / 2**32
 
     def within(self, level):
@@ -155,6 +155,7 @@ class _Author:
             [
                 simple,
                 f"between(hour, {first}, {last})",
+                f"between(hour - knack, {first}, {last}) or between(hour - knack, 12, 14)",
                 f"not doing({self.pick(self.actions)})",
                 f"luck < {self.number(0.3, 0.9)}",
                 f"{self.number(0, 0.4)} < mood <= {self.number(0.6, 1)}",
@@ -167,6 +168,7 @@ class _Author:
         if not self.chance(30):
             return number
         factors = [
+            lambda: "(1 + (hour - knack) * (hour + knack) / 600)",
             lambda: "knack",
             lambda: f"(0.5 + {self.share(self.spans)})",
             lambda: "(1.5 - mood)",

@@ -1,9 +1,11 @@
 """The engine agrees with a plain reading of the rules. NEEDSIM_LONG=<examples> runs longer."""
 
 import collections
+import dataclasses
 
+import numpy as np
 import pytest
-from hypothesis import event, given
+from hypothesis import assume, event, given
 from reference.agreement import check
 from reference.arithmetic import NearTie, compare
 from reference.strategies import property_settings, scenarios
@@ -42,6 +44,23 @@ def test_the_engine_does_what_the_rules_say_in_any_model():
 @given(scenarios(crowd=36))
 def test_the_engine_does_what_the_rules_say_in_a_crowd(scenario):
     event("compared in full" if "compared in full" in check(scenario) else "stopped at a near tie")
+
+
+@property_settings(40, cost=4)
+@given(scenarios())
+def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_ones(scenario):
+    """The reference is too slow for the runs that fill whole blocks and reuse yesterday's work."""
+    assume(not scenario.equations)
+    wide, narrow = (
+        dataclasses.replace(scenario, worlds=worlds, overrides={}).simulation()
+        for worlds in (70, 1)
+    )
+    wide.run(days=3, record=0)
+    for _ in range(6):
+        narrow.run(hours=12, metrics=[], record=0)
+    for name in [*wide.model.level_names, "mood"]:
+        np.testing.assert_array_equal(wide[name][0], narrow[name][0], err_msg=name)
+    np.testing.assert_array_equal(wide.action[0], narrow.action[0])
 
 
 def test_the_comparison_stops_only_where_rounding_alone_would_decide():
