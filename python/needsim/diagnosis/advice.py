@@ -8,6 +8,7 @@ from needsim.model.expressions import names_in
 from needsim.wording import listed, number, shortened
 
 _LONGEST_QUOTE = 60
+_CROWDING_HOURS_A_DAY = 22
 
 
 def costs(run: Evidence, action: Action) -> list[str]:
@@ -40,10 +41,8 @@ def lacking(run: Evidence, action: Action) -> list[str]:
 def for_shortage(run: Evidence, action: Action, level: str) -> str:
     """How to get more of `level`, or to need less."""
     cheaper = f"or lower the cost in {action.name}.on_start.{level}"
-    if any(stock.name == level for stock in run.model.stocks):
-        capacity, cost = run.constant(f"{level}.capacity"), too_low(run, action, level)
-        if capacity is not None and cost is not None and capacity < cost:
-            return f"raise {level}.capacity, {cheaper}"
+    if _exceeds_capacity(run, action, level):
+        return f"raise {level}.capacity, {cheaper}"
     supplies = {
         other.name: path
         for other in run.model.actions
@@ -120,6 +119,11 @@ def for_unused(run: Evidence, action: Action) -> str:
         return f"{name}.preference is {number(preference)}; raise it above 0"
     if _was_refused(run, action) and (levels := lacking(run, action)):
         return f"it lacks {listed(levels, 'or')}; {for_shortage(run, action, levels[0])}"
+    for level in costs(run, action):
+        if _exceeds_capacity(run, action, level):
+            return f"it costs more than {level} can hold; {for_shortage(run, action, level)}"
+    if crowder := _crowder(run):
+        return f"{crowder} takes nearly all of the time; mend {crowder} first"
     if run.constant(f"{name}.when") in (0, None):
         return f"{_quoted(run, f'{name}.when')} may never hold when it is wanted; loosen it"
     if not drives:
@@ -181,6 +185,22 @@ def _slower(run: Evidence, drive: str) -> str:
     if declared.sync is not None and declared.rate is None:
         return f"slow {declared.sync}.rate"
     return f"lower {drive}.rate"
+
+
+def _exceeds_capacity(run: Evidence, action: Action, level: str) -> bool:
+    if not any(stock.name == level for stock in run.model.stocks):
+        return False
+    capacity, cost = run.constant(f"{level}.capacity"), too_low(run, action, level)
+    return capacity is not None and cost is not None and capacity < cost
+
+
+def _crowder(run: Evidence) -> str | None:
+    """The action that leaves the agents no time for any other, if there is one."""
+    try:
+        hours = {name: run.usage(name).hours.mean() for name in run.model.action_names}
+    except MissingEvidenceError:
+        return None
+    return next((name for name in hours if hours[name] >= _CROWDING_HOURS_A_DAY), None)
 
 
 def _was_refused(run: Evidence, action: Action) -> bool:

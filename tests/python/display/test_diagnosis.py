@@ -195,3 +195,27 @@ def test_missing_evidence_is_never_taken_for_health(household):
         run(household, days=0.001).diagnose()
     with pytest.warns(UserWarning, match="could not look for lock_step"):
         run(household, record=1, metrics="mood.mean").diagnose()
+
+
+def unused_in_a_pet(changes):
+    pet = ns.Model(
+        needs=[ns.Need("thirst", decay=0.15), ns.Need("exercise", decay=0.02)],
+        stocks=[ns.Stock("bowl", start=3, capacity=3)],
+        actions=[
+            ns.Action("drink", rates={"thirst": 2}, on_start={"bowl": -1}, until="thirst >= 1"),
+            ns.Action("walk", rates={"exercise": 1}, minutes=30, when="between(hour, 7, 21)"),
+            ns.Action("refill", on_finish={"bowl": 3}, minutes=5),
+        ],
+    )
+    findings = run(pet.replace(changes), agents=1).diagnose()
+    return {each.subject: each.message for each in findings if each.kind == "unused"}
+
+
+def test_an_action_that_is_crowded_out_is_not_blamed_for_it():
+    message = unused_in_a_pet({"drink.until": "thirst > 1"})["walk"]
+    assert "mend drink first" in message
+    assert "walk.when" not in message
+
+
+def test_a_cost_that_a_full_stock_cannot_pay_is_named_although_a_plan_hides_the_refusals():
+    assert "raise bowl.capacity" in unused_in_a_pet({"drink.on_start.bowl": -5})["drink"]
