@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -105,6 +106,15 @@ class Experiment:
             record=0,
             progress=False,
         )
+        present = {kind for kind, count in self.groups if count}
+        for path in point:
+            kind = path.rpartition(":")[0]
+            if kind and kind not in present:
+                warnings.warn(
+                    f"{path} changes nothing, as no agent is of the type {kind}; give "
+                    f"agents={{{kind!r}: 2}}",
+                    stacklevel=3,
+                )
         return dataclasses.replace(self, metrics=tuple(result._data.metrics))
 
     def run(self, simulation: Simulation, report: Report) -> Result:

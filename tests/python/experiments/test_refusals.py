@@ -164,3 +164,18 @@ def test_a_sweeps_memory_does_not_grow_with_days(python):
     """)
     _, short, long = map(int, done.stdout.split())
     assert long - short < 2000  # KB. One byte for each world and step would be 28,000.
+
+
+@pytest.mark.parametrize(
+    "experiment",
+    [
+        lambda model, paths: ns.sweep(model, paths, "mood.mean", days=1),
+        lambda model, paths: ns.sweep_points(model, paths, "mood.mean", days=1),
+        lambda model, paths: ns.tune(model, paths, {"mood.mean": 0.5}, budget=4, days=1),
+        lambda model, paths: ns.sensitivity(model, paths, "mood.mean", samples=8, days=1),
+    ],
+)
+def test_a_path_of_an_agent_type_that_nobody_has_is_warned_of(experiment):
+    with pytest.warns(UserWarning, match="no agent is of the type child") as caught:
+        experiment(ns.example("village"), {"child:boredom.rate": (5, 10)})
+    assert [warning.filename for warning in caught] == [__file__]
