@@ -16,6 +16,8 @@ from needsim.model.toml_writer import to_toml
 
 #: The size of the largest model file or Unity file that is read.
 MAX_FILE_BYTES = 10_000_000
+#: The first bytes of a saved simulation.
+SAVE_MAGIC = b"needsim-simulation "
 
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
 _MARKS = [
@@ -54,6 +56,8 @@ def read_text(path: str | os.PathLike[str]) -> str:
     """The text of a file of at most MAX_FILE_BYTES, as `decode` gives it."""
     with open(path, "rb") as file:
         data = file.read(MAX_FILE_BYTES + 1)
+    if data.startswith(SAVE_MAGIC):
+        raise ModelError("this is a saved simulation; open it with Simulation.load")
     check_size(len(data))
     return decode(data)
 

@@ -131,7 +131,8 @@ class Model(Record):
     def to_dict(self) -> dict[str, Any]:
         """The model as JSON-safe dicts and lists, without the fields that are at their defaults.
 
-        An equation written in Python appears as "python".
+        `step_minutes` and `start_hour` are always there. An equation written in Python appears as
+        "python".
         """
         clock = {"step_minutes": self.step_minutes, "start_hour": self.start_hour}
         return {"format": FORMAT, **clock, **self._to_plain()}

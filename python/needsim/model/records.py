@@ -12,6 +12,8 @@ from needsim.model.spelling import at, fold, shown, suggestion
 
 _Entry = TypeVar("_Entry")
 
+_TOP_LEVEL_VALUES = ("format", "step_minutes", "start_hour")
+
 
 class Table(Mapping[str, _Entry], Generic[_Entry]):
     """A read-only mapping. Order counts between two tables, since effects apply in order."""
@@ -119,6 +121,11 @@ def match_fields(data: object, defaults: Mapping[str, object], place: str) -> di
     matched = {}
     for key, value in data.items():
         name = names.get(fold(key)) if isinstance(key, str) else None
+        if name is None and place and key in _TOP_LEVEL_VALUES:
+            raise ModelError(
+                f"{place}: {key!r} is a field of the model itself; in a TOML file, move it above "
+                "the first [section]"
+            )
         if name is None:
             raise ModelError(f"{where}: unknown field {shown(key)}{suggestion(str(key), defaults)}")
         if name in matched:

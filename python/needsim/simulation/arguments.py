@@ -97,6 +97,10 @@ def recorded(
         if record != "all":
             raise ValueError(f"record must be 'all', a count or a dict, got {record!r}")
         return np.arange(worlds), np.arange(agents)
+    if isinstance(record, bool | list | tuple | range):
+        raise TypeError(
+            f"record must be 'all', a count or a dict such as {{'agents': [0, 2]}}, got {record!r}"
+        )
     if not isinstance(record, Mapping):
         count = whole(record, "record")
         return np.arange(min(count, 1)), np.arange(min(count, agents))

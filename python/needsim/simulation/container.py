@@ -16,14 +16,13 @@ from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.errors import ModelError
-from needsim.model.files import atomic_write
+from needsim.model.files import SAVE_MAGIC, atomic_write
 from needsim.model.spelling import shown
 
 #: The version of the format that this release writes, and the newest that it reads.
 FORMAT = 1
 
-_MAGIC = b"needsim-simulation "
-_FIRST_LINE = re.compile(_MAGIC + rb"format=(\d+) bytes=(\d+) sha256=([0-9a-f]{64})\n")
+_FIRST_LINE = re.compile(SAVE_MAGIC + rb"format=(\d+) bytes=(\d+) sha256=([0-9a-f]{64})\n")
 _LONGEST_LINE = 160
 #: The file's bytes, the core's copy of the state, and the new simulation's own.
 _COPIES_TO_LOAD = 3
@@ -74,7 +73,7 @@ def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
 def seal(body: bytes, version: int = FORMAT) -> bytes:
     """A whole file: `body` behind the first line that vouches for it."""
     checksum = _checksum(b"%d" % version, body)
-    return _MAGIC + b"format=%d bytes=%d sha256=%s\n" % (version, len(body), checksum) + body
+    return SAVE_MAGIC + b"format=%d bytes=%d sha256=%s\n" % (version, len(body), checksum) + body
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Any, Arrays]:
@@ -116,7 +115,7 @@ def _checksum(version: bytes, body: bytes) -> bytes:
 def _parse(line: bytes) -> tuple[bytes, int, bytes]:
     if match := _FIRST_LINE.fullmatch(line):
         return match[1], int(match[2]), match[3]
-    if not _MAGIC.startswith(line[: len(_MAGIC)]):
+    if not SAVE_MAGIC.startswith(line[: len(SAVE_MAGIC)]):
         raise ModelError(
             "this is not a saved simulation, or its first bytes were altered; a model file is "
             "opened with Model.load"

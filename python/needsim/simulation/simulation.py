@@ -173,10 +173,12 @@ class Simulation:
         if not isinstance(key, str):
             name, index = _name_and_index(key)
             return np.asarray(self[name])[index]
-        numbers = self._core.read(key, self._worlds, self._seats)
+        numbers = self._core.read(key if key.isascii() else _name(key), self._worlds, self._seats)
         if self._is_stock(key):
             return numbers[:, 0] if self._worlds else float(numbers[0])
         return numbers if self._agents else numbers[..., :0]
+
+    __iter__ = None  # Else `in` and `for` would call __getitem__ with numbers.
 
     def __setitem__(self, key: str | tuple[Any, ...], level: ArrayLike) -> None:
         """Sets a level, for all agents or with `sim[name, index]`. It must lie in its range."""
@@ -397,7 +399,7 @@ def _name(name: object) -> str:
     if not isinstance(name, str):
         raise TypeError(f"expected a name, such as 'hunger', got {name!r}")
     if not name.isascii() and name.encode(errors="replace").decode() != name:
-        raise ValueError(f"the name {name!r} is not valid Unicode: it holds a lone surrogate")
+        raise UnknownNameError(f"the name {name!r} is not valid Unicode: it holds a lone surrogate")
     return name
 
 

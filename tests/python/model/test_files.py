@@ -271,3 +271,15 @@ def test_a_format_1_file_opens_in_every_later_release():
     sim.run(hours=1)
     assert sim["hunger"][0] == pytest.approx(0.75 - 0.12)
     assert sim["sleepiness"][0] == pytest.approx(2)
+
+
+def test_a_field_of_the_model_below_a_section_is_told_to_move_up(tmp_path):
+    (tmp_path / "pet.toml").write_text("[needs.thirst]\ndecay = 0.1\n\nstep_minutes = 5\n")
+    with pytest.raises(ns.ModelError, match=r"thirst: 'step_minutes'.*above the first \[section"):
+        ns.Model.load(tmp_path / "pet.toml")
+
+
+def test_a_saved_simulation_is_not_mistaken_for_a_damaged_model(tmp_path):
+    ns.Simulation(ns.example("basic")).save(tmp_path / "saved")
+    with pytest.raises(ns.ModelError, match=r"Simulation\.load"):
+        ns.Model.load(tmp_path / "saved")
