@@ -19,7 +19,11 @@ function(needsim_add_kernel isa)
   target_link_libraries(needsim_kernel_${isa} PRIVATE Eigen3::Eigen)
   target_compile_definitions(needsim_kernel_${isa} PRIVATE
     NEEDSIM_ISA=${isa} NEEDSIM_ISA_NAME="${isa}" Eigen=needsim_eigen_${isa} EIGEN_NO_IO)
-  target_compile_options(needsim_kernel_${isa} PRIVATE -O2 -Wno-ignored-attributes ${ARGN})
+  target_compile_options(needsim_kernel_${isa} PRIVATE -Wno-ignored-attributes ${ARGN})
+  # Its many small handlers gain nothing from -O3, and take minutes to optimise once instrumented.
+  if(NOT NEEDSIM_SANITIZE)
+    target_compile_options(needsim_kernel_${isa} PRIVATE -O2)
+  endif()
   target_sources(needsim_core PRIVATE $<TARGET_OBJECTS:needsim_kernel_${isa}>)
 endfunction()
 
