@@ -120,7 +120,8 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 @linux_only
 def test_a_sweep_runs_just_below_the_memory_limit_and_is_refused_just_above(python):
-    # The manual's sum: 16 bytes a number, 16 * (paths + 4) a point, and 32 MB for a batch.
+    # The manual's sum: 16 bytes a number, 16 * (paths + 4) a point, and 32 MB for a batch,
+    # out of what is free less a reserve of 32 MB.
     done = python("""
         import resource
         import numpy as np
@@ -137,7 +138,7 @@ def test_a_sweep_runs_just_below_the_memory_limit_and_is_refused_just_above(pyth
         room = 300e6
         mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (int(mapped + room), resource.RLIM_INFINITY))
-        limit = (room - 32e6) / (16 * 4 + 16 * (2 + 4)) / 1000
+        limit = (room - 32e6 - 32e6) / (16 * 4 + 16 * (2 + 4)) / 1000
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         try:
             sweep(int(1.05 * limit))
@@ -147,7 +148,7 @@ def test_a_sweep_runs_just_below_the_memory_limit_and_is_refused_just_above(pyth
         last = sweep(int(0.95 * limit))["fun.last"]
         assert abs(last[-1, -1, 0] - (1 - 24 * 0.01)) < 1e-12
     """)
-    assert re.search(r"1,758,000 points.* 0\.313 GB .*give `grid` fewer values", done.stdout)
+    assert re.search(r"1,548,000 points.* 0\.28 GB .*give `grid` fewer values", done.stdout)
 
 
 @linux_only
