@@ -18,7 +18,7 @@
 namespace needsim {
 
 namespace detail {
-struct Session;
+struct Runtime;
 }
 
 /// Another value for the field at `path`, which may begin with an agent type: `child:fun.decay`.
@@ -136,7 +136,7 @@ class Simulation {
   void restore(State state);
 
  private:
-  std::shared_ptr<detail::Session> session_;
+  std::shared_ptr<detail::Runtime> runtime_;
 };
 
 }  // namespace needsim

@@ -4,7 +4,7 @@
 
 #include "compile/formulas.hpp"
 #include "engine/equations.hpp"
-#include "engine/session.hpp"
+#include "engine/runtime.hpp"
 #include "needsim/simulation.hpp"
 #include "text.hpp"
 
@@ -118,14 +118,14 @@ class Narrator {
 }  // namespace
 
 std::vector<Consideration> Simulation::explain(std::int64_t agent, std::int64_t world) const {
-  const Session::Use session(*session_);
-  const Engine& engine = *session->engine;
+  const Runtime::Use runtime(*runtime_);
+  const Engine& engine = *runtime->engine;
   const Catalog& catalog = engine.catalog();
-  const State& state = session->state;
-  const std::int64_t row = session->row(agent, world);
+  const State& state = runtime->state;
+  const std::int64_t row = runtime->row(agent, world);
   const bool shares = !catalog.spec.stocks.empty();
 
-  Stepper stepper(session->engine, engine.code().blueprint);
+  Stepper stepper(runtime->engine, engine.code().blueprint);
   Timetable timetable(catalog, engine.code().blueprint);
   timetable.fill_steps(state.time.step, state.settled, 1);
   stepper.load(state, shares ? row - agent : row, shares ? engine.seats : 1, timetable.moment(0));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/session.hpp"
+#include "engine/runtime.hpp"
 #include "needsim/simulation.hpp"
 
 namespace needsim {
@@ -28,15 +28,15 @@ void check_time(const State& state) {
           "its levels are ahead of its time");
 }
 
-void check_levels(const Session& session, const State& state) {
-  const Engine& engine = *session.engine;
+void check_levels(const Runtime& runtime, const State& state) {
+  const Engine& engine = *runtime.engine;
   const Catalog& catalog = engine.catalog();
   for (int store = 0; store < catalog.store_count(); ++store) {
     const Level& level = catalog.stored(store);
     const auto column = state.levels.col(store).array();
     require((column >= level.min && column <= level.max).all(), level.name + " is out of range");
     if (!level.is_stock()) continue;
-    const Eigen::ArrayXd capacities = session.capacities(store);
+    const Eigen::ArrayXd capacities = runtime.capacities(store);
     for (Eigen::Index world = 0; world < capacities.size(); ++world) {
       const auto shared = column.segment(world * engine.seats, engine.seats);
       require((shared == shared[0]).all(), level.name + " differs within a world");
@@ -80,11 +80,11 @@ void check_activities(const Engine& engine, const State& state) {
 
 }  // namespace
 
-State Simulation::state() const { return Session::Use(*session_)->state; }
+State Simulation::state() const { return Runtime::Use(*runtime_)->state; }
 
 void Simulation::restore(State state) {
-  const Session::Use session(*session_);
-  const Engine& engine = *session->engine;
+  const Runtime::Use runtime(*runtime_);
+  const Engine& engine = *runtime->engine;
   const Catalog& catalog = engine.catalog();
   check_time(state);
   if (state.settled == 0) state.held.resize(0, 0);
@@ -94,10 +94,10 @@ void Simulation::restore(State state) {
               (state.settled == 0 ||
                has_shape(state.held, engine.rows(), catalog.equation_count() + 1)),
           "it has other agents, levels or actions");
-  check_levels(*session, state);
+  check_levels(*runtime, state);
   check_activities(engine, state);
-  session->state = std::move(state);
-  session->changed();
+  runtime->state = std::move(state);
+  runtime->changed();
 }
 
 }  // namespace needsim

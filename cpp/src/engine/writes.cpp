@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "engine/session.hpp"
+#include "engine/runtime.hpp"
 #include "needsim/simulation.hpp"
 #include "text.hpp"
 
@@ -26,11 +26,11 @@ void check_rows(const std::vector<std::int64_t>& rows, std::int64_t count) {
 /// A level being written, whose rows are agents or, for a stock, worlds.
 class Target {
  public:
-  Target(Session& session, const std::string& name, const std::vector<std::int64_t>& rows,
+  Target(Runtime& runtime, const std::string& name, const std::vector<std::int64_t>& rows,
          Eigen::Index numbers)
-      : level(session.engine->catalog().levels[session.engine->level_index(name)]),
-        session_(session) {
-    const Engine& engine = *session.engine;
+      : level(runtime.engine->catalog().levels[runtime.engine->level_index(name)]),
+        runtime_(runtime) {
+    const Engine& engine = *runtime.engine;
     if (level.equation != kNone) {
       throw std::invalid_argument(name + " is an equation drive, which is read-only; change what " +
                                   "its equation reads");
@@ -39,17 +39,17 @@ class Target {
       throw std::invalid_argument("a write needs one number for each row");
     }
     check_rows(rows, engine.options.worlds * (level.is_stock() ? 1 : engine.agents));
-    if (level.is_stock()) capacities_ = session.capacities(level.store);
+    if (level.is_stock()) capacities_ = runtime.capacities(level.store);
   }
 
   /// The most that a row may hold, in the level's own scale.
   double max(std::int64_t row) const { return level.is_stock() ? capacities_[row] : level.max; }
 
-  double stored(std::int64_t row) const { return session_.state.levels(row * span(), level.store); }
+  double stored(std::int64_t row) const { return runtime_.state.levels(row * span(), level.store); }
 
   void store(std::int64_t row, double number) const {
-    const Level& holder = session_.engine->catalog().stored(level.store);
-    session_.state.levels.col(level.store)
+    const Level& holder = runtime_.engine->catalog().stored(level.store);
+    runtime_.state.levels.col(level.store)
         .segment(row * span(), span())
         .setConstant(clip(number, holder.min, level.is_stock() ? max(row) : holder.max));
   }
@@ -57,16 +57,16 @@ class Target {
   /// What the store holds when the level reads `number`.
   double to_store(double number) const {
     if (!level.synced) return number;
-    const Level& holder = session_.engine->catalog().stored(level.store);
+    const Level& holder = runtime_.engine->catalog().stored(level.store);
     return (level.scale > 0 ? holder.min : holder.max) + (number * level.scale);
   }
 
   const Level& level;
 
  private:
-  std::int64_t span() const { return level.is_stock() ? session_.engine->seats : 1; }
+  std::int64_t span() const { return level.is_stock() ? runtime_.engine->seats : 1; }
 
-  Session& session_;
+  Runtime& runtime_;
   Eigen::ArrayXd capacities_;
 };
 
@@ -97,8 +97,8 @@ void carry_over(const Engine& engine, const State& old, State& grown) {
 
 void Simulation::set(const std::string& level, const std::vector<std::int64_t>& rows,
                      const Eigen::ArrayXd& levels) {
-  const Session::Use session(*session_);
-  const Target target(*session, level, rows, levels.size());
+  const Runtime::Use runtime(*runtime_);
+  const Target target(*runtime, level, rows, levels.size());
   for (Eigen::Index index = 0; index < levels.size(); ++index) {
     const double high = target.max(rows[index]);
     if (levels[index] >= target.level.min && levels[index] <= high) continue;
@@ -107,7 +107,7 @@ void Simulation::set(const std::string& level, const std::vector<std::int64_t>& 
                                 show(levels[index]) + "; `change` adds an amount and clamps");
   }
   if (rows.empty()) return;
-  session->settle();
+  runtime->settle();
   for (Eigen::Index index = 0; index < levels.size(); ++index) {
     target.store(rows[index], target.to_store(levels[index]));
   }
@@ -115,12 +115,12 @@ void Simulation::set(const std::string& level, const std::vector<std::int64_t>& 
 
 Eigen::ArrayXd Simulation::change(const std::string& level, const std::vector<std::int64_t>& rows,
                                   const Eigen::ArrayXd& amounts) {
-  const Session::Use session(*session_);
-  const Target target(*session, level, rows, amounts.size());
+  const Runtime::Use runtime(*runtime_);
+  const Target target(*runtime, level, rows, amounts.size());
   if (!amounts.allFinite()) {
     throw std::invalid_argument("a change to " + level + " must be finite, not NaN or infinite");
   }
-  if (!rows.empty()) session->settle();
+  if (!rows.empty()) runtime->settle();
   Eigen::ArrayXd changes(amounts.size());
   for (Eigen::Index index = 0; index < amounts.size(); ++index) {
     const double before = target.stored(rows[index]);
@@ -132,8 +132,8 @@ Eigen::ArrayXd Simulation::change(const std::string& level, const std::vector<st
 
 Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
     const std::string& action, const std::vector<std::int64_t>& rows) {
-  const Session::Use session(*session_);
-  const Engine& engine = *session->engine;
+  const Runtime::Use runtime(*runtime_);
+  const Engine& engine = *runtime->engine;
   const auto found = engine.catalog().find_action(action);
   if (!found) {
     throw UnknownName("unknown action " + quote(action) +
@@ -146,7 +146,7 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
   auto next = ordered.begin();
   bool started = false;
   Eigen::Array<bool, Eigen::Dynamic, 1> doing(engine.rows());
-  State state = session->viewer().settle(session->state, [&](Stepper& stepper) {
+  State state = runtime->viewer().settle(runtime->state, [&](Stepper& stepper) {
     Tile& tile = stepper.tile;
     std::vector<int> lanes;
     for (; next != ordered.end() && *next < tile.first_row() + tile.lanes(); ++next) {
@@ -158,14 +158,14 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
       doing[tile.first_row() + lane] = seat.in(seat.block.doing[*found]);
     }
   });
-  if (started) session->state = std::move(state);
+  if (started) runtime->state = std::move(state);
   return doing;
 }
 
 std::int64_t Simulation::add_agent(const std::optional<std::string>& name,
                                    const std::optional<std::string>& type) {
-  const Session::Use session(*session_);
-  const std::shared_ptr<const Engine> old = session->engine;
+  const Runtime::Use runtime(*runtime_);
+  const std::shared_ptr<const Engine> old = runtime->engine;
   SimulationOptions options = old->options;
   if (options.agents.empty() || options.agents.back().type != type) {
     options.agents.push_back({type, 0});
@@ -174,27 +174,27 @@ std::int64_t Simulation::add_agent(const std::optional<std::string>& name,
   if (name) options.names[old->agents] = *name;
   auto engine = std::make_shared<const Engine>(old->model, std::move(options));
   State grown = initial_state(engine);
-  session->settle();
-  carry_over(*old, session->state, grown);
-  session->replace(std::move(engine), std::move(grown));
+  runtime->settle();
+  carry_over(*old, runtime->state, grown);
+  runtime->replace(std::move(engine), std::move(grown));
   return old->agents;
 }
 
 Simulation Simulation::fork(const std::vector<Override>& overrides) const {
   Simulation copy(*this);
   if (overrides.empty()) return copy;
-  Session& session = *copy.session_;
-  SimulationOptions options = session.engine->options;
+  Runtime& runtime = *copy.runtime_;
+  SimulationOptions options = runtime.engine->options;
   options.overrides.insert(options.overrides.end(), overrides.begin(), overrides.end());
-  auto engine = std::make_shared<const Engine>(session.engine->model, std::move(options));
+  auto engine = std::make_shared<const Engine>(runtime.engine->model, std::move(options));
   initial_state(engine);  // For its checks of the new traits.
-  session.settle();
-  session.replace(engine, std::move(session.state));
+  runtime.settle();
+  runtime.replace(engine, std::move(runtime.state));
   for (int store = engine->catalog().first_stock; store < engine->catalog().store_count();
        ++store) {
-    const Eigen::ArrayXd capacities = session.capacities(store);
+    const Eigen::ArrayXd capacities = runtime.capacities(store);
     for (std::int64_t row = 0; row < engine->rows(); ++row) {
-      double& level = session.state.levels(row, store);
+      double& level = runtime.state.levels(row, store);
       level = std::min(level, capacities[row / engine->seats]);
     }
   }

@@ -11,12 +11,12 @@
 namespace needsim::detail {
 
 /// What a Simulation is made of.
-struct Session {
-  /// Holds the session for one call.
+struct Runtime {
+  /// Holds the runtime for one call.
   class Use {
    public:
-    explicit Use(Session& session) : session_(session) {
-      if (session.busy_.exchange(true, std::memory_order_acquire)) {
+    explicit Use(Runtime& runtime) : runtime_(runtime) {
+      if (runtime.busy_.exchange(true, std::memory_order_acquire)) {
         throw SimulationError(
             "this simulation is in the middle of another call. An equation must read its `agent` "
             "and change nothing, and threads must take turns or each use a fork");
@@ -24,16 +24,16 @@ struct Session {
     }
     Use(const Use&) = delete;
     Use& operator=(const Use&) = delete;
-    ~Use() { session_.busy_.store(false, std::memory_order_release); }
+    ~Use() { runtime_.busy_.store(false, std::memory_order_release); }
 
-    Session* operator->() const { return &session_; }
-    Session& operator*() const { return session_; }
+    Runtime* operator->() const { return &runtime_; }
+    Runtime& operator*() const { return runtime_; }
 
    private:
-    Session& session_;
+    Runtime& runtime_;
   };
 
-  Session(std::shared_ptr<const Engine> compiled, State initial, GameClock game_clock)
+  Runtime(std::shared_ptr<const Engine> compiled, State initial, GameClock game_clock)
       : engine(std::move(compiled)), state(std::move(initial)), clock(game_clock) {}
 
   Viewer& viewer() {

@@ -1,10 +1,10 @@
-#include "engine/session.hpp"
+#include "engine/runtime.hpp"
 
 #include <stdexcept>
 
 namespace needsim::detail {
 
-void Session::advance(GameTime target, Observer* observer, const Poll& poll) {
+void Runtime::advance(GameTime target, Observer* observer, const Poll& poll) {
   constexpr std::int64_t kSmallRows = 65'536;
   if (target.step == state.time.step) {
     state.time = target;
@@ -21,7 +21,7 @@ void Session::advance(GameTime target, Observer* observer, const Poll& poll) {
   runner_->run(state, target, poll);
 }
 
-std::int64_t Session::row(std::int64_t agent, std::int64_t world) const {
+std::int64_t Runtime::row(std::int64_t agent, std::int64_t world) const {
   const auto check = [](const char* kind, std::int64_t index, std::int64_t count) {
     if (index >= 0 && index < count) return;
     throw std::out_of_range("there is no " + std::string(kind) + " " + std::to_string(index) +
@@ -32,7 +32,7 @@ std::int64_t Session::row(std::int64_t agent, std::int64_t world) const {
   return (world * engine->seats) + agent;
 }
 
-Eigen::ArrayXd Session::capacities(int store) const {
+Eigen::ArrayXd Runtime::capacities(int store) const {
   const Slot& bound = engine->code().upper_bounds[store];
   Eigen::ArrayXd bounds(engine->options.worlds);
   Tile tile(engine, engine->code().blueprint);
