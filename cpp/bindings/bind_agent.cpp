@@ -60,7 +60,8 @@ void bind_reads(py::class_<View>& view) {
 
 std::string normal_name(const py::str& name) {
   if (PyUnicode_IS_ASCII(name.ptr())) return name;
-  return py::module_::import("unicodedata").attr("normalize")("NFKC", name).cast<std::string>();
+  const py::object normal = py::module_::import("unicodedata").attr("normalize")("NFKC", name);
+  return normal.attr("encode")("utf-8", "backslashreplace").cast<std::string>();
 }
 
 void bind_agent(py::module_& module) {

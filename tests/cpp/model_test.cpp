@@ -42,6 +42,8 @@ TEST(Model, MalformedTreesAreRefused) {
   EXPECT_REFUSED(spec.needs[0].decay = Expr::call("if", {1}), "takes 3 arguments");
   EXPECT_REFUSED(spec.needs[0].decay = Expr::call("doing", {1}), "an action's name");
   EXPECT_REFUSED(spec.needs[0].decay = Expr::call("open", {1}), "unknown function");
+  EXPECT_REFUSED(spec.needs[0].utility = Expr::call("Power", {2}), "such as \"x**2\"");
+  EXPECT_REFUSED(spec.needs[0].utility = named("linear"), "such as \"x**2\"");
   EXPECT_REFUSED(spec.needs[0].decay = curves::power(2), "only a curve has an x");
   EXPECT_REFUSED(spec.needs[0].utility = curves::power(2) + curves::power(3), "two fields");
   Expr sum = named("hour");
@@ -63,6 +65,14 @@ TEST(Model, ParametersThatDoubleDoNotExpand) {
     spec.parameters.emplace_back("p" + std::to_string(index), last + last);
   }
   EXPECT_EQ(Simulation(Model(spec)).read("p200")[0], 0x1p200);
+}
+
+TEST(Model, WarnsOfAnUntilBeyondALevelsRange) {
+  ModelSpec spec = camp();
+  spec.actions[0].until = named("hunger") >= 100;
+  EXPECT_TRUE(Model(spec).warnings().back().starts_with("eat: this action would never end"));
+  spec.actions[0].minutes = 30;
+  EXPECT_EQ(Model(spec).warnings(), Model(camp()).warnings());
 }
 
 TEST(Model, WarnsOfWhatCanNeverHappen) {

@@ -162,7 +162,8 @@ Term Lowerer::call(const Expr& expression, Scope& scope) {
   if (given >= least && given <= most) return;
   throw ModelError(place(scope.path) + ": " + call->text + "() takes " + std::to_string(least) +
                    (most > least ? " or more" : "") + (least == 1 ? " argument" : " arguments") +
-                   ", but is given " + std::to_string(given));
+                   ", but is given " + std::to_string(given) +
+                   (call->text == "between" ? "; write between(hour, 7, 21)" : ""));
 }
 
 [[gnu::noinline]] Term Lowerer::doing(const Expr& expression, const Scope& scope) {
@@ -224,10 +225,12 @@ Term Lowerer::call(const Expr& expression, Scope& scope) {
     throw ModelError(place(scope.path) + ": " + quote(name) +
                      " is a number, not a curve or a function; to multiply, write *");
   }
+  const std::string hint = curve_object_hint(name);
   std::vector<std::string> names = {"doing", "uniform", "normal", "random"};
   for (const auto& [known, function] : built_ins()) names.push_back(known);
   for (const auto& [known, shape] : catalog_.spec.curves) names.push_back(known);
-  throw ModelError(place(scope.path) + ": unknown function " + quote(name) + suggest(name, names));
+  throw ModelError(place(scope.path) + ": unknown function " + quote(name) +
+                   (hint.empty() ? suggest(name, names) : hint));
 }
 
 }  // namespace needsim::detail

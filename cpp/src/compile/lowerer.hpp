@@ -159,6 +159,9 @@ Term stored_term(const Catalog& catalog, Graph& graph, int store);
 /// One of the MomentSlots.
 Term moment_term(Graph& graph, int slot);
 
+/// The end of a message about an unknown name that is a kind of curve object; else empty.
+std::string curve_object_hint(const std::string& name);
+
 /// "hunger.weight: must be 0 or more, but is -1".
 std::string broken(const Requirement& requirement, double number);
 

@@ -24,6 +24,16 @@ Term moment_term(Graph& graph, int slot) {
                       slot == kHour ? kByHour : kByTime);
 }
 
+std::string curve_object_hint(const std::string& name) {
+  for (const char* kind : {"linear", "Linear", "power", "Power", "logistic", "Logistic"}) {
+    if (name == kind) {
+      return R"(; write a curve as an expression in x, such as "x**2", or as a table such as )"
+             R"({ kind = "power", exponent = 2 })";
+    }
+  }
+  return "";
+}
+
 Term Lowerer::store(int store) {
   const Level& owner = catalog_.stored(store);
   reads_.stores.set(store);
@@ -159,6 +169,7 @@ std::optional<Term> Lowerer::find(const std::string& name, const Scope& scope) {
 std::string Lowerer::unknown(const std::string& name) const {
   const std::string problem = "unknown name " + quote(name);
   if (name == "x") return problem + "; only a curve has an x";
+  if (const std::string hint = curve_object_hint(name); !hint.empty()) return problem + hint;
   if (catalog_.find_action(name)) return problem + "; to test an action, write doing(" + name + ")";
   std::vector<std::string> names = catalog_.level_names();
   for (const std::string& path : paths_of(table_)) names.push_back(path);

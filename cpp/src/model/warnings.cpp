@@ -50,6 +50,14 @@ class Inspector {
     return false;
   }
 
+  /// Whether the ranges of the levels rule out its `until`, and it has no `minutes` either.
+  bool is_endless(int action) {
+    return compiler_.each([&](Lowerer& lowerer) { return formulas::until(lowerer, action); })
+               .is(0) &&
+           compiler_.each([&](Lowerer& lowerer) { return formulas::minutes(lowerer, action); })
+               .is(kInfinity);
+  }
+
   /// The level, if `until` waits for one that nothing but the action's own `on_finish` moves in
   /// the right direction.
   std::optional<int> awaits_own_finish(int action) {
@@ -142,7 +150,11 @@ std::vector<std::string> Model::warnings() const {
       found.push_back(name + ": this action relieves nothing and supplies nothing, so no agent " +
                       "will choose it; check the signs in its rates, on_start and on_finish");
     }
-    if (const auto level = inspector.awaits_own_finish(action)) {
+    if (inspector.is_endless(action)) {
+      found.push_back(name +
+                      ": this action would never end, because its until cannot hold within the " +
+                      "levels' ranges; a need lies in 0..1, so wait for one that is `>= 1`");
+    } else if (const auto level = inspector.awaits_own_finish(action)) {
       found.push_back(name + ": this action would never end, because its until waits for " +
                       quote(catalog.levels[*level].name) + ", which only its own on_finish " +
                       "moves that way; give it minutes, or move that amount to its rates");
