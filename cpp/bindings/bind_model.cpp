@@ -99,9 +99,6 @@ void bind_model(py::module_& module) {
       .def_property_readonly("action_names", &Model::action_names)
       .def_property_readonly("warnings", &Model::warnings)
       .def("sample_curve", &Model::sample_curve);
-  module.attr("MAX_LEVELS") = kMaxLevels;
-  module.attr("MAX_ACTIONS") = kMaxActions;
-  module.attr("MAX_PLAN_DEPTH") = kMaxPlanDepth;
   module.def("closest", &detail::closest);
 }
 

@@ -11,10 +11,6 @@ _Floats = NDArray[np.float64]
 _Rows = NDArray[np.int64]
 _Progress = Callable[[float], object] | None
 
-MAX_LEVELS: int
-MAX_ACTIONS: int
-MAX_PLAN_DEPTH: int
-
 def build_info() -> dict[str, str]: ...
 def usable_processors() -> int: ...
 def require_memory(bytes: float, what: str, fix: str, /) -> None: ...

@@ -13,10 +13,6 @@ int reserve(std::map<NodeId, int>& list, NodeId node, int& count) {
   return entry->second;
 }
 
-bool is_comparison(Op op) {
-  return (op >= Op::kLess && op <= Op::kNotEqual) || op == Op::kInside || op == Op::kOutside;
-}
-
 }  // namespace
 
 bool Assembler::Value::same_column(const Value& other) const {

@@ -178,7 +178,6 @@ Term Lowerer::call(const Expr& expression, Scope& scope) {
                      suggest(argument->text, catalog_.action_names()));
   }
   reads_.changing = reads_.per_agent = "doing(" + argument->text + ")";
-  reads_.action = true;
   return compare(Op::kEqual, index_column(graph_, catalog_.columns.action, kByState), *action);
 }
 

@@ -24,8 +24,7 @@ bool is_boolean(const Graph& graph, const Node& node) {
     case Op::kSelect:
       return operand(1) && operand(2);
     default:
-      return (node.op >= Op::kLess && node.op <= Op::kNotEqual) || node.op == Op::kInside ||
-             node.op == Op::kOutside;
+      return is_comparison(node.op);
   }
 }
 

@@ -22,6 +22,11 @@ inline constexpr NodeId kNoNode = -1;
 /// at a step's start, which comes round again, and kByTime is any other time.
 enum Varies : std::uint8_t { kByAgent = 1, kByHour = 2, kByTime = 4, kByState = 8 };
 
+/// Whether the operation gives 1 or 0, and so can go straight to a word.
+inline bool is_comparison(Op op) {
+  return (op >= Op::kLess && op <= Op::kNotEqual) || op == Op::kInside || op == Op::kOutside;
+}
+
 struct Node {
   enum class Kind : std::uint8_t { kConstant, kColumn, kMoment, kByAction, kOperation };
 

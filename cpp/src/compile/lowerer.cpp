@@ -31,8 +31,6 @@ void Reads::include(const Reads& other) {
   if (per_agent.empty()) per_agent = other.per_agent;
   random = random || other.random;
   mood = mood || other.mood;
-  time = time || other.time;
-  action = action || other.action;
   external = external || other.external;
   last_equation = std::max(last_equation, other.last_equation);
   stores |= other.stores;

@@ -41,8 +41,6 @@ struct Reads {
   std::string per_agent;
   bool random = false;
   bool mood = false;
-  bool time = false;
-  bool action = false;
   bool external = false;
   int last_equation = kNone;
   std::bitset<kMaxLevels> stores;

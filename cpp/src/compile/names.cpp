@@ -125,7 +125,6 @@ std::optional<Term> Lowerer::built_in(const std::string& name) {
   const int slot = name == "time" ? kTime : name == "hour" ? kHour : name == "day" ? kDay : kNone;
   if (slot == kNone) return std::nullopt;
   if (reads_.changing.empty()) reads_.changing = name;
-  reads_.time = true;
   return moment_term(graph_, view_.midpoint ? slot + kMidTime - kTime : slot);
 }
 

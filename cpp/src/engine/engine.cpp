@@ -145,12 +145,11 @@ double Engine::working_bytes(int columns) const {
 std::int64_t Engine::tile_rows(int lanes) const {
   if (catalog().spec.stocks.empty()) return lanes;
   // Up to three blocks more, where that leaves fewer lanes empty.
-  std::int64_t best = seats;
   const auto fill = [](std::int64_t count) {
     const std::int64_t blocks = (count + kLanes - 1) / kLanes;
     return static_cast<double>(count) / static_cast<double>(blocks * kLanes);
   };
-  best = std::max(best, lanes / seats * seats);
+  std::int64_t best = std::max(seats, lanes / seats * seats);
   for (int more = 1; more <= 3 && fill(best) < 0.9; ++more) {
     const std::int64_t count = (lanes + (more * kLanes)) / seats * seats;
     if (count > 0 && fill(count) > fill(best)) best = count;
