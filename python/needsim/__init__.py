@@ -22,6 +22,7 @@ from needsim.model import (
     TimeOfDay,
 )
 from needsim.mood import weighted_mood
+from needsim.population import Population
 from needsim.simulation import Result, Simulation
 from needsim.version import __version__, build_info
 
@@ -43,6 +44,7 @@ __all__ = [
     "ModelError",
     "Need",
     "OutputChange",
+    "Population",
     "Result",
     "Simulation",
     "SimulationError",

@@ -16,17 +16,23 @@ from needsim.errors import ModelError
 from needsim.model.expressions import normalize
 from needsim.model.spelling import check_name
 from needsim.model.values import to_expr
+from needsim.population import Population
 
-#: A count for each world, or a count for each agent type, in order.
-Agents = int | Mapping[str, int]
+#: A count for each world, a count for each agent type, in order, or a table of people.
+Agents = int | Mapping[str, int] | Population
 #: "all", that many agents of world 0, or {"worlds": [...], "agents": [...]}.
 Record = int | str | Mapping[str, Any]
 #: Runs of consecutive agents: their type, if any, and their count.
 Groups = tuple[tuple[str | None, int], ...]
 
 
-def agent_groups(agents: Agents) -> Groups:
+def agent_groups(agents: int | Mapping[str, int]) -> Groups:
     """The groups that an `agents` argument stands for. A Series serves as a dict."""
+    if hasattr(agents, "columns"):
+        raise TypeError(
+            "agents: a table of people goes in a Population, as in ns.Population(frame, "
+            "household='hh', type='status', weight='wgt')"
+        )
     if not hasattr(agents, "items"):
         return ((None, whole(agents, "agents")),)
     return tuple(

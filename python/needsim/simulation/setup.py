@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,14 @@ from needsim.arguments.layout import Layout
 from needsim.arguments.matching import numbers_for
 from needsim.errors import ModelError
 from needsim.model import Model
+from needsim.model.spelling import shown, suggestion
 from needsim.model.values import Value, from_plain, to_expr, typed_path
+from needsim.population import Population, cells, roster
+from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents, Groups, agent_groups, whole
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Override(NamedTuple):
@@ -46,10 +52,16 @@ class Setup:
     """A simulation's model, agents and overrides, all checked for their types.
 
     Attributes:
+        groups: Runs of agents by type. With a population they begin with its counts by type,
+            which are not in the agents' order.
         worlds: None for a single world whose arrays have no world axis.
         threads: 0 for as many as are worth it.
         names: Agents' names by index.
         world_ids: The index under which each world draws; its own, if this is empty.
+        population: The table that the first agents come from, if any. Its columns lie beneath
+            `overrides`.
+        newcomers: How many of the last agents were added after the start.
+        joined: With a population, the id and the household's id of each of those.
     """
 
     model: Model
@@ -60,6 +72,9 @@ class Setup:
     threads: int = 0
     names: Mapping[int, str] = field(default_factory=dict)
     world_ids: Sequence[int] | NDArray[np.int64] = ()
+    population: Population | None = None
+    newcomers: int = 0
+    joined: tuple[tuple[Hashable, Hashable], ...] = ()
 
     @classmethod
     def of(
@@ -71,12 +86,22 @@ class Setup:
                 f"model must be a Model, such as example('household') or Model.load(path), got "
                 f"{type(model).__name__}"
             )
-        return cls(
+        setup = cls(
             model,
-            agent_groups(agents),
+            () if isinstance(agents, Population) else agent_groups(agents),
             None if worlds is None else whole(worlds, "worlds", least=1),
             whole(seed, "seed", most=2**64 - 1),
             threads=0 if threads is None else whole(threads, "threads", least=1, most=2**20),
+        )
+        if not isinstance(agents, Population):
+            return setup
+        reading = Reading(agents, model)
+        counts = np.bincount(reading.types).tolist()
+        groups = tuple(each for each in zip(setup._kinds, counts, strict=False) if each[1])
+        reading.warn_of_near_misses()
+        warn_of_absent_types(reading.paths, groups)
+        return replace(
+            setup, groups=groups, names=dict(enumerate(agents.names())), population=agents
         )
 
     @cached_property
@@ -97,33 +122,145 @@ class Setup:
     @cached_property
     def types(self) -> NDArray[np.object_]:
         """Each agent's type, or None: (agents,)."""
+        if self.population is not None:
+            return np.array(self._kinds, dtype=object)[self._type_numbers]
         kinds = np.array([kind for kind, _ in self.groups], dtype=object)
         return np.repeat(kinds, [count for _, count in self.groups])
+
+    @cached_property
+    def weights(self) -> NDArray[np.float64] | None:
+        """Each agent's weight, (agents,), or None if all count alike."""
+        weights = None if self.population is None else self.population.weights
+        if weights is None or not self.newcomers:
+            return weights
+        return np.append(weights, np.ones(self.newcomers))
+
+    @cached_property
+    def ids(self) -> pd.Index[Any] | None:
+        """Each agent's id, or None without a population."""
+        if self.population is None:
+            return None
+        return roster.extended(self.population.ids, [own for own, _ in self.joined])
+
+    @cached_property
+    def household_ids(self) -> pd.Index[Any] | None:
+        """The id of each household, or None unless a population names them."""
+        if self.population is None or (known := self.population.households) is None:
+            return None
+        homes = dict.fromkeys(home for _, home in self.joined)
+        return roster.extended(known, [home for home in homes if home not in known])
+
+    @cached_property
+    def households(self) -> NDArray[np.int64]:
+        """Each agent's household, as a place in `household_ids`, or else 0: (agents,)."""
+        if self.population is None or (ids := self.household_ids) is None:
+            return np.zeros(self.agents, dtype=np.int64)
+        numbers, added = self.population.household_numbers, self.joined
+        return np.append(numbers, [ids.get_loc(home) for _, home in added]) if added else numbers
+
+    @property
+    def column_paths(self) -> tuple[str, ...]:
+        """The paths that the population's columns set."""
+        return () if self.population is None else tuple(self._reading.paths)
+
+    @cached_property
+    def columns(self) -> tuple[Override, ...]:
+        """The population's columns that set a path, as the overrides that they amount to."""
+        traits = [] if self.population is None else self._reading.traits()
+        return tuple(Override(path, numbers[None]) for path, numbers in traits)
+
+    def who(self, agent: int) -> str:
+        """For a message: "agent 3" or, with a population, "id 'p17'"."""
+        return f"agent {agent}" if self.ids is None else f"id {cells.id_at(self.ids, agent)}"
+
+    def people(self) -> pd.DataFrame:
+        """A row for each agent: its id, type, name, household and weight, then its labels.
+
+        A label that has one of those five names, or "agent" or "world", gains "_label".
+        """
+        import pandas as pd
+
+        index = pd.RangeIndex(self.agents, name="agent")
+        names = np.full(self.agents, None, dtype=object)
+        names[list(self.names)] = list(self.names.values())
+        homes = self.households
+        columns: dict[Hashable, Any] = {
+            "id": index if self.ids is None else self.ids.to_flat_index(),
+            "type": self.types,
+            "name": names,
+            "household": homes if self.household_ids is None else self.household_ids[homes],
+            "weight": 1.0 if self.weights is None else self.weights,
+        }
+        if self.population is not None:
+            labels = self._reading.labels
+            for label in labels:
+                name = label
+                while name in (*columns, "agent", "world") or (name != label and name in labels):
+                    name = f"{name}_label"
+                columns[name] = self.population.column(label).reset_index(drop=True).reindex(index)
+        return pd.DataFrame(columns, index=index)
+
+    def grouping(self, by: Hashable) -> tuple[NDArray[np.int64], pd.Index[Any]]:
+        """Each agent's place among the groups, and the groups that have anybody, named `by`.
+
+        `by` is "type", or any column or index level of the population. Types come in the model's
+        order, and other values in a categorical's own or else sorted. Raises ModelError.
+        """
+        import pandas as pd
+
+        if not isinstance(by, Hashable) or isinstance(by, tuple):
+            raise TypeError(
+                f"by must be 'type' or the name of one column, got {type(by).__name__}; to group "
+                "by several, join them into one column of the table"
+            )
+        people = self.population
+        roles = {} if people is None else people.roles
+        known = [] if people is None else [*people.columns, *filter(None, people.ids.names)]
+        column = by if by in known and by != "type" else roles.get(str(by), by)
+        if column == roles.get("type") or (by == "type" and column not in known):
+            present, codes = np.unique(self._type_numbers, return_inverse=True)
+            return codes, pd.Index([self._kinds[at] or "no type" for at in present], name=by)
+        if people is None:
+            raise ModelError(
+                f"by: without a Population, agents can be grouped only by 'type', not {shown(by)}"
+            )
+        if column not in known:
+            hint = suggestion(str(by), map(str, ["type", *known]))
+            raise ModelError(f"by: the population has no column {shown(by)}{hint}")
+        if column == roles.get("household") and self.household_ids is not None:
+            codes, groups = roster.groups_of(pd.Series(self.household_ids[self.households]))
+        else:
+            codes, groups = roster.groups_of(people.column(column), self.newcomers)
+        return codes, groups.rename(by)
 
     def layout(self) -> Layout:
         """What a per-agent array or index is read against."""
         worlds = {} if self.worlds is None else {"world": self.worlds}
         named = {name: index for index, name in self.names.items()}
-        return Layout({**worlds, "agent": self.agents}, named)
+        return Layout({**worlds, "agent": self.agents}, named, self.ids)
 
     def build(self) -> _core.Simulation:
         """A new simulation at its start. It only borrows the model's Python equations."""
         return _core.Simulation(
             self.model._core,
             self.model.drive_types,
-            self.groups,
+            self.groups if self.population is None else tuple((kind, 1) for kind in self.types),
             self.worlds or 1,
             self.seed,
-            [override.to_core() for override in self.overrides],
+            [override.to_core() for override in (*self.columns, *self.overrides)],
             self.threads,
             np.asarray(self.world_ids, dtype=np.int64),
             dict(self.names),
-            np.empty(0, dtype=np.int64),
+            np.empty(0, dtype=np.int64) if self.household_ids is None else self.households,
         )
 
-    def standing_in(self, core: _core.Simulation) -> Setup:
-        """Without the overrides that later ones hide, which `core`, just made, has dropped too."""
-        places = core.standing_overrides()
+    def standing_in(self, core: _core.Simulation, columns: int | None = None) -> Setup:
+        """Without the overrides that later ones hide, which `core`, just made, has dropped too.
+
+        `columns` is how many of the population's it was given before them, if not all.
+        """
+        first = len(self.columns) if columns is None else columns
+        places = [place - first for place in core.standing_overrides() if place >= first]
         if len(places) == len(self.overrides):
             return self
         return replace(self, overrides=tuple(self.overrides[place] for place in places))
@@ -137,6 +274,27 @@ class Setup:
         checked = [self._override(typed_path(path), value) for path, value in overrides.items()]
         order = _core.override_order([override.path for override in checked])
         return tuple(checked[index] for index in order)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @property
+    def _kinds(self) -> list[str | None]:
+        """The agent types, in the order of the core's numbers for them."""
+        return [None, *(kind.name for kind in self.model.agent_types)]
+
+    @cached_property
+    def _type_numbers(self) -> NDArray[np.int16]:
+        numbers = np.array([self._kinds.index(kind) for kind, _ in self.groups], dtype=np.int16)
+        numbers = np.repeat(numbers, [count for _, count in self.groups])
+        if self.population is not None:
+            numbers[: len(self.population)] = self._reading.types
+        return numbers
+
+    @cached_property
+    def _reading(self) -> Reading:
+        assert self.population is not None
+        return Reading(self.population, self.model)
 
     def _override(self, path: str, value: object) -> Override:
         is_array = isinstance(value, Iterable) or hasattr(value, "__len__")

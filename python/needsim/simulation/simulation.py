@@ -119,7 +119,7 @@ class Simulation:
         self._by_world = setup.worlds is not None
         worlds, named = {} if setup.worlds is None else {"world": setup.worlds}, _Named(core)
         self._stock_layout = Layout(worlds, named)
-        self._last_layout = Layout({**worlds, "agent": setup.agents}, named)
+        self._last_layout = Layout({**worlds, "agent": setup.agents}, named, setup.ids)
         return self
 
     @property
@@ -330,7 +330,9 @@ class Simulation:
         core = self._core.fork([override.to_core() for override in added])
         if added:
             warn_of_absent_types((override.path for override in added), setup.groups)
-            setup = dataclasses.replace(setup, overrides=setup.overrides + added).standing_in(core)
+            columns = len(self._core.standing_overrides()) - len(setup.overrides)
+            setup = dataclasses.replace(setup, overrides=setup.overrides + added)
+            setup = setup.standing_in(core, columns)
         return type(self).__new__(type(self))._adopt(setup, core)
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -1,0 +1,230 @@
+"""The Population: a checked table with a row for each person, which knows no model."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from needsim.errors import ModelError
+from needsim.model.spelling import shown, suggestion
+from needsim.population import cells
+from needsim.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: What a column can be declared to hold.
+ROLES = ("household", "type", "weight", "name")
+
+
+class Population:
+    """People from a table, to give wherever `agents` is taken. Immutable.
+
+    Agent i is row i, and its id is that row's index. A column named like one of the model's
+    parameters or paths sets that for each person. Any other is a label, which comes back in
+    results. Raises ModelError, naming the column and the row's id, for a cell that cannot be used.
+
+    Args:
+        frame: A pandas DataFrame with a row for each person, in any order. It is copied.
+        household: The column of household ids. Each household has its own stocks. Without it,
+            everybody is in one.
+        type: The column of agent types' names.
+        weight: The column of survey weights, each 0 or more, by which means are weighted.
+        name: The column of names, no two alike.
+
+    Each of the last four may also name a level of the index.
+
+    Attributes:
+        household_numbers: Each row's household, numbered from 0 by first appearance.
+        households: The id of each of those numbers, or None without `household`.
+        weights: Each row's weight, or None without `weight`.
+    """
+
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        household: Hashable | None = None,
+        type: Hashable | None = None,
+        weight: Hashable | None = None,
+        name: Hashable | None = None,
+    ) -> None:
+        self._frame = _own_copy(frame)
+        given = zip(ROLES, (household, type, weight, name), strict=True)
+        self._roles = {role: self._known(role, key) for role, key in given if key is not None}
+        self.household_numbers, self.households = self._read_households()
+        self.weights = self._read_weights()
+        for array in (self.household_numbers, self.weights):
+            if array is not None:
+                array.flags.writeable = False
+        if type is not None:
+            cells.distinct(self.column(type))
+        self.names()
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """A copy of the table."""
+        return _copy(self._frame)
+
+    @property
+    def ids(self) -> pd.Index[Any]:
+        """Each person's id: the table's index."""
+        return self._frame.index.view()
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The names of the table's columns."""
+        return list(self._frame.columns)
+
+    @property
+    def roles(self) -> dict[str, Hashable]:
+        """The column that was given as each of `household`, `type`, `weight` and `name`."""
+        return dict(self._roles)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hex digest of the whole content, which is the same in every process."""
+        import pandas as pd
+
+        frame = self._frame
+        kinds = [
+            (name, dtype.name, list(getattr(dtype, "categories", ())))
+            for name, dtype in frame.dtypes.items()
+        ]
+        digest = hashlib.sha256(repr((self._roles, list(frame.index.names), kinds)).encode())
+        digest.update(pd.util.hash_pandas_object(frame, categorize=False).to_numpy().tobytes())
+        return digest.hexdigest()
+
+    def column(self, name: Hashable) -> pd.Series[Any]:
+        """A copy of one column, or of one level of the index."""
+        if name in self._frame.columns:
+            return self._frame[name].copy()
+        return self.ids.get_level_values(self.ids.names.index(name)).to_series(self.ids, name)
+
+    def names(self) -> list[str]:
+        """Each person's name, or nothing without `name`."""
+        if "name" not in self._roles:
+            return []
+        column = self.column(self._roles["name"])
+        codes, values = cells.distinct(column)
+        names = [str(name).strip() for name in np.asarray(values, dtype=object)[codes]]
+        if len(set(names)) < len(names):
+            repeats = type(column)(names).duplicated().to_numpy()
+            name = names[repeats.argmax()]
+            cells.refuse(
+                column,
+                repeats,
+                f"the name {shown(name)} is also that of id "
+                f"{cells.id_at(self.ids, names.index(name))}; names must differ, so leave out "
+                "name= to keep this column as a label",
+            )
+        return names
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._frame, *map(self._roles.get, ROLES))
+
+    def __repr__(self) -> str:
+        people = f"{len(self):,} {'person' if len(self) == 1 else 'people'}"
+        if self.households is not None:
+            people += f" in {counted(len(self.households), 'household')}"
+        roles = "".join(f", {role}={shown(key)}" for role, key in self._roles.items())
+        return f"<Population: {people}{roles}>"
+
+    def _known(self, role: str, key: Any) -> Hashable:
+        if not isinstance(key, Hashable) or isinstance(key, tuple):
+            raise TypeError(
+                f"{role} must be the name of one column, got {type(key).__name__}; put the values "
+                f"in the table first, as in frame.assign({role}=...), and give {role}={role!r}"
+            )
+        known = [*self._frame.columns, *(name for name in self.ids.names if name is not None)]
+        if key not in known:
+            raise ModelError(
+                f"{role}: the table has no column {shown(key)}"
+                + suggestion(str(key), map(str, known))
+            )
+        name: Hashable = cells.plain(key)
+        return name
+
+    def _read_households(self) -> tuple[NDArray[np.int64], pd.Index[Any] | None]:
+        if "household" not in self._roles:
+            return np.zeros(len(self), dtype=np.int64), None
+        column = self.column(self._roles["household"])
+        numbers, ids = cells.distinct(column)
+        if ids.dtype.kind not in "biufmM":
+            spelt = [str(each).strip() for each in ids.tolist()]
+            if len(set(spelt)) < len(spelt):
+                again = int(type(column)(spelt).duplicated().to_numpy().argmax())
+                cells.refuse(
+                    column,
+                    numbers == again,
+                    f"the household {cells.id_at(ids, again)} is nearly the household "
+                    f"{cells.id_at(ids, spelt.index(spelt[again]))}; write them alike, as with "
+                    ".astype(str).str.strip(), or make them differ",
+                )
+        return numbers, ids.rename("household")
+
+    def _read_weights(self) -> NDArray[np.float64] | None:
+        if "weight" not in self._roles:
+            return None
+        column = self.column(self._roles["weight"])
+        weights = cells.as_numbers(column)
+        if (wrong := (weights < 0) | np.isinf(weights)).any():
+            problem = f"a weight must be finite and not negative, got {weights[wrong][0]:g}"
+            cells.refuse(column, wrong, problem)
+        if not weights.any():
+            raise ModelError(
+                f"column {shown(column.name)}: every weight is 0, so no mean can be taken; give "
+                "somebody a weight above 0, or leave out weight="
+            )
+        return weights
+
+
+def _copy(frame: pd.DataFrame) -> pd.DataFrame:
+    """A deep copy of pandas' own still shares the index."""
+    copy = frame.copy()
+    copy.index, copy.columns = frame.index.copy(deep=True), frame.columns.copy(deep=True)
+    return copy
+
+
+def _own_copy(frame: object) -> pd.DataFrame:
+    """A plain DataFrame that has rows, one id for each and one name for each column."""
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(
+            "a Population is made from a pandas DataFrame, such as pd.read_csv(path) or "
+            f"pd.DataFrame(columns), got {type(frame).__name__}"
+        )
+    if not len(frame):
+        raise ModelError("the table has no rows; a Population needs a row for each person")
+    if frame.columns.nlevels > 1:
+        raise ModelError(
+            "the table's columns have several levels; give each one name, as in "
+            "frame.columns = frame.columns.map('_'.join)"
+        )
+    if not frame.columns.is_unique:
+        name = cells.id_at(frame.columns, int(frame.columns.duplicated().argmax()))
+        raise ModelError(f"column {name} is in the table more than once; rename or drop one")
+    ids = frame.index
+    place = "the index" + (f" {shown(ids.name)}" if ids.name is not None else "")
+    gaps = np.any([ids.get_level_values(at).isna() for at in range(ids.nlevels)], axis=0)
+    if gaps.any():
+        raise ModelError(
+            f"{place}: the id of row {gaps.argmax()}, counted from 0, is missing; fill it, or "
+            "number the people anew with frame.reset_index()"
+        )
+    if (repeats := ids.duplicated()).any():
+        again = int(repeats.argmax())
+        first = int(ids[:again].get_indexer(ids[again : again + 1])[0])
+        raise ModelError(
+            f"{place}: duplicate id {cells.id_at(ids, again)}, in rows {first} and {again}, "
+            "counted from 0; give each person an id of their own, as with frame.reset_index()"
+        )
+    return _copy(pd.DataFrame(frame))
