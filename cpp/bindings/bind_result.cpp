@@ -19,6 +19,12 @@ py::dict result_to_dict(Result result) {
   fields["times"] = py::array_t<double>(std::ssize(history.times), history.times.data(), owner);
   fields["actions"] =
       py::array_t<std::int16_t>(std::ssize(history.actions), history.actions.data(), owner);
+  const Series& binned = own.series;
+  fields["bin_names"] = binned.names;
+  fields["bin_times"] = copy_of(binned.times);
+  fields["bin_days"] = copy_of(binned.days);
+  fields["bin_hours"] = copy_of(binned.hours);
+  fields["bin_values"] = view_of(binned.values, owner);
   fields["episode_row"] = gather<std::int64_t>(episodes, &Episode::row);
   fields["episode_action"] = gather<std::int16_t>(episodes, &Episode::action);
   fields["episode_drive"] = gather<std::int16_t>(episodes, &Episode::drive);

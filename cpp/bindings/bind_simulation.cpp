@@ -30,8 +30,10 @@ class ReleaseIfLarge {
   std::optional<WithoutGil> release_;
 };
 
-std::vector<std::int64_t> to_vector(const Rows& rows) {
-  return {rows.data(), rows.data() + rows.size()};
+/// An array that may be left out.
+template <class Number>
+std::vector<Number> listed(const std::optional<Array<Number>>& numbers) {
+  return numbers ? to_vector(*numbers) : std::vector<Number>();
 }
 
 /// Lets Ctrl-C in, and reports to `progress` unless that is None.
@@ -116,15 +118,21 @@ std::vector<Override> to_overrides(const py::sequence& given) {
 
 Simulation build(const Model& model, const py::sequence& drive_types, const py::sequence& groups,
                  std::int64_t worlds, std::uint64_t seed, const py::sequence& overrides,
-                 int threads, const Rows& world_ids, const py::dict& names,
-                 const Rows& households) {
+                 int threads, const Rows& world_ids, const py::dict& names, const Rows& households,
+                 const std::optional<Array<std::int16_t>>& types, std::int64_t newcomers) {
   for (std::size_t index = 0; index < model.spec().drive_types.size(); ++index) {
     introduce(model.spec().drive_types[index], py::object(drive_types[index]));
   }
-  SimulationOptions options{{},      worlds,
-                            seed,    to_overrides(overrides),
-                            threads, to_vector(world_ids),
-                            {},      to_vector(households)};
+  SimulationOptions options{{},
+                            worlds,
+                            seed,
+                            to_overrides(overrides),
+                            threads,
+                            to_vector(world_ids),
+                            {},
+                            to_vector(households),
+                            listed(types),
+                            newcomers};
   for (const py::tuple group : groups) {
     options.agents.push_back(
         {group[0].cast<std::optional<std::string>>(), group[1].cast<std::int64_t>()});
@@ -147,11 +155,24 @@ py::tuple people(const Simulation& simulation) {
   return py::make_tuple(py::tuple(groups), names);
 }
 
+/// The types, the households and the count of newcomers, as `build` takes them.
+py::tuple members(const Simulation& simulation) {
+  const Use parts(simulation.parts());
+  const detail::Population& population = parts->population();
+  std::vector<std::int64_t> households(population.agents());
+  std::ranges::copy(population.each_household(), households.begin());
+  return py::make_tuple(copy_of(population.each_type()), copy_of(households),
+                        population.newcomers());
+}
+
 py::dict run(Simulation& simulation, double game_hours,
              std::optional<std::vector<std::string>> metrics, Table measures, const Rows& record,
-             std::optional<double> record_minutes, py::handle progress) {
+             std::optional<double> record_minutes, py::handle progress,
+             std::optional<double> bin_minutes, const std::optional<Array<double>>& weights,
+             const std::optional<Rows>& groups) {
   const RunOptions options{std::move(metrics), std::move(measures), to_vector(record),
-                           record_minutes};
+                           record_minutes,     bin_minutes,         listed(weights),
+                           listed(groups)};
   Result result;
   {
     const WithoutGil release;
@@ -240,7 +261,9 @@ void bind_reasons(py::module_& module) {
 void bind_simulation(py::module_& module) {
   bind_reasons(module);
   py::class_<Simulation>(module, "Simulation", built_by_new<Simulation>())
-      .def(py::init(&build))
+      .def(py::init(&build), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg(), py::arg(), py::arg(), py::arg(), py::arg("types") = py::none(),
+           py::arg("newcomers") = 0)
       .def("fork",
            [](const Simulation& self, const py::sequence& given) {
              const std::vector<Override> overrides = to_overrides(given);
@@ -250,6 +273,11 @@ void bind_simulation(py::module_& module) {
       .def("standing_overrides",
            [](const Simulation& self) { return Use(self.parts())->scenario.compiled->standing; })
       .def("people", &people)
+      .def("members", &members)
+      .def("names", [](const Simulation& self) { return Use(self.parts())->population().names(); })
+      .def_property_readonly(
+          "households",
+          [](const Simulation& self) { return Use(self.parts())->population().households(); })
       .def("named",
            [](const Simulation& self, const std::string& name) {
              return Use(self.parts())->population().named(name);
@@ -271,7 +299,9 @@ void bind_simulation(py::module_& module) {
              advance_by(self, self.clock().game_hours(real_seconds), Py_None);
            })
       .def("advance", &advance_by)
-      .def("run", &run)
+      .def("run", &run, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg("bin_minutes") = py::none(), py::arg("weights") = py::none(),
+           py::arg("groups") = py::none())
       .def("read", &read_name)
       .def("read_stock", &read_stock)
       .def("evaluate", &evaluate)
@@ -291,7 +321,12 @@ void bind_simulation(py::module_& module) {
            [](Simulation& self, const py::str& action, const Rows& rows) {
              return to_numpy(self.start_action(normal_name(action), to_vector(rows)));
            })
-      .def("add_agent", &Simulation::add_agent)
+      .def(
+          "add_agent",
+          [](Simulation& self, const std::optional<std::string>& name,
+             const std::optional<std::string>& type,
+             std::int64_t household) { return self.add_agent_to(household, name, type); },
+          py::arg(), py::arg(), py::arg("household") = 0)
       .def("explain", &explain)
       .def("reasons", &reasons)
       .def("suppliers", &suppliers)

@@ -5,6 +5,7 @@
 #include <pybind11/stl.h>
 
 #include <memory>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,16 @@ using Matrix = py::array_t<double, py::array::f_style | py::array::forcecast>;
 template <class Number>
 py::array_t<Number> to_numpy(const Eigen::Array<Number, Eigen::Dynamic, 1>& numbers) {
   return py::array_t<Number>(numbers.size(), numbers.data());
+}
+
+template <class Numbers>
+auto copy_of(const Numbers& numbers) {
+  return py::array_t<std::ranges::range_value_t<Numbers>>(std::ssize(numbers), numbers.data());
+}
+
+template <class Number>
+std::vector<Number> to_vector(const Array<Number>& numbers) {
+  return {numbers.data(), numbers.data() + numbers.size()};
 }
 
 inline Eigen::ArrayXd to_eigen(const Array<double>& numbers) {

@@ -74,7 +74,7 @@ struct Attribute {
   std::optional<Expr> start;
 };
 
-/// A supply that a world's agents share, on 0..`capacity`.
+/// A supply that a household shares, on 0..`capacity`.
 struct Stock {
   std::string name;
   Expr capacity = std::numeric_limits<double>::infinity();

@@ -21,6 +21,27 @@ struct RunOptions {
   std::vector<std::int64_t> record;
   /// Game minutes between samples, a multiple of the step; every step if absent.
   std::optional<double> record_minutes;
+  /// The game minutes in each bin of the series, which is left out without this: a multiple of the
+  /// step that divides a day, or whole days.
+  std::optional<double> bin_minutes = {};
+  /// For the series: each agent's weight (0 or more; 1 if empty) and its group (counted from 0).
+  std::vector<double> weights = {};
+  std::vector<std::int64_t> groups = {};
+};
+
+/// Weighted means over all agents, in bins that begin at midnight. A step belongs to the bin in
+/// which it begins.
+struct Series {
+  /// Each bin's start: in game hours since the start, which may be before it, and on the clock.
+  std::vector<double> times;
+  std::vector<std::int64_t> days;
+  std::vector<double> hours;
+  std::int64_t groups = 0;
+  /// Agents' levels, `mood`, measures, `<action>.share`, `idle.share`, and `agent.hours`, which is
+  /// the weight of the others. They are NaN where that is 0.
+  std::vector<std::string> names;
+  /// (bins * worlds * groups, names), with the rows nested in that order.
+  Eigen::MatrixXd values;
 };
 
 /// Samples of the recorded rows.
@@ -44,6 +65,7 @@ struct Result {
   History history;
   /// Those that ended in the run or outlasted it, by row and then by time.
   std::vector<Episode> episodes;
+  Series series = {};
 
   /// One column of `summary`. Throws UnknownName.
   Eigen::VectorXd metric(const std::string& name) const;

@@ -26,7 +26,8 @@ struct Override {
   std::string path;
   /// Used unless `numbers` is given.
   Expr expression;
-  /// (1 or worlds, 1 or agents). With fewer columns than agents, the later agents are not reached.
+  /// (1 or worlds, 1 or agents). With fewer columns than agents, the later agents are not reached,
+  /// unless it is equal within each of several households: it then reaches all who live in those.
   std::optional<Eigen::MatrixXd> numbers;
   /// Whether an agent type's own override of the field still wins, as if the model were changed.
   bool beneath_types = false;
@@ -58,6 +59,11 @@ struct SimulationOptions {
   /// Each agent's household, whose stocks it shares. They are numbered from 0 in the order in which
   /// they first appear. If this is empty, each world is one household.
   std::vector<std::int64_t> households;
+  /// Each agent's type, for a long list in any order: 0 for none, or 1 + its place among the
+  /// model's. If this is not empty, `agents` is ignored.
+  std::vector<std::int16_t> types = {};
+  /// How many of the last agents were added later, and so do not count in `household_size`.
+  std::int64_t newcomers = 0;
 };
 
 /// Called on the caller's thread about every 25 ms of a long call, with the part done (0..1).

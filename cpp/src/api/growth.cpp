@@ -18,7 +18,7 @@ Scenario welcome(Scenario scenario, StoredState& state) {
   const Population& population = *scenario.population;
   const CompiledModel& compiled = *scenario.compiled;
   // Only the first agent of a type, or the first beyond an override's array, brings new formulas.
-  if (!compiled.serves(population.types(), population.agents())) {
+  if (!compiled.serves(population.types(), scenario.census())) {
     scenario.compile(compiled.model, compiled.overrides);
   }
   const Extent households = state.columns->extent(Scope::kHousehold);

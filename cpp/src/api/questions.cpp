@@ -10,11 +10,13 @@ namespace needsim::detail {
 
 std::vector<std::string> metric_names(const Model& model, const RunOptions& options) {
   std::vector<std::string> names;
-  for (const Metric& metric : select_metrics(*model.catalog(), options))
+  const Catalog& catalog = *model.catalog();
+  for (const Metric& metric : select_metrics(catalog, list_sampled(catalog, options), options)) {
     names.push_back(metric.name);
+  }
   if (!options.measures.empty()) {
     Compiler compiler(model.catalog(), {}, {0});
-    series_terms(compiler, options);
+    lower_sampled(compiler, options);
   }
   return names;
 }

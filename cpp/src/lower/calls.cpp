@@ -226,7 +226,7 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
   const Term zero = graph_.constant(0);
   const Term standard = graph_.operation(
       Op::kCall, index_column(graph_, kWorldIdColumn, kByAgent),
-      index_column(graph_, is_shared ? kHouseholdColumn : kAgentColumn, kByAgent),
+      own_index(graph_, is_shared ? Scope::kHousehold : Scope::kAgent),
       fresh ? moment_term(graph_, kStep) : zero,
       graph_.function(name + " " + scope.path + " " + std::to_string(position),
                       [&] { return draw_function(distribution, scope.path, position); }));

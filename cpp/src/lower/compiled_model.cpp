@@ -35,9 +35,9 @@ Query for_each_check(Compiler& compiler) {
 }  // namespace
 
 CompiledModel::CompiledModel(Model checked, std::vector<Override> given, std::vector<int> types,
-                             std::int64_t agents)
+                             const Census& census)
     : model(std::move(checked)),
-      compiler_(model.catalog(), given, std::move(types), agents),
+      compiler_(model.catalog(), given, std::move(types), census),
       standing(compiler_.fields().standing_overrides()),
       overrides(only(std::move(given), standing)),
       step(compiler_),

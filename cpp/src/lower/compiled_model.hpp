@@ -14,18 +14,17 @@ namespace needsim::detail {
 /// a simulation and their threads share it freely. It knows no seed and no population.
 class CompiledModel {
  public:
-  /// A world has `agents` agents, which matters only where an override's array has fewer.
   /// Throws ModelError.
   CompiledModel(Model checked, std::vector<Override> given, std::vector<int> types,
-                std::int64_t agents);
+                const Census& census);
 
   const Catalog& catalog() const { return *model.catalog(); }
   const Fields& fields() const { return compiler_.fields(); }
   const std::vector<TraitCheck>& trait_checks() const { return compiler_.trait_checks(); }
 
   /// Whether it is just what would be compiled for these.
-  bool serves(const std::vector<int>& types, std::int64_t agents) const {
-    return types == compiler_.types() && agents <= compiler_.most_agents();
+  bool serves(const std::vector<int>& types, const Census& census) const {
+    return compiler_.serves(types, census);
   }
   /// A compiler for more terms about the same agents. It must not outlive this.
   std::unique_ptr<Compiler> extend() const { return std::make_unique<Compiler>(&compiler_); }

@@ -10,10 +10,10 @@
 namespace needsim::detail {
 
 Compiler::Compiler(std::shared_ptr<const Catalog> catalog, const std::vector<Override>& overrides,
-                   std::vector<int> types, std::int64_t agents)
+                   std::vector<int> types, const Census& census)
     : catalog_(std::move(catalog)),
-      fields_(std::make_shared<const Fields>(*catalog_, overrides)),
-      workshop_{*catalog_, *fields_, graph_, agents},
+      fields_(std::make_shared<const Fields>(*catalog_, overrides, census.households)),
+      workshop_{*catalog_, *fields_, graph_, census.counts},
       types_(std::move(types)) {
   Lowerers every_type;
   for (int type = 0; type < catalog_->type_count(); ++type) {
@@ -30,7 +30,7 @@ Compiler::Compiler(const Compiler* base)
       fields_(base->fields_),
       base_(base),
       graph_(&base->graph_),
-      workshop_{*catalog_, *fields_, graph_, base->workshop_.agents},
+      workshop_{*catalog_, *fields_, graph_, base->workshop_.counts},
       types_(base->types_) {
   for (const auto& older : base->lowerers_) {
     lowerers_.push_back(
@@ -47,8 +47,9 @@ void Compiler::check_households_ignore_types(const Lowerers& every_type) const {
     }
     for (const auto& lowerer : every_type) {
       if (lowerer->field(path).id == every_type[0]->field(path).id) continue;
-      throw ModelError(path + ": a stock's fields may read only what is equal across a " +
-                       "world's agents, but it reads something that is overridden for the " +
+      throw ModelError(path +
+                       ": belongs to a household, so it may read only what is equal across " +
+                       "its agents, but it reads something that is overridden for the " +
                        "agent type " + quote(catalog_->type_name(lowerer->type()).value_or("")));
     }
   }

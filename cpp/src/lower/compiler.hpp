@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -18,7 +19,7 @@ class Compiler {
 
   /// `types` are those that the agents have. Throws ModelError.
   Compiler(std::shared_ptr<const Catalog> catalog, const std::vector<Override>& overrides,
-           std::vector<int> types, std::int64_t agents = 1);
+           std::vector<int> types, const Census& census = {});
   /// One that adds to what `base` has compiled, which it leaves as it is and must not outlive. So
   /// threads can each extend one base, and what they add goes when they are done.
   explicit Compiler(const Compiler* base);
@@ -40,8 +41,10 @@ class Compiler {
   const Fields& fields() const { return *fields_; }
   Graph& graph() { return graph_; }
   const std::vector<int>& types() const { return types_; }
-  /// The most agents in a world that its terms are right for, as an override's array may end.
-  std::int64_t most_agents() const { return workshop_.most_agents; }
+  /// Whether its terms are just those for these agents too. An override's array may end.
+  bool serves(const std::vector<int>& types, const Census& census) const {
+    return types == types_ && std::ranges::equal(census.counts, workshop_.most, std::less_equal{});
+  }
   const std::vector<TraitCheck>& trait_checks() const { return trait_checks_; }
 
  private:

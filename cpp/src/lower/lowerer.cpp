@@ -161,21 +161,25 @@ Term Lowerer::overridden(const Field& field, Context& scope) {
   };
   if (!field.by_agent) return for_newcomers();
 
-  reads_.per_agent = scope.path;
-  const Term given = look_up(field.by_agent);
-  const std::int64_t reached = field.by_agent->cols();
-  if (reached >= workshop_.agents) {
-    workshop_.most_agents = std::min(workshop_.most_agents, reached);
+  if (field.array_scope == Scope::kAgent) reads_.per_agent = scope.path;
+  const Term given = look_up(field.by_agent, field.array_scope);
+  const auto axis = static_cast<int>(field.array_scope);
+  if (const std::int64_t reached = field.by_agent->cols(); reached >= workshop_.counts.at(axis)) {
+    workshop_.most.at(axis) = std::min(workshop_.most.at(axis), reached);
     return given;
   }
-  const Term agent = index_column(graph_, kAgentColumn, kByAgent);
-  return select(compare(Op::kLess, agent, static_cast<double>(reached)), given, for_newcomers());
+  return select(is_within_array(field), given, for_newcomers());
 }
 
-Term Lowerer::look_up(const Numbers& numbers) {
+Term Lowerer::is_within_array(const Field& field) {
+  return compare(Op::kLess, own_index(graph_, field.array_scope),
+                 static_cast<double>(field.by_agent->cols()));
+}
+
+Term Lowerer::look_up(const Numbers& numbers, Scope scope) {
   const std::string key = "lookup " + std::to_string(std::hash<Numbers>{}(numbers));
   return graph_.operation(Op::kCall, index_column(graph_, kWorldColumn, kByAgent),
-                          index_column(graph_, kAgentColumn, kByAgent), {},
+                          own_index(graph_, scope), {},
                           graph_.function(key, [&] { return lookup_function(numbers); }));
 }
 
@@ -183,10 +187,7 @@ Term Lowerer::look_up(const Numbers& numbers) {
 Term Lowerer::is_from_array(const Field& field) {
   const Term by_world = field.by_world_reaches ? look_up(field.by_world_reaches)
                                                : graph_.constant(field.by_world ? 1 : 0);
-  if (!field.by_agent) return by_world;
-  const auto reached = static_cast<double>(field.by_agent->cols());
-  return either(by_world,
-                compare(Op::kLess, index_column(graph_, kAgentColumn, kByAgent), reached));
+  return field.by_agent ? either(by_world, is_within_array(field)) : by_world;
 }
 
 void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const {
@@ -199,8 +200,8 @@ void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const 
   }
   if (kind.is(FieldKind::kOfHousehold) && !reads_.per_agent.empty()) {
     refuse(
-        "a stock's fields may read only time, stocks and what is equal across a world's "
-        "agents, but it reads " +
+        "belongs to a household, so it may read only time, stocks and what is equal across a "
+        "household's agents, but it reads " +
         quote(reads_.per_agent));
   }
   if (!kind.is(FieldKind::kOfEquation) || kind.role != kLive) return;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <cstdint>
 #include <functional>
 #include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <unordered_map>
@@ -23,14 +25,23 @@ struct TraitCheck {
   int type = 0;
 };
 
+/// What a compilation must know of a world's agents, besides their types.
+struct Census {
+  /// How many agents and households there are, by Scope.
+  std::array<std::int64_t, 2> counts = {1, 1};
+  /// Each agent's household, or empty if there is only one. It need not outlast the compilation.
+  std::span<const std::int32_t> households;
+};
+
 /// What all the lowerers of one compilation share.
 struct Workshop {
   const Catalog& catalog;
   const Fields& fields;
   Graph& graph;
-  /// How many agents a world has now, and the most for which the terms are right.
-  std::int64_t agents = 1;
-  std::int64_t most_agents = std::numeric_limits<std::int64_t>::max();
+  /// The Census's counts, and the most for which the terms are right.
+  std::array<std::int64_t, 2> counts;
+  std::array<std::int64_t, 2> most = {std::numeric_limits<std::int64_t>::max(),
+                                      std::numeric_limits<std::int64_t>::max()};
   std::vector<TraitCheck> checks;
   /// How deep the lowering has recursed.
   int depth = 0;
@@ -123,7 +134,8 @@ class Lowerer {
   Term remembered(const MemoKey& key, const std::function<Term()>& lower);
   Term resolve(const std::string& path, std::optional<Term> x, bool slack);
   Term overridden(const Field& field, Context& scope);
-  Term look_up(const Numbers& numbers);
+  Term look_up(const Numbers& numbers, Scope scope = Scope::kAgent);
+  Term is_within_array(const Field& field);
   Term is_from_array(const Field& field);
   Term apply_rules(const Field& field, const std::string& path, Term value);
   void check_reads(const FieldKind& kind, const std::string& path) const;
@@ -162,6 +174,8 @@ class Lowerer {
 
 /// A block's column of small whole numbers, as a term.
 Term index_column(Graph& graph, int column, Varies varies);
+/// The index of each lane's agent or household.
+Term own_index(Graph& graph, Scope scope);
 /// A store as it is stored.
 Term stored_term(const Catalog& catalog, Graph& graph, int store);
 /// One of the MomentSlots.

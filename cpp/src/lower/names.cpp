@@ -13,6 +13,10 @@ Term index_column(Graph& graph, int column, Varies varies) {
   return graph.column(column, Range::between(-1, 0x1p53), varies);
 }
 
+Term own_index(Graph& graph, Scope scope) {
+  return index_column(graph, scope == Scope::kAgent ? kAgentColumn : kHouseholdColumn, kByAgent);
+}
+
 Term stored_term(const Catalog& catalog, Graph& graph, int store) {
   const Level& level = catalog.stored(store);
   return graph.column(store_column(store), Range::between(level.min, level.max), kByState);
@@ -124,6 +128,9 @@ Term Lowerer::mood() {
 std::optional<Term> Lowerer::built_in(const std::string& name) {
   if (name == "pi") return graph_.constant(std::numbers::pi);
   if (name == "mood") return mood();
+  if (name == "household_size") {
+    return graph_.column(kHouseholdSizeColumn, Range::between(0, 0x1p31), kByAgent);
+  }
   const int slot = name == "time" ? kTime : name == "hour" ? kHour : name == "day" ? kDay : kNone;
   if (slot == kNone) return std::nullopt;
   if (reads_.changing.empty()) reads_.changing = name;
@@ -175,7 +182,7 @@ std::string Lowerer::unknown(const std::string& name) const {
   if (catalog_.find_action(name)) return problem + "; to test an action, write doing(" + name + ")";
   std::vector<std::string> names = catalog_.level_names();
   for (const std::string& path : paths_of(table_)) names.push_back(path);
-  names.insert(names.end(), {"mood", "time", "hour", "day", "pi"});
+  names.insert(names.end(), {"mood", "time", "hour", "day", "pi", "household_size"});
   const auto best = closest(name, names);
   return problem + (best ? "; did you mean " + quote(*best) + "?"
                          : "; it is no level, parameter or path of this model");

@@ -10,7 +10,7 @@ namespace {
 
 /// The memory that a run takes besides its history. Throws std::length_error if that is too much.
 double checked_run_bytes(const Scenario& scenario, const MetricTotals& totals,
-                         const StoredState& state, int threads) {
+                         const SeriesTotals* series, const StoredState& state, int threads) {
   const std::int64_t rows = scenario.population->rows();
   double bytes = scenario.working_bytes(totals.blueprint().layout.columns, threads) +
                  (8 * static_cast<double>(rows) * static_cast<double>(totals.count()));
@@ -20,6 +20,10 @@ double checked_run_bytes(const Scenario& scenario, const MetricTotals& totals,
                  "a run with " + std::to_string(totals.count()) + " metrics of " +
                      std::to_string(rows) + " agents",
                  "ask for fewer `metrics`, or lower `agents` or `worlds`");
+  if (series == nullptr) return bytes;
+  bytes += series->bytes();
+  require_memory(bytes, "a series of " + std::to_string(series->bins.count()) + " bins",
+                 "raise `bin_minutes`, or lower `worlds` or the number of groups");
   return bytes;
 }
 
@@ -27,17 +31,23 @@ double checked_run_bytes(const Scenario& scenario, const MetricTotals& totals,
 
 Meter::Meter(const Scenario& scenario, const RunOptions& options, const StoredState& state,
              GameTime end, int threads)
-    : totals(scenario, options, state.time.step, end.step - state.time.step),
-      recorder(scenario, options, totals.series(), state, end,
-               checked_run_bytes(scenario, totals, state, threads)),
+    : series(options.bin_minutes
+                 ? std::make_unique<SeriesTotals>(scenario, options, state.time.step,
+                                                  end.step - state.time.step)
+                 : nullptr),
+      totals(scenario, options, state.time.step, end.step - state.time.step, series.get()),
+      recorder(scenario, options, totals.sampled(), state, end,
+               checked_run_bytes(scenario, totals, series.get(), state, threads)),
       pending_(by_row(*scenario.population, state.pending)) {
   totals.allocate();
+  if (series) series->allocate();
 }
 
 Result Meter::finish(const StoredState& state) {
   Result result;
   recorder.finish(state, result);
   totals.finish(pending_, result);
+  if (series) result.series = series->finish();
   return result;
 }
 

@@ -31,7 +31,7 @@ constexpr std::array kSuffixes = {".mean",
                                   ".starts_per_day",
                                   ".refused_hours_per_day"};
 
-std::vector<Metric> all_metrics(const Catalog& catalog, const RunOptions& options) {
+std::vector<Metric> all_metrics(const Catalog& catalog, const std::vector<Sampled>& sampled) {
   using enum Metric::Kind;
   std::vector<Metric> metrics;
   const auto add = [&](const std::string& name, int subject, Metric::Kind first,
@@ -40,10 +40,9 @@ std::vector<Metric> all_metrics(const Catalog& catalog, const RunOptions& option
       metrics.push_back({name + kSuffixes.at(kind), static_cast<Metric::Kind>(kind), subject});
     }
   };
-  const std::vector<std::string> series = series_names(catalog, options);
-  for (int index = 0; std::cmp_less(index, series.size()); ++index) {
-    add(series[index], index, kMean,
-        std::cmp_greater(index, catalog.levels.size()) ? kFirst : kLast);
+  for (int index = 0; std::cmp_less(index, sampled.size()); ++index) {
+    const Sampled& each = sampled[index];
+    add(each.name, index, kMean, each.kind == Sampled::Kind::kMeasure ? kFirst : kLast);
   }
   for (int action = 0; action < catalog.action_count(); ++action) {
     add(catalog.action_name(action), action, kHours, kRefusedHours);
@@ -54,36 +53,39 @@ std::vector<Metric> all_metrics(const Catalog& catalog, const RunOptions& option
 
 }  // namespace
 
-std::vector<std::string> series_names(const Catalog& catalog, const RunOptions& options) {
-  std::vector<std::string> names = catalog.level_names();
-  names.emplace_back("mood");
+std::vector<Sampled> list_sampled(const Catalog& catalog, const RunOptions& options) {
+  using enum Sampled::Kind;
+  std::vector<Sampled> sampled;
+  for (const Level& level : catalog.levels) {
+    sampled.push_back({level.name, {}, level.is_stock() ? kStock : kOfAgent});
+  }
+  sampled.push_back({"mood", {}, kOfAgent});
   for (const auto& [name, expression] : options.measures) {
     check_name(name, "measure");
-    if (std::ranges::find(names, name) != names.end()) {
+    if (std::ranges::find(sampled, name, &Sampled::name) != sampled.end()) {
       throw ModelError("measure " + quote(name) +
                        ": a level or another measure has that name; choose another");
     }
-    names.push_back(name);
+    sampled.push_back({name, {}, kMeasure});
   }
-  return names;
+  return sampled;
 }
 
-std::vector<Term> series_terms(Compiler& compiler, const RunOptions& options) {
-  std::vector<Term> series;
-  for (int level = 0; std::cmp_less(level, compiler.catalog().levels.size()); ++level) {
-    series.push_back(compiler.each([&](Lowerer& lowerer) { return lowerer.level(level); }));
+std::vector<Sampled> lower_sampled(Compiler& compiler, const RunOptions& options) {
+  std::vector<Sampled> sampled = list_sampled(compiler.catalog(), options);
+  auto measure = options.measures.begin();
+  for (Sampled& each : sampled) {
+    const bool is_measure = each.kind == Sampled::Kind::kMeasure;
+    const Expr expression = is_measure ? (measure++)->second : Expr::name(each.name);
+    each.term = compiler.each(
+        [&](Lowerer& lowerer) { return lowerer.expression(expression, "measures." + each.name); });
   }
-  series.push_back(compiler.each([](Lowerer& lowerer) { return lowerer.mood(); }));
-  for (const auto& measure : options.measures) {
-    series.push_back(compiler.each([&](Lowerer& lowerer) {
-      return lowerer.expression(measure.second, "measures." + measure.first);
-    }));
-  }
-  return series;
+  return sampled;
 }
 
-std::vector<Metric> select_metrics(const Catalog& catalog, const RunOptions& options) {
-  std::vector<Metric> all = all_metrics(catalog, options);
+std::vector<Metric> select_metrics(const Catalog& catalog, const std::vector<Sampled>& sampled,
+                                   const RunOptions& options) {
+  std::vector<Metric> all = all_metrics(catalog, sampled);
   if (!options.metrics) return all;
   std::vector<Metric> chosen;
   for (const std::string& name : *options.metrics) {

@@ -24,19 +24,30 @@ struct Metric {
 
   std::string name;
   Kind kind = Kind::kMean;
-  /// The series or, from kHours on, the action; kNone is idle.
+  /// What is sampled or, from kHours on, the action; kNone is idle.
   int subject = 0;
 
   bool of_action() const { return kind >= Kind::kHours; }
 };
 
-/// Levels, `mood`, then measures. Throws ModelError for a measure's name.
-std::vector<std::string> series_names(const Catalog& catalog, const RunOptions& options);
+/// Something that is sampled at the end of each step.
+struct Sampled {
+  enum class Kind : std::uint8_t { kOfAgent, kStock, kMeasure };
 
-/// Their terms. Throws ModelError for a measure's expression.
-std::vector<Term> series_terms(Compiler& compiler, const RunOptions& options);
+  std::string name;
+  /// Null until `lower_sampled`.
+  Term term;
+  Kind kind = Kind::kOfAgent;
+};
+
+/// Levels, `mood`, then measures. Throws ModelError for a measure's name.
+std::vector<Sampled> list_sampled(const Catalog& catalog, const RunOptions& options);
+
+/// The same with their terms. Throws ModelError for a measure's expression too.
+std::vector<Sampled> lower_sampled(Compiler& compiler, const RunOptions& options);
 
 /// The metrics asked for, each once. Throws ModelError for an unknown one.
-std::vector<Metric> select_metrics(const Catalog& catalog, const RunOptions& options);
+std::vector<Metric> select_metrics(const Catalog& catalog, const std::vector<Sampled>& sampled,
+                                   const RunOptions& options);
 
 }  // namespace needsim::detail

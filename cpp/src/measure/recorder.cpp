@@ -5,39 +5,31 @@
 #include <stdexcept>
 #include <utility>
 
-#include "base/text.hpp"
-#include "measure/metrics.hpp"
+#include "measure/bins.hpp"
 #include "needsim/machine.hpp"
 #include "state/exchange.hpp"
 #include "state/stage.hpp"
 
 namespace needsim::detail {
-namespace {
 
-std::int64_t steps_between_samples(const Catalog& catalog, const RunOptions& options) {
-  if (!options.record_minutes) return 1;
-  const double steps = *options.record_minutes / catalog.minutes_at(1);
-  if (!(steps >= 0.5 && steps < 1e15 && std::abs(steps - std::round(steps)) <= kSlack * steps)) {
-    throw std::invalid_argument("record_minutes must be a multiple of the step, which is " +
-                                show(catalog.spec.step_minutes) + " minutes, not " +
-                                show(*options.record_minutes));
-  }
-  return std::llround(steps);
-}
-
-}  // namespace
-
-Recorder::Recorder(const Scenario& scenario, const RunOptions& options, const Query& series,
-                   const StoredState& state, GameTime end, double other_bytes)
+Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
+                   const std::vector<Sampled>& sampled, const StoredState& state, GameTime end,
+                   double other_bytes)
     : scenario_(scenario),
       rows_(options.record),
-      series_(series),
       start_(state.time),
-      every_(steps_between_samples(scenario.catalog(), options)) {
+      every_(options.record_minutes
+                 ? whole_steps(scenario.catalog(), *options.record_minutes, "record_minutes")
+                 : 1) {
   const Catalog& catalog = scenario.catalog();
-  history_.names = series_names(catalog, options);
+  std::vector<Term> terms;
+  for (const Sampled& each : sampled) {
+    history_.names.push_back(each.name);
+    terms.push_back(each.term);
+  }
   history_.series.resize(0, static_cast<Eigen::Index>(history_.names.size()));
   if (rows_.empty()) return;
+  series_ = Query(terms);
   if (rows_.front() < 0 || rows_.back() >= scenario.population->rows() ||
       std::ranges::adjacent_find(rows_, std::greater_equal{}) != rows_.end()) {
     throw std::invalid_argument("record must list rows of the simulation, in ascending order");

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "measure/metrics.hpp"
 #include "needsim/result.hpp"
 #include "state/tile.hpp"
 
@@ -12,9 +13,9 @@ namespace needsim::detail {
 /// Keeps the history and the episodes of some rows during one run.
 class Recorder {
  public:
-  /// `series` computes what is sampled. Throws std::invalid_argument for bad options, and
+  /// Throws std::invalid_argument for bad options, and
   /// std::length_error if the history would not fit in memory beside the run's `other_bytes`.
-  Recorder(const Scenario& scenario, const RunOptions& options, const Query& series,
+  Recorder(const Scenario& scenario, const RunOptions& options, const std::vector<Sampled>& sampled,
            const StoredState& state, GameTime end, double other_bytes);
 
   /// Marks the recorded lanes of a tile that has just been loaded.
@@ -50,7 +51,7 @@ class Recorder {
 
   const Scenario& scenario_;
   std::vector<std::int64_t> rows_;
-  const Query& series_;
+  Query series_;
   GameTime start_;
   std::int64_t every_ = 1;
   bool samples_end_ = false;

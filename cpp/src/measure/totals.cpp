@@ -37,39 +37,43 @@ double initial_total(Metric::Kind kind) {
 }  // namespace
 
 MetricTotals::MetricTotals(const Scenario& scenario, const RunOptions& options,
-                           std::int64_t first_step, std::int64_t steps)
+                           std::int64_t first_step, std::int64_t steps, SeriesTotals* series)
     : scenario_(scenario),
       compiler_(scenario.compiled->extend()),
-      metrics_(select_metrics(scenario.catalog(), options)),
+      sampled_(lower_sampled(*compiler_, options)),
+      metrics_(select_metrics(scenario.catalog(), sampled_, options)),
       first_step_(first_step),
       steps_(steps),
       first_column_(scenario.compiled->step.blueprint.layout.columns),
       counters_(scenario.catalog().action_count() + 1,
                 {spare_column(), spare_column(), spare_column()}) {
-  const std::vector<Term> series = series_terms(*compiler_, options);
   Layout layout = scenario.compiled->step.blueprint.layout;
   layout.columns = spare_column() + 1;
-  compile_totals(series, layout);
+  compile_totals(layout, series);
   blueprint_ = Blueprint(compiler_->graph(), std::move(layout));
-  series_ = Query(series);
   std::vector<Term> lasts;
   for (std::size_t index = 0; index < metrics_.size(); ++index) {
     const Metric& metric = metrics_[index];
     if (metric.kind == kHours) counters_[metric.subject + 1].steps = column(index);
     if (metric.kind == kStarts) counters_[metric.subject + 1].starts = column(index);
     if (metric.kind == kRefusedHours) counters_[metric.subject + 1].refusals = column(index);
-    if (metric.kind == kLast) lasts.push_back(series[metric.subject]);
+    if (metric.kind == kLast) lasts.push_back(sampled_[metric.subject].term);
   }
   last_ = Query(lasts);
 }
 
-void MetricTotals::compile_totals(const std::vector<Term>& series, Layout& layout) {
+void MetricTotals::compile_totals(Layout& layout, SeriesTotals* series) {
   Assembler assembler(layout, Assembler::Mode::kHoist);
   std::set<int> checked;
+  const auto check = [&](int subject, const std::string& name) {
+    const Term measured = sampled_[subject].term;
+    if (measured->range.finite() || !checked.insert(subject).second) return;
+    checks_.push_back({assembler.flag(is_not_finite(measured)), measured.id, name});
+  };
   for (std::size_t index = 0; index < metrics_.size(); ++index) {
     const Metric& metric = metrics_[index];
     if (metric.of_action()) continue;
-    const Term measured = series[metric.subject];
+    const Term measured = sampled_[metric.subject].term;
     const auto follows = [&](std::size_t distance, Metric::Kind kind) {
       return index + distance < metrics_.size() && metrics_[index + distance].kind == kind &&
              metrics_[index + distance].subject == metric.subject;
@@ -82,9 +86,12 @@ void MetricTotals::compile_totals(const std::vector<Term>& series, Layout& layou
           compiler_->graph().column(column(index), Range::between(-kInfinity, kInfinity), kByState);
       assembler.assign(column(index), accumulate(metric.kind, total, measured));
     }
-    if (!measured->range.finite() && checked.insert(metric.subject).second) {
-      checks_.push_back(
-          {assembler.flag(is_not_finite(measured)), measured.id, "the metric " + metric.name});
+    check(metric.subject, "the metric " + metric.name);
+  }
+  if (series != nullptr) {
+    series->compile(*compiler_, sampled_, layout, assembler);
+    for (int subject = 0; std::cmp_less(subject, sampled_.size()); ++subject) {
+      check(subject, "the series of " + sampled_[subject].name);
     }
   }
   assembler.cut(totals_);

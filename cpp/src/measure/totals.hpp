@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "measure/metrics.hpp"
+#include "measure/series.hpp"
 #include "state/tile.hpp"
 
 namespace needsim::detail {
@@ -14,14 +15,14 @@ namespace needsim::detail {
 /// Each metric is a column of the tile while that runs, and of the summary in between.
 class MetricTotals {
  public:
-  /// Compiles them, and allocates nothing for the agents. Throws ModelError.
+  /// Compiles them, and allocates nothing for the agents. Throws ModelError. The sums of
+  /// `series`, unless that is null, become part of the same program.
   MetricTotals(const Scenario& scenario, const RunOptions& options, std::int64_t first_step,
-               std::int64_t steps);
+               std::int64_t steps, SeriesTotals* series);
 
   /// The step's, with the metrics' columns added.
   const Blueprint& blueprint() const { return blueprint_; }
-  /// Levels, `mood`, then measures.
-  const Query& series() const { return series_; }
+  const std::vector<Sampled>& sampled() const { return sampled_; }
   std::size_t count() const { return metrics_.size(); }
   void allocate() { summary_.resize(scenario_.population->rows(), std::ssize(metrics_)); }
 
@@ -41,7 +42,7 @@ class MetricTotals {
     std::string name;
   };
 
-  void compile_totals(const std::vector<Term>& series, Layout& layout);
+  void compile_totals(Layout& layout, SeriesTotals* series);
   int column(std::size_t metric) const { return first_column_ + static_cast<int>(metric); }
   int spare_column() const { return column(metrics_.size()); }
   void count_open_steps(Tile& tile, double sign) const;
@@ -49,11 +50,11 @@ class MetricTotals {
 
   const Scenario& scenario_;
   std::unique_ptr<Compiler> compiler_;
+  std::vector<Sampled> sampled_;
   std::vector<Metric> metrics_;
   std::int64_t first_step_;
   std::int64_t steps_;
   int first_column_;
-  Query series_;
   /// The series of each `.last`.
   Query last_;
   Program totals_;

@@ -86,6 +86,7 @@ enum IdentityColumn : std::uint8_t {
   /// Within the world.
   kAgentColumn,
   kHouseholdColumn,
+  kHouseholdSizeColumn,
   kTypeColumn,
   /// The `x` of a sampled curve, or the amount of a shift.
   kArgumentColumn,

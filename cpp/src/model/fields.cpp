@@ -36,8 +36,11 @@ void erase_parts(FieldsByPath& fields, const Field& field) {
 
 }  // namespace
 
-Fields::Fields(const Catalog& catalog, const std::vector<Override>& overrides)
-    : catalog_(catalog), by_type_(catalog.type_count(), std::make_shared<FieldsByPath>()) {
+Fields::Fields(const Catalog& catalog, const std::vector<Override>& overrides,
+               std::span<const std::int32_t> households)
+    : catalog_(catalog),
+      households_(households),
+      by_type_(catalog.type_count(), std::make_shared<FieldsByPath>()) {
   declare(catalog.spec, "", kNone);
   for (const Action& action : catalog.spec.actions) {
     auto& lists = action_entries_.emplace_back();
@@ -46,6 +49,7 @@ Fields::Fields(const Catalog& catalog, const std::vector<Override>& overrides)
     }
   }
   apply_all(overrides);
+  households_ = {};
 }
 
 template <class Item>

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,8 +27,9 @@ struct Field {
   FieldKind kind;
   /// Absent for an optional field that is left out.
   std::optional<Expr> expression;
-  /// (1 or worlds, the agents that it reaches).
+  /// (1 or worlds, the agents that it reaches), or the households if it is equal within each.
   Numbers by_agent;
+  Scope array_scope = Scope::kAgent;
   /// (worlds, 1). It reaches the worlds in which `by_world_reaches` is 1, or all if that is null.
   Numbers by_world;
   Numbers by_world_reaches;
@@ -51,8 +53,10 @@ inline constexpr std::array<FieldName, 4> kTimingFields = {
 /// The fields of a model with all overrides applied.
 class Fields {
  public:
-  /// Throws ModelError for a path that is unknown or cannot be overridden.
-  Fields(const Catalog& catalog, const std::vector<Override>& overrides);
+  /// `households` has each agent's, or is empty if there is only one. Throws ModelError for a path
+  /// that is unknown or cannot be overridden.
+  Fields(const Catalog& catalog, const std::vector<Override>& overrides,
+         std::span<const std::int32_t> households = {});
 
   const FieldsByPath& of_type(int type) const { return *by_type_[type]; }
   /// The levels in a table, in order, for any type of agent.
@@ -90,6 +94,8 @@ class Fields {
                 const Field& numbers, int source);
 
   const Catalog& catalog_;
+  /// Only while it is being made.
+  std::span<const std::int32_t> households_;
   /// Types without overrides of their own share one.
   std::vector<std::shared_ptr<FieldsByPath>> by_type_;
   std::map<std::string, LevelTable> tables_;

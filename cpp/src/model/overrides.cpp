@@ -15,9 +15,26 @@ Numbers share(Eigen::MatrixXd numbers) {
   return std::make_shared<const Eigen::MatrixXd>(std::move(numbers));
 }
 
+/// An array's numbers for each household, as far as the first agent that differs from its own.
+struct Shared {
+  Shared(const Eigen::MatrixXd& numbers, std::span<const std::int32_t> households) {
+    for (Eigen::Index agent = 0; agent < numbers.cols() && !differing; ++agent) {
+      const std::size_t household = households.empty() ? 0 : households[agent];
+      if (household == firsts.size()) firsts.push_back(agent);
+      if (numbers.col(agent) != numbers.col(firsts[household])) {
+        differing.emplace(firsts[household], agent);
+      }
+    }
+  }
+
+  /// Each household's first agent.
+  std::vector<Eigen::Index> firsts;
+  std::optional<std::pair<Eigen::Index, Eigen::Index>> differing;
+};
+
 /// An array as the layers of a field. A world whose agents all have one number gives that to its
 /// newcomers too, whatever other worlds hold.
-Field layers_of(const Override& given, int source) {
+Field layers_of(const Override& given, int source, std::span<const std::int32_t> households) {
   const Eigen::MatrixXd& numbers = *given.numbers;  // NOLINT(bugprone-unchecked-optional-access)
   Eigen::MatrixXd even = Eigen::MatrixXd::Ones(numbers.rows(), 1);
   bool alike = true;
@@ -31,8 +48,11 @@ Field layers_of(const Override& given, int source) {
   Field layers;
   if (even.minCoeff() == 1) {
     layers.expression = numbers(0, 0);
-  } else {
+  } else if (const Shared shared(numbers, households); shared.differing) {
     layers.by_agent = share(numbers.topRows(alike ? 1 : numbers.rows()));
+  } else {
+    layers.by_agent = share(numbers(Eigen::seqN(0, alike ? 1 : numbers.rows()), shared.firsts));
+    layers.array_scope = Scope::kHousehold;
   }
   if (!alike && even.maxCoeff() == 1) {
     layers.by_world = share(numbers.col(0));
@@ -61,14 +81,16 @@ void overlay_worlds(Field& field, const Field& upper) {
 }
 
 void check_override(const FieldKind& kind, const Location& location, const Override& given,
-                    const Field& layers) {
-  const auto refuse = [&](const char* problem) { throw ModelError(given.path + ": " + problem); };
+                    const Field& layers, std::span<const std::int32_t> households) {
+  const auto refuse = [&](const std::string& problem) {
+    throw ModelError(given.path + ": " + problem);
+  };
   if (kind.role == FieldKind::Role::kFixed) {
     refuse("is fixed, so it cannot be overridden; change it with Model.replace");
   }
   if (location.type != 0 && kind.is(FieldKind::kOfHousehold)) {
     refuse(
-        "a stock belongs to the world, so an agent type cannot override it; override it in the "
+        "belongs to a household, so an agent type cannot override it; override it in the "
         "simulation");
   }
   if (!given.numbers) return;
@@ -81,10 +103,11 @@ void check_override(const FieldKind& kind, const Location& location, const Overr
       (!kind.is(FieldKind::kMayBeInfinite) && !given.numbers->allFinite())) {
     refuse("must be finite, but its array holds NaN or infinity");
   }
-  if (kind.is(FieldKind::kOfHousehold) && layers.by_agent) {
-    refuse(
-        "a stock has one value a world, but this array differs between agents; give it the shape "
-        "(worlds, 1)");
+  if (!kind.is(FieldKind::kOfHousehold) || !layers.by_agent) return;
+  if (const auto agents = Shared(*given.numbers, households).differing) {
+    refuse("has one value a household, but this array differs between agents " +
+           std::to_string(agents->first) + " and " + std::to_string(agents->second) +
+           (households.empty() ? "; give it the shape (worlds, 1)" : ", who live together"));
   }
 }
 
@@ -113,7 +136,7 @@ void Fields::apply_all(const std::vector<Override>& overrides) {
 void Fields::apply(const Override& given, int source) {
   const Location location = locate(catalog_, given.path);
   const Field layers =
-      given.numbers && given.numbers->size() > 0 ? layers_of(given, source) : Field{};
+      given.numbers && given.numbers->size() > 0 ? layers_of(given, source, households_) : Field{};
   std::shared_ptr<FieldsByPath>& own = by_type_[location.type];
   if (location.type != 0 && own == by_type_[0]) own = std::make_shared<FieldsByPath>(*own);
   bool found = apply_to(*own, location, given, layers, source);
@@ -137,7 +160,7 @@ bool Fields::apply_to(FieldsByPath& fields, const Location& location, const Over
   const auto found = fields.find(location.path);
   if (found == fields.end()) return false;
   Field& field = found->second;
-  check_override(field.kind, location, given, layers);
+  check_override(field.kind, location, given, layers, households_);
   if (!given.numbers) {
     install(fields, location.path, field.kind, given.expression, source);
   } else if (layers.expression) {
@@ -146,6 +169,7 @@ bool Fields::apply_to(FieldsByPath& fields, const Location& location, const Over
     field.by_world_sources = layers.by_world_sources;
   } else if (layers.by_agent) {
     field.by_agent = layers.by_agent;
+    field.array_scope = layers.array_scope;
     field.by_agent_source = source;
     if (layers.by_world) overlay_worlds(field, layers);
   }

@@ -195,8 +195,9 @@ Scheduler::Scheduler(const Scenario& scenario, const Pacing& pacing, Meter* mete
       pacing_(pacing),
       meter_(meter),
       blueprint_(meter != nullptr ? meter->totals.blueprint() : scenario.compiled->step.blueprint),
-      cuts_(scenario.population->cut_into_tiles(scenario.catalog().has_external ? kExternalTileLanes
-                                                                                : kLanes)),
+      cuts_(scenario.population->cut_into_tiles(
+          scenario.catalog().has_external ? kExternalTileLanes : kLanes,
+          meter != nullptr && meter->series)),
       timetable_(scenario.catalog(), blueprint_),
       worker_(scenario, blueprint_) {}
 
@@ -245,8 +246,10 @@ void Scheduler::run(StoredState& state, GameTime target, const Poll& poll) {
     return {slice.error, slice.faulty_step};
   };
   while (state.time.step < target.step) {
-    const auto steps =
+    auto steps =
         static_cast<int>(std::min<std::int64_t>(slice_steps(), target.step - state.time.step));
+    if (meter_ != nullptr && meter_->series)
+      steps = meter_->series->bins.fit_slice(state.time.step, steps);
     const auto [error, faulty_step] = advance(steps, meter_);
     if (!error) continue;
     const std::exception_ptr interruption =

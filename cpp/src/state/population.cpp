@@ -21,10 +21,14 @@ void check_agent_count(double agents) {
   }
 }
 
+std::span<const AgentGroup> groups_of(const SimulationOptions& options) {
+  return std::span(options.agents).first(options.types.empty() ? options.agents.size() : 0);
+}
+
 /// Counts the agents of a world, once it is sure that the state would fit in memory.
 std::int64_t count_agents(const Catalog& catalog, const SimulationOptions& options) {
-  double agents = 0;
-  for (const AgentGroup& group : options.agents) {
+  auto agents = static_cast<double>(options.types.size());
+  for (const AgentGroup& group : groups_of(options)) {
     if (group.count < 0) {
       throw std::invalid_argument("agents must be 0 or more, not " + std::to_string(group.count));
     }
@@ -64,11 +68,23 @@ Population::Population(const Catalog& catalog, const SimulationOptions& options)
        std::ranges::max(world_ids_) > std::int64_t{1} << 53U)) {
     throw std::invalid_argument("world_ids needs one index, in 0..2**53, for each world");
   }
-  for (const AgentGroup& group : options.agents) {
+  for (const std::int16_t type : options.types) {
+    if (type < 0 || type >= catalog.type_count()) {
+      throw std::invalid_argument("types holds " + std::to_string(type) +
+                                  ", which is no type's number");
+    }
+    types_.push_back(type);
+    ++type_counts_[type];
+  }
+  for (const AgentGroup& group : groups_of(options)) {
     const int type = catalog.type_index(group.type, "agents");
     types_.insert(types_.end(), group.count, static_cast<std::int16_t>(type));
     type_counts_[type] += group.count;
   }
+  if (options.newcomers < 0 || options.newcomers > agents()) {
+    throw std::invalid_argument("newcomers must lie between 0 and the number of agents");
+  }
+  founders_ = agents() - options.newcomers;
   for (const auto& [agent, name] : options.names) {
     if (agent < 0 || agent >= agents()) {
       throw std::invalid_argument("the name " + quote(name) + " is for no agent of the world");
@@ -120,6 +136,17 @@ void Population::describe(SimulationOptions& options) const {
   options.world_ids = world_ids_;
   options.names = names_;
   options.households.assign(households_.begin(), households_.end());
+  options.newcomers = newcomers();
+}
+
+std::int64_t Population::household_size(std::int64_t household) const {
+  if (order_.empty()) return founders_;
+  if (newcomers() == 0) return starts_[household + 1] - starts_[household];
+  const auto first = order_.begin() + starts_[household];
+  const std::int64_t founders =
+      std::lower_bound(first, order_.begin() + starts_[household + 1], founders_) - first;
+  // Any but the first, which every world has, was otherwise founded by one newcomer.
+  return household == 0 ? founders : std::max<std::int64_t>(founders, 1);
 }
 
 std::vector<int> Population::types() const {
@@ -202,16 +229,20 @@ Selection Population::select(std::span<const std::int64_t> rows) const {
   return selection;
 }
 
-std::vector<std::int64_t> Population::cut_into_tiles(int lanes) const {
+std::vector<std::int64_t> Population::cut_into_tiles(int lanes, bool worlds_alike) const {
   const auto fill = [](std::int64_t count) {
     const std::int64_t blocks = (count + kLanes - 1) / kLanes;
     return static_cast<double>(count) / static_cast<double>(blocks * kLanes);
   };
+  const std::int64_t world = rows_per_world();
+  const bool whole_worlds = worlds_alike && world <= lanes;
   std::vector<std::int64_t> cuts = {0};
   while (cuts.back() < rows()) {
     const std::int64_t first = cuts.back();
+    const std::int64_t end = worlds_alike && !whole_worlds ? ((first / world) + 1) * world : rows();
     const auto whole_units = [&](std::int64_t most) {
-      return (first + most >= rows() ? rows() : unit_at(first + most).first) - first;
+      if (first + most >= end) return end - first;
+      return whole_worlds ? most / world * world : unit_at(first + most).first - first;
     };
     std::int64_t best = whole_units(lanes);
     if (best == 0) best = unit_at(first).count;

@@ -58,6 +58,14 @@ class Population {
   std::int64_t household_of(std::int64_t agent) const {
     return households_.empty() ? 0 : households_[agent];
   }
+  /// Each agent's type and household. The households are left out while there is only one.
+  std::span<const std::int16_t> each_type() const { return types_; }
+  std::span<const std::int32_t> each_household() const { return households_; }
+  /// How many of the last agents were added later.
+  std::int64_t newcomers() const { return agents() - founders_; }
+  /// How many agents a household was created with.
+  std::int64_t household_size(std::int64_t household) const;
+  const std::map<std::int64_t, std::string>& names() const { return names_; }
   /// The types that someone has, ascending; 0 alone if there is nobody.
   std::vector<int> types() const;
   std::optional<std::string> name_of(std::int64_t agent) const;
@@ -85,8 +93,9 @@ class Population {
   Span unit_at(std::int64_t position) const;
   std::int64_t largest_unit() const;
   Selection select(std::span<const std::int64_t> rows) const;
-  /// The first position of each tile of about `lanes` lanes, and then the end.
-  std::vector<std::int64_t> cut_into_tiles(int lanes) const;
+  /// The first position of each tile of about `lanes` lanes, and then the end. With
+  /// `worlds_alike`, a tile holds whole worlds, or else every world is cut in the same places.
+  std::vector<std::int64_t> cut_into_tiles(int lanes, bool worlds_alike = false) const;
 
   /// Adds an agent to every world, wholly or not at all. Throws as the constructor does.
   void add(const std::optional<std::string>& name, const std::optional<std::string>& type,
@@ -104,6 +113,7 @@ class Population {
   std::vector<std::int64_t> world_ids_;
   std::vector<std::int16_t> types_;
   std::vector<std::int64_t> type_counts_;
+  std::int64_t founders_ = 0;
   std::map<std::int64_t, std::string> names_;
   std::unordered_map<std::string, std::int64_t> by_name_;
   /// Where each household begins among a world's positions, and then the end.

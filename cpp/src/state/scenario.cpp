@@ -23,9 +23,13 @@ void Scenario::compile(const Model& model, std::vector<Override> overrides) {
     }
   }
   auto made = std::make_shared<const CompiledModel>(model, std::move(overrides),
-                                                    population->types(), population->agents());
+                                                    population->types(), census());
   queries = std::make_shared<QueryCache>(made);
   compiled = std::move(made);
+}
+
+Census Scenario::census() const {
+  return {{population->agents(), population->households()}, population->each_household()};
 }
 
 double Scenario::state_bytes() const {

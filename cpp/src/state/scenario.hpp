@@ -15,6 +15,8 @@ struct Scenario {
   /// Compiles the model for the population. Throws ModelError.
   void compile(const Model& model, std::vector<Override> overrides);
 
+  Census census() const;
+
   double state_bytes() const;
   /// The memory that running on up to `threads` takes on top of the state, if a block has that
   /// many columns.

@@ -63,7 +63,9 @@ void Tile::place(std::span<const Span> spans) {
       lane.at(kWorldColumn) = static_cast<double>(world);
       lane.at(kWorldIdColumn) = static_cast<double>(population.world_id(world));
       lane.at(kAgentColumn) = static_cast<double>(agent);
-      lane.at(kHouseholdColumn) = static_cast<double>(population.household_of(agent));
+      const std::int64_t household = population.household_of(agent);
+      lane.at(kHouseholdColumn) = static_cast<double>(household);
+      lane.at(kHouseholdSizeColumn) = static_cast<double>(population.household_size(household));
       lane.at(kTypeColumn) = population.type_of(agent);
       if (++place == per_world) {
         place = 0;

@@ -11,28 +11,10 @@
 #include "lower/moment.hpp"
 #include "state/block.hpp"
 #include "state/column_store.hpp"
+#include "state/ledger.hpp"
 #include "state/scenario.hpp"
 
 namespace needsim::detail {
-
-/// Where a tile notes starts, refusals, endings and samples. Any of it may be left out.
-struct Ledger {
-  /// Columns that count, for idle and then for each action. What is not wanted goes to a spare
-  /// column, which costs less than a branch that cannot be predicted.
-  struct Counters {
-    int steps;
-    int starts;
-    int refusals;
-  };
-  const Counters* counters = nullptr;
-  /// The recorded lanes' episodes.
-  std::vector<Episode> episodes;
-  /// Without counters, and if `keeps_pending`, the starts and refusals.
-  bool keeps_pending = false;
-  std::vector<PendingCount> pending;
-  /// The lanes that have a history, each with its place among the recorded rows.
-  std::vector<std::pair<int, std::int64_t>> sampled;
-};
 
 /// The lanes of one household in a tile. Each of them shows the household's columns to the kernel,
 /// and the first is the one that is paid from.

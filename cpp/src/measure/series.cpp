@@ -1,0 +1,168 @@
+#include "measure/series.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <stdexcept>
+#include <utility>
+
+namespace needsim::detail {
+
+SeriesTotals::SeriesTotals(const Scenario& scenario, const RunOptions& options,
+                           std::int64_t first_step, std::int64_t steps)
+    : bins(scenario.catalog(), options.bin_minutes.value_or(0), first_step, steps),
+      scenario_(scenario),
+      options_(options) {
+  const std::int64_t agents = scenario.population->agents();
+  const auto is_weight = [](double weight) { return weight >= 0 && std::isfinite(weight); };
+  if (!options.weights.empty() &&
+      (std::ssize(options.weights) != agents || !std::ranges::all_of(options.weights, is_weight))) {
+    throw std::invalid_argument("weights needs one finite number of 0 or more for each agent");
+  }
+  if (options.groups.empty()) return;
+  const auto [least, most] = std::ranges::minmax(options.groups);
+  if (std::ssize(options.groups) != agents || least < 0 || most >= std::int64_t{1} << 31U) {
+    throw std::invalid_argument("groups needs one number, counted from 0, for each agent");
+  }
+  groups_ = most + 1;
+}
+
+void SeriesTotals::compile(Compiler& compiler, const std::vector<Sampled>& sampled, Layout& layout,
+                           Assembler& assembler) {
+  const Catalog& catalog = compiler.catalog();
+  Graph& graph = compiler.graph();
+  std::vector<Sampled> summed;
+  std::ranges::copy_if(sampled, std::back_inserter(summed),
+                       [](const Sampled& each) { return each.kind != Sampled::Kind::kStock; });
+  const Term action = index_column(graph, SingleColumn("action").place, kByState);
+  for (int index = 0; index < catalog.action_count(); ++index) {
+    summed.push_back({catalog.action_name(index) + ".share", compare(Op::kEqual, action, index)});
+  }
+  summed.push_back({"idle.share", compare(Op::kEqual, action, kNone)});
+  summed.push_back({"agent.hours", graph.constant(1)});
+  const auto counted_steps = static_cast<int>(summed.size()) - 1;
+
+  for (const Sampled& each : summed) sums_.push_back({each.name, counted_steps});
+  first_column_ = std::exchange(layout.columns, layout.columns + width());
+  int column = first_column_;
+  for (const Sampled& each : summed) {
+    const Term total = graph.column(column, Range::between(-kInfinity, kInfinity), kByState);
+    assembler.assign(column++, each.term + total);
+  }
+}
+
+double SeriesTotals::bytes() const {
+  return 8 * static_cast<double>(bins.stretches() + bins.count()) * static_cast<double>(cells()) *
+         width();
+}
+
+void SeriesTotals::clear_lanes(Tile& tile) const {
+  for (const Block& block : tile.blocks()) {
+    std::fill_n(&block.at(first_column_, 0), column_offset(width()), 0);
+  }
+}
+
+void SeriesTotals::open(Tile& tile) const {
+  BinnedSums& binned = tile.ledger.binned;
+  binned.first_stretch = bins.stretch_of(static_cast<std::int64_t>(tile.moment()[kStep]));
+  binned.stretch_end = static_cast<double>(bins.end_of(binned.first_stretch));
+  binned.stretches = 0;
+  binned.lanes = tile.lanes();
+  binned.sums.clear();
+  binned.members.clear();
+  for (int index = 0; index < tile.lanes() && scenario_.population->agents() > 0; ++index) {
+    const Lane lane = tile.lane_at(index);
+    const int agent = lane.whole(kAgentColumn);
+    binned.members.push_back({(lane.whole<std::int64_t>(kWorldColumn) * groups_) +
+                                  (options_.groups.empty() ? 0 : options_.groups[agent]),
+                              options_.weights.empty() ? 1 : options_.weights[agent],
+                              &lane.at(first_column_)});
+  }
+  std::ranges::stable_sort(binned.members, {}, &BinnedSums::Member::cell);
+  binned.cells.clear();
+  for (const BinnedSums::Member& member : binned.members) {
+    if (binned.cells.empty() || binned.cells.back().first != member.cell) {
+      binned.cells.emplace_back(member.cell, 0);
+    }
+    ++binned.cells.back().second;
+  }
+  clear_lanes(tile);
+}
+
+void SeriesTotals::end_stretch(Tile& tile) const {
+  BinnedSums& binned = tile.ledger.binned;
+  const BinnedSums::Member* first = binned.members.data();
+  for (const auto& [cell, count] : binned.cells) {
+    for (int column = 0; column < width(); column += kAbreast) {
+      std::array<double, kAbreast> sums{};
+      for (const BinnedSums::Member& member : std::span(first, count)) {
+        for (int at = 0; at < kAbreast; ++at) {
+          sums[at] += member.weight * member.columns[column_offset(column + at)];
+        }
+      }
+      binned.sums.insert(binned.sums.end(), sums.begin(), sums.end());
+    }
+    first += count;
+  }
+  clear_lanes(tile);
+  tile.count_work(width() * std::ssize(tile.blocks()));
+  binned.stretch_end = static_cast<double>(bins.end_of(binned.first_stretch + ++binned.stretches));
+}
+
+void SeriesTotals::close(Tile& tile) {
+  const Population& population = *scenario_.population;
+  const std::int64_t position = population.position_of(tile.row(0));
+  const std::scoped_lock lock(mutex_);
+  if (position != next_position_) {
+    waiting_.emplace(position, std::move(tile.ledger.binned));
+    return;
+  }
+  include(tile.ledger.binned);
+  while (const auto next = waiting_.extract(next_position_)) include(next.mapped());
+}
+
+void SeriesTotals::include(const BinnedSums& part) {
+  const double* sum = part.sums.data();
+  for (std::int64_t stretch = 0; stretch < part.stretches; ++stretch) {
+    for (const auto& [cell, count] : part.cells) {
+      double* const totals =
+          &totals_[(((part.first_stretch + stretch) * cells()) + cell) * width()];
+      for (int column = 0; column < width(); ++column) totals[column] += *sum++;
+    }
+  }
+  next_position_ = (next_position_ + part.lanes) % scenario_.population->rows();
+}
+
+Series SeriesTotals::finish() const {
+  const Catalog& catalog = scenario_.catalog();
+  Series series{.groups = groups_};
+  for (std::int64_t bin = 0; bin < bins.count(); ++bin) {
+    const double minutes = bins.minutes_at(bin);
+    series.times.push_back((minutes - (catalog.spec.start_hour * 60)) / 60);
+    series.days.push_back(static_cast<std::int64_t>(minutes / 1440));
+    series.hours.push_back(std::fmod(minutes, 1440) / 60);
+  }
+  Eigen::MatrixXd& values = series.values;
+  values.setZero(bins.count() * cells(), std::ssize(sums_));
+  const double* total = totals_.data();
+  for (std::int64_t stretch = 0; stretch < bins.stretches(); ++stretch) {
+    const std::int64_t first_row = bins.bin_of(stretch) * cells();
+    for (std::int64_t cell = 0; cell < cells(); ++cell, total += width()) {
+      for (int column = 0; column < values.cols(); ++column) {
+        values(first_row + cell, column) += total[column];
+      }
+    }
+  }
+  for (int column = 0; column < values.cols(); ++column) {
+    const Sum& sum = sums_[column];
+    series.names.push_back(sum.name);
+    if (sum.divisor == column) {
+      values.col(column) = values.col(column) * 24 / catalog.steps_per_day;
+    } else {
+      values.col(column).array() /= values.col(sum.divisor).array();
+    }
+  }
+  return series;
+}
+
+}  // namespace needsim::detail

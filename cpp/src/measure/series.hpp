@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "measure/bins.hpp"
+#include "measure/metrics.hpp"
+#include "state/tile.hpp"
+#include "vm/assembler.hpp"
+
+namespace needsim::detail {
+
+/// Sums one run's series over all agents, by bin, world and group.
+///
+/// Each lane sums its own steps until a stretch ends. A tile then adds up its lanes in order, and
+/// the tiles' sums are added in their order, whichever threads made them. Tiles are cut alike in
+/// every world, so a world's series does not depend on the others either.
+class SeriesTotals {
+ public:
+  /// Throws std::invalid_argument. `options` must outlive it.
+  SeriesTotals(const Scenario& scenario, const RunOptions& options, std::int64_t first_step,
+               std::int64_t steps);
+
+  /// Takes columns for the lanes' sums, and adds each step to them.
+  void compile(Compiler& compiler, const std::vector<Sampled>& sampled, Layout& layout,
+               Assembler& assembler);
+  double bytes() const;
+  void allocate() { totals_.assign(bins.stretches() * cells() * width(), 0); }
+
+  /// Any thread may call these three, each for its own tile. A slice must end with a stretch.
+  void open(Tile& tile) const;
+  void add_step(Tile& tile) const {
+    if (tile.moment()[kStep] == tile.ledger.binned.stretch_end) end_stretch(tile);
+  }
+  void close(Tile& tile);
+
+  Series finish() const;
+
+  const Bins bins;
+
+ private:
+  /// Columns are added up this many at a time, in registers.
+  static constexpr int kAbreast = 4;
+
+  struct Sum {
+    std::string name;
+    /// The sum that it is divided by.
+    int divisor;
+  };
+
+  std::int64_t cells() const { return scenario_.population->worlds() * groups_; }
+  /// The sums, rounded up.
+  int width() const {
+    return (static_cast<int>(sums_.size()) + kAbreast - 1) / kAbreast * kAbreast;
+  }
+  void clear_lanes(Tile& tile) const;
+  void end_stretch(Tile& tile) const;
+  void include(const BinnedSums& part);
+
+  const Scenario& scenario_;
+  const RunOptions& options_;
+  std::int64_t groups_ = 1;
+  /// Each comes before its divisor.
+  std::vector<Sum> sums_;
+  int first_column_ = 0;
+  /// By stretch, world, group and sum.
+  std::vector<double> totals_;
+
+  std::mutex mutex_;
+  /// The position of the next tile to be added, and the later ones that wait for it.
+  std::int64_t next_position_ = 0;
+  std::map<std::int64_t, BinnedSums> waiting_;
+};
+
+}  // namespace needsim::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "needsim/state.hpp"
+
+namespace needsim::detail {
+
+/// One tile's part of a run's series, over one slice.
+struct BinnedSums {
+  struct Member {
+    /// Its world and group.
+    std::int64_t cell;
+    double weight;
+    /// The first of its lane's sums.
+    const double* columns;
+  };
+
+  int lanes = 0;
+  /// By cell, and the cells with how many members each has.
+  std::vector<Member> members;
+  std::vector<std::pair<std::int64_t, int>> cells;
+  /// The stretches that have ended, and the step at which the next does.
+  std::int64_t first_stretch = 0;
+  std::int64_t stretches = 0;
+  double stretch_end = 0;
+  /// By stretch, cell and sum.
+  std::vector<double> sums;
+};
+
+/// Where a tile notes starts, refusals, endings and samples. Any of it may be left out.
+struct Ledger {
+  /// Columns that count, for idle and then for each action. What is not wanted goes to a spare
+  /// column, which costs less than a branch that cannot be predicted.
+  struct Counters {
+    int steps;
+    int starts;
+    int refusals;
+  };
+  const Counters* counters = nullptr;
+  /// The recorded lanes' episodes.
+  std::vector<Episode> episodes;
+  /// Without counters, and if `keeps_pending`, the starts and refusals.
+  bool keeps_pending = false;
+  std::vector<PendingCount> pending;
+  /// The lanes that have a history, each with its place among the recorded rows.
+  std::vector<std::pair<int, std::int64_t>> sampled;
+  BinnedSums binned;
+};
+
+}  // namespace needsim::detail
