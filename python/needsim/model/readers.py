@@ -49,8 +49,8 @@ _JSON_CAUSES = [
 ]
 
 
-def read_toml(text: str, sections: Iterable[str]) -> dict[str, Any]:
-    """Parses TOML whose top-level names are `sections`. Raises ModelError, naming the line."""
+def standard_toml(text: str, sections: Iterable[str]) -> str:
+    """`text` with what is clear mended into standard TOML. Every line stays in its place."""
     spellings = {fold(section): section for section in sections}
 
     def mend(code: str) -> str:
@@ -58,7 +58,12 @@ def read_toml(text: str, sections: Iterable[str]) -> dict[str, Any]:
         code = _SECTION.sub(lambda m: m[1] + spellings.get(fold(m[2]), m[2]), _mend(code))
         return code if code.isascii() else _BARE_WORD.sub(_quoted_if_needed, code)
 
-    mended = _outside(_TOML_TEXT, text, mend)
+    return _outside(_TOML_TEXT, text, mend)
+
+
+def read_toml(text: str, sections: Iterable[str]) -> dict[str, Any]:
+    """Parses TOML whose top-level names are `sections`. Raises ModelError, naming the line."""
+    mended = standard_toml(text, sections)
     # tomllib takes quadratic time and memory over the parts of a dotted key.
     if _ENDLESS_KEY.search(_masked(_TOML_TEXT, mended)):
         raise ModelError(_TOO_DEEP)

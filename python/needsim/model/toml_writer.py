@@ -1,14 +1,12 @@
 """Lays a model out as TOML: a section for each declaration, and a line for each field.
 
-tomli-w spells the keys and values. Its own layout would move a table's nested entries after its
+tomlkit spells the keys and values. Its own layout would move a table's nested entries after its
 plain ones, and the order of an action's effects is part of the model.
 """
 
 from typing import Any
 
-import tomli_w
-
-_SINGLE_SECTIONS = ("parameters", "curves", "decider")
+_SINGLE_SECTIONS = ("parameters", "curves", "decider", "life")
 _LINE_WIDTH = 100
 
 
@@ -39,20 +37,26 @@ def _declaration(header: str, fields: dict[str, Any]) -> list[str]:
 
 
 def _lines(table: dict[str, Any]) -> str:
-    return "".join(f"{_key(key)} = {_value(value)}\n" for key, value in table.items())
+    return "".join(f"{_key(key)} = {spelled(value)}\n" for key, value in table.items())
 
 
 def _key(key: str) -> str:
-    return tomli_w.dumps({key: 0}).removesuffix(" = 0\n")
+    import tomlkit
+
+    return tomlkit.key(key).as_string()
 
 
-def _value(value: object) -> str:
+def spelled(value: Any) -> str:
+    """A plain value as it stands after a key's `=`."""
+    import tomlkit
+
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items()) + " }"
+        return "{ " + ", ".join(f"{_key(k)} = {spelled(v)}" for k, v in value.items()) + " }"
     if isinstance(value, list):
-        items = [_value(item) for item in value]
+        items = [spelled(item) for item in value]
         if sum(len(item) + 2 for item in items) <= _LINE_WIDTH:
             return f"[{', '.join(items)}]"
         return "[\n" + "".join(f"    {item},\n" for item in items) + "]"
-    line = tomli_w.dumps({"v": value}, multiline_strings=True)
-    return line.removeprefix("v = ").removesuffix("\n")
+    if isinstance(value, str):
+        return tomlkit.string(value, multiline="\n" in value).as_string()
+    return str(tomlkit.item(value).as_string())
