@@ -1,7 +1,7 @@
 """Assertions about a model, for pytest or any other test runner.
 
 Each takes the keyword arguments of `sweep`. A failure raises AssertionError with the seed, world,
-agent and time, that agent's last actions, and the lines of code that replay it.
+agent (a person's id) and time, that agent's last actions, and the lines of code that replay it.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from needsim.experiments.evaluation import evaluate
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats, Points
-from needsim.experiments.reduce import over_worlds
+from needsim.experiments.reduce import is_mean, over_worlds, warn_of_empty_worlds
 from needsim.experiments.replay import Replay
 from needsim.experiments.targets import Range
 from needsim.model import Model
@@ -40,6 +40,7 @@ def assert_never(
     seed: int = 0,
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -50,7 +51,7 @@ def assert_never(
     earliest failure is reported.
     """
     experiment = Experiment.of(
-        model, None, days, agents, worlds, seed, warmup_days, measures, threads
+        model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
     )
     _assert_condition(experiment, condition, False, executor, progress)
 
@@ -65,13 +66,14 @@ def assert_always(
     seed: int = 0,
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
 ) -> None:
     """Fails unless `condition` holds for every agent after every step, as in `assert_never`."""
     experiment = Experiment.of(
-        model, None, days, agents, worlds, seed, warmup_days, measures, threads
+        model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
     )
     _assert_condition(experiment, condition, True, executor, progress)
 
@@ -88,6 +90,7 @@ def assert_metric(
     seed: int = 0,
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -98,7 +101,7 @@ def assert_metric(
     reported is the one furthest out, in the world that is furthest out.
     """
     experiment = Experiment.of(
-        model, [metric], days, agents, worlds, seed, warmup_days, measures, threads
+        model, [metric], days, agents, worlds, seed, warmup_days, measures, threads, overrides
     )
     (name,) = experiment.metrics
     allowed = Range.of(low, high, name)
@@ -107,9 +110,13 @@ def assert_metric(
     if reduced in allowed:
         return
 
-    furthest, side = (np.argmin, "lowest") if reduced < allowed.low else (np.argmax, "highest")
+    furthest, side = (
+        (np.nanargmin, "lowest") if reduced < allowed.low else (np.nanargmax, "highest")
+    )
     replay = Replay(experiment, int(furthest(by_world)))
     by_agent = replay.measure(name)
+    if is_mean(name) and (weights := experiment.setup().weights) is not None:
+        by_agent = np.where(weights > 0, by_agent, np.nan)
     agent = int(furthest(by_agent))
     own = float(by_agent[agent])
     # All the digits, where fewer would seem to be in range.
@@ -122,11 +129,17 @@ def assert_metric(
 
 
 def _measure(experiment: Experiment, executor: Executor, progress: Progress) -> Floats:
-    """The experiment's one metric: (worlds,)."""
+    """The experiment's one metric: (worlds,), with NaN for some in which nobody lived."""
     experiment = experiment.with_checked_metrics({})
     experiment.require_memory(1, 0, "split the test")
     with reporter(progress, "assert") as report:
-        return evaluate(experiment, Points.of({}), executor, report)[0, :, 0]
+        table: Floats = evaluate(experiment, Points.of({}), executor, report)[0]
+    if np.isnan(table).all():
+        raise AssertionError(
+            "nobody who counts was alive in the measured days of any world, so nothing was tested"
+        )
+    warn_of_empty_worlds(table, experiment.metrics)
+    return table[:, 0]
 
 
 def _assert_condition(
@@ -153,12 +166,12 @@ def _assert_condition(
     if failures == 0:
         return
 
-    replay = Replay(experiment, int(firsts.argmin()))
-    agent = int(replay.measure(metric).argmin())
+    replay = Replay(experiment, int(np.nanargmin(firsts)))
+    agent = int(np.nanargmin(replay.measure(metric)))
     raise AssertionError(
         f"{condition!r} should {'always' if expected else 'never'} hold, but "
         f"{'failed' if expected else 'did'} in {failures} of {len(firsts)} worlds\n"
-        f"The first time: {replay.story(agent, float(firsts.min()))}"
+        f"The first time: {replay.story(agent, float(np.nanmin(firsts)))}"
     )
 
 

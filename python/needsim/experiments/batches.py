@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 from needsim.errors import ModelError, SimulationError
 from needsim.experiments.experiment import BATCH_BYTES, Experiment, Report
 from needsim.experiments.points import Floats, Indices, Points, alike, blame, blaming
-from needsim.experiments.reduce import over_agents
 from needsim.experiments.sizes import Cost, Pace
 from needsim.model import Model, questions
 from needsim.simulation import Simulation
-from needsim.simulation.setup import Override, Setup
+from needsim.simulation.setup import Override
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +40,12 @@ class Batch:
         point, world = self._places()
         with blaming(self.points[0]):
             model = experiment.model.replace(self.points[0])
-        overrides = tuple(
+        varied = tuple(
             Override(path, self.points.numbers(path)[point, None], beneath_types=True)
             for path in self.varied
         )
-        setup = Setup(
-            model,
-            experiment.groups,
-            self.size,
-            experiment.seed,
-            overrides,
-            experiment.threads,
-            world_ids=world,
-        )
+        setup = experiment.setup(world)
+        setup = dataclasses.replace(setup, model=model, overrides=varied + setup.overrides)
         try:
             return Simulation.from_setup(setup)
         except (ModelError, SimulationError) as error:
@@ -61,14 +53,14 @@ class Batch:
             raise
 
     def __call__(self, report: Report) -> Floats:
-        """Runs it, and gives its metrics as (size, metrics)."""
+        """Runs it, and gives what it measured as (size, the experiment's `width`)."""
         simulation = self.build()
         try:
-            summary = self.experiment.run(simulation, report).data.summary
+            result = self.experiment.run(simulation, report)
         except (ModelError, SimulationError) as error:
             self._blame(error)
             raise
-        return over_agents(summary, self.experiment.metrics)
+        return self.experiment.reduced(result)
 
     def _places(self) -> tuple[Indices, Indices]:
         return np.divmod(self.first_world + np.arange(self.size), self.experiment.worlds)
@@ -100,7 +92,7 @@ class Plan:
         left = ~finished.reshape(points.count, -1)[self._order].ravel()
         self._spans = _spans(left, starts * experiment.worlds)
         self._cost = Cost.of(experiment, model, points)
-        self._most = math.ceil(BATCH_BYTES / experiment.agent_bytes / experiment.agents)
+        self._most = math.ceil(BATCH_BYTES / experiment.world_bytes)
 
     @property
     def is_one_batch(self) -> bool:

@@ -21,7 +21,7 @@ class Evaluator:
         self._checkpoint = checkpoint
 
     def __call__(self, experiment: Experiment, points: Points, report: Report | None) -> Floats:
-        """The metrics, reduced over each world's agents, as (points, worlds, metrics)."""
+        """The metrics over each world's agents, and then any `day`: (points, worlds, `width`)."""
         report = report or (lambda _done: None)
         shortcut = Shortcut.find(experiment, points)
         if shortcut is None:
@@ -31,12 +31,12 @@ class Evaluator:
     def _simulate(self, experiment: Experiment, points: Points, report: Report) -> Floats:
         pool, checkpoint = self._pool, self._checkpoint
         total = points.count * experiment.worlds
-        table = np.empty((total, len(experiment.metrics)))
+        table = np.empty((total, experiment.width))
         by_point = table.reshape(points.count, experiment.worlds, -1)
         finished = np.zeros(total, dtype=bool)
         if checkpoint:
             key = checkpoint.key(experiment, points)
-            for rows, measured in checkpoint.read(key, len(experiment.metrics)):
+            for rows, measured in checkpoint.read(key, table.shape[1]):
                 table[rows], finished[rows] = measured, True
         done = int(np.count_nonzero(finished))
         if done == total:

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from needsim import _core
 from needsim.arguments.durations import Duration
 from needsim.errors import ModelError
+from needsim.experiments.day import Day
 from needsim.experiments.fingerprint import INCIDENTAL
-from needsim.experiments.points import Point, blaming
+from needsim.experiments.points import Floats, Indices, Point, blaming
+from needsim.experiments.reduce import over_agents
 from needsim.model import Model, questions
 from needsim.model.spelling import check_name
+from needsim.population import Population
 from needsim.simulation import Result, Simulation, arguments
 from needsim.simulation.arguments import Agents, Groups
-from needsim.simulation.setup import Setup, warn_of_absent_types
+from needsim.simulation.setup import Override, Setup, warn_of_absent_types
 from needsim.version import __version__
 
 #: One metric's name, several, or None for all.
@@ -35,8 +41,11 @@ class Experiment:
     Every field identifies a checkpoint, unless it is INCIDENTAL, and travels once to each worker.
 
     Attributes:
-        metrics: Empty for all of them, until `with_checked_metrics`.
+        metrics: Empty for all of them, until `with_checked_metrics`; with a `day`, for none.
         threads: For each batch; 0 for as many as are worth it.
+        names: The population's, by agent.
+        overrides: An array with a row for each world repeats, if `worlds` is raised later.
+        day: What is measured after the metrics, if anything.
     """
 
     model: Model
@@ -48,6 +57,10 @@ class Experiment:
     warmup_days: float
     measures: Mapping[str, str]
     threads: int = dataclasses.field(metadata=INCIDENTAL)
+    population: Population | None
+    names: Mapping[int, str] = dataclasses.field(metadata=INCIDENTAL)
+    overrides: tuple[Override, ...]
+    day: Day | None
 
     @classmethod
     def of(
@@ -61,6 +74,7 @@ class Experiment:
         warmup_days: Duration,
         measures: Mapping[str, str] | None,
         threads: int | None,
+        overrides: Mapping[str, object] | None = None,
     ) -> Experiment:
         """Checks the arguments that all experiments take."""
         setup = Setup.of(model, agents, arguments.whole(worlds, "worlds", least=1), seed, threads)
@@ -83,6 +97,25 @@ class Experiment:
             arguments.duration(warmup_days, "warmup_days"),
             {check_name(name, "measures"): text for name, text in (measures or {}).items()},
             setup.threads,
+            setup.population,
+            setup.names,
+            setup.check_overrides(overrides),
+            day=None,
+        )
+
+    def setup(self, worlds: Sequence[int] | Indices = (0,)) -> Setup:
+        """Of a simulation of the worlds with these indices, which may repeat."""
+        chosen = np.asarray(worlds)
+        return Setup(
+            self.model,
+            self.groups,
+            len(chosen),
+            self.seed,
+            tuple(_for_worlds(override, chosen) for override in self.overrides),
+            self.threads,
+            self.names,
+            chosen,
+            self.population,
         )
 
     @property
@@ -91,10 +124,30 @@ class Experiment:
         return sum(count for _, count in self.groups)
 
     @property
-    def agent_bytes(self) -> int:
-        """About what one agent takes while it runs: two copies of its state, and its metrics."""
-        columns = len(self.model.level_names) + len(self.model.action_names) + len(self.metrics)
-        return 16 * columns + 128
+    def overridden(self) -> list[str]:
+        """The paths that the population's columns and the overrides give."""
+        return [*self.setup().column_paths, *(override.path for override in self.overrides)]
+
+    @property
+    def differs_by_world(self) -> bool:
+        """Whether an override has a row for each world."""
+        return any(isinstance(rows, np.ndarray) and len(rows) > 1 for _, rows, *_ in self.overrides)
+
+    @property
+    def width(self) -> int:
+        """How many numbers one world gives: its metrics, and then its `day`."""
+        return len(self.metrics) + (math.prod(self.day.shape(self.setup())) if self.day else 0)
+
+    @property
+    def world_bytes(self) -> float:
+        """About what one world takes while it runs: two copies of its state, and its results."""
+        names = len(self.model.level_names) + len(self.model.action_names)
+        agent = 16 * (names + len(self.metrics) + len(self.overridden)) + 128
+        if self.day is None:
+            return self.agents * agent
+        groups, slots, _ = self.day.shape(self.setup())
+        bins = groups * slots * (self.days + 1)
+        return self.agents * agent + 24 * bins * (names + len(self.measures) + 4)
 
     def with_checked_metrics(self, point: Point) -> Experiment:
         """Checks agent types, metrics and measures at `point`, and lists each metric once."""
@@ -102,21 +155,40 @@ class Experiment:
             model = self.model.replace(point) if point else self.model
         questions.check_types(model, (kind for kind, _ in self.groups))
         measures = arguments.measure_table(self.measures)
-        metrics = questions.metric_names(model, self.metrics or None, measures)
-        warn_of_absent_types(point, self.groups)
+        asked = self.metrics if self.metrics or self.day else None
+        metrics = questions.metric_names(model, asked, measures)
+        self.check_varied(point)
+        warn_of_absent_types([*point, *(each.path for each in self.overrides)], self.groups)
         return dataclasses.replace(self, metrics=tuple(metrics))
+
+    def check_varied(self, paths: Iterable[str]) -> None:
+        """Raises ModelError for a path whose values an override or a column would hide."""
+        columns = self.setup().column_paths
+        for path, hiding in questions.hidden(self.model, paths, self.overridden):
+            given, fix = (
+                ("the population's column for", "drop that column")
+                if hiding in columns
+                else ("the override of", "take that out of overrides")
+            )
+            raise ModelError(
+                f"{path}: is varied, but {given} {hiding} would hide every value; {fix}, or vary "
+                "a parameter that the field reads as well"
+            )
 
     def run(self, simulation: Simulation, report: Report) -> Result:
         """Warms a new simulation up, and then measures it, recording nothing."""
         warm = self.warmup_days / (self.warmup_days + self.days)
         if self.warmup_days:
             simulation.advance(24 * self.warmup_days, lambda done: report(warm * done))
+        day = self.day
+        series: dict[str, Any] = {"bin_minutes": day.bin_minutes, "by": day.by} if day else {}
         result = simulation.run(
             days=self.days,
             metrics=self.metrics,
             measures=self.measures,
             record=0,
             progress=lambda done: report(warm + (1 - warm) * done),
+            **series,
         )
         if result.steps == 0:
             raise ValueError(
@@ -124,6 +196,11 @@ class Experiment:
                 f"{simulation.model.step_minutes:g} minutes to end; raise it"
             )
         return result
+
+    def reduced(self, result: Result) -> Floats:
+        """What a `run` measured, over each world's agents: (worlds, `width`)."""
+        metrics = over_agents(result.data.summary, self.metrics, self.setup().weights)
+        return np.hstack([metrics, self.day.of(result)]) if self.day else metrics
 
     def unused_name(self, name: str) -> str:
         """`name`, with as many underscores after it as make it free for a new measure."""
@@ -138,8 +215,9 @@ class Experiment:
         count = float(min(points, 10**300))
         runs = count * self.worlds
         # Each number is held twice while it is reduced, and each point is sorted into its group.
-        held = 16 * runs * len(self.metrics) + 16 * count * (paths + 4)
-        batch = min(runs * self.agents * self.agent_bytes, BATCH_BYTES)
+        held = 16 * runs * self.width + 16 * count * (paths + 4)
+        world = self.world_bytes
+        batch = min(runs * world, max(BATCH_BYTES, world))
         _core.require_memory(
             held + batch + extra_bytes,
             f"an experiment of {points:,} points x {self.worlds:,} worlds x "
@@ -160,13 +238,29 @@ class Experiment:
     def attributes(self) -> dict[str, Any]:
         """What a result was made from, in types that every netCDF format holds."""
         (kind, count), *others = self.groups
+        agents = count if kind is None and not others else repr(dict(self.groups))
+        if self.population is not None:
+            agents = f"a Population of {self.agents}, fingerprint {self.population.fingerprint}"
+        overrides = {
+            path: f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else value
+            for path, value, *_ in self.overrides
+        }
         return {
             "model": self.model.to_toml(),
             "seed": self.seed if self.seed < 2**31 else str(self.seed),
             "needsim_version": __version__,
             "days": self.days,
             "warmup_days": self.warmup_days,
-            "agents": count if kind is None and not others else repr(dict(self.groups)),
+            "agents": agents,
             "worlds": self.worlds,
             "measures": repr(self.measures),
+            "overrides": repr(overrides),
         }
+
+
+def _for_worlds(override: Override, worlds: Indices) -> Override:
+    """`override` with a row for each of `worlds`; itself, if it is the same in every world."""
+    rows = override.value
+    if not isinstance(rows, np.ndarray) or len(rows) == 1:
+        return override
+    return override._replace(value=rows[worlds % len(rows)])

@@ -19,6 +19,8 @@ from typing import Any
 
 import numpy as np
 
+from needsim.population import Population
+
 #: The `metadata` of a dataclass's field on which no result depends.
 INCIDENTAL = {"incidental": True}
 
@@ -54,6 +56,8 @@ class Fingerprints:
             return ["mapping", *value, *value.values()]
         if kind in (set, frozenset):
             return ["set", *sorted(map(self.of, value))]
+        if isinstance(value, Population):
+            return ["population", value.fingerprint]
         if dataclasses.is_dataclass(kind) and _package(kind.__module__) == "needsim":
             return [kind.__name__, telling_fields(value)]
         return _code_parts(value) or _state_parts(value)

@@ -73,18 +73,18 @@ class Proposer:
 
     def generations(self, start: Floats, spread: float) -> Generations:
         """Begins around `start`. `spread` is a share of the bounds."""
-        yield from self._evolve(start, spread, self.is_narrow)
+        yield from self.evolve(start, spread, self.is_narrow)
         scanned_at = math.inf
         while True:
             if _gains(self._least, scanned_at) or self._random.random() < 1 / 4:
                 scanned_at = self._least
                 yield from self._scan_all()
                 if _gains(self._least, scanned_at):
-                    yield from self._evolve(self._best, _RESTART_SPREAD, narrow=True)
+                    yield from self.evolve(self._best, _RESTART_SPREAD, narrow=True)
                     continue
-            yield from self._evolve(self._random.random(self._size), _RESTART_SPREAD, narrow=False)
+            yield from self.evolve(self._random.random(self._size), _RESTART_SPREAD, narrow=False)
 
-    def _evolve(self, start: Floats, spread: float, narrow: bool) -> Generations:
+    def evolve(self, start: Floats, spread: float, narrow: bool) -> Generations:
         """CMA-ES, until it settles or stalls. If `narrow`, `spread` is a share of each value."""
         import cma
 

@@ -1,11 +1,19 @@
-"""How per-agent metrics become one number a world, and then one number in all."""
+"""How per-agent metrics become one number a world, and then one number in all.
+
+NaN stands for an agent who was never alive, or for a world of only such agents.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.arguments.labels import warn
+
 _Floats = NDArray[np.float64]
+
+#: What these statistics are for a condition that never held.
+_NEVER = {"ever": 0.0, "first": np.inf}
 
 
 def statistic(metric: str) -> str:
@@ -13,45 +21,75 @@ def statistic(metric: str) -> str:
     return metric.rpartition(".")[2]
 
 
-def over_agents(summary: _Floats, names: Sequence[str]) -> _Floats:
-    """Reduces (worlds, agents, metrics) to (worlds, metrics).
+def is_mean(metric: str) -> bool:
+    """Whether a metric is reduced over agents by a mean, in which their weights count."""
+    return statistic(metric) not in ("min", "first", "max", "ever")
 
-    `.min` and `.first` reduce by minimum, `.max` and `.ever` by maximum, and the rest by mean. A
-    world without agents gives NaN.
+
+def over_agents(summary: _Floats, names: Sequence[str], weights: _Floats | None = None) -> _Floats:
+    """Reduces (worlds, agents, metrics) to (worlds, metrics), leaving NaN out.
+
+    `.min` and `.first` reduce by minimum, `.max` and `.ever` by maximum, and the rest by a mean
+    with the agents' `weights`. A world in which nobody counts gives NaN.
     """
-    worlds, agents, _ = summary.shape
-    reduced = np.full((worlds, len(names)), np.nan)
-    for index, name in enumerate(names if agents else ()):
+    reduced = np.empty((len(summary), len(names)))
+    for index, name in enumerate(names):
         # NumPy's order of summation follows the memory layout, and the result must not.
         numbers = np.ascontiguousarray(summary[:, :, index])
-        match statistic(name):
-            case "min" | "first":
-                reduced[:, index] = numbers.min(axis=1)
-            case "max" | "ever":
-                reduced[:, index] = numbers.max(axis=1)
-            case _:
-                reduced[:, index] = numbers.mean(axis=1)
+        if is_mean(name):
+            reduced[:, index] = _mean(numbers, ~np.isnan(numbers), weights)
+        else:
+            extreme = np.fmin if statistic(name) in ("min", "first") else np.fmax
+            reduced[:, index] = extreme.reduce(numbers, axis=1, initial=np.nan)
     return reduced
+
+
+def never_where_empty(by_world: _Floats, name: str) -> _Floats:
+    """One metric of some worlds, in which nothing held where nobody lived."""
+    never = _NEVER.get(statistic(name))
+    return by_world if never is None else np.where(np.isnan(by_world), never, by_world)
 
 
 def over_worlds(by_world: _Floats, names: Sequence[str]) -> _Floats:
-    """Reduces (..., worlds, metrics) to (..., metrics), by mean.
+    """Reduces (..., worlds, metrics) to (..., metrics), by the mean of those that have a number.
 
-    `.first` is the mean of the worlds where it held, and infinity if it held in none.
+    `.ever` is the share of all worlds. `.first` is the mean of the worlds where it held, and
+    infinity if it held in none.
     """
     reduced = np.empty((*by_world.shape[:-2], len(names)))
     for index, name in enumerate(names):
-        numbers = np.ascontiguousarray(by_world[..., index])
+        numbers = never_where_empty(np.ascontiguousarray(by_world[..., index]), name)
         if statistic(name) == "first":
             held = ~np.isinf(numbers)
-            total, count = np.where(held, numbers, 0).sum(axis=-1), held.sum(axis=-1)
-            reduced[..., index] = np.where(count > 0, total / np.maximum(count, 1), np.inf)
+            reduced[..., index] = np.where(held.any(axis=-1), _mean(numbers, held), np.inf)
         else:
-            reduced[..., index] = numbers.mean(axis=-1)
+            reduced[..., index] = _mean(numbers, ~np.isnan(numbers))
     return reduced
 
 
-def reduce_metrics(summary: _Floats, names: Sequence[str]) -> dict[str, float]:
+def reduce_metrics(
+    summary: _Floats, names: Sequence[str], weights: _Floats | None = None
+) -> dict[str, float]:
     """One number for each metric of a (worlds, agents, metrics) array: over agents, then worlds."""
-    reduced = over_worlds(over_agents(summary, names), names)
+    reduced = over_worlds(over_agents(summary, names, weights), names)
     return dict(zip(names, reduced.tolist(), strict=True))
+
+
+def warn_of_empty_worlds(by_world: _Floats, names: Sequence[str]) -> None:
+    """Warns if some of a table of (..., worlds, metrics) has nobody to speak of."""
+    empty = np.isnan(by_world[..., : len(names)]).reshape(-1, max(len(names), 1))
+    if empty.any():
+        warn(
+            f"{names[int(empty.any(axis=0).argmax())]}: in {empty.any(axis=1).sum():,} of the "
+            f"{len(empty):,} worlds that were run, nobody who counts was alive in the measured "
+            "days. Means over worlds leave those out, and no condition holds in them; ask for "
+            "alive.max to see where, or shorten warmup_days"
+        )
+
+
+def _mean(numbers: _Floats, counted: NDArray[np.bool_], weights: _Floats | None = None) -> _Floats:
+    """The mean of the `counted` along the last axis, or NaN if they weigh nothing."""
+    shares = counted if weights is None else counted * weights
+    with np.errstate(invalid="ignore"):
+        mean: _Floats = (np.where(shares, numbers, 0) * shares).sum(axis=-1) / shares.sum(axis=-1)
+    return mean

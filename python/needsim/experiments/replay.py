@@ -6,10 +6,11 @@ import dataclasses
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats
 from needsim.simulation import Simulation
-from needsim.simulation.setup import Setup
 
 _LAST_ACTIONS = 5
 _MOST_LEVELS = 12
@@ -36,7 +37,7 @@ class Replay:
         """The `time` at which `condition` first held for `agent`, or else `end`."""
         name = self.experiment.unused_name("moment")
         asking = dataclasses.replace(self.experiment, measures={name: condition})
-        return min(float(Replay(asking, self.world).measure(f"{name}.first")[agent]), self.end)
+        return float(np.fmin(Replay(asking, self.world).measure(f"{name}.first")[agent], self.end))
 
     def story(self, agent: int, time: float) -> str:
         """Who `agent` is, its levels and last actions at `time`, and the code that gets there."""
@@ -57,17 +58,17 @@ class Replay:
             f"for {row['drive']} ({row['outcome']})"
             for row in result.episodes.tail(_LAST_ACTIONS).to_dict("records")
         ]
+        who = self.experiment.setup().who(agent)
         kind = f" ({seen.type})" if seen.type else ""
         return "\n".join(
             [
-                f"seed {self.experiment.seed}, world {self.world}, agent {agent}{kind}, "
+                f"seed {self.experiment.seed}, world {self.world}, {who}{kind}, "
                 f"time {time:.6g} ({self._clock(time)})",
                 f"Its levels: {', '.join(levels)}{', ...' if len(names) > len(levels) else ''}",
                 "Its last actions:" if actions else "Its last actions: none, it was always idle",
                 *actions,
                 "To replay it:",
-                f"  sim = ns.Simulation(model, agents={self.experiment.attributes()['agents']}, "
-                f"worlds={self.world + 1}, seed={self.experiment.seed})",
+                f"  sim = ns.Simulation({self._arguments()})",
                 f"  result = sim.run(hours={time!r}, "
                 f"record={{'worlds': [{self.world}], 'agents': [{agent}]}})",
                 f"  agent = sim.agent({agent}, world={self.world})",
@@ -75,15 +76,15 @@ class Replay:
         )
 
     def _start(self) -> Simulation:
+        return Simulation.from_setup(self.experiment.setup([self.world]))
+
+    def _arguments(self) -> str:
+        """Those of a `Simulation` that holds this world. A table or an array goes by a name."""
         experiment = self.experiment
-        setup = Setup(
-            experiment.model,
-            experiment.groups,
-            seed=experiment.seed,
-            threads=experiment.threads,
-            world_ids=[self.world],
-        )
-        return Simulation.from_setup(setup)
+        agents = experiment.attributes()["agents"] if experiment.population is None else "people"
+        worlds = experiment.worlds if experiment.differs_by_world else self.world + 1
+        overrides = ", overrides=overrides" if experiment.overrides else ""
+        return f"model, agents={agents}, worlds={worlds}, seed={experiment.seed}{overrides}"
 
     def _clock(self, time: float) -> str:
         day, minutes = divmod(

@@ -61,7 +61,8 @@ class Search:
         best, seen = start, set[bytes]()
         while True:
             numbers = numbers[: self.left]
-            measured = self._measure(experiment, numbers, self.spent + len(numbers))
+            by_world = self._measure(experiment, numbers, self.spent + len(numbers))
+            measured = over_worlds(by_world, experiment.metrics)
             losses = loss(self.ranges, measured)
             labels = np.tile([len(self.tried), experiment.worlds], (len(numbers), 1))
             self.tried.append(np.column_stack([labels, numbers, measured, losses]))
@@ -83,12 +84,14 @@ class Search:
             return best
 
     def check(self, experiment: Experiment, numbers: Floats) -> Floats:
-        """The metrics, (targets,), at one point. It is no part of the budget."""
-        return self._measure(experiment, numbers[None], self.spent).ravel()
+        """The metrics, (worlds, targets), at one point. It is no part of the budget."""
+        by_world: Floats = self._measure(experiment, numbers[None], self.spent)[0]
+        return by_world
 
     def holds(self, experiment: Experiment, numbers: Floats) -> bool:
         """Whether one point meets every target, with half of the safe margin to spare."""
-        pairs = zip(self.check(experiment, numbers), self.ranges.values(), strict=True)
+        checked = over_worlds(self.check(experiment, numbers), experiment.metrics)
+        pairs = zip(checked, self.ranges.values(), strict=True)
         return all(measured in target.inner(0.5) for measured, target in pairs)
 
     def _sides(self, measured: Floats) -> Floats:
@@ -97,5 +100,4 @@ class Search:
 
     def _measure(self, experiment: Experiment, numbers: Floats, spent_after: int) -> Floats:
         report = part_of(self.report, self.spent / self.budget, spent_after / self.budget)
-        by_world = self.evaluate(experiment, self.space.points(numbers), report)
-        return over_worlds(by_world, experiment.metrics)
+        return self.evaluate(experiment, self.space.points(numbers), report)

@@ -14,7 +14,7 @@ from needsim.experiments.evaluation import evaluating
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment, Metrics
 from needsim.experiments.points import Floats
-from needsim.experiments.reduce import over_worlds
+from needsim.experiments.reduce import over_worlds, warn_of_empty_worlds
 from needsim.experiments.space import Bounds, Space
 from needsim.model import Model
 from needsim.progress import Progress, reporter
@@ -46,6 +46,7 @@ def sensitivity(
     seed: int = 0,
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -66,13 +67,14 @@ def sensitivity(
         all its interactions; and `S1_conf` and `ST_conf`, half the width of their 95% confidence
         intervals. The coordinate `varies` is false for a metric that never moved, whose indices
         are 0. They are NaN, with a warning, where they cannot be estimated: for a `.first` that
-        held at only some points, and for a metric that moved too rarely.
+        held at only some points, for a metric that moved too rarely, and if at some point
+        nobody was alive.
     """
     import xarray as xr
     from SALib.sample import sobol
 
     experiment = Experiment.of(
-        model, metrics, days, agents, worlds, seed, warmup_days, measures, threads
+        model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
     )
     samples = whole(samples, "samples", least=2)
     space = Space.of(model, bounds)
@@ -93,7 +95,9 @@ def sensitivity(
         evaluating(experiment, executor, checkpoint, call) as evaluate,
         reporter(progress, "sensitivity") as report,
     ):
-        measured = over_worlds(evaluate(experiment, points, report), experiment.metrics)
+        table = evaluate(experiment, points, report)
+    warn_of_empty_worlds(table, experiment.metrics)
+    measured = over_worlds(table, experiment.metrics)
 
     # Never 0, which SALib takes to mean NumPy's global generator.
     bootstrap_seed = int(random.integers(1, 2**31))
@@ -129,6 +133,11 @@ def _analyse(problem: dict[str, Any], measured: Floats, seed: int) -> tuple[Floa
     from SALib.analyze import sobol
 
     unknown = np.full((len(_INDICES), problem["num_vars"]), np.nan)
+    if np.isnan(measured).any():
+        return unknown, (
+            "has no value at the points where nobody was alive, so the indices are NaN; ask for "
+            "alive.mean, or move the bounds"
+        )
     if not np.isfinite(measured).all():
         return unknown, (
             "infinite at the points where the measure never held, so the indices are NaN; ask for "

@@ -16,7 +16,7 @@ from needsim.experiments.evaluation import evaluating
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment, Metrics
 from needsim.experiments.points import Column, Point, Points, by_path, listed
-from needsim.experiments.reduce import over_worlds
+from needsim.experiments.reduce import never_where_empty, over_worlds, warn_of_empty_worlds
 from needsim.model import Model
 from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents
@@ -37,6 +37,7 @@ def sweep(
     seed: int = 0,
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -45,8 +46,9 @@ def sweep(
     """Measures the model at every combination of the values in `grid`.
 
     A point's world `w` gives exactly what world `w` of a `Simulation` of `model.replace(point)`
-    with that seed gives, so every point meets the same people. Over a world's agents, `.min` and
-    `.first` reduce by minimum, `.max` and `.ever` by maximum, and the rest by mean.
+    with that seed and those overrides gives, so every point meets the same people. Over a world's
+    agents, `.min` and `.first` reduce by minimum, `.max` and `.ever` by maximum, and the rest by
+    a mean with a population's weights. Agents who were never alive are left out.
 
     Args:
         model: The model.
@@ -54,11 +56,12 @@ def sweep(
             `Model.replace` takes. Those that are not numbers are labelled by their text.
         metrics: Names such as "mood.mean"; None for all.
         days: The game days that are measured.
-        agents: The count in each world, or a count for each agent type.
+        agents: The count in each world, a count for each agent type, or a `Population`.
         worlds: How many worlds each point runs.
         seed: Fixes every draw: 0 <= seed < 2**64.
         warmup_days: Game days that run first, unmeasured.
         measures: Named expressions, which get metrics as levels do.
+        overrides: As for a `Simulation`, at every point. None may hide a path that is varied.
         executor: A `concurrent.futures.Executor` or a Dask `Client`; None runs here. Results do
             not depend on it.
         threads: How many each batch runs on. None is 1 on an executor, and otherwise the
@@ -80,7 +83,7 @@ def sweep(
     import xarray as xr
 
     experiment = Experiment.of(
-        model, metrics, days, agents, worlds, seed, warmup_days, measures, threads
+        model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
     )
     given = _value_lists(model, grid, "grid")
     experiment = experiment.with_checked_metrics(_first_point(given))
@@ -95,10 +98,14 @@ def sweep(
     ):
         table = evaluate(experiment, Points.grid(axes), report)
 
+    warn_of_empty_worlds(table, experiment.metrics)
     table = table.reshape(*shape, experiment.worlds, -1)
     dimensions = (*axes, "world")
     return xr.Dataset(
-        {name: (dimensions, table[..., index]) for index, name in enumerate(experiment.metrics)},
+        {
+            name: (dimensions, never_where_empty(table[..., index], name))
+            for index, name in enumerate(experiment.metrics)
+        },
         {
             **{path: _storable(axis.labels()) for path, axis in axes.items()},
             "world": np.arange(experiment.worlds),
@@ -118,6 +125,7 @@ def sweep_points(
     seed: int = 0,
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -135,7 +143,7 @@ def sweep_points(
     import pandas as pd
 
     experiment = Experiment.of(
-        model, metrics, days, agents, worlds, seed, warmup_days, measures, threads
+        model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
     )
     given = _value_lists(model, points, "points")
     lengths = {path: len(values) for path, values in given.items()}
@@ -154,6 +162,7 @@ def sweep_points(
     ):
         table = evaluate(experiment, rows, report)
 
+    warn_of_empty_worlds(table, experiment.metrics)
     frame = pd.DataFrame(
         over_worlds(table, experiment.metrics),
         index=points.index if isinstance(points, pd.DataFrame) else None,

@@ -23,7 +23,7 @@ _TOLERANCE = 0.02
 # target too: a share of that end's size, or of the way to the middle if that is less.
 _MARGIN_OF_END = 0.05
 _MARGIN_OF_HALF = 0.9
-# How many times its own size a target is missed by a `.first` that never held.
+# How many times its own size a target is missed by a `.first` that never held, or by NaN.
 _FURTHEST = 1e6
 
 
@@ -73,7 +73,7 @@ class Range:
         nearest = np.clip(measured, self.low, self.high)
         outside: NDArray[np.bool_] = measured != nearest
         gap = np.subtract(measured, nearest, out=np.zeros_like(measured), where=outside)
-        return np.minimum(np.abs(gap) / (size or 1), _FURTHEST)
+        return np.fmin(np.abs(gap) / (size or 1), _FURTHEST)
 
 
 def checked_targets(targets: Mapping[str, Target]) -> dict[str, Range]:

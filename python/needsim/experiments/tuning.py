@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,7 @@ from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats
 from needsim.experiments.proposals import population
+from needsim.experiments.reduce import over_worlds, warn_of_empty_worlds
 from needsim.experiments.search import Search, Stop
 from needsim.experiments.space import Bounds, Space
 from needsim.experiments.targets import Range, Target, checked_targets
@@ -52,10 +53,10 @@ class Tuning:
     """What `tune` found.
 
     Attributes:
-        model: The model with `values` in place.
+        model: The model with `values` in place, and without the call's `overrides`.
         values: The best number found for each path.
         achieved: Each target's metric, for people whom the search never saw: those of
-            `Simulation(model, agents, worlds=check_worlds, seed=check_seed)`.
+            `Simulation(model, agents, worlds=check_worlds, seed=check_seed, overrides=overrides)`.
         met: Whether `achieved` meets each target. `bool(met)` says whether it meets them all.
         history: One row for each point tried: its `generation`, the `worlds` that it ran, its
             number at each path, each metric, and its `loss`, which is below 1 where every target
@@ -145,6 +146,7 @@ def tune(
     seed: int = 0,
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -170,7 +172,7 @@ def tune(
     """
     ranges = checked_targets(targets)
     experiment = Experiment.of(
-        model, ranges, days, agents, worlds, seed, warmup_days, measures, threads
+        model, ranges, days, agents, worlds, seed, warmup_days, measures, threads, overrides
     )
     budget = whole(budget, "budget", least=1)
     space = Space.of(model, bounds)
@@ -198,13 +200,14 @@ def tune(
         checked = search.check(check, best)
 
     values = space.point(best)
-    achieved = dict(zip(ranges, checked.tolist(), strict=True))
+    warn_of_empty_worlds(checked, check.metrics)
+    achieved = dict(zip(ranges, over_worlds(checked, check.metrics).tolist(), strict=True))
     return Tuning(
         model=model.replace(values),
         values=values,
         achieved=achieved,
         met=Met({name: achieved[name] in target for name, target in ranges.items()}),
-        history=_history(experiment, space, search.tried),
+        history=history_of(experiment, space, search.tried, experiment.metrics),
         targets={name: (target.low, target.high) for name, target in ranges.items()},
         bounds=space.bounds(),
         check_seed=check.seed,
@@ -215,7 +218,10 @@ def tune(
     )
 
 
-def _history(experiment: Experiment, space: Space, tried: list[Floats]) -> pd.DataFrame:
+def history_of(
+    experiment: Experiment, space: Space, tried: list[Floats], measured: Sequence[str]
+) -> pd.DataFrame:
+    """A search's table, from rows of generation, worlds, numbers, `measured` and loss."""
     import pandas as pd
 
     paths = space.paths
@@ -223,7 +229,7 @@ def _history(experiment: Experiment, space: Space, tried: list[Floats]) -> pd.Da
     generation, worlds, loss = (
         f"{name}_" if name in paths else name for name in ("generation", "worlds", "loss")
     )
-    columns = [generation, worlds, *paths, *experiment.metrics, loss]
+    columns = [generation, worlds, *paths, *measured, loss]
     history = pd.DataFrame(np.vstack(tried), columns=columns).rename_axis("point")
     counts = [generation, worlds, *(axis.path for axis in space.axes if axis.is_whole)]
     history = history.astype(dict.fromkeys(counts, int))

@@ -45,7 +45,7 @@ class Shortcut:
         """The shortcut, or None where it could be wrong or would save little."""
         drives = experiment.model.drive_names
         swept = {f"{drive}.weight" for drive in drives} & points.columns.keys()
-        if not swept or _steers(experiment, points, swept):
+        if not swept or experiment.day or _steers(experiment, points, swept):
             return None
         others = (column.codes for path, column in points.columns.items() if path not in swept)
         order, starts = alike(points.count, others)
@@ -102,8 +102,10 @@ def _steers(experiment: Experiment, points: Points, swept: set[str]) -> bool:
     # A number reads nothing, so only the other values make points differ in this.
     columns = [column for column in points.columns.values() if column.values.dtype == object]
     order, starts = alike(points.count, (column.codes for column in columns))
+    fields = {o.path: o.value for o in experiment.overrides if not isinstance(o.value, np.ndarray)}
     try:
-        models = (experiment.model.replace(points[index]) for index in order[starts[:-1]])
+        firsts = order[starts[:-1]]
+        models = (experiment.model.replace(points[index]).replace(fields) for index in firsts)
         return not all(weights_only_average(model, drives, measures) for model in models)
     except ModelError:
         return True  # The full run will name the point that is at fault.
@@ -114,13 +116,19 @@ def _weights(experiment: Experiment, points: Points) -> Floats | None:
     model = experiment.model
     paths = [f"{drive}.weight" for drive in model.drive_names]
     present = {kind for kind, count in experiment.groups if count}
-    typed = [path for kind in model.agent_types if kind.name in present for path in kind.overrides]
-    typed += [path.partition(":")[2] for path in points.columns if ":" in path]
-    if not set(typed).isdisjoint(paths):
+    personal = [
+        path for kind in model.agent_types if kind.name in present for path in kind.overrides
+    ]
+    personal += [path.partition(":")[2] for path in points.columns if ":" in path]
+    for_all = {o.path: o.value for o in experiment.overrides if isinstance(o.value, int | float)}
+    personal += [
+        p.rpartition(":")[2] for p in experiment.overridden if ":" in p or p not in for_all
+    ]
+    if not set(personal).isdisjoint(paths):
         return None
     weights = np.empty((points.count, len(paths)))
     for index, path in enumerate(paths):
-        declared = model.get(path)
+        declared = for_all.get(path, model.get(path))
         if path in points.columns:
             weights[:, index] = points.numbers(path)
         else:

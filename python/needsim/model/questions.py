@@ -1,6 +1,6 @@
 """What experiments and displays ask the core about a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,18 @@ def overlapping(model: Model, paths: Iterable[str]) -> set[str]:
         for path, route in routes.items()
         if route in wholes or any(route[:end] in given for end in range(1, len(route)))
     }
+
+
+def hidden(
+    model: Model, paths: Iterable[str], overridden: Iterable[str]
+) -> Iterator[tuple[str, str]]:
+    """Each of `paths` that one of `overridden` replaces for all whom it reaches, with that one."""
+    routes = {path: model._core.route(path) for path in overridden}
+    for path in paths:
+        kind, route = model._core.route(path)
+        for other, (its_kind, whole) in routes.items():
+            if its_kind in (None, kind) and route[: len(whole)] == whole:
+                yield path, other
 
 
 def reading_the_hour(model: Model, paths: Sequence[str], agent_type: str | None) -> list[str]:

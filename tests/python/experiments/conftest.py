@@ -20,14 +20,20 @@ def family(household):
     return ns.Model.from_dict({**household.to_dict(), "agent_types": {"adult": {}, "child": child}})
 
 
-def _simulate(model, metric, *, days, agents=1, worlds=1, seed=0, warmup_days=0, measures=None):
-    simulation = ns.Simulation(model, agents, worlds=worlds, seed=seed)
+def _simulate(model, metric, *, days, agents=1, worlds=1, warmup_days=0, measures=None, **options):
+    simulation = ns.Simulation(model, agents, worlds=worlds, **options)
     if warmup_days:
         simulation.run(days=warmup_days)
     summary = simulation.run(days=days, metrics=[metric], measures=measures).summary
     reducers = {"min": np.min, "first": np.min, "max": np.max, "ever": np.max}
-    reduce = reducers.get(metric.partition(".")[2], np.mean)
-    return np.array([reduce(row) for row in summary[metric].to_numpy().reshape(worlds, -1)])
+    reduce = reducers.get(metric.partition(".")[2])
+    weights = getattr(agents, "weights", None)
+    reduced = []
+    for row in summary[metric].to_numpy().reshape(worlds, -1):
+        lived = ~np.isnan(row)
+        shares = None if weights is None else weights[lived]
+        reduced.append(reduce(row[lived]) if reduce else np.average(row[lived], weights=shares))
+    return np.array(reduced)
 
 
 @pytest.fixture

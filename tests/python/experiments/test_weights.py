@@ -2,6 +2,7 @@ from pathlib import Path
 
 import experiment_costs
 import numpy as np
+import pandas as pd
 import pytest
 
 import needsim as ns
@@ -113,3 +114,49 @@ def test_no_shortcut_where_a_python_equation_could_read_a_weight(check_sweep):
     native = ns.ExpressionEquation(raw="fun", max=1)
     swept = check_sweep(model(native), grid | {"envy.equation": [Envy(), Envy()]}, MOODS, days=1)
     assert swept["envy.equation"].to_numpy().tolist() == ["Envy", "Envy #2"]
+
+
+def test_the_shortcut_serves_a_weighted_population_with_overrides(decay, check_sweep, runs):
+    frame = pd.DataFrame({"w": [1, 5, 0.5], "fun.decay": [0.01, 0.05, 0.1]})
+    overrides = {"social.weight": 3, "social.mood_curve": "x**2", "hunger.start": [1, 0.5, 0.7]}
+    options = {**PEOPLE, "agents": ns.Population(frame, weight="w"), "overrides": overrides}
+    check_sweep(decay, WEIGHTS, MOODS, 1e-12, **options)
+    assert runs[0] == (2, 3)
+
+
+def test_the_shortcut_serves_once_an_override_stops_the_weights_from_steering(
+    decay, check_sweep, runs
+):
+    model = decay.replace({"social.decay": "0.1 * mood"})
+    check_sweep(model, WEIGHTS, MOODS, 1e-12, overrides={"social.decay": 0.1}, **PEOPLE)
+    assert runs[0] == (2, 3)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"social.decay": "0.1 * (1 - mood)"},
+        {"child:social.decay": "0.05 * fun.weight"},
+        {"pace": "0.05 * fun.weight"},
+        {"social.weight": "uniform(0, 1)"},
+        {"social.weight": [1, 2, 3]},
+        {"social.weight": [[1], [2]]},
+        {"child:fun.weight": 4},
+    ],
+    ids=str,
+)
+def test_no_shortcut_where_an_override_reads_or_gives_weights(decay, check_sweep, overrides):
+    more = {"agent_types": {"adult": {}, "child": {}}, "parameters": {"pace": 0.1}}
+    model = ns.Model.from_dict(decay.to_dict() | more).replace({"energy.decay": "pace"})
+    options = {**PEOPLE, "agents": {"adult": 1, "child": 2}, "overrides": overrides}
+    check_sweep(model, WEIGHTS, MOODS, **options)
+
+
+@pytest.mark.parametrize(
+    "columns", [{"social.weight": [1, 2, 3]}, {"reach": [0, 0.1, 0.2]}], ids=["weight", "factor"]
+)
+def test_no_shortcut_where_a_column_gives_weights_or_lets_them_steer(decay, check_sweep, columns):
+    model = ns.Model.from_dict(decay.to_dict() | {"parameters": {"reach": 0}})
+    if "reach" in columns:
+        model = model.replace({"social.decay": "reach * mood if reach > 0 else 0"})
+    check_sweep(model, WEIGHTS, MOODS, **PEOPLE | {"agents": ns.Population(pd.DataFrame(columns))})
