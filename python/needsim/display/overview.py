@@ -10,6 +10,7 @@ from needsim.wording import counted, duration, number
 if TYPE_CHECKING:
     from needsim.model import Model
     from needsim.simulation import Result
+    from needsim.simulation.setup import Setup
 
 _LEVEL_COLUMNS = {"mean": "mean", "min": "min", "max": "max", "last": "last"}
 _MEASURE_COLUMNS = {**_LEVEL_COLUMNS, "ever": "ever", "first": "first (h)"}
@@ -32,10 +33,21 @@ def describe_model(model: Model) -> str:
     return repr(model).removeprefix("<Model: ").removesuffix(">")
 
 
-def describe_population(worlds: int | None, agents: int) -> str:
-    """Such as "4 agents" or "20 worlds of 4 agents"."""
-    each = counted(agents, "agent")
-    return f"{counted(worlds, 'world')} of {each}" if worlds and worlds > 1 else each
+def describe_population(setup: Setup) -> str:
+    """Such as "4 agents" or "20 worlds of 9 agents in 4 households"."""
+    each, worlds = counted(setup.agents, "agent"), setup.worlds or 1
+    if setup.household_ids is not None:
+        each += f" in {counted(len(setup.household_ids), 'household')}"
+    return f"{counted(worlds, 'world')} of {each}" if worlds > 1 else each
+
+
+def agent_label(setup: Setup, agent: int) -> str:
+    """Its name, or else such as "agent 2", "child 2" or, with a population, "id 1043"."""
+    if agent in setup.names:
+        return setup.names[agent]
+    if setup.ids is not None and (label := str(setup.ids[agent])) != str(agent):
+        return f"id {label}"
+    return f"{setup.types[agent] or 'agent'} {agent}"
 
 
 def describe_run(result: Result) -> str:
@@ -43,7 +55,7 @@ def describe_run(result: Result) -> str:
     setup = result.setup
     since = f" from hour {result.start:g}" if result.start else ""
     return (
-        f"{describe_population(setup.worlds, setup.agents)} for "
+        f"{describe_population(setup)} for "
         f"{duration(result.end - result.start)}{since}, seed {setup.seed}"
     )
 
@@ -53,7 +65,11 @@ def overall_metrics(result: Result) -> dict[str, float]:
     from needsim.experiments.reduce import reduce_metrics
 
     data = result.data
-    return reduce_metrics(data.summary, data.metrics) if data.summary.size else {}
+    return (
+        reduce_metrics(data.summary, data.metrics, result.setup.weights)
+        if data.summary.size
+        else {}
+    )
 
 
 def run_tables(result: Result) -> list[Table]:

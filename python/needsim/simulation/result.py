@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from needsim import _core
 from needsim.arguments.durations import Duration
 from needsim.model import Model
 from needsim.simulation.run_data import Outcome, RunData
+from needsim.simulation.series import Weekdays
 from needsim.simulation.setup import Setup
 from needsim.version import __version__
 
@@ -59,6 +61,20 @@ class Result:
         """How many steps ended. If none did, every metric is NaN."""
         return self.data.steps
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """The game hours at which the first of those steps began, and the last ended."""
+        step_minutes = self.model.step_minutes
+        first = math.floor(self.start * 60 / step_minutes + 1e-9)
+        return first * step_minutes / 60, (first + self.steps) * step_minutes / 60
+
+    @cached_property
+    def _index(self) -> pd.MultiIndex:
+        import pandas as pd
+
+        worlds, agents, _ = self.data.summary.shape
+        return pd.MultiIndex.from_product([range(worlds), range(agents)], names=["world", "agent"])
+
     @cached_property
     def summary(self) -> pd.DataFrame:
         """One row for each (world, agent), and one column for each metric.
@@ -69,51 +85,40 @@ class Result:
         import pandas as pd
 
         worlds, agents, metrics = self.data.summary.shape
-        index = pd.MultiIndex.from_product([range(worlds), range(agents)], names=["world", "agent"])
         numbers = self.data.summary.reshape(worlds * agents, metrics)
-        frame = pd.DataFrame(numbers, index=index, columns=self.data.metrics, copy=False)
+        frame = pd.DataFrame(numbers, index=self._index, columns=self.data.metrics, copy=False)
         frame.attrs.update(seed=self.setup.seed, needsim_version=__version__)
         return frame
+
+    @cached_property
+    def agents(self) -> pd.DataFrame:
+        """Who each row of `summary` is: `id`, `type`, `name`, `household`, `weight` and labels."""
+        worlds, agents, _ = self.data.summary.shape
+        return self.setup.people().take(np.tile(np.arange(agents), worlds)).set_axis(self._index)
 
     @cached_property
     def history(self) -> xr.Dataset:
         """Each level, measure, `mood` and `action` of the recorded agents, over time.
 
         The dimensions are (time, world, agent), with no `world` if the simulation was given no
-        `worlds`, and no `agent` for a stock. `time` is in game hours since the start.
+        `worlds`. A stock has no `agent`, and has a `household` if the population has households.
+        `time` is in game hours since the start. `action` is that of the step that ended then.
         """
-        import xarray as xr
+        from needsim.simulation import datasets
 
-        data = self.data
-        stocks = {stock.name for stock in self.model.stocks}
-        dimensions = ("time", "world", "agent")
-        # The names of the actions, and xarray's index of the times.
-        longest = max(map(len, [*self.model.action_names, "idle"]))
-        _core.require_memory(
-            4.0 * longest * data.actions.size + 8.0 * data.actions.size + 16.0 * len(data.times),
-            f"the history of {len(data.times):,} samples as an xarray Dataset",
-            "run again with a lower `record`, or a higher `record_minutes`",
-        )
-        variables: dict[str, Any] = {
-            name: (dimensions[:2], array.reshape(array.shape[:2]))
-            if name in stocks
-            else (dimensions, array)
-            for name, array in {
-                **data.series,
-                "action": action_names(self.model, data.actions),
-            }.items()
-        }
-        coordinates = {
-            "time": ("time", data.times, {"long_name": "game hours since the start"}),
-            "world": data.worlds,
-            "agent": data.agents,
-        }
-        attributes = {"seed": str(self.setup.seed), "needsim_version": __version__}
-        history = xr.Dataset(variables, coordinates, attributes)
-        if self.setup.worlds is None:
-            history = history.reindex(world=[0]) if not len(data.worlds) else history
-            history = history.isel(world=0, drop=True)
-        return history
+        return datasets.history(self)
+
+    @cached_property
+    def series(self) -> xr.Dataset:
+        """Weighted means over all agents, in the run's bins of `bin_minutes`.
+
+        It has each agent level, measure and `mood`, each `<action>.share` and `idle.share`, and
+        their weight `agent.hours`. The dimensions are `time` (the bin's start, with coordinates
+        `day` and `hour`), then `world` if there are `worlds`, then `group` if there is `by`.
+        """
+        from needsim.simulation import datasets
+
+        return datasets.series(self, self.data.require_binned())
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
@@ -143,6 +148,38 @@ class Result:
                 "outcome": np.array([each.name.lower() for each in sorted(Outcome)])[raw.outcome],
             }
         )
+
+    def tempogram(self, weekdays: Weekdays = None) -> pd.DataFrame:
+        """The share of time spent on each action and `idle`, by time of day. Each row adds to 1.
+
+        It is `series` folded onto one day and pooled over worlds, indexed by `hour`, or by
+        (`group`, `hour`). A slot in which nobody lived has no row.
+
+        Args:
+            weekdays: Only these days, where 0 is Monday: `range(5)` keeps Monday to Friday.
+        """
+        from needsim.simulation import time_use
+
+        return time_use.tempogram(self, self.data.require_binned(), weekdays)
+
+    def diary(self, minutes: Duration = 10) -> pd.DataFrame:
+        """The recorded agents' days: a row for each (world, agent, day), a column for each slot.
+
+        A cell has the action, or "idle", that fills most of the slot; on a tie, the one that came
+        first in it. It is missing outside the run, and outside the agent's life.
+        """
+        from needsim.simulation import time_use
+
+        return time_use.diary(self, minutes)
+
+    def transitions(self) -> pd.DataFrame:
+        """How often the recorded agents changed from the row's action to the column's.
+
+        `idle` is among them. To start the same action again at once is no change.
+        """
+        from needsim.simulation import time_use
+
+        return time_use.transitions(self)
 
     def diagnose(self) -> list[Finding]:
         """What looks wrong in this run, each with its evidence, its cause and the field to change.
@@ -196,6 +233,29 @@ class Result:
         from needsim.display.plots import plot_budget
 
         return plot_budget(self, ax)
+
+    def plot_tempogram(
+        self, observed: pd.DataFrame | None = None, *, weekdays: Weekdays = None
+    ) -> Figure:
+        """Draws the `tempogram` as a stacked day, a panel a group. Returns the Matplotlib figure.
+
+        Args:
+            observed: A table of real shares to draw beside it: an `hour` column or index, a column
+                for each action that was observed and, after `by`, one of that name for the group.
+            weekdays: Only these days of the run, where 0 is Monday.
+        """
+        from needsim.display.plots import plot_tempogram
+
+        return plot_tempogram(self, observed, weekdays)
+
+    def plot_series(self, name: str, *, ax: Axes | None = None) -> Figure:
+        """Draws one of `series`: a line for each group, with a band over worlds.
+
+        An action's name stands for its share. Returns the Matplotlib figure.
+        """
+        from needsim.display.plots import plot_series
+
+        return plot_series(self, name, ax)
 
     def _repr_html_(self) -> str:
         from needsim.display.html import result_html

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from needsim._core import Outcome
 from needsim.model import Model
+from needsim.simulation.series import Binned, Binning
 from needsim.simulation.setup import Setup
 
 __all__ = ["Episodes", "Outcome", "RunData", "tells_of_everyone"]
@@ -51,11 +52,13 @@ class RunData:
         summary: (worlds, agents, metrics).
         worlds: The indices of the recorded worlds.
         agents: The indices of the recorded agents.
+        households: The numbers of their households, ascending.
         series: For each level, `mood` and measure, (samples, recorded worlds, recorded agents).
-            For a stock the last axis has one place, or none if no agent is among the recorded.
+            For a stock the last axis is that of `households`.
         actions: (samples, recorded worlds, recorded agents) of action indices; -1 is idle.
         origin: The core's state as the run began, from which a diagnosis lives it again. None if
             that is the state that the setup starts with, or if no diagnosis is possible.
+        binned: The means over all agents by bin of time, if they were asked for.
     """
 
     steps: int
@@ -63,11 +66,13 @@ class RunData:
     summary: _Floats
     worlds: _Indices
     agents: _Indices
+    households: _Indices
     times: _Floats
     series: dict[str, _Floats]
     actions: NDArray[np.int16]
     episodes: Episodes
     origin: dict[str, Any] | None
+    binned: Binned | None
 
     @staticmethod
     def rows(setup: Setup, worlds: _Indices, agents: _Indices) -> _Indices:
@@ -81,14 +86,16 @@ class RunData:
         setup: Setup,
         recorded: tuple[_Indices, _Indices],
         origin: dict[str, Any] | None,
+        binning: Binning | None = None,
     ) -> RunData:
         """Views of `raw`, in which `rows` of those worlds and agents were recorded."""
         worlds, agents = recorded
         samples = (len(raw["times"]), len(worlds), len(agents) if setup.agents else 1)
         stocks = {stock.name for stock in setup.model.stocks}
+        households, members = _households(setup, agents)
         series = {
             name: raw["series"][:, at].reshape(samples)[
-                :, :, : 1 if name in stocks else len(agents)
+                :, :, members if name in stocks else slice(len(agents))
             ]
             for at, name in enumerate(raw["series_names"])
         }
@@ -99,11 +106,13 @@ class RunData:
             raw["summary"][: setup.everybody].reshape(shape),
             worlds,
             agents,
+            households,
             raw["times"],
             series,
             raw["actions"].reshape(samples)[:, :, : len(agents)],
             Episodes(*(raw[f"episode_{each.name}"] for each in dataclasses.fields(Episodes))),
             origin,
+            None if binning is None else Binned.from_core(raw, binning, shape[0]),
         )
 
     @property
@@ -111,9 +120,25 @@ class RunData:
         """Whether any agent was recorded."""
         return bool(len(self.worlds) and len(self.agents))
 
+    def require_binned(self) -> Binned:
+        """`binned`. Raises ValueError if the run has none."""
+        if self.binned is None:
+            raise ValueError(
+                "this run kept no series; give it `bin_minutes`, as in run(days=7, bin_minutes=30)"
+            )
+        return self.binned
+
     def metric(self, name: str) -> _Floats | None:
         """One metric as (worlds, agents), or None if it was not computed."""
         return self.summary[:, :, self.metrics.index(name)] if name in self.metrics else None
+
+
+def _households(setup: Setup, agents: _Indices) -> tuple[_Indices, _Indices | slice]:
+    """Those agents' households, and the place among the agents of a member of each."""
+    if setup.household_ids is None:
+        return np.zeros(1, dtype=np.int64), slice(1)
+    households, members = np.unique(setup.households[agents], return_index=True)
+    return households, members
 
 
 def tells_of_everyone(model: Model, metrics: Collection[str]) -> bool:

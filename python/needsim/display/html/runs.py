@@ -5,19 +5,28 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from needsim.display.html import markup
 from needsim.display.html.markup import ALARM, CALM, Html, tag
-from needsim.display.overview import Table, describe_population, describe_run, run_tables
+from needsim.display.overview import (
+    Table,
+    agent_label,
+    describe_population,
+    describe_run,
+    run_tables,
+)
 from needsim.display.palette import NEUTRAL, colour
 from needsim.errors import SimulationError
 from needsim.simulation.simulation import setup_of
-from needsim.wording import clock_time, counted, number
+from needsim.wording import clock_time, counted, listed, number
 
 if TYPE_CHECKING:
     from needsim import _core
     from needsim.experiments.tuning import Tuning
     from needsim.model import Model
     from needsim.simulation import Result, Simulation
+    from needsim.simulation.setup import Setup
 
 _MOST_AGENTS = 4
 #: A drive's bar changes colour at or below this satisfaction.
@@ -29,7 +38,7 @@ def simulation_html(simulation: Simulation) -> str:
     """The clock, the stocks, and a mood gauge and drive bars for the first agents of world 0."""
     setup = setup_of(simulation)
     headline = (
-        f"{describe_population(setup.worlds, setup.agents)}, day {simulation.day}, "
+        f"{describe_population(setup)}, day {simulation.day}, "
         f"{clock_time(simulation.hour)}, seed {setup.seed}"
     )
     try:
@@ -43,14 +52,9 @@ def _state(simulation: Simulation) -> Iterator[Html]:
     setup, model = setup_of(simulation), simulation.model
     has_worlds = (setup.worlds or 1) > 1
     shown = min(setup.agents, _MOST_AGENTS)
-    yield markup.row(*(_agent(model, simulation.agent(index)) for index in range(shown)))
+    yield markup.row(*(_agent(setup, simulation.agent(index)) for index in range(shown)))
     if model.stocks:
-        first_world = (0,) if setup.worlds else ()
-        levels = [f"{s.name} {number(simulation[s.name, *first_world])}" for s in model.stocks]
-        where = " of world 0" if has_worlds else ""
-        yield tag(
-            "div", markup.muted(f"Stocks{where}: "), ", ".join(levels), style="margin-top:8px"
-        )
+        yield _stocks(simulation, " of world 0" if has_worlds else "")
     if shown:
         some = f"The first {counted(shown, 'agent')}{' of world 0' if has_worlds else ''}. "
         is_all = shown == setup.agents and not has_worlds
@@ -58,13 +62,35 @@ def _state(simulation: Simulation) -> Iterator[Html]:
         yield markup.note("" if is_all else some, "Gauges show mood, from 0 to 1.", scales)
 
 
-def _agent(model: Model, agent: _core.Agent) -> Html:
+def _stocks(simulation: Simulation, where: str) -> Html:
+    setup = setup_of(simulation)
+    levels = []
+    for stock in setup.model.stocks:
+        held = np.ravel(simulation[stock.name][0] if setup.worlds else simulation[stock.name])
+        if held.size:
+            low, high = held.min(), held.max()
+            spread = f" ({number(low)} to {number(high)})" if low < high else ""
+            levels.append(f"{stock.name} {number(held.mean())}{spread}")
+    each = "" if setup.household_ids is None else ", in the mean household"
+    return tag(
+        "div", markup.muted(f"Stocks{where}{each}: "), ", ".join(levels), style="margin-top:8px"
+    )
+
+
+def _agent(setup: Setup, agent: _core.Agent) -> Html:
+    model, index = setup.model, agent.index
     actions = model.action_names
+    name = agent.name or f"agent {index}" if setup.ids is None else agent_label(setup, index)
+    facts = [] if agent.type is None or name == f"{agent.type} {index}" else [agent.type]
+    if setup.household_ids is not None:
+        facts.append(f"household {setup.household_ids[setup.households[index]]}")
+    if setup.weights is not None:
+        facts.append(f"weight {number(setup.weights[index])}")
     fill = colour(actions.index(agent.action)) if agent.action in actions else NEUTRAL
     who = tag(
         "div",
-        tag("b", agent.name or f"agent {agent.index}"),
-        markup.muted(f" {agent.type}" if agent.type else ""),
+        tag("b", name),
+        markup.muted(f" {', '.join(facts)}" if facts else ""),
         tag("div", markup.swatch(fill, agent.action)),
         style="max-width:160px;overflow-wrap:anywhere",
     )
@@ -94,7 +120,14 @@ def result_html(result: Result) -> str:
         lack = "No step ended" if result.steps == 0 else "There are no agents"
         return markup.card("Result", describe_run(result), markup.note(f"{lack}, so no metrics."))
     tables = (_metrics(result.model, each) for each in run_tables(result))
-    further = "See .summary, .history, .episodes, .plot() and .diagnose()."
+    parts = [".summary", ".history", ".episodes", ".plot()", ".diagnose()"]
+    if result.setup.population is not None:
+        parts.insert(1, ".agents")
+    if result.data.binned is not None:
+        parts[-2:-2] = [".series", ".plot_series(name)"]
+    further = (
+        f"{'' if result.setup.weights is None else 'Means are weighted. '}See {listed(parts)}."
+    )
     return markup.card("Result", describe_run(result), markup.row(*tables), markup.note(further))
 
 

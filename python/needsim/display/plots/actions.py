@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,8 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from needsim.display import weighted
 from needsim.display.palette import NEUTRAL, colour
-from needsim.display.plots import canvas, timeline
+from needsim.display.plots import canvas, time_axes, timeline
 from needsim.display.plots.timeline import Episodes, Floats, Selection
 from needsim.wording import counted, duration, shortened
 
@@ -47,8 +48,8 @@ def plot_actogram(
     hatch = timeline.boxes(*outside, facecolors="none", edgecolors=NEUTRAL, hatch="////", alpha=0.5)
     ax.add_collection(hatch, autolim=False)
 
-    ax.set(xlim=(0, 24), ylim=(last + 0.5, first - 0.5), xlabel="time of day", ylabel="game day")
-    ax.set_xticks(range(0, 25, 3), [f"{hour:02}:00" for hour in range(0, 25, 3)])
+    ax.set(ylim=(last + 0.5, first - 0.5), xlabel="time of day", ylabel="game day")
+    time_axes.scale_day(ax, hours_apart=3)
     ax.yaxis.set_major_locator(MaxNLocator(15, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     canvas.title(ax, f"{shortened(chosen.label(0), 60)}: actions by day (blank is idle)")
     canvas.legend(ax, patches, names, loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns)
@@ -72,12 +73,11 @@ def plot_budget(result: Result, ax: Axes | None) -> Figure:
     if result.steps == 0:
         raise ValueError("no step ended in this run, so it has no time budget; run for longer")
     hours, agents = _hours_a_day(result)
-    kind_of = np.array([kind or "no type" for kind in result.setup.types[agents]])
-    kinds = list(dict.fromkeys(kind_of.tolist()))
+    types, weights = result.setup.types[agents], result.setup.weights
+    kinds = list(dict.fromkeys(types.tolist()))
+    parts: dict[str, Any] = {"": slice(None)}
     if 1 < len(kinds) <= _MOST_TYPES:
-        parts = {f" ({shortened(kind, 16)})": hours[:, kind_of == kind] for kind in kinds}
-    else:
-        parts = {"": hours}
+        parts = {f" ({shortened(kind or 'no type', 16)})": types == kind for kind in kinds}
     names = [*result.model.action_names, "idle"]
     colours = [*map(colour, range(len(names) - 1)), NEUTRAL]
     figure, ax = canvas.panel(ax, 7, 1.1 + len(names) * (0.1 + 0.2 * len(parts)))
@@ -85,26 +85,32 @@ def plot_budget(result: Result, ax: Axes | None) -> Figure:
     places, labels = [], []
     for index, (suffix, part) in enumerate(parts.items()):
         rows = np.arange(len(names)) * (len(parts) + 0.4) + index
-        _draw_bars(ax, rows, part.reshape(-1, len(names)), colours)
+        held = None if weights is None else np.tile(weights[agents][part], len(hours))
+        _draw_bars(ax, rows, hours[:, part].reshape(-1, len(names)).T, held, colours)
         places += rows.tolist()
         labels += [shortened(name, canvas.LONGEST_NAME) + suffix for name in names]
     ax.set_yticks(places, labels)
     canvas.literal(ax.get_yticklabels())
     ax.tick_params(axis="y", length=0)
-    ax.set(xlim=(0, 1.1 * ax.dataLim.xmax), ylim=(max(places) + 0.8, -0.8))
+    ax.set(xlim=(0, 1.1 * max(ax.dataLim.xmax, 1)), ylim=(max(places) + 0.8, -0.8))
     ax.set_xlabel("game hours a day")
     count = hours.shape[0] * hours.shape[1]
-    spread = ": mean, and 10th to 90th percentile" if count > 1 else ""
+    mean = "mean" if weights is None else "weighted mean"
+    spread = f": {mean}, and 10th to 90th percentile" if count > 1 else ""
     canvas.title(ax, f"{counted(count, 'agent')}, {duration(result.end - result.start)}{spread}")
     return figure
 
 
-def _draw_bars(ax: Axes, rows: Floats, hours: Floats, colours: list[str]) -> None:
-    """`hours` is (agents, actions)."""
-    means = hours.mean(axis=0)
-    low, high = np.percentile(hours, [10, 90], axis=0)
+def _draw_bars(
+    ax: Axes, rows: Floats, hours: Floats, weights: Floats | None, colours: list[str]
+) -> None:
+    """`hours` is (actions, agents)."""
+    means = weighted.mean(hours, weights)
+    if np.isnan(means).all():  # Nobody of this type lived, or had any weight.
+        return
+    low, high = weighted.percentiles(hours, weights, [10, 90])
     ax.barh(rows, means, height=0.9, color=colours)
-    if len(hours) > 1:
+    if hours.shape[1] > 1:
         ax.hlines(rows, low, high, color=canvas.ink(), linewidth=1.2)
     for row, mean, reach in zip(rows, means, np.maximum(means, high), strict=True):
         words = f"{mean:.1f}" if mean == 0 or mean >= 0.1 else f"{mean:.2f}"

@@ -72,7 +72,9 @@ def title(ax: Axes, words: str) -> None:
     literal(ax.set_title(words, loc="left", fontsize="medium"))
 
 
-def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **placement: Any) -> None:
+def legend(
+    ax: Axes | Figure, handles: Sequence[Artist], names: Sequence[str], **placement: Any
+) -> None:
     """Adds a legend, if there is anything to put in it."""
     if not handles:
         return
@@ -80,7 +82,7 @@ def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str], **placemen
     box = ax.legend(handles, ["-"] * len(handles), frameon=False, fontsize="small", **placement)
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set_text(name)
-    literal(box.get_texts())
+    literal([*box.get_texts(), box.get_title()])
 
 
 @cache

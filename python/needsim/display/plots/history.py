@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import Locator, MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from needsim.arguments.durations import Duration, duration
+from needsim.display import weighted
 from needsim.display.palette import NEUTRAL, colour
-from needsim.display.plots import canvas, timeline
+from needsim.display.plots import canvas, time_axes, timeline
 from needsim.display.plots.timeline import Floats, Selection
 from needsim.model.spelling import normalize, shown, suggestion
-from needsim.wording import clock_time, counted, shortened
+from needsim.wording import counted, shortened
 
 if TYPE_CHECKING:
     from needsim.model import Model
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 _MOST_PANELS = 16
 _MOST_LANES = 12
-#: Beyond this, the swings within a day are too fine to see, so days are drawn whole.
-_MOST_DETAILED_DAYS = 35
 _MOST_BAND_POINTS = 4000
 _LEGEND_COLUMNS = 6
 
@@ -41,53 +39,82 @@ def plot_history(
     end: Duration | None,
 ) -> Figure:
     """See `Result.plot`."""
-    model = result.model
-    chosen = Selection(result, agent, world)
-    names, left_out = _panel_names(result, levels)
-    start, end = _window(result, start, end)
-    times = result.data.times
-    first = max(int(np.searchsorted(times, start, side="right")) - 1, 0)
-    samples = slice(first, int(np.searchsorted(times, end)) + 1)
-    by_day = end - start > 24 * _MOST_DETAILED_DAYS
-    has_strip = bool(chosen.count and model.actions)
-    has_lanes = chosen.count <= _MOST_LANES and not by_day
-
-    heights = [max(0.62, 2.4 / len(names))] * len(names)
-    if has_strip:
-        heights.append(max(0.3, 0.17 * chosen.count) if has_lanes else 1.1)
-    midnights = np.empty(0) if by_day else _midnights(model, start, end)
-    actions = model.action_names if has_strip else []
+    model, view = result.model, _View(result, levels, agent, world, start, end)
+    heights = [max(0.62, 2.4 / len(view.names))] * len(view.names)
+    if view.has_strip:
+        heights.append(max(0.3, 0.17 * view.chosen.count) if view.has_lanes else 1.1)
+    midnights = np.empty(0) if view.by_day else time_axes.midnights(model, view.start, view.end)
+    actions = model.action_names if view.has_strip else []
     patches, keys = timeline.action_key(actions, with_night=len(midnights) > 0)
     columns = max(min(_LEGEND_COLUMNS, 90 // (max(map(len, actions), default=0) + 6)), 3)
     margins = 0.85 + 0.1 * len(heights) + 0.2 * math.ceil(len(keys) / columns)
     figure = canvas.new_figure(9, sum(heights) + margins)
     axes = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
 
-    colours = _colours(result)
-    for ax, name in zip(axes, names, strict=False):
-        series = chosen.series(name, samples)
-        if by_day:
-            _draw_days(ax, times[samples], series, colours.get(name, NEUTRAL))
-        else:
-            _draw_steps(ax, times[samples], series, colours.get(name, NEUTRAL))
+    view.draw(axes)
+    for ax, name in zip(axes, view.names, strict=False):
         _scale_level(ax, model, name)
-    if has_strip and has_lanes:
-        _draw_lanes(axes[-1], model, chosen, start, end)
-    elif has_strip:
-        edges = _day_edges(start, end) if by_day else np.linspace(start, end, 901)
-        _draw_shares(axes[-1], model, chosen, edges, by_day)
+    if view.has_strip and view.has_lanes:
+        _scale_lanes(axes[-1], view.chosen)
+    elif view.has_strip:
+        _scale_shares(axes[-1], view.by_day)
     for ax in axes:
         canvas.tidy(ax)
         ax.tick_params(axis="x", bottom=ax is axes[-1])
         timeline.shade_nights(ax, midnights)
-    _scale_time(axes[-1], model, start, end)
+    time_axes.scale_time(axes[-1], model, view.start, view.end)
 
-    canvas.title(axes[0], _headline(result, chosen, by_day) + left_out)
+    canvas.title(axes[0], _headline(result, view.chosen, view.by_day) + view.left_out)
     # The legend hangs beneath the axis's label, however low the last panel is.
     beneath = axes[-1].transAxes + ScaledTranslation(0, -0.42, figure.dpi_scale_trans)
     placement = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": beneath}
     canvas.legend(axes[-1], patches, keys, ncols=columns, **placement)
     return figure
+
+
+def draw_history(
+    axes: Sequence[Axes], result: Result, levels: str | Iterable[str] | None = None
+) -> None:
+    """Adds only the data to the panels that `plot(levels)` made for a run of the same shape."""
+    _View(result, levels, None, None, None, None).draw(axes)
+
+
+class _View:
+    """What of a run is drawn, and in which way."""
+
+    def __init__(
+        self,
+        result: Result,
+        levels: str | Iterable[str] | None,
+        agent: int | str | None,
+        world: int | None,
+        start: Duration | None,
+        end: Duration | None,
+    ) -> None:
+        self._result = result
+        self.chosen = Selection(result, agent, world)
+        self.names, self.left_out = _panel_names(result, levels)
+        self.start, self.end = _window(result, start, end)
+        self.by_day = self.end - self.start > 24 * time_axes.MOST_DETAILED_DAYS
+        self.has_strip = bool(self.chosen.count and result.model.actions)
+        self.has_lanes = self.chosen.count <= _MOST_LANES and not self.by_day
+
+    def draw(self, axes: Sequence[Axes]) -> None:
+        """Adds the lines, bands and bars."""
+        model, chosen, start, end = self._result.model, self.chosen, self.start, self.end
+        times = self._result.data.times
+        first = max(int(np.searchsorted(times, start, side="right")) - 1, 0)
+        samples = slice(first, int(np.searchsorted(times, end)) + 1)
+        colours = _colours(self._result)
+        draw_level = _draw_days if self.by_day else _draw_steps
+        for ax, name in zip(axes, self.names, strict=False):
+            series, weights = chosen.series(name, samples)
+            draw_level(ax, times[samples], series, weights, colours.get(name, NEUTRAL))
+        if self.has_strip and self.has_lanes:
+            timeline.draw_episodes(axes[-1], model, chosen.episodes(start, end), thickness=0.8)
+        elif self.has_strip:
+            edges = _day_edges(start, end) if self.by_day else np.linspace(start, end, 901)
+            _draw_shares(axes[-1], model, chosen, edges, self.by_day)
 
 
 def _panel_names(result: Result, levels: str | Iterable[str] | None) -> tuple[list[str], str]:
@@ -125,13 +152,6 @@ def _window(result: Result, start: Duration | None, end: Duration | None) -> tup
     return first, last
 
 
-def _midnights(model: Model, start: float, end: float) -> Floats:
-    """The times of the midnights whose nights reach into that stretch."""
-    first, last = (start + model.start_hour) // 24, (end + model.start_hour) // 24 + 1
-    times = np.arange(first, last + 1) * 24.0 - model.start_hour
-    return times[(times + timeline.DAWN > start) & (times + timeline.DUSK - 24 < end)]
-
-
 def _day_edges(start: float, end: float) -> Floats:
     """Every 24 hours from `start`. A part of a day, whose mean would differ, joins the last."""
     return np.append(start + 24.0 * np.arange((end - start) // 24), end)
@@ -147,26 +167,32 @@ def _colours(result: Result) -> dict[str, str]:
     }
 
 
-def _draw_steps(ax: Axes, times: Floats, series: Floats, shade: str) -> None:
+def _draw_steps(
+    ax: Axes, times: Floats, series: Floats, weights: Floats | None, shade: str
+) -> None:
     """The median of (samples, agents), within a band from the 10th to the 90th percentile."""
     if series.shape[1] == 1:
         ax.plot(times, series[:, 0], color=shade, linewidth=1.3)
         return
-    low, median, high = np.percentile(series, [10, 50, 90], axis=1)
+    low, median, high = weighted.percentiles(series, weights, [10, 50, 90])
     ax.plot(times, median, color=shade, linewidth=1.3)
     firsts = np.arange(0, len(times), math.ceil(len(times) / _MOST_BAND_POINTS))
-    low, high = np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
+    low, high = np.fmin.reduceat(low, firsts), np.fmax.reduceat(high, firsts)
     ax.fill_between(times[firsts], low, high, color=shade, alpha=0.3, linewidth=0)
 
 
-def _draw_days(ax: Axes, times: Floats, series: Floats, shade: str) -> None:
+def _draw_days(ax: Axes, times: Floats, series: Floats, weights: Floats | None, shade: str) -> None:
     """Each day's mean, within a band from that day's lowest to its highest."""
     firsts = np.unique(np.searchsorted(times, _day_edges(times[0], times[-1])[:-1]))
     sizes = np.diff(firsts, append=len(times))
     middles = np.add.reduceat(times, firsts) / sizes
-    means = np.add.reduceat(series.mean(axis=1), firsts) / sizes
-    low = np.minimum.reduceat(series.min(axis=1), firsts)
-    high = np.maximum.reduceat(series.max(axis=1), firsts)
+    totals = np.add.reduceat(np.nan_to_num(series), firsts)
+    counts = np.add.reduceat(~np.isnan(series), firsts, dtype=float)
+    means = weighted.mean(
+        totals / np.maximum(counts, 1), counts * (1 if weights is None else weights)
+    )
+    low = np.fmin.reduceat(np.fmin.reduce(series, axis=1), firsts)
+    high = np.fmax.reduceat(np.fmax.reduce(series, axis=1), firsts)
     ax.plot(middles, means, color=shade, linewidth=1.3)
     ax.fill_between(middles, low, high, color=shade, alpha=0.3, linewidth=0)
 
@@ -202,8 +228,7 @@ def _name_panel(ax: Axes, name: str, unit: str) -> None:
     ax.annotate(unit, (1, 0.5), (6, -1), *coordinates, va="top", fontsize="x-small", alpha=0.7)
 
 
-def _draw_lanes(ax: Axes, model: Model, chosen: Selection, start: float, end: float) -> None:
-    timeline.draw_episodes(ax, model, chosen.episodes(start, end), thickness=0.8)
+def _scale_lanes(ax: Axes, chosen: Selection) -> None:
     lanes = range(chosen.count)
     ax.set_yticks(lanes, [shortened(chosen.label(lane), canvas.LONGEST_NAME) for lane in lanes])
     canvas.literal(ax.get_yticklabels())
@@ -215,56 +240,24 @@ def _draw_lanes(ax: Axes, model: Model, chosen: Selection, start: float, end: fl
 def _draw_shares(ax: Axes, model: Model, chosen: Selection, edges: Floats, by_day: bool) -> None:
     """Stacks each action's share of the agents' time, between each two of `edges`."""
     episodes = chosen.episodes(edges[0], edges[-1])
+    weights = np.ones(chosen.count) if chosen.weights is None else chosen.weights
+    lived = np.diff(edges) * weights.sum()
     below = np.zeros(len(edges))
     for index, name in enumerate(model.action_names):
-        share = np.diff(episodes.hours_before(index, edges)) / np.diff(edges) / chosen.count
+        spent = np.diff(episodes.hours_before(index, edges, weights))
+        share = np.divide(spent, lived, out=np.zeros_like(spent), where=lived > 0)
         above = below + np.append(share, share[-1]) * (24 if by_day else 1)
         ax.fill_between(edges, below, above, step="post", color=colour(index), lw=0, label=name)
         below = above
+
+
+def _scale_shares(ax: Axes, by_day: bool) -> None:
     top = 24 if by_day else 1
     ax.set_ylim(0, top)
     ax.set_yticks([0, top / 2, top])
     if not by_day:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     _name_panel(ax, "action", "hours a day" if by_day else "share of agents")
-
-
-class _ClockLocator(Locator):
-    """Ticks at round times of day or at midnights, on an axis of game hours since the start."""
-
-    _GAPS_HOURS = (1 / 60, 1 / 12, 0.25, 0.5, 1, 2, 3, 6, 12)
-
-    def __init__(self, start_hour: float, in_days: bool) -> None:
-        self._start_hour = start_hour
-        self._in_days = in_days
-
-    def __call__(self) -> list[float]:
-        assert self.axis is not None
-        low, high = np.sort(self.axis.get_view_interval()) + self._start_hour
-        gaps = [] if self._in_days else [gap for gap in self._GAPS_HOURS if high - low <= 12 * gap]
-        if gaps:
-            hours = np.arange(math.ceil(low / gaps[0] - 1e-9), high / gaps[0] + 1e-9) * gaps[0]
-        else:
-            days = MaxNLocator(14, integer=True, steps=[1, 2, 5, 10])
-            hours = 24 * np.asarray(days.tick_values(low / 24, high / 24))
-        return list(hours - self._start_hour)
-
-
-def _clock_label(start_hour: float, in_days: bool, time: float, _: object) -> str:
-    day, minutes = divmod(round((time + start_hour) * 60), 24 * 60)
-    if minutes:
-        return clock_time(minutes / 60)
-    return str(day) if in_days else f"day {day}"
-
-
-def _scale_time(ax: Axes, model: Model, start: float, end: float) -> None:
-    """The axis holds `time`, so that users can draw `history` on it, but reads as the clock."""
-    in_days = end - start > 3 * 24
-    ax.set_xlim(start, end)
-    ax.xaxis.set_major_locator(_ClockLocator(model.start_hour, in_days))
-    ax.xaxis.set_major_formatter(partial(_clock_label, model.start_hour, in_days))
-    first_day = int((start + model.start_hour) // 24)
-    ax.set_xlabel("game day (ticks at midnight)" if in_days else f"game time, from day {first_day}")
 
 
 def _headline(result: Result, chosen: Selection, by_day: bool) -> str:
@@ -276,6 +269,8 @@ def _headline(result: Result, chosen: Selection, by_day: bool) -> str:
     else:
         who = counted(everybody, "agent")
         who = who if chosen.count == everybody else f"{chosen.count:,} of {who}"
+    if chosen.count > 1 and chosen.weights is not None:
+        who += ", weighted"
     if by_day:
         return f"{who}: daily mean, and each day's lowest to highest"
     is_single = (chosen.count or len(chosen.worlds)) == 1

@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from needsim.arguments.scalars import whole
+from needsim.display.overview import agent_label
 from needsim.display.palette import colour
 from needsim.display.plots.canvas import LONGEST_NAME, ink
 from needsim.wording import shortened
@@ -33,15 +34,20 @@ class Episodes(NamedTuple):
     start: Floats
     end: Floats
 
-    def hours_before(self, action: int, times: Floats) -> Floats:
-        """The hours spent on one action up to each of `times`, summed over the agents."""
+    def hours_before(self, action: int, times: Floats, weights: Floats) -> Floats:
+        """The hours spent on one action up to each of `times`, summed by each lane's weight."""
+        own = self.action == action
+        held = weights[self.lane[own]]
 
         def since(moments: Floats) -> Floats:
-            moments = np.sort(moments[self.action == action])
-            passed = np.searchsorted(moments, times)
-            return np.asarray(passed * times - np.append(0, np.cumsum(moments))[passed])
+            places = np.searchsorted(times, moments)
+            passed, sums = (
+                np.bincount(places, each, len(times) + 1)[:-1].cumsum()
+                for each in (held, held * moments)
+            )
+            return np.asarray(passed * times - sums)
 
-        return since(self.start) - since(self.end)
+        return since(self.start[own]) - since(self.end[own])
 
 
 class Selection:
@@ -61,13 +67,26 @@ class Selection:
         self.worlds = self._data.worlds[self._worlds_at]
         self.agents = self._data.agents[self._agents_at]
         self.count = len(self.worlds) * len(self.agents)
+        weights = self._setup.weights
+        self.weights = None if weights is None else np.tile(weights[self.agents], len(self.worlds))
+        if self.weights is not None and not self.weights.any():
+            self.weights = None  # Those who count for nothing can still be looked at.
 
-    def series(self, name: str, samples: slice) -> Floats:
-        """A level as (samples, agents), or a stock as (samples, worlds)."""
-        is_stock = any(stock.name == name for stock in self._setup.model.stocks)
-        seats = slice(1) if is_stock else self._agents_at
-        chosen = self._data.series[name][samples, self._worlds_at, seats]
-        return chosen.reshape(len(chosen), -1)
+    def series(self, name: str, samples: slice) -> tuple[Floats, Floats | None]:
+        """A level as (samples, agents), and the columns' weights.
+
+        With households, each agent has its own household's stock. Without, a stock is (samples,
+        worlds).
+        """
+        places: Any = self._agents_at
+        weights = self.weights
+        if any(stock.name == name for stock in self._setup.model.stocks):
+            if self._setup.household_ids is None:
+                places, weights = slice(1), None
+            else:
+                places = np.searchsorted(self._data.households, self._setup.households[self.agents])
+        chosen = self._data.series[name][samples, self._worlds_at, places]
+        return chosen.reshape(len(chosen), -1), weights
 
     def episodes(self, start: float, end: float) -> Episodes:
         """Their episodes, cut to that stretch of game hours."""
@@ -82,11 +101,10 @@ class Selection:
         )
 
     def label(self, lane: int) -> str:
-        """What to call one of them: "Ann", "agent 2, child" or "world 1, agent 0"."""
+        """What to call one of them: "Ann", "child 2" or "world 1, agent 0"."""
         world, seat = divmod(lane, len(self.agents))
         agent = int(self.agents[seat])
-        kind = self._setup.types[agent]
-        name = self._setup.names.get(agent, f"{kind or 'agent'} {agent}")
+        name = agent_label(self._setup, agent)
         return f"world {self.worlds[world]}, {name}" if (self._setup.worlds or 1) > 1 else name
 
 

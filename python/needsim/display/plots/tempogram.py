@@ -1,0 +1,123 @@
+"""The stacked day: each action's share of the time, from midnight to midnight."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import PercentFormatter
+
+from needsim.display.palette import NEUTRAL, colour
+from needsim.display.plots import canvas, time_axes, timeline
+from needsim.display.plots.timeline import Floats
+from needsim.simulation import time_use
+from needsim.simulation.series import Binned, Weekdays, checked_weekdays
+from needsim.wording import counted, listed, shortened
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from needsim.simulation import Result
+
+_MOST_GROUPS = 24
+_IDLE = to_rgba(NEUTRAL, 0.3)
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+class _Panel(NamedTuple):
+    title: str
+    shares: Floats
+
+
+def plot_tempogram(result: Result, observed: pd.DataFrame | None, weekdays: Weekdays) -> Figure:
+    """See `Result.plot_tempogram`."""
+    binned, days = result.data.require_binned(), checked_weekdays(weekdays)
+    sources = {"": time_use.shares_by_slot(result, binned, days)}
+    if observed is not None:
+        sources = {"simulated": sources[""], "observed": _observed_shares(result, binned, observed)}
+    if result.steps == 0 or not result.setup.agents:
+        raise ValueError("nobody lived a step in this run, so there is no day to draw")
+    groups = [""] if binned.groups is None else [f"{binned.by} = {each}" for each in binned.groups]
+    panels = [
+        _Panel(", ".join(filter(None, (shortened(group, 36), source))), shares[index])
+        for index, group in enumerate(groups[:_MOST_GROUPS])
+        for source, shares in sources.items()
+    ]
+    columns = 2 if observed is not None or len(panels) == 4 else min(len(panels), 3)
+    rows = math.ceil(len(panels) / columns)
+    names = time_use.states(result)
+    keys = math.ceil(len(names) / 14)
+    height = max(0.7 + 2.3 * rows, 3.4)
+    figure = canvas.new_figure({1: 7, 2: 9, 3: 10.5}[columns] + 1.2 * keys, height)
+    for index, (title, shares) in enumerate(panels):
+        ax = figure.add_subplot(rows, columns, index + 1)
+        draw_day(ax, shares, names)
+        _frame(ax, hours_apart=3 if columns == 1 else 6)
+        canvas.title(ax, title + ": no data" * bool(np.isnan(shares).all()))
+        if index % columns == 0:
+            ax.set_ylabel("share of time")
+        if index >= len(panels) - columns:
+            ax.set_xlabel("time of day")
+
+    patches, labels = timeline.action_key(result.model.action_names, with_night=False)
+    handles, labels = [Patch(facecolor=_IDLE), *patches[::-1]], ["idle", *labels[::-1]]
+    canvas.legend(figure, handles, labels, loc="outside right center", ncols=keys)
+    figure.suptitle(_headline(result, days, len(groups)), x=0.01, ha="left", fontsize="medium")
+    return figure
+
+
+def draw_day(ax: Axes, shares: Floats, names: list[str]) -> None:
+    """Stacks (slots from midnight, actions and then idle), and adds nothing else. NaN is blank."""
+    edges = np.linspace(0, 24, len(shares) + 1)
+    known = np.nan_to_num(shares)
+    tops = np.cumsum(known, axis=1)
+    for index, name in enumerate(names):
+        below, above = (
+            np.append(each, each[-1]) for each in ((tops - known)[:, index], tops[:, index])
+        )
+        shade = _IDLE if index == len(names) - 1 else colour(index)
+        ax.fill_between(edges, below, above, step="post", color=shade, linewidth=0, label=name)
+
+
+def _frame(ax: Axes, hours_apart: int) -> None:
+    canvas.tidy(ax)
+    time_axes.scale_day(ax, hours_apart)
+    ax.set_ylim(0, 1)
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _observed_shares(result: Result, binned: Binned, table: pd.DataFrame) -> Floats:
+    """As (groups, its own slots, actions and then idle), with NaN for what was not observed."""
+    from needsim.fitting.observed import Observed
+
+    model, names = result.model, time_use.states(result)
+    measures = [name for name in result.data.series if name not in (*model.level_names, "mood")]
+    observed = Observed.read(table, model, measures, binned.by, binned.groups)
+    if not any(observed.is_share):
+        raise ValueError(
+            f"observed has no action's share to draw; name its columns {listed(names, 'or')}"
+        )
+    shares = np.full((*observed.values.shape[:2], len(names)), np.nan)
+    for place in np.flatnonzero(observed.is_share):
+        shares[:, :, names.index(observed.names[place])] = observed.values[:, :, place]
+    return shares
+
+
+def _headline(result: Result, days: tuple[int, ...] | None, groups: int) -> str:
+    words = counted(result.setup.agents, "agent")
+    if result.setup.weights is not None:
+        words += ", weighted"
+    if (worlds := result.setup.worlds or 1) > 1:
+        words += f", over {counted(worlds, 'world')}"
+    if days is not None and len(days) > 2 and days[-1] - days[0] == len(days) - 1:
+        words += f", {_DAYS[days[0]]} to {_DAYS[days[-1]]}"
+    elif days is not None:
+        words += f", {listed(_DAYS[day] for day in days)}"
+    if groups > _MOST_GROUPS:
+        words += f"\nThe first {_MOST_GROUPS} of {groups:,} groups; tempogram() has them all"
+    return words

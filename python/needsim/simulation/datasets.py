@@ -1,0 +1,89 @@
+"""A run's history and its series, as xarray Datasets that can be written to netCDF."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from needsim import _core
+from needsim.simulation.result import action_names
+from needsim.version import __version__
+
+if TYPE_CHECKING:
+    from needsim.simulation.result import Result
+    from needsim.simulation.series import Binned
+
+
+def history(result: Result) -> xr.Dataset:
+    """See `Result.history`."""
+    data, setup, model = result.data, result.setup, result.model
+    # The names of the actions, and xarray's index of the times.
+    longest = max(map(len, [*model.action_names, "idle"]))
+    _core.require_memory(
+        4.0 * longest * data.actions.size + 8.0 * data.actions.size + 16.0 * len(data.times),
+        f"the history of {len(data.times):,} samples as an xarray Dataset",
+        "run again with a lower `record`, or a higher `record_minutes`",
+    )
+    arrays = {**data.series, "action": action_names(model, data.actions)}
+    variables: dict[str, Any] = {
+        name: (("time", "world", "agent"), array) for name, array in arrays.items()
+    }
+    coordinates: dict[str, Any] = {
+        "time": ("time", data.times, {"long_name": "game hours since the start"}),
+        "world": data.worlds,
+        "agent": data.agents,
+    }
+    household = _free("household", variables)
+    for stock in model.stocks:
+        array = data.series[stock.name]
+        if setup.household_ids is None:
+            variables[stock.name] = (("time", "world"), array.reshape(array.shape[:2]))
+        else:
+            variables[stock.name] = (("time", "world", household), array)
+            coordinates[household] = _plain(setup.household_ids[data.households])
+    dataset = _dataset(result, variables, coordinates)
+    if setup.worlds is None:
+        dataset = dataset.reindex(world=[0]) if not len(data.worlds) else dataset
+        dataset = dataset.isel(world=0, drop=True)
+    return dataset
+
+
+def series(result: Result, binned: Binned) -> xr.Dataset:
+    """See `Result.series`."""
+    coordinates: dict[str, Any] = {
+        "time": ("time", binned.times, {"long_name": "game hours since the start"}),
+        "day": ("time", binned.days),
+        "hour": ("time", binned.hours),
+    }
+    dimensions = ["time"]
+    places: list[slice | int] = [slice(None), 0, 0]
+    if result.setup.worlds is not None:
+        coordinates["world"], places[1] = np.arange(result.setup.worlds), slice(None)
+        dimensions.append("world")
+    if binned.groups is not None:
+        group, places[2] = _free("group", binned.names), slice(None)
+        coordinates[group] = (group, _plain(binned.groups), {"long_name": binned.by})
+        dimensions.append(group)
+    variables = {name: (dimensions, binned[name][*places]) for name in binned.names}
+    return _dataset(result, variables, coordinates).assign_attrs(bin_minutes=binned.minutes)
+
+
+def _dataset(result: Result, variables: dict[str, Any], coordinates: dict[str, Any]) -> xr.Dataset:
+    attributes = {"seed": str(result.setup.seed), "needsim_version": __version__}
+    return xr.Dataset(variables, coordinates, attributes)
+
+
+def _free(dimension: str, taken: Container[str]) -> str:
+    """A dimension gives way to a level or a measure of its name: "group" becomes "group_"."""
+    return _free(f"{dimension}_", taken) if dimension in taken else dimension
+
+
+def _plain(labels: pd.Index[Any]) -> NDArray[Any]:
+    """Labels as netCDF can hold them: numbers and times as they are, and all else as text."""
+    values = np.asarray(pd.Index(labels.tolist(), tupleize_cols=False))
+    return values if values.dtype.kind in "biufMm" else np.array([*map(str, values)], dtype=str)

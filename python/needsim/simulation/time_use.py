@@ -1,0 +1,163 @@
+"""The tables of time-use research: the tempogram, the diary and the transitions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from needsim import _core
+from needsim.arguments.durations import Duration, duration
+from needsim.simulation.run_data import RunData
+from needsim.simulation.series import MINUTES_A_DAY, Binned, Weekdays, checked_weekdays, slot_hours
+
+if TYPE_CHECKING:
+    from needsim.simulation.result import Result
+
+_Wholes = NDArray[np.int64]
+
+#: Times are whole milliseconds here, so that rounding makes no gap and breaks no tie.
+_TICKS_AN_HOUR = 3_600_000
+_TICKS_A_DAY = 24 * _TICKS_AN_HOUR
+#: About what one slot of a diary takes while it is built.
+_SLOT_BYTES = 64
+
+
+class _Stretches(NamedTuple):
+    """What the recorded agents did, with no gap or overlap, by agent and then by time.
+
+    Attributes:
+        lane: The agent's place among the recorded.
+        state: The index in `model.action_names`, or one more than the last for idle.
+        start: Ticks since the midnight that began day 0, as is `end`.
+    """
+
+    lane: _Wholes
+    state: _Wholes
+    start: _Wholes
+    end: _Wholes
+
+
+def states(result: Result) -> list[str]:
+    """What an agent can be doing."""
+    return [*result.model.action_names, "idle"]
+
+
+def shares_by_slot(result: Result, binned: Binned, weekdays: Weekdays) -> NDArray[np.float64]:
+    """Each state's share of the time, as (groups, slots of the day, states)."""
+    chosen = checked_weekdays(weekdays)
+    if chosen is not None and len(binned.days) and not np.isin(binned.days % 7, chosen).any():
+        raise ValueError(
+            f"weekdays {list(chosen)} are not in this run, which covers the days {binned.days[0]} "
+            f"to {binned.days[-1]}, and day 0 is a Monday; run for longer"
+        )
+    shares = [f"{name}.share" for name in states(result)]
+    return binned.fold(shares, chosen, pooled=True)[0, :, :, :-1]
+
+
+def tempogram(result: Result, binned: Binned, weekdays: Weekdays) -> pd.DataFrame:
+    """See `Result.tempogram`."""
+    shares = shares_by_slot(result, binned, weekdays)
+    index: pd.Index = pd.Index(slot_hours(binned.minutes), name="hour")
+    if binned.groups is not None:
+        index = pd.MultiIndex.from_product([binned.groups, index], names=["group", "hour"])
+    table = pd.DataFrame(shares.reshape(-1, shares.shape[-1]), index, states(result))
+    return table.dropna()
+
+
+def diary(result: Result, minutes: Duration) -> pd.DataFrame:
+    """See `Result.diary`."""
+    length = duration(minutes, "minutes")
+    slot = round(length * _TICKS_AN_HOUR / 60)
+    if not 0 < length <= MINUTES_A_DAY or slot == 0 or _TICKS_A_DAY % slot:
+        raise ValueError(f"minutes must divide a day, as 10, 15 and 60 do, got {length:g}")
+    data, hours = result.data, slot_hours(length)
+    stretches = _stretches(result, "a diary")
+    begin, finish = _window(result)
+    days = range(begin // _TICKS_A_DAY, -(-finish // _TICKS_A_DAY) if finish > begin else 0)
+    lanes = len(data.worlds) * len(data.agents)
+    _core.require_memory(
+        _SLOT_BYTES * lanes * len(days) * len(hours),
+        f"a diary of {lanes * len(days):,} days in slots of {length:g} minutes",
+        "raise `minutes`, or run again with a lower `record`",
+    )
+    # All agents' days lie end to end on one line, so that a time on it tells the cell.
+    shift = (stretches.lane * len(days) - days.start) * _TICKS_A_DAY
+    line = stretches._replace(start=stretches.start + shift, end=stretches.end + shift)
+    codes = _fullest(line, slot, lanes * len(days) * len(hours)).reshape(-1, len(hours))
+    kind = pd.CategoricalDtype(states(result))
+    table = pd.DataFrame(
+        dict(enumerate(pd.Categorical.from_codes(column, dtype=kind) for column in codes.T)),
+        pd.MultiIndex.from_product(
+            [data.worlds, data.agents, days], names=["world", "agent", "day"]
+        ),
+    )
+    return table.set_axis(pd.Index(hours, name="hour"), axis="columns")
+
+
+def _fullest(line: _Stretches, slot: int, cells: int) -> NDArray[np.int16]:
+    """The state that fills most of each slot, the first to come of equals, or -1 for none."""
+    first = line.start // slot
+    pieces = -(-line.end // slot) - first
+    source = np.repeat(np.arange(len(first)), pieces)
+    cell = np.arange(len(source)) + (first - np.cumsum(pieces) + pieces)[source]
+    codes = np.full(cells, -1, dtype=np.int16)
+    codes[cell] = line.state[source]
+
+    is_shared = np.bincount(cell)[cell] > 1
+    source, cell = source[is_shared], cell[is_shared]
+    state = line.state[source]
+    ticks = np.minimum(line.end[source], (cell + 1) * slot)
+    ticks -= np.maximum(line.start[source], cell * slot)
+    _, pair = np.unique(cell * (state.max(initial=0) + 1) + state, return_inverse=True)
+    order = np.lexsort((-np.bincount(pair, ticks)[pair], cell))  # Stable, so ties stay in time.
+    winners = order[np.diff(cell[order], prepend=-1) > 0]
+    codes[cell[winners]] = state[winners]
+    return codes
+
+
+def transitions(result: Result) -> pd.DataFrame:
+    """See `Result.transitions`."""
+    names = states(result)
+    lane, state, _, _ = _stretches(result, "transitions")
+    changes = (np.diff(lane) == 0) & (np.diff(state) != 0)
+    pairs = state[:-1][changes] * len(names) + state[1:][changes]
+    counts = np.bincount(pairs, minlength=len(names) ** 2).reshape(len(names), -1)
+    return pd.DataFrame(counts, pd.Index(names, name="from"), pd.Index(names, name="to"))
+
+
+def _ticks(result: Result, game_hours: NDArray[np.float64]) -> _Wholes:
+    return np.rint((game_hours + result.model.start_hour) * _TICKS_AN_HOUR).astype(np.int64)
+
+
+def _window(result: Result) -> tuple[int, int]:
+    begin, finish = _ticks(result, np.array(result.span)).tolist()
+    return begin, finish
+
+
+def _stretches(result: Result, purpose: str) -> _Stretches:
+    data, episodes = result.data, result.data.episodes
+    if not data.has_record:
+        raise ValueError(
+            f"this run recorded no agent, so there is nothing to make {purpose} from; run it with "
+            "record='all', or a count above 0"
+        )
+    rows = RunData.rows(result.setup, data.worlds, data.agents)
+    begins, ends = (np.full(len(rows), edge) for edge in _window(result))
+    lane = np.searchsorted(rows, episodes.row)
+    # An agent's edges are its beginning, each episode's start and end, and its own end. Between
+    # them, idleness and an action take turns.
+    counts = 2 * np.bincount(lane, minlength=len(rows)) + 2
+    lasts = np.cumsum(counts) - 1
+    places = 2 * (np.arange(len(lane)) + lane) + 1
+    edges = np.empty(counts.sum(), dtype=np.int64)
+    edges[lasts - counts + 1], edges[lasts] = begins, ends
+    for offset, times in enumerate((episodes.start, episodes.end)):
+        edges[places + offset] = np.clip(_ticks(result, times), begins[lane], ends[lane])
+    state = np.full(len(edges), len(result.model.actions))
+    state[places] = episodes.action
+    lanes = np.repeat(np.arange(len(rows)), counts)
+    kept = np.flatnonzero((np.diff(edges) > 0) & (np.diff(lanes) == 0))
+    return _Stretches(lanes[kept], state[kept], edges[kept], edges[kept + 1])
