@@ -32,15 +32,15 @@ class Binning:
 
     Attributes:
         groups: The labels of the groups, or None without `by`.
-        codes: Each agent's place in `groups`; empty without `by`.
-        weights: Each agent's weight; empty if they are all 1.
+        codes: Each agent's place in `groups`, or None without `by`.
+        weights: Each agent's weight, or None if they are all 1.
     """
 
     minutes: float
     by: str | None
     groups: pd.Index[Any] | None
-    codes: NDArray[np.int64]
-    weights: _Floats
+    codes: NDArray[np.int64] | None
+    weights: _Floats | None
 
     @classmethod
     def of(cls, setup: Setup, bin_minutes: Duration | None, by: str | None) -> Binning | None:
@@ -53,11 +53,10 @@ class Binning:
                 )
             return None
         minutes = duration(bin_minutes, "bin_minutes")
-        codes, groups = (np.empty(0, np.int64), None) if by is None else setup.grouping(by)
-        weights = np.empty(0) if setup.weights is None else setup.weights
-        return cls(minutes, by, groups, codes, weights)
+        codes, groups = (None, None) if by is None else setup.grouping(by)
+        return cls(minutes, by, groups, codes, setup.weights)
 
-    def to_core(self) -> tuple[float, _Floats, NDArray[np.int64]]:
+    def to_core(self) -> tuple[float, _Floats | None, NDArray[np.int64] | None]:
         """The last arguments of the core's `run`."""
         return self.minutes, self.weights, self.codes
 

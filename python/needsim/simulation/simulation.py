@@ -28,6 +28,7 @@ from needsim.simulation import arguments, migration, saving
 from needsim.simulation.arguments import Agents, Record
 from needsim.simulation.result import Result, action_names
 from needsim.simulation.run_data import RunData, tells_of_everyone
+from needsim.simulation.series import Binning
 from needsim.simulation.setup import Setup, warn_of_absent_types
 
 if TYPE_CHECKING:
@@ -283,12 +284,14 @@ class Simulation:
         measures: Mapping[str, str] | None = None,
         record: Record = 8,
         record_minutes: Duration | None = None,
+        bin_minutes: Duration | None = None,
+        by: str | None = None,
         progress: Progress = None,
     ) -> Result:
         """Advances by exactly that much game time, whatever the clock's speed.
 
         Args:
-            days: Game days. This, `hours` and `record_minutes` may each be a timedelta.
+            days: Game days. This and every other length of time may be a timedelta.
             hours: Game hours, on top of `days`.
             metrics: Names such as "mood.mean"; None for all. Only these are computed.
             measures: Named expressions, which get metrics and a history as levels do.
@@ -296,6 +299,9 @@ class Simulation:
                 {"worlds": [...], "agents": [...]}.
             record_minutes: Game minutes between samples, a multiple of the step; None for every
                 step.
+            bin_minutes: Also keep `result.series`, the means over all agents in bins of this many
+                game minutes: a multiple of the step that divides a day, or whole days.
+            by: Keep that series apart for each "type", or each value of a population's column.
             progress: True or False for a bar or none; None for one on a long run in a terminal or
                 a notebook; or a function to call with the part done, 0..1.
 
@@ -312,12 +318,15 @@ class Simulation:
             record_minutes = duration(record_minutes, "record_minutes")
         names = None if metrics is None else arguments.metric_names(metrics)
         table = arguments.measure_table(measures)
+        binning = Binning.of(setup, bin_minutes, by)
+        bins = () if binning is None else binning.to_core()
         can_diagnose = len(rows) > 0 or names is None or tells_of_everyone(self.model, names)
         origin = self._core.state() if can_diagnose and not self._core.is_as_built() else None
         start = self.time
         with reporter(progress, "run") as report:
-            raw = self._core.run(length, names, table, rows, record_minutes, report)
-        return Result(setup, RunData.from_core(raw, setup, recorded, origin), start, self.time)
+            raw = self._core.run(length, names, table, rows, record_minutes, report, *bins)
+        data = RunData.from_core(raw, setup, recorded, origin, binning)
+        return Result(setup, data, start, self.time)
 
     def advance(self, hours: float, report: Callable[[float], object] | None = None) -> None:
         """Advances by that many game hours, and measures nothing. It is for needsim's own tools."""

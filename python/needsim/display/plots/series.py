@@ -34,6 +34,8 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     start, end = result.span
     edges = np.clip(np.append(binned.times, math.inf), start, end)
     middles = (edges[:-1] + edges[1:]) / 2
+    # The mean of a morning is not that of a day.
+    is_part = (np.diff(edges) * 60 < binned.minutes - 1e-6) & (binned.minutes >= MINUTES_A_DAY)
     # (groups, bins, worlds)
     values, hours = (np.moveaxis(binned[each], 2, 0) for each in (name, WEIGHT))
     worlds = values.shape[2]
@@ -50,6 +52,9 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     for index, (mean, low, high) in enumerate(zip(means, lows, highs, strict=True)):
         shade = colour(index)
         lines += ax.plot(middles, mean, color=shade, linewidth=1.5, marker=marker, markersize=3.5)
+        hollow = {"facecolor": ax.get_facecolor(), "edgecolor": shade, "zorder": 3}
+        if is_part.any():
+            ax.scatter(middles[is_part], mean[is_part], s=24, **hollow)
         if worlds > 1 and len(middles) > 1:
             ax.fill_between(middles, low, high, color=shade, alpha=0.25, linewidth=0)
         elif worlds > 1:
@@ -63,7 +68,8 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     canvas.literal(ax.set_ylabel(shortened(name, canvas.LONGEST_NAME)))
     kind = "Sum" if name == WEIGHT else "Mean" if result.setup.weights is None else "Weighted mean"
     band = f", and 10th to 90th percentile of {counted(worlds, 'world')}" if worlds > 1 else ""
-    canvas.title(ax, f"{kind} in bins of {duration(binned.minutes / 60)}{band}")
+    note = "\nThe run covers only part of a hollow point's bin" if is_part.any() else ""
+    canvas.title(ax, f"{kind} in bins of {duration(binned.minutes / 60)}{band}{note}")
     if columns:
         heading = shortened(str(binned.by), canvas.LONGEST_NAME)
         place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": columns}
