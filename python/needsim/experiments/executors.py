@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import warnings
 from collections.abc import Callable, Iterable
 from concurrent import futures
 from itertools import islice
@@ -152,7 +153,10 @@ class Pool:
         if self._client is not None:
             if self._on_cluster is None:
                 # Unlike scattered data, a task's result is made again if its workers are lost.
-                self._on_cluster = self._client.submit(bytes, parcel.pickled, pure=False)
+                with warnings.catch_warnings():
+                    # Dask warns of a big table, lest it be sent again with every task.
+                    warnings.filterwarnings("ignore", "Sending large graph")
+                    self._on_cluster = self._client.submit(bytes, parcel.pickled, pure=False)
             return submit(run_batch, parcel.name, self._on_cluster, parcel.pack(task))
         pickled = parcel.pickled if with_parcel else None
         return submit(run_batch, parcel.name, pickled, parcel.pack(task))

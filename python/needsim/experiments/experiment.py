@@ -180,15 +180,14 @@ class Experiment:
         warm = self.warmup_days / (self.warmup_days + self.days)
         if self.warmup_days:
             simulation.advance(24 * self.warmup_days, lambda done: report(warm * done))
-        day = self.day
-        series: dict[str, Any] = {"bin_minutes": day.bin_minutes, "by": day.by} if day else {}
         result = simulation.run(
             days=self.days,
             metrics=self.metrics,
             measures=self.measures,
             record=0,
             progress=lambda done: report(warm + (1 - warm) * done),
-            **series,
+            bin_minutes=self.day.bin_minutes if self.day else None,
+            by=self.day.by if self.day else None,
         )
         if result.steps == 0:
             raise ValueError(

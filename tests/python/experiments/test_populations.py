@@ -276,7 +276,7 @@ TRAVELLING = """
         "hh": random.integers(0, 30, 80),
         "wgt": random.uniform(1, 3, 80),
         "energy.decay": random.uniform(0.03, 0.06, 80),
-        "note": [Stamp(), *["ballast"] * 79],
+        "note": [Stamp(), *["ballast" * 10_000] * 79],
     })
     people = ns.Population(frame, household="hh", weight="wgt")
     model = ns.example("household")
@@ -328,8 +328,12 @@ def test_the_table_is_sent_once_to_a_dask_cluster_where_a_point_equals_its_simul
     python(
         TRAVELLING,
         """
+        import warnings
+        import dask
         from distributed import Client
 
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "50 kB"})
+        warnings.filterwarnings("error", "Sending large graph")
         cluster = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
         cluster["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
         with Client(processes=True, host="127.0.0.1", **cluster) as client:
