@@ -17,13 +17,14 @@ from needsim.diagnosis.finding import Finding, Kind
 from needsim.diagnosis.inquiry import Inquiry
 from needsim.diagnosis.replay import Replay
 from needsim.diagnosis.symptoms import Symptom
-from needsim.wording import counted, listed
+from needsim.wording import listed
 
 if TYPE_CHECKING:
     from needsim.model import Action
     from needsim.simulation import Result
 
 _Arguments = ParamSpec("_Arguments")
+_MOST_REPLAYED_HOUSEHOLDS = 8
 
 
 def diagnose(result: Result) -> list[Finding]:
@@ -92,7 +93,7 @@ class _Checks:
                 yield cause.finding("unused", action, evidence)
 
     def lock_step(self) -> Iterator[Finding]:
-        for kind, evidence in symptoms.in_lock_step(self._run):
+        for kind, evidence in likeness.in_lock_step(self._run):
             cause = likeness.of_lock_step(self._run.model, kind)
             yield cause.finding("lock_step", kind or "", evidence)
 
@@ -127,9 +128,10 @@ class _Checks:
         if not levels:
             return None
         hours = self._run.data.metric(f"{name}.refused_hours_per_day")
-        symptom = symptoms.refused(name, self._refused_in_replay(name) if hours is None else hours)
-        if symptom is None:
+        hours = self._refused_in_replay(name) if hours is None else hours
+        if (found := symptoms.refused(self._run, name, hours)) is None:
             return None
+        symptom, where = found
         ask = self._ask(symptom)
         try:
             options = [ask.tally(name, drive, 0) for drive, each in ask.options() if each == name]
@@ -141,24 +143,26 @@ class _Checks:
             cause = supply.of_shortage(ask, name, level, tally.drive)
         except UnknownCauseError as error:
             cause = error.as_cause()
-        short = symptom.affected.any(axis=1)
-        where = "" if short.all() else f", in {short.sum():,} of {counted(short.size, 'world')}"
         evidence = f"{symptom.evidence} for want of {listed(levels, 'or')}{where}"
         return cause.finding("shortage", levels[0], evidence)
 
     def _refused_in_replay(self, action: str) -> Floats:
-        """Stands in for the metric, with the mean of the first recorded agents for all of them."""
-        everyone = np.ones(self._run.recorded)
-        ask = self._anyone.of_worst(everyone > 0, everyone)
+        """Stands in for the metric, in the first few recorded households of one world."""
+        refused = np.zeros(self._run.recorded)
+        homes = self._run.homes(self._run.rows(refused == 0)).reshape(refused.shape)
+        for home in np.unique(homes[0])[:_MOST_REPLAYED_HOUSEHOLDS]:
+            ask = self._anyone.of_worst(homes == home, refused)
+            refused[homes == home] = self._refused_hours(ask, action)
+        return refused
+
+    def _refused_hours(self, ask: Inquiry, action: str) -> float:
         try:
             drives = [drive for drive, each in ask.options() if each == action]
             steps = max((ask.tally(action, d, 0).steps(Reason.SHORTAGE) for d in drives), default=0)
         except UnknownCauseError:
             raise MissingEvidenceError from None
         share = steps * self._run.step_hours / (ask.replay.hours(ask.rows) * len(ask.rows))
-        refused = np.zeros(self._run.recorded)
-        refused[0] = 24 * share
-        return refused
+        return 24 * share
 
 
 def _or_unknown(

@@ -78,6 +78,31 @@ class Evidence:
             return np.flatnonzero(chosen)
         return RunData.rows(self.setup, self.data.worlds, self.data.agents)[chosen.ravel()]
 
+    def homes(self, rows: NDArray[np.int64] | int) -> NDArray[np.int64]:
+        """For each of the core's rows, a number that only its world's household has."""
+        worlds, agents = np.divmod(rows, self.setup.agents)
+        return np.asarray(worlds * self.setup.agents + self.setup.households[agents])
+
+    def mean(self, values: NDArray[Any], chosen: NDArray[np.bool_]) -> float:
+        """The weighted mean of the chosen agents' values, or the plain one if they weigh 0."""
+        weights = None
+        if self.setup.weights is not None:
+            weights = self.setup.weights[self.rows(chosen) % self.setup.agents]
+        has_weight = weights is not None and weights.any()
+        return float(np.average(values[chosen], weights=weights if has_weight else None))
+
+    def example(self, affected: NDArray[np.bool_], severity: Floats) -> int:
+        """The row of the worst off of the affected.
+
+        Among households it is a recorded agent if it can be, as that spares a run of them all.
+        """
+        rows, severity = self.rows(affected), severity[affected]
+        if self.setup.household_ids is not None:
+            is_recorded = np.isin(rows, RunData.rows(self.setup, self.data.worlds, self.data.agents))
+            if is_recorded.any():
+                rows, severity = rows[is_recorded], severity[is_recorded]
+        return int(rows[np.argmax(severity)])
+
     def ends(self, drive: str) -> tuple[float, float]:
         """A drive's best level and its worst."""
         return questions.best_and_worst(self.model, drive)

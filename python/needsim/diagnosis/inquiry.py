@@ -26,7 +26,7 @@ _TABLES = ("rates", "on_finish", "on_start")
 
 @dataclass(frozen=True)
 class Inquiry:
-    """Some agents of one world in one run.
+    """Some agents of one world in one run, and mostly of one household.
 
     Attributes:
         waiting: The drives whose causes are being sought already, so that none leads to itself.
@@ -38,28 +38,32 @@ class Inquiry:
     waiting: tuple[str, ...] = ()
 
     def of_worst(self, affected: NDArray[np.bool_], severity: Floats) -> Inquiry:
-        """The worst off of the affected, with others of them that share its world and type."""
-        setup, rows = self.run.setup, self.run.rows(affected)
-        worlds, agents = np.divmod(rows, setup.agents)
-        worst = np.argmax(severity[affected])
-        alike = (worlds == worlds[worst]) & (setup.types[agents] == setup.types[agents[worst]])
+        """The worst off of the affected, with others of them that share its home and type."""
+        setup, worst = self.run.setup, self.run.example(affected, severity)
+        rows = self.run.rows(affected)
+        rows = rows[self.run.homes(rows) == self.run.homes(worst)]
+        alike = setup.types[rows % setup.agents] == setup.types[worst % setup.agents]
         # The first of them, so that findings about the same agents share one replay.
         return replace(self, rows=tuple(rows[alike][:_MOST_WATCHED].tolist()))
 
     def of_each_type(self) -> Inquiry:
-        """Some agents of every type, in this world or else in the first."""
+        """Some agents of every type, in this household or else in the first world."""
         setup = self.run.setup
         first = self.rows[0] // setup.agents * setup.agents if self.rows else 0
-        kinds = list(dict.fromkeys(kind for kind, count in setup.groups if count))
+        near = np.arange(setup.agents)
+        if self.rows:
+            near = near[self.run.homes(first + near) == self.run.homes(self.rows[0])]
+        types = setup.types[near]
+        kinds = list(dict.fromkeys(types.tolist()))
         each = min(_MOST_WATCHED, max(_MOST_WATCHED_OF_ALL_TYPES // len(kinds), 1))
-        agents = np.concatenate([np.flatnonzero(setup.types == kind)[:each] for kind in kinds])
+        agents = np.concatenate([near[types == kind][:each] for kind in kinds])
         return replace(self, rows=tuple((first + np.sort(agents)).tolist()))
 
     def of_those_who_do(self, action: str) -> Inquiry:
-        """Those in this world who do the action or, if nobody does, some of every type."""
+        """Those in this household who do the action or, if nobody does, some of every type."""
         hours = self.run.usage(action).hours
-        worlds = self.run.rows(np.ones(hours.shape, bool)) // self.run.setup.agents
-        doers = (hours > 0) & (worlds == self.rows[0] // self.run.setup.agents).reshape(hours.shape)
+        homes = self.run.homes(self.run.rows(np.ones(hours.shape, bool))).reshape(hours.shape)
+        doers = (hours > 0) & (homes == self.run.homes(self.rows[0]))
         return self.of_worst(doers, hours) if doers.any() else self.of_each_type()
 
     def options(self) -> list[tuple[str, str]]:
@@ -99,7 +103,7 @@ class Inquiry:
         """The path by which these agents' field is changed: with their type, if it has its own."""
         setup = self.run.setup
         kinds = {setup.types[row % setup.agents] for row in self.rows}
-        if any(each.path == path and not each.beneath_types for each in setup.overrides):
+        if any(each.path == path and not each.beneath_types for each in (*setup.columns, *setup.overrides)):
             return path
         for kind in self.run.model.agent_types:
             if kinds == {kind.name} and path in kind.overrides:
@@ -112,6 +116,8 @@ class Inquiry:
         for each in self.run.setup.overrides:
             if isinstance(each.value, np.ndarray) and each.path.rpartition(":")[2] == path:
                 return field
+        if field in self.run.setup.column_paths:
+            return f"{field} (a column of the population)"
         if field == path and any(path in kind.overrides for kind in self.run.model.agent_types):
             return field
         value = self.run.model.get(field)

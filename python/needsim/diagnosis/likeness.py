@@ -1,10 +1,82 @@
-"""How to part agents that move in lock step."""
+"""Finds agents that move in lock step, and says how to part them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
 
 from needsim.diagnosis.cause import Advice, Cause
+from needsim.diagnosis.evidence import Evidence, MissingEvidenceError
+from needsim.diagnosis.symptoms import ROUNDING
 from needsim.model import Model, questions
 from needsim.wording import listed
 
 _MOST_NAMED = 3
+_LOCK_STEP_SHARE = 0.6
+_FEWEST_STARTS = 2
+_MOST_COMPARED_HOUSEHOLDS = 1000
+
+_Agents = NDArray[np.int64]
+
+
+def in_lock_step(run: Evidence) -> Iterator[tuple[str | None, str]]:
+    """Each agent type whose members in one world march together, with the evidence.
+
+    Those who live together may well keep the same hours. So of a type that lives in several
+    households, one member of each is compared.
+    """
+    kinds = dict.fromkeys(kind for kind, _ in run.setup.groups)
+    for kind in kinds if run.model.actions else ():
+        is_member = run.setup.types == kind
+        members, recorded = np.flatnonzero(is_member), run.data.agents[is_member[run.data.agents]]
+        if len(members) < 2:
+            continue
+        if is_spread := bool(np.ptp(run.setup.households[members])):
+            members, recorded = _one_a_household(run, members), _one_a_household(run, recorded)
+        if run.has_record and len(recorded) >= 2:
+            share = _shared_starts(run, recorded)
+            evidence = f"{share:.0%} of their actions start at the same moment"
+        else:
+            share = _shared_metrics(run, members, is_spread)
+            evidence = f"{'most of ' if is_spread and share < 1 else ''}their metrics are identical"
+        if share >= _LOCK_STEP_SHARE:
+            who = "the agents" if kind is None else f"the agents of type {kind}"
+            where = " from one household to the next" if is_spread else ""
+            yield kind, f"{who} move in lock step{where}, as {evidence}"
+
+
+def _one_a_household(run: Evidence, agents: _Agents) -> _Agents:
+    return agents[np.unique(run.setup.households[agents], return_index=True)[1]]
+
+
+def _shared_starts(run: Evidence, peers: _Agents) -> float:
+    """The chance that a peer starts the same action in the same step. Orders do not count."""
+    episodes = run.data.episodes
+    world, agent = np.divmod(episodes.row, run.setup.agents)
+    chosen = np.isin(agent, peers) & (episodes.drive >= 0) & (episodes.start >= run.start)
+    if chosen.sum() < _FEWEST_STARTS * len(peers) * len(run.data.worlds):
+        return 0.0
+    step = np.rint((episodes.start[chosen] - run.start) / run.step_hours).astype(np.int64)
+    events = (world[chosen], episodes.action[chosen], step)
+    keys = np.ravel_multi_index(events, [int(column.max()) + 1 for column in events])
+    _, together = np.unique(keys, return_counts=True)
+    return float(np.sum(together * (together - 1)) / (together.sum() * (len(peers) - 1)))
+
+
+def _shared_metrics(run: Evidence, peers: _Agents, is_spread: bool) -> float:
+    """The part of the worlds, or of the households, whose peers act and have the same metrics."""
+    if not run.tells_of_everyone:
+        raise MissingEvidenceError
+    if is_spread:
+        peers = peers[:: -(-len(peers) // _MOST_COMPARED_HOUSEHOLDS)]
+    stocks = {stock.name for stock in run.model.stocks}
+    own = [name.partition(".")[0] not in stocks for name in run.data.metrics]
+    summary = run.data.summary[:, peers][:, :, own]
+    starts = np.sum([run.usage(name).starts[:, peers] for name in run.model.action_names], axis=0)
+    # If most peers are the same, each of their metrics is the middle one.
+    usual = np.sort(summary, axis=1)[:, [len(peers) // 2]]
+    same = np.all(summary == usual, axis=2) & (starts * run.days >= _FEWEST_STARTS - ROUNDING)
+    return float(np.mean(same if is_spread else same.all(axis=1)))
 
 
 def of_lock_step(model: Model, kind: str | None) -> Cause:

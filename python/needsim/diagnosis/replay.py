@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.diagnosis.cause import UnknownCauseError
@@ -140,7 +141,13 @@ class Replay:
         return RunData.from_core(raw, self._setup, (worlds[:1], agents), None).episodes
 
     def _width(self, rows: Rows) -> int:
-        return self._setup.agents + _WATCHING_WORK * len(rows)
+        """Only the households of those agents are lived again."""
+        homes = np.unique(self._setup.households[np.array(rows) % self._setup.agents])
+        return int(self._household_sizes[homes].sum()) + _WATCHING_WORK * len(rows)
+
+    @cached_property
+    def _household_sizes(self) -> NDArray[np.intp]:
+        return np.bincount(self._setup.households)
 
     def _steps(self, width: int) -> int:
         return min(self._data.steps, max(round(24 / self._step_hours), _WORK_OF_ONE // width))

@@ -1,18 +1,18 @@
 """What shows that a run went wrong. The manual's page on results states the limits."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from needsim._core import Outcome
-from needsim.diagnosis.evidence import Evidence, Floats, MissingEvidenceError
+from needsim.diagnosis.evidence import Evidence, Floats
 from needsim.model import Action
+from needsim.population import cells
 from needsim.wording import counted, duration, minutes_or_hours, number
 
-# For the rounding in this file's own sums of hours and starts.
-_ROUNDING = 1e-9
+#: For the rounding in the diagnosis's own sums of hours and starts.
+ROUNDING = 1e-9
 
 _DITHERING_STARTS_A_DAY = 12
 # An action with `minutes` is meant to be brief, so it takes more.
@@ -31,9 +31,6 @@ _FEWEST_ENDLESS_STEPS = 6
 
 _REFUSED_HOURS_A_DAY = 0.25
 
-_LOCK_STEP_SHARE = 0.6
-_FEWEST_LOCK_STEP_STARTS = 2
-
 
 class Symptom(NamedTuple):
     """The evidence in words, and for all agents or the recorded ones, who has it and how badly."""
@@ -43,13 +40,18 @@ class Symptom(NamedTuple):
     severity: Floats
 
 
-def _among(run: Evidence, affected: NDArray[np.bool_]) -> str:
+def _among(run: Evidence, affected: NDArray[np.bool_], severity: Floats | None = None) -> str:
     """Says whom a finding is about, unless that is everybody."""
     everybody = affected.size == run.setup.everybody
     if everybody and affected.all():
         return ""
     among = counted(affected.size, "agent" if everybody else "recorded agent")
-    return f", for {affected.sum():,} of {among}"
+    words = f", for {affected.sum():,} of {among}"
+    if everybody and run.setup.weights is not None:
+        words += f" ({number(100 * run.mean(affected, np.ones_like(affected)))}% by weight)"
+    if severity is not None and run.setup.ids is not None:
+        words += f", such as {run.setup.who(run.example(affected, severity) % run.setup.agents)}"
+    return words
 
 
 def dithers(run: Evidence, action: Action) -> Symptom | None:
@@ -58,13 +60,14 @@ def dithers(run: Evidence, action: Action) -> Symptom | None:
     often, brief = _TIMED_DITHERING_STARTS_A_DAY, _DITHERING_HOURS
     if action.minutes is None:
         often, brief = _DITHERING_STARTS_A_DAY, max(brief, _DITHERING_STEPS * run.step_hours)
-    affected = (starts >= often) & (hours <= brief * starts + _ROUNDING)
-    affected &= starts * run.days >= _FEWEST_DITHERING_STARTS - _ROUNDING
+    affected = (starts >= often) & (hours <= brief * starts + ROUNDING)
+    affected &= starts * run.days >= _FEWEST_DITHERING_STARTS - ROUNDING
     if not affected.any():
         return None
+    times = run.mean(starts, affected)
     evidence = (
-        f"{action.name} starts {starts[affected].mean():.0f} times a day and lasts "
-        f"{duration(hours[affected].sum() / starts[affected].sum())}{_among(run, affected)}"
+        f"{action.name} starts {times:.0f} times a day and lasts "
+        f"{duration(run.mean(hours, affected) / times)}{_among(run, affected, starts)}"
     )
     return Symptom(evidence, affected, starts)
 
@@ -85,7 +88,8 @@ def never_finishes(run: Evidence, action: Action) -> Symptom | None:
         return Symptom(f"{action.name} {evidence}", affected, longest)
     recorded_hours = lengths.sum() / max(int(np.prod(run.recorded)), 1)
     if recorded_hours >= _ENDLESS_HOURS and not np.any(episodes.outcome == Outcome.FINISHED):
-        evidence = f"takes {minutes_or_hours(hours.mean())} a day, and ends only when interrupted"
+        taken = run.mean(hours, ~np.isnan(hours))
+        evidence = f"takes {minutes_or_hours(taken)} a day, and ends only when interrupted"
         affected = np.isin(rows, episodes.row).reshape(hours.shape)
         return Symptom(f"{action.name} {evidence}", affected, hours)
     return None
@@ -101,75 +105,45 @@ def at_worst(run: Evidence, drive: str) -> Symptom | None:
         stuck = (share >= _STUCK_SHARE) & (share * run.days * 24 >= _SHORTEST_STUCK_HOURS)
         stuck |= run.longest_stretch(pinned) >= _ENDLESS_HOURS
         if stuck.any():
-            evidence = f"is at its worst ({worst:g}) for {share[stuck].mean():.0%} of the time"
-            return Symptom(f"{drive} {evidence}{_among(run, stuck)}", stuck, share)
+            evidence = f"is at its worst ({worst:g}) for {run.mean(share, stuck):.0%} of the time"
+            return Symptom(f"{drive} {evidence}{_among(run, stuck, share)}", stuck, share)
     means = run.data.metric(f"{drive}.mean")
     if means is not None and run.days * 24 >= _SHORTEST_STUCK_HOURS:
         distance = np.abs(means - worst)
         stuck = distance <= _MEAN_NEAR_WORST * span
         if stuck.any():
-            evidence = f"averages {number(means[stuck].mean())}, where {worst:g} is its worst"
-            return Symptom(f"{drive} {evidence}{_among(run, stuck)}", stuck, -distance)
+            evidence = f"averages {number(run.mean(means, stuck))}, where {worst:g} is its worst"
+            return Symptom(f"{drive} {evidence}{_among(run, stuck, -distance)}", stuck, -distance)
     return None
 
 
-def refused(action: str, hours_a_day: Floats) -> Symptom | None:
-    """In some worlds, the action is often passed over for its cost."""
-    short = hours_a_day.mean(axis=1) >= _REFUSED_HOURS_A_DAY
+def refused(run: Evidence, action: str, hours_a_day: Floats) -> tuple[Symptom, str] | None:
+    """In some households, the action is often passed over for its cost. The words say where."""
+    lived = ~np.isnan(hours_a_day)
+    _, home = np.unique(run.homes(run.rows(lived)), return_inverse=True)
+    short = np.bincount(home, hours_a_day[lived]) / np.bincount(home) >= _REFUSED_HOURS_A_DAY
     if not short.any():
         return None
-    evidence = f"{action} is refused for {minutes_or_hours(hours_a_day[short].mean())} a day"
-    return Symptom(evidence, short[:, None] & (hours_a_day > 0), hours_a_day)
+    members = np.zeros_like(lived)
+    members[lived] = short[home]
+    evidence = f"{action} is refused for {minutes_or_hours(run.mean(hours_a_day, members))} a day"
+    symptom = Symptom(evidence, members & (hours_a_day > 0), hours_a_day)
+    setup, where = run.setup, ""
+    if setup.household_ids is None:
+        return symptom, "" if short.all() else f", in {short.sum():,} of {counted(short.size, 'world')}"
+    if not short.all() or lived.size != setup.everybody:
+        homes = "household" if lived.size == setup.everybody else "recorded household"
+        agent = run.example(symptom.affected, hours_a_day) % setup.agents
+        example = cells.id_at(setup.household_ids, int(setup.households[agent]))
+        where = f", in {short.sum():,} of {counted(short.size, homes)}, such as {example}"
+    return symptom, where
 
 
 def never_starts(run: Evidence, action: str) -> str | None:
     """The evidence that no agent does the action."""
-    if run.days < 1 - _ROUNDING:  # Part of a day need not call for every action.
+    if run.days < 1 - ROUNDING:  # Part of a day need not call for every action.
         return None
     hours, starts = run.usage(action)
     if hours.any() or starts.any():
         return None
     return f"{action} never starts in {duration(run.days * 24)}{_among(run, hours == 0)}"
-
-
-def in_lock_step(run: Evidence) -> Iterator[tuple[str | None, str]]:
-    """Each agent type whose members in one world march together, with the evidence."""
-    kinds = dict.fromkeys(kind for kind, _ in run.setup.groups)
-    for kind in kinds if run.model.actions else ():
-        members = run.setup.types == kind
-        if members.sum() < 2:
-            continue
-        if run.has_record and members[run.data.agents].sum() >= 2:
-            share = _shared_starts(run, members)
-            evidence = f"{share:.0%} of their actions start at the same moment"
-        else:
-            share = _shared_metrics(run, members)
-            evidence = "their metrics are identical"
-        if share >= _LOCK_STEP_SHARE:
-            who = "the agents" if kind is None else f"the agents of type {kind}"
-            yield kind, f"{who} move in lock step, as {evidence}"
-
-
-def _shared_starts(run: Evidence, members: NDArray[np.bool_]) -> float:
-    """The chance that a peer starts the same action in the same step. Orders do not count."""
-    episodes = run.data.episodes
-    world, agent = np.divmod(episodes.row, run.setup.agents)
-    chosen = members[agent] & (episodes.drive >= 0) & (episodes.start >= run.start)
-    peers = int(members[run.data.agents].sum())
-    if chosen.sum() < _FEWEST_LOCK_STEP_STARTS * peers * len(run.data.worlds):
-        return 0.0
-    step = np.rint((episodes.start[chosen] - run.start) / run.step_hours).astype(np.int64)
-    events = (world[chosen], episodes.action[chosen], step)
-    keys = np.ravel_multi_index(events, [int(column.max()) + 1 for column in events])
-    _, together = np.unique(keys, return_counts=True)
-    return float(np.sum(together * (together - 1)) / (together.sum() * (peers - 1)))
-
-
-def _shared_metrics(run: Evidence, members: NDArray[np.bool_]) -> float:
-    """The part of the worlds whose members act, and have the very same metrics."""
-    if not run.tells_of_everyone:
-        raise MissingEvidenceError
-    summary = run.data.summary[:, members]
-    starts = np.sum([run.usage(name).starts[:, members] for name in run.model.action_names], axis=0)
-    act = starts[:, 0] * run.days >= _FEWEST_LOCK_STEP_STARTS - _ROUNDING
-    return float(np.mean(act & np.all(summary == summary[:, :1], axis=(1, 2))))
