@@ -98,7 +98,9 @@ class Evidence:
         """
         rows, severity = self.rows(affected), severity[affected]
         if self.setup.household_ids is not None:
-            is_recorded = np.isin(rows, RunData.rows(self.setup, self.data.worlds, self.data.agents))
+            is_recorded = np.isin(
+                rows, RunData.rows(self.setup, self.data.worlds, self.data.agents)
+            )
             if is_recorded.any():
                 rows, severity = rows[is_recorded], severity[is_recorded]
         return int(rows[np.argmax(severity)])

@@ -103,7 +103,10 @@ class Inquiry:
         """The path by which these agents' field is changed: with their type, if it has its own."""
         setup = self.run.setup
         kinds = {setup.types[row % setup.agents] for row in self.rows}
-        if any(each.path == path and not each.beneath_types for each in (*setup.columns, *setup.overrides)):
+        if any(
+            each.path == path and not each.beneath_types
+            for each in (*setup.columns, *setup.overrides)
+        ):
             return path
         for kind in self.run.model.agent_types:
             if kinds == {kind.name} and path in kind.overrides:

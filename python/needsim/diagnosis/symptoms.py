@@ -130,7 +130,10 @@ def refused(run: Evidence, action: str, hours_a_day: Floats) -> tuple[Symptom, s
     symptom = Symptom(evidence, members & (hours_a_day > 0), hours_a_day)
     setup, where = run.setup, ""
     if setup.household_ids is None:
-        return symptom, "" if short.all() else f", in {short.sum():,} of {counted(short.size, 'world')}"
+        return (
+            symptom,
+            "" if short.all() else f", in {short.sum():,} of {counted(short.size, 'world')}",
+        )
     if not short.all() or lived.size != setup.everybody:
         homes = "household" if lived.size == setup.everybody else "recorded household"
         agent = run.example(symptom.affected, hours_a_day) % setup.agents

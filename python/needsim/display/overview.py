@@ -65,7 +65,11 @@ def overall_metrics(result: Result) -> dict[str, float]:
     from needsim.experiments.reduce import reduce_metrics
 
     data = result.data
-    return reduce_metrics(data.summary, data.metrics) if data.summary.size else {}
+    return (
+        reduce_metrics(data.summary, data.metrics, result.setup.weights)
+        if data.summary.size
+        else {}
+    )
 
 
 def run_tables(result: Result) -> list[Table]:

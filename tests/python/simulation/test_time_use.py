@@ -35,7 +35,12 @@ def ordered(*orders, minutes=5):
     for (name, length), end in zip(orders, ends, strict=True):
         windows[name].append(f"({end - length - 0.01} < time * 60 < {end - 0.01})")
     actions = [
-        ns.Action(name, on_finish={"duty": 1e-9}, when=" or ".join(windows[name] or ["false"]), minutes=minutes)
+        ns.Action(
+            name,
+            on_finish={"duty": 1e-9},
+            when=" or ".join(windows[name] or ["false"]),
+            minutes=minutes,
+        )
         for name in "ab"
     ]
     model = ns.Model(
@@ -75,7 +80,9 @@ def test_a_part_of_a_bin_counts_for_its_part_and_an_unlived_slot_has_no_row():
     sim = ns.Simulation(timetable())
     sim.run(hours=3)
     # From 11:00 to 10:00, of which one hour of the bin from 08:00 to 12:00 is on the first day.
-    assert sim.fork().run(hours=23, bin_minutes=240).tempogram().loc[8, "work"] == pytest.approx(2 / 3)
+    assert sim.fork().run(hours=23, bin_minutes=240).tempogram().loc[8, "work"] == pytest.approx(
+        2 / 3
+    )
     assert sim.run(hours=2, bin_minutes=60).tempogram().index.tolist() == [11, 12]
 
 
