@@ -1,4 +1,4 @@
-"""Indices: any of NumPy's, agents' names, and labelled masks."""
+"""Indices: any of NumPy's, agents' names, ids, and labelled masks."""
 
 import operator
 import reprlib
@@ -25,7 +25,7 @@ def take(values: NDArray[Any], index: Any, layout: Layout, place: str = "index")
 
 
 def numpy_index(index: Any, layout: Layout, place: str) -> tuple[Any, ...]:
-    """`index` as a tuple of what NumPy takes. Names alone pick those agents in every world."""
+    """`index` as a tuple of what NumPy takes. Names or ids alone pick those in every world."""
     if isinstance(index, tuple):
         given = index
     elif type(index) in _PLAIN:
@@ -39,7 +39,7 @@ def numpy_index(index: Any, layout: Layout, place: str) -> tuple[Any, ...]:
     if not any(meant for _, meant in converted):
         return parts
     dimensions = tuple(layout.sizes)
-    if len(parts) == 1 and converted[0][1] == "agent" and dimensions == DIMENSIONS:
+    if len(parts) == 1 and dimensions == ("world", converted[0][1]):
         return (slice(None), *parts)
     for (_, meant), axis in zip(converted, first_axes(parts, len(dimensions)), strict=True):
         if meant and dimensions[axis : axis + 1] != (meant,):
@@ -86,6 +86,8 @@ def _pairs(index: Any, place: str) -> Any:
 
 
 def _from_pairs(pairs: Any, layout: Layout, place: str) -> tuple[Any, ...]:
+    if layout.member != "agent":
+        raise BadIndexError(f"{place}: picks agents, but a stock is indexed by household")
     for name in DIMENSIONS:
         if name not in layout.sizes and len(pairs.unique(name)) > 1:
             raise BadIndexError(
@@ -107,19 +109,32 @@ def _part(given: Any, layout: Layout, place: str) -> tuple[Any, str | None]:
         raise BadIndexError(f"{place}: an index needs an order; give a list, such as sorted(...)")
     if hasattr(given, "__index__") and not hasattr(given, "__array__"):
         return operator.index(given), None
+    if hasattr(given, "get_indexer") and given.dtype.kind != "b" and layout.is_of_ids(given):
+        return _from_ids(given, layout, place), layout.member
     if isinstance(given, Iterable) and not (isinstance(given, str) or hasattr(given, "shape")):
         given = list(given)
     values = array(given, place)
     if values.dtype.kind in "UTO":
         items = np.array(given, dtype=object)  # Else NumPy makes text of the numbers among names.
         if any(isinstance(lone(item), str) for item in items.flat):
-            indices = np.reshape([layout.one("agent", item) for item in items.flat], items.shape)
-            return (indices if indices.ndim else int(indices)), "agent"
+            member = layout.member
+            indices = np.reshape([layout.one(member, item) for item in items.flat], items.shape)
+            return (indices if indices.ndim else int(indices)), member
     values = _whole_or_boolean(given, values, place)
     if values.dtype == bool:
         return _mask(given, values, layout, place) if axes_of(given) else (values, None)
     name = getattr(given, "name", None)
     return (values if values.ndim else int(values)), name if name in DIMENSIONS else None
+
+
+def _from_ids(labels: Any, layout: Layout, place: str) -> NDArray[np.intp]:
+    indices = layout.found(labels)
+    if (indices < 0).any():
+        raise BadIndexError(
+            f"{place}: a pandas Index picks by id, and no {layout.member} has the id "
+            f"{labels[indices < 0].tolist()[0]!r}; use .to_numpy() to pick by place"
+        )
+    return indices
 
 
 def _whole_or_boolean(given: Any, values: NDArray[Any], place: str) -> NDArray[Any]:
@@ -140,6 +155,6 @@ def _mask(given: Any, mask: NDArray[Any], layout: Layout, place: str) -> tuple[A
         return matched(given, mask, layout, layout.places(), place), None
     name = axes_of(given)[0].name
     if name not in DIMENSIONS:
-        name = "agent" if layout.ids is not None and "agent" in layout.sizes else None
+        name = layout.member if layout.has_ids else None
     line = layout.only(name or "agent")
     return matched(given, mask, line, line.places(), place), name

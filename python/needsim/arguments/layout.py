@@ -1,4 +1,4 @@
-"""The worlds and agents that an array or an index is about."""
+"""The worlds and the agents, or households, that an array or an index is about."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,17 +15,19 @@ from needsim.model.spelling import suggestion
 DIMENSIONS = ("world", "agent")
 #: For each dimension, the index along it of each place that is meant. They broadcast together.
 Places = dict[str, NDArray[np.intp]]
+#: How many ids are searched for one that a mistyped id is like.
+_MOST_COMPARED = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The axes of a per-agent or per-world array.
+    """The axes of a per-agent, per-household or per-world array.
 
     Attributes:
-        sizes: The size of "world" and then of "agent", for those that the array has.
+        sizes: The size of "world" and then of "agent" or "household", for those that the array has.
         named: Agents' indices by name.
-        ids: A pandas Index with each agent's label, by which a Series is matched to the agents.
-            With None, a Series is taken in order.
+        ids: A pandas Index with the id of each agent or household, by which a Series is matched to
+            them. With None, a Series is taken in order.
     """
 
     sizes: Mapping[str, int]
@@ -36,6 +38,28 @@ class Layout:
     def shape(self) -> tuple[int, ...]:
         """The array's shape."""
         return tuple(self.sizes.values())
+
+    @property
+    def member(self) -> str:
+        """The dimension within a world: "agent" or "household"."""
+        return "household" if "household" in self.sizes else "agent"
+
+    @property
+    def has_ids(self) -> bool:
+        """Whether the array has an axis whose places have ids."""
+        return self.ids is not None and self.member in self.sizes
+
+    def is_of_ids(self, labels: Any) -> bool:
+        """Whether a pandas Index is read as ids. A result's "world" and "agent" are indices."""
+        return self.has_ids and (labels.name not in DIMENSIONS or labels.name == self.ids.name)
+
+    def found(self, labels: Any) -> NDArray[np.intp]:
+        """The index of each id in a pandas Index, or -1 for what is no id."""
+        if labels.nlevels != self.ids.nlevels:
+            return np.asarray(self.ids.to_flat_index().get_indexer(labels.to_flat_index()))
+        if labels.nlevels > 1 and set(labels.names) == set(self.ids.names) - {None}:
+            labels = labels.reorder_levels(self.ids.names)
+        return np.asarray(self.ids.get_indexer(labels))
 
     def only(self, dimension: str) -> "Layout":
         """The layout of one dimension. One that the array lacks has the size 1."""
@@ -50,12 +74,31 @@ class Layout:
         return dict(zip(self.sizes, np.divmod(rows, max(self.shape[1], 1)), strict=True))
 
     def one(self, dimension: str, given: Any) -> int:
-        """The index of one agent, which may be named, or world. A negative one is from the end."""
+        """The index of one agent, household or world. A negative one is from the end.
+
+        Text is an agent's name or else an id, and a tuple is an id of several levels.
+        """
         value = lone(given)
-        if dimension == "agent" and isinstance(value, str):
-            if value not in self.named:
-                name = str(value)
-                raise UnknownNameError(f"no agent is named {name!r}{suggestion(name, self.named)}")
+        if dimension != "world" and isinstance(value, str) and value in self.named:
             return self.named[value]
+        if dimension != "world" and self.has_ids and isinstance(value, str | tuple):
+            return self._with_id(value)
+        if dimension != "world" and isinstance(value, str):
+            name = str(value)
+            raise UnknownNameError(f"no agent is named {name!r}{suggestion(name, self.named)}")
         index, count = whole(value, dimension, least=-(2**63)), self.sizes.get(dimension, 1)
         return index + count if -count <= index < 0 else index
+
+    def _with_id(self, given: str | tuple[Any, ...]) -> int:
+        import pandas as pd
+
+        if (index := int(self.found(pd.Index([given]))[0])) >= 0:
+            return index
+        words = [
+            each for each in (*self.named, *self.ids[:_MOST_COMPARED]) if isinstance(each, str)
+        ]
+        given = str(given) if isinstance(given, str) else given
+        raise UnknownNameError(
+            f"no {self.member} has the {'name or id' if self.named else 'id'} {given!r}"
+            + suggestion(str(given), words)
+        )

@@ -18,8 +18,12 @@ def numbers_for(
     if axes_of(given):
         return matched(given, numbers, layout, layout.places(rows), place)
     if isinstance(given, list | tuple) and numbers.ndim == 2:
-        for axes in filter(None, map(axes_of, given)):
-            _check_order(axes[0].labels, -1, layout, layout.places(rows), place)
+        for at, axes in enumerate(map(axes_of, given)):
+            if axes and _axis_of_ids(axes, True, layout) is not None:
+                wanted = np.atleast_2d(layout.places(rows)[layout.member])[0]
+                numbers[at] = numbers[at, _by_ids(axes[0].labels, layout, wanted, place)]
+            elif axes:
+                _check_order(axes[0].labels, -1, layout, layout.places(rows), place)
     return numbers
 
 
@@ -29,8 +33,9 @@ def matched(
     """The `values` of a Series, DataFrame or DataArray, arranged for `places`.
 
     Axes named "world" and "agent" go to those dimensions, and follow their labels if these cover
-    the places. A Series follows only a (world, agent) index or the layout's `ids`. All else is
-    taken in order, with a warning if the labels say otherwise.
+    the places. So does an axis of the layout's `ids`, which a Series' index must be. Without ids,
+    a Series follows only a (world, agent) index. All else is taken in order, with a warning if the
+    labels say otherwise.
     """
     axes = axes_of(given)
     is_series = len(axes) == 1 and hasattr(given, "iloc")
@@ -40,10 +45,15 @@ def matched(
         if len(varying) == 2:
             return _by_pairs(values, pairs, places, place)
         axes, is_series = [Axis(varying[0], pairs.get_level_values(varying[0]))], False
-    if is_series and layout.ids is not None and "agent" in places and axes[0].name != "world":
-        return np.asarray(values[_by_ids(axes[0].labels, layout.ids, places["agent"], place)])
+    of_ids = _axis_of_ids(axes, is_series, layout)
+    if of_ids is not None:
+        order = _by_ids(axes[of_ids].labels, layout, places[layout.member], place)
+        if len(axes) == 1:
+            return np.asarray(values[order[0] if order.shape[:-1] == (1,) else order])
+        axes[of_ids] = Axis(layout.member, None)
+    is_series = is_series and not (layout.has_ids and axes[0].name == "agent")
 
-    names = _dimensions(axes, places)
+    names = _dimensions(axes, places, layout.member)
     if not names:
         for at, axis in enumerate(axes, -len(axes)):
             _check_order(axis.labels, at, layout, places, place)
@@ -52,7 +62,9 @@ def matched(
     positions = []
     for name, (own, labels), size in zip(names, axes, values.shape, strict=True):
         found = None if is_series or own != name else _positions(labels, name, layout, places)
-        if found is None:
+        if of_ids is not None and name == layout.member:
+            found = order
+        elif found is None:
             is_column = is_grid and name == "world"
             _check_order(labels, -2 if is_column else -1, layout, places, place)
             found = np.arange(size)[:, None] if is_column else np.arange(size)
@@ -71,15 +83,27 @@ def is_pairs(labels: Any) -> bool:
     return hasattr(labels, "levels") and sorted(map(str, labels.names)) == sorted(DIMENSIONS)
 
 
-def _dimensions(axes: list[Axis], places: Places) -> list[str]:
+def _axis_of_ids(axes: list[Axis], is_series: bool, layout: Layout) -> int | None:
+    """The axis that has ids: a Series' index, one named as they are, or a last one of just them."""
+    for at, (name, labels) in enumerate(axes):
+        if labels is None or len(axes) > 2 or not layout.is_of_ids(labels):
+            continue
+        is_named = name is not None and name in (layout.member, layout.ids.name)
+        may_be_all = at == len(axes) - 1 and len(labels) == len(layout.ids)
+        if is_series or is_named or (may_be_all and (layout.found(labels) >= 0).all()):
+            return at
+    return None
+
+
+def _dimensions(axes: list[Axis], places: Places, member: str) -> list[str]:
     """The dimension of each axis, or nothing if their names do not tell. Of two, one name does."""
     names = [axis.name for axis in axes]
     if len(names) == 1:
         return names if names[0] in places else []
-    if len(names) == 2 and (names[0] == "agent" or names[1] == "world"):
-        return ["agent", "world"]
-    if len(names) == 2 and (names[0] == "world" or names[1] == "agent"):
-        return ["world", "agent"]
+    if len(names) == 2 and (names[0] == member or names[1] == "world"):
+        return [member, "world"]
+    if len(names) == 2 and (names[0] == "world" or names[1] == member):
+        return ["world", member]
     return []
 
 
@@ -131,7 +155,7 @@ def _check_order(labels: Any, axis: int, layout: Layout, places: Places, place: 
 
 def _by_pairs(values: NDArray[Any], pairs: Any, places: Places, place: str) -> NDArray[Any]:
     shape = np.broadcast_shapes(*(wanted.shape for wanted in places.values()))
-    if len(places) == 2 and pairs.is_unique:
+    if set(places) == set(DIMENSIONS) and pairs.is_unique:
         wanted = [np.broadcast_to(places[name], shape).ravel() for name in pairs.names]
         found = pairs.get_indexer(type(pairs).from_arrays(wanted))
         if (found >= 0).all():
@@ -144,18 +168,22 @@ def _by_pairs(values: NDArray[Any], pairs: Any, places: Places, place: str) -> N
     return values
 
 
-def _by_ids(labels: Any, ids: Any, agents: NDArray[np.intp], place: str) -> NDArray[np.intp]:
+def _by_ids(labels: Any, layout: Layout, wanted: NDArray[np.intp], place: str) -> NDArray[np.intp]:
+    """Where each wanted agent or household lies among the labels."""
+    indices, member = layout.found(labels), layout.member
     if not labels.is_unique:
         problem = f"repeats {labels[labels.duplicated()].tolist()[0]!r}"
-    elif (strangers := ids.get_indexer(labels) < 0).any():
-        problem = f"has {labels[strangers].tolist()[0]!r}, which is no agent's"
+    elif (indices < 0).any():
+        problem = f"has {labels[indices < 0].tolist()[0]!r}, which is no {member}'s id"
     else:
-        wanted = ids[agents.ravel()]
-        found: NDArray[np.intp] = labels.get_indexer(wanted)
+        order = np.full(len(layout.ids), -1)
+        order[indices] = np.arange(len(indices))
+        found = np.asarray(order[wanted])
         if (found >= 0).all():
-            return found.reshape(agents.shape[-1:] if agents.shape[:-1] == (1,) else agents.shape)
-        problem = f"lacks {wanted[found < 0].tolist()[0]!r}"
+            return found
+        problem = f"lacks {layout.ids[wanted[found < 0][:1]].tolist()[0]!r}"
+    ids = "the population's index" if member == "agent" else "sim.households as its index"
     raise ValueError(
-        f"{place}: a Series is matched to the agents by its index, and this one {problem}; "
-        "give it the population's index, or use .to_numpy() to take it in order"
+        f"{place}: it is matched to the {member}s by its index, which {problem}; give it {ids}, or "
+        "use .to_numpy() to take it in order"
     )

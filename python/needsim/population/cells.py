@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 import re
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,7 +40,7 @@ def refuse(column: pd.Series[Any], rows: _Mask, problem: str) -> NoReturn:
     raise ModelError(
         f"column {shown(plain(column.name))}, row with id {id_at(column.index, int(rows.argmax()))}"
         f"{f' (and {others:,} more)' if others else ''}: {problem}"
-    )
+    ) from None
 
 
 def refuse_missing(column: pd.Series[Any], missing: _Mask) -> None:
@@ -64,7 +64,7 @@ def distinct(column: pd.Series[Any]) -> tuple[NDArray[np.int64], pd.Index[Any]]:
         blank = [isinstance(value, str) and not value.strip() for value in values.tolist()]
         missing = np.array([*blank, True])[codes]
     refuse_missing(column, missing)
-    return codes.astype(np.int64, copy=False), values
+    return codes.astype(np.int64, copy=False), cast("pd.Index[Any]", values)
 
 
 def as_numbers(column: pd.Series[Any]) -> NDArray[np.float64]:

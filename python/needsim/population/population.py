@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -88,16 +89,21 @@ class Population:
     @cached_property
     def fingerprint(self) -> str:
         """A hex digest of the whole content, which is the same in every process."""
-        import pandas as pd
+        digest = hashlib.sha256()
 
-        frame = self._frame
-        kinds = [
-            (name, dtype.name, list(getattr(dtype, "categories", ())))
-            for name, dtype in frame.dtypes.items()
-        ]
-        digest = hashlib.sha256(repr((self._roles, list(frame.index.names), kinds)).encode())
-        digest.update(pd.util.hash_pandas_object(frame, categorize=False).to_numpy().tobytes())
+        def describe(array: NDArray[Any]) -> str:
+            digest.update(np.ascontiguousarray(array).data)
+            return array.dtype.str
+
+        digest.update(json.dumps(self.stored(strict=False), default=describe).encode())
         return digest.hexdigest()
+
+    def stored(self, strict: bool = True) -> dict[str, Any]:
+        """All of it as JSON values and arrays. It is for needsim's own tools."""
+        from needsim.population.storage import stored_cell, stored_table
+
+        roles = {role: stored_cell(name, strict) for role, name in self._roles.items()}
+        return {"roles": roles, **stored_table(self._frame, strict)}
 
     def column(self, name: Hashable) -> pd.Series[Any]:
         """A copy of one column, or of one level of the index."""
@@ -131,11 +137,19 @@ class Population:
         return type(self), (self._frame, *map(self._roles.get, ROLES))
 
     def __repr__(self) -> str:
+        roles = "".join(f", {role}={shown(key)}" for role, key in self._roles.items())
+        return f"<Population: {self._headline()}{roles}>"
+
+    def _repr_html_(self) -> str:
+        from needsim.display.html.population import population_html
+
+        return population_html(self._frame, self._roles, self._headline())
+
+    def _headline(self) -> str:
         people = f"{len(self):,} {'person' if len(self) == 1 else 'people'}"
         if self.households is not None:
             people += f" in {counted(len(self.households), 'household')}"
-        roles = "".join(f", {role}={shown(key)}" for role, key in self._roles.items())
-        return f"<Population: {people}{roles}>"
+        return people
 
     def _known(self, role: str, key: Any) -> Hashable:
         if not isinstance(key, Hashable) or isinstance(key, tuple):
@@ -168,6 +182,8 @@ class Population:
                     f"{cells.id_at(ids, spelt.index(spelt[again]))}; write them alike, as with "
                     ".astype(str).str.strip(), or make them differ",
                 )
+        if hasattr(ids, "categories"):
+            ids = ids.astype(ids.categories.dtype)
         return numbers, ids.rename("household")
 
     def _read_weights(self) -> NDArray[np.float64] | None:

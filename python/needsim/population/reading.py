@@ -102,6 +102,26 @@ class Reading:
                     f"{path!r}? If not, give it a name less like that"
                 )
 
+    def blame_a_cell(self, refusal: str) -> None:
+        """Raises ModelError with the row at fault, if the core refused a column and named none."""
+        homes = self._population.household_numbers
+        for path, numbers in self.traits():
+            column = self._population.column(self.paths[path])
+            if refusal.startswith(f"{path}: must be finite") and np.isinf(numbers).any():
+                cells.refuse(column, np.isinf(numbers), "must be finite")
+            is_read = "belongs to a household" in refusal and refusal.endswith(f" reads {path!r}")
+            if is_read or refusal.startswith(f"{path}: has one value a household"):
+                firsts = np.unique(homes, return_index=True)[1][homes]
+                if (differs := numbers != numbers[firsts]).any():
+                    row, reader = int(differs.argmax()), refusal.partition(":")[0]
+                    cells.refuse(
+                        column,
+                        differs,
+                        f"has {numbers[row]:.15g}, but id {cells.id_at(column.index, firsts[row])} "
+                        f"of the same household has {numbers[firsts[row]]:.15g}; {reader} has one "
+                        "value a household, so this column must be equal within each",
+                    )
+
     @property
     def _undeclared(self) -> list[Hashable]:
         declared = self._population.roles.values()

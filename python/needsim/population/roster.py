@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 NEWCOMERS = "newcomer"
 
 
-def extended(ids: pd.Index[Any], added: Sequence[Hashable]) -> pd.Index[Any]:
+def extended(ids: pd.Index[Any], added: list[Any]) -> pd.Index[Any]:
     """Those ids and then the added ones, under the same names."""
     import pandas as pd
 

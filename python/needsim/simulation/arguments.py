@@ -12,7 +12,7 @@ from needsim.arguments.layout import Layout
 from needsim.arguments.rows import picked_rows
 from needsim.arguments.scalars import lone
 from needsim.arguments.scalars import whole as whole
-from needsim.errors import ModelError
+from needsim.errors import ModelError, UnknownNameError
 from needsim.model.expressions import normalize
 from needsim.model.spelling import check_name
 from needsim.model.values import to_expr
@@ -26,7 +26,7 @@ Record = int | str | Mapping[str, Any]
 Groups = tuple[tuple[str | None, int], ...]
 
 
-def agent_groups(agents: int | Mapping[str, int]) -> Groups:
+def agent_groups(agents: Any) -> Groups:
     """The groups that an `agents` argument stands for. A Series serves as a dict."""
     if hasattr(agents, "columns"):
         raise TypeError(
@@ -45,6 +45,22 @@ def type_name(name: object) -> str | None:
     if name is not None and not isinstance(name, str):
         raise TypeError(f"an agent type is given by its name, got {name!r}")
     return None if name is None else normalize(name)
+
+
+def checked_name(name: object) -> str:
+    """The name of a level, an action or an agent, as text that the core can take."""
+    if not isinstance(name, str):
+        raise TypeError(f"expected a name, such as 'hunger', got {name!r}")
+    if not name.isascii() and name.encode(errors="replace").decode() != name:
+        raise UnknownNameError(f"the name {name!r} is not valid Unicode: it holds a lone surrogate")
+    return name
+
+
+def name_and_index(key: object) -> tuple[str, Any]:
+    """The parts of `sim[name]` or `sim[name, index]`."""
+    if isinstance(key, tuple) and key:
+        return checked_name(key[0]), key[1] if len(key) == 2 else key[1:]
+    return checked_name(key), ...
 
 
 def metric_names(metrics: str | Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The named fields of a saved simulation, to and from what `Simulation.__getstate__` gives."""
 
+import dataclasses
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from needsim.errors import ModelError, SimulationError
 from needsim.model import Model
 from needsim.model.spelling import shown
 from needsim.model.values import from_plain, to_plain, typed_path
+from needsim.population import Population
 from needsim.simulation import container, migration
 from needsim.simulation.arguments import whole
 from needsim.simulation.container import FORMAT as FORMAT
@@ -24,7 +26,7 @@ _ANY = (bool, int, float, str, dict)
 
 # Each table's fields, with the JSON types that they take. An array is described by a dict.
 _Layout = Mapping[str, tuple[type, ...]]
-_FILE: _Layout = {
+_FILE_1: _Layout = {
     "needsim_version": (str,),
     "model": (dict,),
     "agents": (list,),
@@ -37,6 +39,8 @@ _FILE: _Layout = {
     "clock": (dict,),
     "state": (dict,),
 }
+_FILE: _Layout = {**_FILE_1, "newcomers": (int,), "population": (dict, _NONE)}
+_POPULATION: _Layout = {"roles": (dict,), "index": (list,), "columns": (list,), "joined": (list,)}
 _GROUP: _Layout = {"type": (str, _NONE), "count": (int,)}
 _NAME: _Layout = {"agent": (int,), "name": (str,)}
 _OVERRIDE_1: _Layout = {"path": (str,), "value": _ANY, "beneath_types": (bool,)}
@@ -54,6 +58,8 @@ def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
         {**one._asdict(), "value": one.value if _is_array(one) else to_plain(one.value)}
         for one in setup.overrides
     ]
+    in_table = len(setup.population or ())  # Their names are in the table.
+    names = [entry for entry in setup.names.items() if entry[0] >= in_table]
     fields = {
         "needsim_version": __version__,
         "model": setup.model.to_dict(),
@@ -62,7 +68,9 @@ def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
         "world_ids": np.asarray(setup.world_ids, dtype=np.int64),
         "seed": setup.seed,
         "threads": setup.threads,
-        "names": [dict(zip(_NAME, entry, strict=True)) for entry in setup.names.items()],
+        "names": [dict(zip(_NAME, entry, strict=True)) for entry in names],
+        "newcomers": setup.newcomers,
+        "population": _stored_population(setup),
         "overrides": overrides,
         "clock": dict(zip(_CLOCK, saved["clock"], strict=True)),
         "state": saved["state"],
@@ -75,7 +83,7 @@ def read(
 ) -> dict[str, Any]:
     """What `write` was given, with its types checked. The core checks the rest."""
     version, content, arrays = container.read(path)
-    fields = _table(content, _FILE, "the file")
+    fields = _table(content, _FILE_1 if version == 1 else _FILE, "the file")
     groups = [_table(group, _GROUP, "agents") for group in fields["agents"]]
     names = [_table(entry, _NAME, "names") for entry in fields["names"]]
     setup = Setup(
@@ -87,7 +95,10 @@ def read(
         whole(fields["threads"], "threads", most=2**20),
         {whole(entry["agent"], "names"): entry["name"] for entry in names},
         arrays.take(fields["world_ids"], "world_ids", 1, "<i8").copy(),
+        newcomers=whole(fields.get("newcomers", 0), "newcomers"),
     )
+    if fields.get("population") is not None:
+        setup = _with_population(setup, fields["population"], arrays)
     clock = _table(fields["clock"], _CLOCK, "clock")
     if clock["speed"] not in _core.GameSpeed.__members__:
         raise ModelError(f"clock.speed: {shown(clock['speed'])} is no GameSpeed")
@@ -106,6 +117,35 @@ def blaming(path: str | os.PathLike[str]) -> Iterator[None]:
         yield
     except (ValueError, SimulationError) as error:
         raise ModelError(f"{os.fspath(path)}: {error}") from None
+
+
+def _stored_population(setup: Setup) -> dict[str, Any] | None:
+    if setup.population is None:
+        return None
+    from needsim.population.storage import stored_cell
+
+    return {**setup.population.stored(), "joined": [stored_cell(each) for each in setup.joined]}
+
+
+def _with_population(setup: Setup, given: object, arrays: container.Arrays) -> Setup:
+    from needsim.population.storage import read_cell, read_table
+
+    stored = _table(given, _POPULATION, "population")
+    try:
+        frame = read_table(stored, lambda table, *dtypes: arrays.take(table, "array", 1, *dtypes))
+        people = Population(frame, **{k: read_cell(v) for k, v in stored["roles"].items()})
+        joined = tuple((own, home) for own, home in map(read_cell, stored["joined"]))
+        names = {**dict(enumerate(people.names())), **setup.names}
+        setup = dataclasses.replace(setup, population=people, joined=joined, names=names)
+        fits = setup.agents - len(people) == len(joined) == setup.newcomers
+        if not (fits and setup.ids is not None and setup.ids.is_unique):
+            raise ModelError("it has other agents than the rest of the file")
+        setup.households  # noqa: B018
+    except ImportError as error:
+        raise ModelError(f"population: its table needs another package: {error}") from None
+    except Exception as error:  # pandas refuses what is no table in a dozen ways.
+        raise ModelError(f"population: its table cannot be read: {error}") from None
+    return setup
 
 
 def _is_array(override: Override) -> bool:

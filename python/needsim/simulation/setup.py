@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.arguments.labels import warn
 from needsim.arguments.layout import Layout
-from needsim.arguments.matching import numbers_for
 from needsim.errors import ModelError
 from needsim.model import Model
 from needsim.model.spelling import shown, suggestion
@@ -21,6 +20,8 @@ from needsim.model.values import Value, from_plain, to_expr, typed_path
 from needsim.population import Population, cells, roster
 from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents, Groups, agent_groups, whole
+from needsim.simulation.naming import naming
+from needsim.simulation.override_arrays import override_array
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,7 +98,7 @@ class Setup:
             return setup
         reading = Reading(agents, model)
         counts = np.bincount(reading.types).tolist()
-        groups = tuple(each for each in zip(setup._kinds, counts, strict=False) if each[1])
+        groups = tuple(each for each in zip(setup.kinds, counts, strict=False) if each[1])
         reading.warn_of_near_misses()
         warn_of_absent_types(reading.paths, groups)
         return replace(
@@ -120,10 +121,15 @@ class Setup:
         return self.agents * (self.worlds or 1)
 
     @cached_property
+    def kinds(self) -> list[str | None]:
+        """None and then the model's agent types: the order of the core's numbers for them."""
+        return [None, *(kind.name for kind in self.model.agent_types)]
+
+    @cached_property
     def types(self) -> NDArray[np.object_]:
         """Each agent's type, or None: (agents,)."""
         if self.population is not None:
-            return np.array(self._kinds, dtype=object)[self._type_numbers]
+            return np.array(self.kinds, dtype=object)[self._type_numbers]
         kinds = np.array([kind for kind, _ in self.groups], dtype=object)
         return np.repeat(kinds, [count for _, count in self.groups])
 
@@ -219,7 +225,7 @@ class Setup:
         column = by if by in known and by != "type" else roles.get(str(by), by)
         if column == roles.get("type") or (by == "type" and column not in known):
             present, codes = np.unique(self._type_numbers, return_inverse=True)
-            return codes, pd.Index([self._kinds[at] or "no type" for at in present], name=by)
+            return codes, pd.Index([self.kinds[at] or "no type" for at in present], name=by)
         if people is None:
             raise ModelError(
                 f"by: without a Population, agents can be grouped only by 'type', not {shown(by)}"
@@ -235,16 +241,31 @@ class Setup:
 
     def layout(self) -> Layout:
         """What a per-agent array or index is read against."""
-        worlds = {} if self.worlds is None else {"world": self.worlds}
-        named = {name: index for index, name in self.names.items()}
-        return Layout({**worlds, "agent": self.agents}, named, self.ids)
+        return Layout({**self._worlds, "agent": self.agents}, self._named, self.ids)
+
+    def household_layout(self) -> Layout | None:
+        """The same for a per-household one, or None unless a population names the households."""
+        ids = self.household_ids
+        return None if ids is None else Layout({**self._worlds, "household": len(ids)}, ids=ids)
 
     def build(self) -> _core.Simulation:
         """A new simulation at its start. It only borrows the model's Python equations."""
+        if self.ids is None:
+            return self._build(None)
+        # Read first, so that only the core's refusals are reworded below.
+        types, _ = self._type_numbers, self.columns
+        try:
+            with naming(self.ids):
+                return self._build(types)
+        except ModelError as error:
+            self._reading.blame_a_cell(str(error))
+            raise
+
+    def _build(self, types: NDArray[np.int16] | None) -> _core.Simulation:
         return _core.Simulation(
             self.model._core,
             self.model.drive_types,
-            self.groups if self.population is None else tuple((kind, 1) for kind in self.types),
+            self.groups,
             self.worlds or 1,
             self.seed,
             [override.to_core() for override in (*self.columns, *self.overrides)],
@@ -252,6 +273,8 @@ class Setup:
             np.asarray(self.world_ids, dtype=np.int64),
             dict(self.names),
             np.empty(0, dtype=np.int64) if self.household_ids is None else self.households,
+            types,
+            self.newcomers,
         )
 
     def standing_in(self, core: _core.Simulation, columns: int | None = None) -> Setup:
@@ -278,18 +301,21 @@ class Setup:
     def __getstate__(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
-    @property
-    def _kinds(self) -> list[str | None]:
-        """The agent types, in the order of the core's numbers for them."""
-        return [None, *(kind.name for kind in self.model.agent_types)]
-
     @cached_property
     def _type_numbers(self) -> NDArray[np.int16]:
-        numbers = np.array([self._kinds.index(kind) for kind, _ in self.groups], dtype=np.int16)
+        numbers = np.array([self.kinds.index(kind) for kind, _ in self.groups], dtype=np.int16)
         numbers = np.repeat(numbers, [count for _, count in self.groups])
         if self.population is not None:
             numbers[: len(self.population)] = self._reading.types
         return numbers
+
+    @property
+    def _worlds(self) -> dict[str, int]:
+        return {} if self.worlds is None else {"world": self.worlds}
+
+    @cached_property
+    def _named(self) -> dict[str, int]:
+        return {name: index for index, name in self.names.items()}
 
     @cached_property
     def _reading(self) -> Reading:
@@ -300,21 +326,7 @@ class Setup:
         is_array = isinstance(value, Iterable) or hasattr(value, "__len__")
         if isinstance(value, str | Mapping) or not is_array:
             return Override(path, from_plain(value, path))
-        try:
-            numbers = numbers_for(value, self.layout(), path)
-        except (TypeError, ValueError) as error:
-            raise ModelError(str(error)) from None
-        owner = path.partition(".")[0]
-        if numbers.shape == (self.worlds,) and any(s.name == owner for s in self.model.stocks):
-            numbers = numbers[:, None]
-        sizes = zip(numbers.shape[::-1], self.shape[::-1], strict=False)
-        if numbers.ndim > len(self.shape) or any(size not in (1, full) for size, full in sizes):
-            per_world = f"; one value a world is ({self.worlds}, 1)" if self.worlds else ""
-            raise ModelError(
-                f"{path}: an array of shape {numbers.shape} does not broadcast to the agents' "
-                f"shape {self.shape}{per_world}"
-            )
-        return Override(path, np.array(numbers, ndmin=2))
+        return Override(path, override_array(self, path, value))
 
 
 def warn_of_absent_types(paths: Iterable[str], groups: Groups) -> None:

@@ -1,0 +1,266 @@
+"""The part of a Simulation that reads its state, and knows who is in it."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from needsim import _core
+from needsim.arguments.indices import take
+from needsim.arguments.layout import Layout
+from needsim.errors import UnknownNameError
+from needsim.model import Model
+from needsim.model.expressions import normalize
+from needsim.model.spelling import suggestion
+from needsim.model.values import to_expr
+from needsim.population import Population
+from needsim.population.arrivals import Arrivals
+from needsim.simulation.arguments import Groups, checked_name, name_and_index
+from needsim.simulation.naming import NamingCore
+from needsim.simulation.result import action_names
+from needsim.simulation.setup import Setup
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_Floats = NDArray[np.float64]
+_EXPLAINED = (
+    "drive",
+    "action",
+    "utility",
+    "preference",
+    "relief",
+    "score",
+    "plan",
+    "chosen",
+    "reason",
+)
+
+
+class _Named(Mapping[str, int]):
+    """Agents' indices by name, as the core has them now."""
+
+    def __init__(self, core: _core.Simulation) -> None:
+        self._core = core
+
+    def __getitem__(self, name: str) -> int:
+        index = self._core.named(checked_name(name))
+        if index is None:
+            raise KeyError(name)
+        return index
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._core.names().values())
+
+    def __len__(self) -> int:
+        return len(self._core.names())
+
+
+class Readings:
+    """What a simulation can be asked. None of it changes anything."""
+
+    def _adopt(self, setup: Setup, core: _core.Simulation) -> Self:
+        # The core alone knows who has been added since, so no call has two things to change.
+        self._setup = setup
+        self._arrivals: Arrivals | None = None
+        if setup.population is not None:
+            self._arrivals = Arrivals(setup.population, setup.joined)
+            core = cast("_core.Simulation", NamingCore(core, setup.population.ids))
+        self._core = core
+        self._tick = core.tick
+        self._stocks = frozenset(stock.name for stock in setup.model.stocks)
+        self._by_world = setup.worlds is not None
+        self._by_household = setup.household_ids is not None
+        self._worlds = {} if setup.worlds is None else {"world": setup.worlds}
+        self._last_layouts = self._new_layouts()
+        return self
+
+    def _standing_setup(self) -> Setup:
+        """The setup, with all who have been added since it was last asked for."""
+        setup, agents = self._setup, self._core.agents
+        if setup.agents != agents:
+            types, _, newcomers = self._core.members()
+            runs = itertools.groupby(setup.kinds[at] for at in types[setup.agents :].tolist())
+            self._setup = dataclasses.replace(
+                setup,
+                groups=_joined(setup.groups, [(kind, len(list(run))) for kind, run in runs]),
+                names=self._core.names(),
+                newcomers=newcomers,
+                joined=self._arrivals.among(agents) if self._arrivals else (),
+            )
+        return self._setup
+
+    def _new_layouts(self) -> tuple[Layout, Layout]:
+        """Those of a per-agent array and of a stock."""
+        setup, named = self._standing_setup() if self._arrivals else self._setup, _Named(self._core)
+        agents = Layout({**self._worlds, "agent": self._core.agents}, named, setup.ids)
+        return agents, setup.household_layout() or Layout(self._worlds, named)
+
+    @property
+    def _layouts(self) -> tuple[Layout, Layout]:
+        if self._last_layouts[0].sizes["agent"] != self._core.agents:
+            self._last_layouts = self._new_layouts()
+        return self._last_layouts
+
+    @property
+    def _layout(self) -> Layout:
+        return self._layouts[0]
+
+    @property
+    def model(self) -> Model:
+        """The model, without this simulation's overrides."""
+        return self._setup.model
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of a per-agent array: (agents,) or (worlds, agents)."""
+        return (*self._worlds.values(), self._core.agents)
+
+    @property
+    def population(self) -> Population | None:
+        """The Population that it was built from, if any. Those added since are not in it."""
+        return self._setup.population
+
+    @property
+    def ids(self) -> pd.Index[Any]:
+        """Each agent's id: its population's index, or else its own."""
+        import pandas as pd
+
+        ids = self._layout.ids
+        return pd.RangeIndex(self.shape[-1], name="agent") if ids is None else ids.copy(deep=True)
+
+    @property
+    def households(self) -> pd.Index[Any]:
+        """The households' ids, by first appearance: the order of a stock's last axis.
+
+        Without a Population's `household`, there is the one household 0, and no such axis.
+        """
+        import pandas as pd
+
+        ids = self._layouts[1].ids
+        return pd.RangeIndex(1, name="household") if ids is None else ids.copy(deep=True)
+
+    @property
+    def seed(self) -> int:
+        """The seed of every draw."""
+        return self._setup.seed
+
+    @property
+    def clock(self) -> _core.GameClock:
+        """The clock that turns the real seconds of `tick` into game time."""
+        return self._core.clock
+
+    @property
+    def time(self) -> float:
+        """Game hours since the start."""
+        return self._core.time
+
+    @property
+    def hour(self) -> float:
+        """The time of day, 0 <= hour < 24."""
+        return self._core.hour
+
+    @property
+    def day(self) -> int:
+        """How many midnights have passed."""
+        return self._core.day
+
+    @property
+    def mood(self) -> _Floats:
+        """Each agent's mood, 0..1."""
+        return self._core.read("mood", self._by_world)
+
+    @property
+    def satisfaction(self) -> _Floats:
+        """Each drive's satisfaction, 0..1, with a last axis in `model.drive_names` order."""
+        return self._by_drive("satisfaction")
+
+    @property
+    def utilities(self) -> _Floats:
+        """Each drive's utility, 0..1, with a last axis in `model.drive_names` order."""
+        return self._by_drive("utility")
+
+    @property
+    def action(self) -> NDArray[np.str_]:
+        """Each agent's action name, as `doing` sees it, or "idle"."""
+        return self._per_agent(action_names(self.model, self._core.actions()))
+
+    def utility(self, drive: str) -> _Floats:
+        """One drive's utility for each agent, 0..1."""
+        names = self.model.drive_names
+        if normalize(checked_name(drive)) not in names:
+            raise UnknownNameError(f"unknown drive {drive!r}{suggestion(drive, names)}")
+        utility: _Floats = self[f"{drive}.utility"]
+        return utility
+
+    def evaluate(self, expression: str) -> NDArray[Any]:
+        """An expression's value for each agent. A condition gives booleans, to index with."""
+        numbers, is_condition = self._core.evaluate(to_expr(expression, "evaluate"), self._by_world)
+        return self._per_agent(numbers != 0) if is_condition else numbers
+
+    def __getitem__(self, key: str | tuple[Any, ...]) -> Any:
+        """A level in its own scale, or a parameter or numeric path; `sim[name, index]` for some."""
+        if not isinstance(key, str):
+            name, index = name_and_index(key)
+            return take(np.asarray(self[name]), index, self._layout_of(name))
+        name = key if key.isascii() else checked_name(key)
+        if not self._is_stock(name):
+            return self._core.read(name, self._by_world)
+        levels = self._core.read_stock(name, self._by_world)
+        if self._by_household:
+            return levels
+        return levels[:, 0] if self._by_world else float(levels[0])
+
+    __iter__ = None  # Else `in` and `for` would call __getitem__ with numbers.
+
+    def agent(self, index_or_name: Hashable, world: int = 0) -> _core.Agent:
+        """A read-only view of one agent, which follows the simulation."""
+        agent = self._core.agent(*self._locate(index_or_name, world))
+        agent._owner = self  # The core only borrows the model's Python equations.
+        return agent
+
+    def explain(self, agent: Hashable = 0, world: int = 0) -> pd.DataFrame:
+        """One agent's next decision, as the decider makes it. It changes nothing.
+
+        There is a row for each drive and each action that could relieve it, with its `utility`,
+        `preference`, `relief` (satisfaction an hour) and `score`. `plan` is the tuple of actions
+        that leads to it, in the order they would run, or empty. In the row that is `chosen`, the
+        first of these starts in the next step. Every other row has a `reason`.
+        """
+        import pandas as pd
+
+        rows = self._core.explain(*self._locate(agent, world))
+        columns = {name: [row[at] for row in rows] for at, name in enumerate(_EXPLAINED)}
+        return pd.DataFrame(columns).astype({"chosen": bool})
+
+    def _per_agent(self, rows: NDArray[Any]) -> NDArray[Any]:
+        shape = self.shape
+        array = rows[: math.prod(shape)].reshape(shape)
+        array.flags.writeable = False
+        return array
+
+    def _by_drive(self, reading: str) -> _Floats:
+        array = np.stack([self[f"{name}.{reading}"] for name in self.model.drive_names], axis=-1)
+        array.flags.writeable = False
+        return array
+
+    def _is_stock(self, name: str) -> bool:
+        return (name if name.isascii() else normalize(name)) in self._stocks
+
+    def _layout_of(self, name: str) -> Layout:
+        return self._layouts[self._is_stock(name)]
+
+    def _locate(self, agent: Hashable, world: int) -> tuple[int, int]:
+        return self._layout.one("agent", agent), self._layout.one("world", world)
+
+
+def _joined(groups: Groups, added: list[tuple[str | None, int]]) -> Groups:
+    """Those runs of agents and then the added ones, without an empty or a broken run."""
+    runs = itertools.groupby((each for each in (*groups, *added) if each[1]), lambda each: each[0])
+    return tuple((kind, sum(count for _, count in run)) for kind, run in runs)
