@@ -1,22 +1,7 @@
-from xml.etree import ElementTree
-
 import pytest
+from display.drawn import parsed, rows_of, text_of
 
 import needsim as ns
-
-
-def parsed(thing):
-    """The display's tree. Parsing it as XML also proves that all is closed and escaped."""
-    return ElementTree.fromstring(thing._repr_html_())
-
-
-def text_of(thing):
-    return " ".join(" ".join(parsed(thing).itertext()).split())
-
-
-def rows_of(thing):
-    rows = (["".join(cell.itertext()) for cell in row] for row in parsed(thing).iter("tr"))
-    return {name: cells for name, *cells in rows}
 
 
 def test_a_model_shows_every_declaration_and_expression():

@@ -1,4 +1,3 @@
-import io
 import os
 import pickle
 import warnings
@@ -8,38 +7,13 @@ import nbclient
 import nbformat
 import numpy as np
 import pytest
+from display.drawn import bars, collection, panels, spans, words
 from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 import needsim as ns
 from needsim.display.palette import colour
-
-
-def panels(figure):
-    return {ax.get_ylabel(): ax for ax in figure.axes}
-
-
-def words(figure):
-    figure.savefig(io.BytesIO(), dpi=30)
-    return [text.get_text() for text in figure.findobj(Text)]
-
-
-def collection(ax, label):
-    (match,) = (each for each in ax.collections if each.get_label() == label)
-    return match
-
-
-def spans(ax, label):
-    """The (row, left, right) of each rectangle of that name."""
-    boxes = (path.get_extents() for path in collection(ax, label).get_paths())
-    return [(round((box.y0 + box.y1) / 2), box.x0, box.x1) for box in boxes]
-
-
-def bars(ax):
-    names = [label.get_text() for label in ax.get_yticklabels()]
-    return dict(zip(names, (bar.get_width() for bar in ax.patches), strict=True))
 
 
 def test_one_agent_is_drawn_as_its_levels_its_actions_and_the_nights(timetable):
