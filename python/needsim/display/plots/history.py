@@ -51,7 +51,7 @@ def plot_history(
     figure = canvas.new_figure(9, sum(heights) + margins)
     axes = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
 
-    view.draw(axes)
+    view.draw(list(axes))
     for ax, name in zip(axes, view.names, strict=False):
         _scale_level(ax, model, name)
     if view.has_strip and view.has_lanes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -52,7 +52,7 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     for index, (mean, low, high) in enumerate(zip(means, lows, highs, strict=True)):
         shade = colour(index)
         lines += ax.plot(middles, mean, color=shade, linewidth=1.5, marker=marker, markersize=3.5)
-        hollow = {"facecolor": ax.get_facecolor(), "edgecolor": shade, "zorder": 3}
+        hollow: dict[str, Any] = {"facecolor": ax.get_facecolor(), "edgecolor": shade, "zorder": 3}
         if is_part.any():
             ax.scatter(middles[is_part], mean[is_part], s=24, **hollow)
         if worlds > 1 and len(middles) > 1:
