@@ -55,6 +55,12 @@ def test_the_observed_day_stands_beside_each_group_in_its_own_slots(timetable):
     assert "3 agents, weighted, Monday to Friday" in words(figure)
 
 
+def test_observed_slots_may_run_over_midnight(timetable):
+    observed = pd.DataFrame({"hour": [4, 16], "sleep": [0.2, 0.7]})
+    ax = run(timetable, by=None).plot_tempogram(observed).axes[1]
+    assert [height(ax, "sleep", hour) for hour in (3, 4, 15, 16, 23)] == [0.7, 0.2, 0.2, 0.7, 0.7]
+
+
 @pytest.mark.parametrize("by", [None, "job"])
 def test_a_tempogram_can_be_the_observed_day_of_another(timetable, by):
     result = run(timetable, by=by)

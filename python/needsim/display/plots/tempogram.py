@@ -32,21 +32,22 @@ _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Su
 class _Panel(NamedTuple):
     title: str
     shares: Floats
+    first_hour: float
 
 
 def plot_tempogram(result: Result, observed: pd.DataFrame | None, weekdays: Weekdays) -> Figure:
     """See `Result.plot_tempogram`."""
     binned, days = result.data.require_binned(), checked_weekdays(weekdays)
-    sources = {"": time_use.shares_by_slot(result, binned, days)}
+    sources = {"": (time_use.shares_by_slot(result, binned, days), 0.0)}
     if observed is not None:
         sources = {"simulated": sources[""], "observed": _observed_shares(result, binned, observed)}
     if result.steps == 0 or not result.setup.agents:
         raise ValueError("nobody lived a step in this run, so there is no day to draw")
     groups = [""] if binned.groups is None else [f"{binned.by} = {each}" for each in binned.groups]
     panels = [
-        _Panel(", ".join(filter(None, (shortened(group, 36), source))), shares[index])
+        _Panel(", ".join(filter(None, (shortened(group, 36), source))), shares[index], first_hour)
         for index, group in enumerate(groups[:_MOST_GROUPS])
-        for source, shares in sources.items()
+        for source, (shares, first_hour) in sources.items()
     ]
     columns = 2 if observed is not None or len(panels) == 4 else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
@@ -54,9 +55,9 @@ def plot_tempogram(result: Result, observed: pd.DataFrame | None, weekdays: Week
     keys = math.ceil(len(names) / 14)
     height = max(0.7 + 2.3 * rows, 3.4)
     figure = canvas.new_figure({1: 7, 2: 9, 3: 10.5}[columns] + 1.2 * keys, height)
-    for index, (title, shares) in enumerate(panels):
+    for index, (title, shares, first_hour) in enumerate(panels):
         ax = figure.add_subplot(rows, columns, index + 1)
-        draw_day(ax, shares, names)
+        draw_day(ax, shares, names, first_hour)
         _frame(ax, hours_apart=3 if columns == 1 else 6)
         canvas.title(ax, title + ": no data" * bool(np.isnan(shares).all()))
         if index % columns == 0:
@@ -71,9 +72,11 @@ def plot_tempogram(result: Result, observed: pd.DataFrame | None, weekdays: Week
     return figure
 
 
-def draw_day(ax: Axes, shares: Floats, names: list[str]) -> None:
-    """Stacks (slots from midnight, actions and then idle), and adds nothing else. NaN is blank."""
-    edges = np.linspace(0, 24, len(shares) + 1)
+def draw_day(ax: Axes, shares: Floats, names: list[str], first_hour: float = 0) -> None:
+    """Stacks (the day's slots, actions and then idle), and adds nothing else. NaN is blank."""
+    edges = np.linspace(0, 24, len(shares) + 1) + first_hour
+    if first_hour:  # The last slot runs over midnight.
+        edges, shares = np.append(0, np.minimum(edges, 24)), np.vstack([shares[-1], shares])
     known = np.nan_to_num(shares)
     tops = np.cumsum(known, axis=1)
     for index, name in enumerate(names):
@@ -91,8 +94,8 @@ def _frame(ax: Axes, hours_apart: int) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _observed_shares(result: Result, binned: Binned, table: pd.DataFrame) -> Floats:
-    """As (groups, its own slots, actions and then idle), with NaN for what was not observed."""
+def _observed_shares(result: Result, binned: Binned, table: pd.DataFrame) -> tuple[Floats, float]:
+    """(groups, its own slots, actions and idle) with NaN for gaps, and the first slot's hour."""
     from needsim.fitting.observed import Observed
 
     model, names = result.model, time_use.states(result)
@@ -105,7 +108,7 @@ def _observed_shares(result: Result, binned: Binned, table: pd.DataFrame) -> Flo
     shares = np.full((*observed.values.shape[:2], len(names)), np.nan)
     for place in np.flatnonzero(observed.is_share):
         shares[:, :, names.index(observed.names[place])] = observed.values[:, :, place]
-    return shares
+    return shares, float(observed.hours[0])
 
 
 def _headline(result: Result, days: tuple[int, ...] | None, groups: int) -> str:
