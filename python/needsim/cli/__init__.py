@@ -3,17 +3,24 @@
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from typing import TextIO
 
-from needsim.cli import commands
+from needsim.cli import commands, experiments
 from needsim.cli.options import build_parser
 from needsim.errors import SimulationError
 
 __all__ = ["main"]
 
-_COMMANDS = {"run": commands.run, "check": commands.check, "example": commands.example}
+_COMMANDS = {
+    "run": commands.run,
+    "sweep": experiments.sweep,
+    "tune": experiments.tune,
+    "check": commands.check,
+    "example": commands.example,
+}
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
@@ -23,9 +30,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command with `argv`, by default the process's, and returns its exit status."""
     try:
         # Gathered first, so that a fault of the output is not taken for one of the command.
-        with redirect_stdout(io.StringIO()) as output:
-            status = _dispatch(argv)
-        _write(sys.stdout, output.getvalue())
+        output = io.StringIO()
+        try:
+            with redirect_stdout(output), warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                status = _dispatch(argv)
+        finally:
+            _write(sys.stdout, output.getvalue())
     except BrokenPipeError:
         return _BROKEN_PIPE
     except OSError as error:
@@ -47,8 +58,11 @@ def _dispatch(argv: Sequence[str] | None) -> int:
     if options.command is None:
         _tell(parser.format_help())
         return _BAD_INPUT
-    _COMMANDS[options.command](options)
-    return 0
+    return _COMMANDS[options.command](options)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    _tell(f"needsim: warning: {message}\n")
 
 
 def _fail(message: str) -> int:

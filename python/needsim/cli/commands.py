@@ -1,58 +1,36 @@
-"""What each command does. Bad input raises, and `main` reports it."""
+"""The commands `run`, `check` and `example`. Bad input raises, and `main` reports it."""
 
 import argparse
-import io
-import json
 import math
-import os
 import sys
-from pathlib import Path
 
 from needsim import examples
-from needsim.cli.options import value_of
+from needsim.cli import outputs
+from needsim.cli.inputs import Inputs, load
 from needsim.display import text
 from needsim.display.overview import describe_model, describe_run, overall_metrics, run_tables
-from needsim.errors import ModelError
 from needsim.model import Model
-from needsim.model.files import atomic_write
-from needsim.model.spelling import at, shown, suggestion
+from needsim.progress import reporter
 from needsim.simulation import Result, Simulation
 
 _RECORDED_AGENTS = 64
 _MOST_RECORDED_NUMBERS = 20_000_000
-_PICTURE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "eps", "tif", "tiff", "webp")
 
 
-def run(options: argparse.Namespace) -> None:
+def run(options: argparse.Namespace) -> int:
     """Runs the model, prints its metrics and findings, and draws it if asked to."""
-    model = _load(options.model)
-    with at("--set"):
-        model = model.replace({path: value_of(path, value) for path, value in options.changes})
+    inputs = Inputs.of(options)
+    outputs.check_picture_path(options.plot)
+    result = simulate(inputs, has_history=options.plot is not None or not options.json)
     if options.plot is not None:
-        _check_picture_path(Path(options.plot))
-    simulation = Simulation(model, options.agents, worlds=options.worlds, seed=options.seed)
-    needs_history = options.plot is not None or not options.json
-    recorded = min(simulation.shape[-1], _RECORDED_AGENTS) if needs_history else 0
-    result = simulation.run(
-        days=options.days,
-        record=recorded,
-        record_minutes=_record_minutes(model, options.days, recorded),
-    )
-    if result.steps == 0:
-        raise ValueError(
-            f"--days: {options.days:g} days is less than one step of {model.step_minutes:g} "
-            "minutes; raise it"
-        )
-    if options.plot is not None:
-        _draw(result, Path(options.plot))
+        outputs.draw(result.plot, options.plot)
     if options.json:
-        metrics = overall_metrics(result).items()
-        print(json.dumps({k: v if math.isfinite(v) else None for k, v in metrics}, indent=2))
-        return
+        outputs.print_json(overall_metrics(result))
+        return 0
 
     print(f"{options.model}: {describe_run(result)}")
-    if model.agent_types and isinstance(options.agents, int):
-        counts = ",".join(f"{kind.name}=2" for kind in model.agent_types)
+    if inputs.model.agent_types and isinstance(inputs.agents, int):
+        counts = ",".join(f"{kind.name}=2" for kind in inputs.model.agent_types)
         print(f"These agents have no type. To give them one: --agents {counts}")
     for table in run_tables(result):
         print(f"\n{text.table(table)}")
@@ -62,36 +40,47 @@ def run(options: argparse.Namespace) -> None:
         print(text.item(f"{finding.kind}: {finding.message}"))
     if options.plot is not None:
         print(f"\nWrote {options.plot}")
+    return 0
 
 
-def check(options: argparse.Namespace) -> None:
+def check(options: argparse.Namespace) -> int:
     """Loads the model, which checks it whole, and prints its warnings."""
-    model = _load(options.model)
+    model = load(options.model)
     warnings = model.warnings
     print(f"{options.model}: ok: {describe_model(model)}")
     for warning in warnings:
         print(text.item(f"warning: {warning}"))
+    return 0
 
 
-def example(options: argparse.Namespace) -> None:
+def example(options: argparse.Namespace) -> int:
     """Prints a shipped model's file."""
     sys.stdout.write(examples.example_text(options.name))
+    return 0
 
 
-def _load(name: str) -> Model:
-    """A file wins over an example of the same name, but a folder does not."""
-    names = examples.example_names()
-    if name in names and not os.path.isfile(name):
-        return examples.example(name)
-    if os.path.isdir(name):
-        raise ModelError(f"{name}: this is a folder; name a .toml or .json model file")
-    if os.path.lexists(name):
-        return Model.load(name)
-    folder = Path(name).parent
-    nearby = [str(file) for ending in ("*.toml", "*.json") for file in sorted(folder.glob(ending))]
-    raise ModelError(
-        f"no file or example is named {shown(name)}{suggestion(name, [*names, *nearby])}"
+def simulate(inputs: Inputs, has_history: bool) -> Result:
+    """One run, as the options describe it."""
+    model, options = inputs.model, inputs.options
+    simulation = Simulation(
+        model, inputs.agents, worlds=options.worlds, seed=options.seed, threads=options.threads
     )
+    if options.warmup_days:
+        with reporter(None, "warm-up") as report:
+            simulation.advance(24 * options.warmup_days, report)
+    recorded = min(simulation.shape[-1], _RECORDED_AGENTS) if has_history else 0
+    result = simulation.run(
+        days=options.days,
+        measures=inputs.measures,
+        record=recorded,
+        record_minutes=_record_minutes(model, options.days, recorded),
+    )
+    if result.steps == 0:
+        raise ValueError(
+            f"--days: {options.days:g} days is less than one step of {model.step_minutes:g} "
+            "minutes; raise it"
+        )
+    return result
 
 
 def _record_minutes(model: Model, days: float, agents: int) -> float | None:
@@ -104,24 +93,3 @@ def _record_minutes(model: Model, days: float, agents: int) -> float | None:
     while math.gcd(stride, steps_a_day) != 1:
         stride += 1
     return stride * model.step_minutes
-
-
-def _check_picture_path(path: Path) -> None:
-    """Comes before the run, so that a long one is not wasted."""
-    if path.suffix[1:].lower() not in _PICTURE_FORMATS:
-        raise ValueError(f"--plot: {shown(str(path))} must end in .png, .svg or .pdf")
-    if not path.parent.is_dir():
-        raise ValueError(f"--plot: there is no folder {shown(str(path.parent))}; make it first")
-
-
-def _draw(result: Result, path: Path) -> None:
-    import matplotlib
-
-    matplotlib.use("agg")
-    from matplotlib import pyplot
-
-    figure = result.plot()
-    picture = io.BytesIO()
-    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
-    pyplot.close(figure)
-    atomic_write(path, picture.getvalue())

@@ -1,26 +1,39 @@
 """The command's arguments and its help."""
 
 import argparse
-import math
-from collections.abc import Callable
 from typing import Any, NoReturn
 
+from needsim.cli import values
 from needsim.examples import example_names
-from needsim.model.readers import read_toml
-from needsim.model.spelling import at, number_in, shown
 from needsim.version import __version__
 
 _EXAMPLES = """examples:
   needsim run household                    four people for a week
   needsim example household > mine.toml    start a model of your own
   needsim check mine.toml                  look for mistakes, without running
-  needsim run mine.toml --plot week.png    run it and draw it"""
+  needsim run mine.toml --plot week.png    run it and draw it
+  needsim sweep mine.toml --vary food.rate=0.3,0.6 --metric mood.mean
+  needsim tune mine.toml --bound hunger.decay=0.02:0.2 --target eat.starts_per_day=2"""
 
 _RUN_EXAMPLES = """examples:
   needsim run household --days 30 --plot month.png
   needsim run household --set food.rate=0.3 --set "eat.until=hunger >= 0.9"
+  needsim run household --measure "starving=hunger < 0.1"
   needsim run village --agents adult=2,child=2
   needsim run mine.toml --worlds 100 --json > metrics.json"""
+
+_SWEEP_EXAMPLES = """examples:
+  needsim sweep household --vary food.rate=0.2,0.4,0.6 --metric mood.mean > mood.csv
+  needsim sweep household --vary food.rate=0.1:0.8:15 --metric hunger.min --plot hunger.png
+  needsim sweep household --vary "eat.until=hunger >= 0.8,hunger >= 1" --worlds 50"""
+
+_TUNE_EXAMPLES = """examples:
+  needsim tune household --bound hunger.decay=0.02:0.2 --target eat.starts_per_day=2
+  needsim tune mine.toml --bound food.rate=0.01:10:log --target hunger.min=0.2: --write mine.toml
+
+The exit status is 1 if a target is not met."""
+
+_PICTURE = "to a .png, .svg or .pdf file"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,7 +47,6 @@ class _Parser(argparse.ArgumentParser):
 def build_parser() -> argparse.ArgumentParser:
     """The parser of all the commands. It raises ValueError for a mistake."""
     names = ", ".join(example_names())
-    model_help = f"a TOML or JSON model file, or an example: {names}"
     parser = _Parser(
         prog="needsim", description="Simulate agents that are driven by needs.", epilog=_EXAMPLES
     )
@@ -46,39 +58,33 @@ def build_parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=description, epilog=examples)
 
     run = command("run", "run a model, and print its metrics and diagnosis", _RUN_EXAMPLES)
-    run.add_argument("model", metavar="MODEL", help=model_help)
-    run.add_argument("--days", type=_days, default=7, metavar="N", help="game days (default: 7)")
-    run.add_argument(
-        "--agents",
-        type=_agents,
-        default=4,
-        metavar="N",
-        help="agents in each world, or a count for each type: adult=2,child=2 (default: 4)",
-    )
-    run.add_argument(
-        "--worlds", type=_whole(1), default=1, metavar="N", help="separate worlds (default: 1)"
-    )
-    run.add_argument(
-        "--seed", type=_whole(0), default=0, metavar="N", help="fixes every draw (default: 0)"
-    )
-    run.add_argument(
-        "--set",
-        type=_change,
-        action="append",
-        default=[],
-        dest="changes",
-        metavar="PATH=VALUE",
-        help="change a field to a number, an expression, a TOML { table } or None; may be repeated",
-    )
-    run.add_argument("--plot", metavar="FILE", help="draw the run to a .png, .svg or .pdf file")
-    run.add_argument("--json", action="store_true", help="print only {metric: value}, as JSON")
+    _add_output(run, "the run", "only {metric: value}")
+
+    sweep = command("sweep", "print a model's metrics at many values, as CSV", _SWEEP_EXAMPLES)
+    _add_sweeping(sweep)
+    _add_output(sweep, "each metric against the first path", "a list of the rows")
+
+    tune = command("tune", "find the numbers at which a model meets targets", _TUNE_EXAMPLES)
+    _add_tuning(tune)
+    _add_output(tune, "a run of the tuned model", "the values, the metrics and what is met")
 
     check = command(
         "check",
         "check a model and warn of likely mistakes, without running it",
         "example:\n  needsim check mine.toml",
     )
-    check.add_argument("model", metavar="MODEL", help=model_help)
+    for each in (run, sweep, tune, check):
+        each.add_argument(
+            "model", metavar="MODEL", help=f"a TOML or JSON model file, or an example: {names}"
+        )
+    for each in (sweep, tune):
+        each.add_argument(
+            "--checkpoint",
+            metavar="FILE",
+            help="keep finished work there, so that the same command again does only the rest",
+        )
+    for each in (run, sweep, tune):
+        _add_simulating(each)
 
     example = command(
         "example",
@@ -89,60 +95,89 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def value_of(path: str, text: str) -> object:
-    """What the VALUE of a `--set` stands for. Raises ModelError for a bad table."""
-    if text.startswith(("{", "[", '"')):
-        with at(path):
-            return read_toml(f"value = {text}", ())["value"]
-    number = number_in(text)
-    if number is not None:
-        return number
-    return None if text == "None" else text
+def _repeated(options: Any, name: str, read: Any, form: str, purpose: str, **more: Any) -> None:
+    more = {"action": "append", "default": [], **more}
+    options.add_argument(name, type=read, metavar=form, help=f"{purpose}; may be repeated", **more)
 
 
-def _days(text: str) -> float:
-    days = number_in(text)
-    if days is None or isinstance(days, bool) or not 0 < days < math.inf:
-        raise argparse.ArgumentTypeError(
-            f"expected a number above 0, such as 7 or 0.5, got {shown(text)}"
-        )
-    return days
+def _add_sweeping(parser: argparse.ArgumentParser) -> None:
+    _repeated(
+        parser,
+        "--vary",
+        values.varied,
+        "PATH=A,B,C",
+        "a path's values, each as in --set, or evenly spaced as LOW:HIGH:COUNT[:log]",
+        required=True,
+    )
+    _repeated(
+        parser, "--metric", values.metrics, "NAME", "what to print (default: all)", action="extend"
+    )
 
 
-def _whole(least: int) -> Callable[[str], int]:
-    def read(text: str) -> int:
-        try:
-            if (number := int(text)) >= least:
-                return number
-        except ValueError:
-            pass
-        raise argparse.ArgumentTypeError(
-            f"expected a whole number, {least} or more, got {shown(text)}"
-        )
+def _add_tuning(parser: argparse.ArgumentParser) -> None:
+    _repeated(
+        parser,
+        "--bound",
+        values.bound,
+        "PATH=LOW:HIGH",
+        "a path to tune, and where to search; add :log for a log scale",
+        required=True,
+    )
+    _repeated(
+        parser,
+        "--target",
+        values.target,
+        "METRIC=VALUE",
+        "a value to meet within 2%%, or LOW:HIGH, of which one end may be left out",
+        required=True,
+    )
+    parser.add_argument(
+        "--budget",
+        type=values.whole(1),
+        default=2000,
+        metavar="N",
+        help="the most points to try (default: 2000)",
+    )
+    parser.add_argument(
+        "--write",
+        metavar="FILE",
+        help="copy the model's file there with the numbers found, and its comments kept",
+    )
 
-    return read
+
+def _add_output(parser: argparse.ArgumentParser, drawn: str, printed: str) -> None:
+    parser.add_argument("--plot", metavar="FILE", help=f"draw {drawn} {_PICTURE}")
+    parser.add_argument("--json", action="store_true", help=f"print {printed}, as JSON")
 
 
-def _agents(text: str) -> int | dict[str, int]:
-    if "=" not in text:
-        return _whole(1)(text)
-    counts: dict[str, int] = {}
-    for entry in text.split(","):
-        name, equals, count = (part.strip() for part in entry.partition("="))
-        if not (name and equals) or name in counts:
-            raise argparse.ArgumentTypeError(
-                f"expected each type once, with its count, as in adult=2,child=2, got {shown(text)}"
-            )
-        counts[name] = _whole(0)(count)
-    if not any(counts.values()):
-        raise argparse.ArgumentTypeError(f"expected at least one agent, got {shown(text)}")
-    return counts
+def _add_simulating(parser: argparse.ArgumentParser) -> None:
+    options = parser.add_argument_group("what is simulated")
 
+    def number(name: str, read: Any, default: int | None, purpose: str) -> None:
+        options.add_argument(name, type=read, default=default, metavar="N", help=purpose)
 
-def _change(text: str) -> tuple[str, str]:
-    path, _, value = (part.strip() for part in text.partition("="))
-    if not (path and value):
-        raise argparse.ArgumentTypeError(
-            f"expected PATH=VALUE, as in hunger.decay=0.1, got {shown(text)}"
-        )
-    return path, value
+    number("--days", values.days, 7, "game days (default: 7)")
+    number("--warmup-days", values.days_or_none, 0, "game days that run first, unmeasured")
+    number(
+        "--agents",
+        values.agents,
+        None,
+        "agents in each world, or a count for each type: adult=2,child=2 (default: 4)",
+    )
+    number("--worlds", values.whole(1), 1, "separate worlds (default: 1)")
+    number("--seed", values.whole(0), 0, "fixes every draw (default: 0)")
+    number("--threads", values.whole(1), None, "the most threads to use (default: all)")
+    _repeated(
+        options,
+        "--set",
+        values.change,
+        "PATH=VALUE",
+        "change a field to a number, an expression, a TOML { table } or None",
+    )
+    _repeated(
+        options,
+        "--measure",
+        values.measure,
+        "NAME=EXPRESSION",
+        "name an expression, which then has metrics as a level does",
+    )

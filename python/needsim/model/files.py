@@ -192,10 +192,12 @@ def read_model(path: str | os.PathLike[str], sections: Iterable[str]) -> Any:
     text = read_text(path)
     if not text.strip():
         raise ModelError("the file is empty")
-    # No TOML file begins with a brace, so the content decides where the extension does not.
-    if Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{"):
-        return read_json(text)
-    return read_toml(text, sections)
+    return read_json(text) if is_json(path, text) else read_toml(text, sections)
+
+
+def is_json(path: str | os.PathLike[str], text: str) -> bool:
+    """No TOML file begins with a brace, so the content decides where the extension does not."""
+    return Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
 
 
 def write_model(path: str | os.PathLike[str], content: dict[str, Any]) -> None:

@@ -1,0 +1,60 @@
+"""What the options of `run`, `sweep` and `tune` ask to be simulated."""
+
+import argparse
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from needsim import examples
+from needsim.cli.values import once_each, value_of
+from needsim.errors import ModelError
+from needsim.model import Model
+from needsim.model.spelling import at, shown, suggestion
+from needsim.simulation.arguments import Agents
+
+_USUAL_AGENTS = 4
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The model with `--set` applied, its agents and measures, and the other options as given."""
+
+    model: Model
+    agents: Agents
+    measures: dict[str, str]
+    options: argparse.Namespace
+
+    @classmethod
+    def of(cls, options: argparse.Namespace) -> Self:
+        """Reads the files that the options name."""
+        model = load(options.model)
+        with at("--set"):
+            model = model.replace({path: value_of(path, value) for path, value in options.set})
+        agents = options.agents or _USUAL_AGENTS
+        return cls(model, agents, once_each(options.measure, "--measure"), options)
+
+    def experiment(self) -> dict[str, Any]:
+        """The arguments that all experiments take."""
+        given = ("days", "warmup_days", "worlds", "seed", "threads", "checkpoint")
+        arguments = {name: getattr(self.options, name) for name in given}
+        return {"agents": self.agents, "measures": self.measures, **arguments}
+
+
+def is_example(name: str) -> bool:
+    """A file wins over an example of the same name, but a folder does not."""
+    return name in examples.example_names() and not os.path.isfile(name)
+
+
+def load(name: str) -> Model:
+    """The model that MODEL names."""
+    if is_example(name):
+        return examples.example(name)
+    if os.path.isdir(name):
+        raise ModelError(f"{name}: this is a folder; name a .toml or .json model file")
+    if os.path.lexists(name):
+        return Model.load(name)
+    folder = Path(name).parent
+    nearby = [str(file) for ending in ("*.toml", "*.json") for file in sorted(folder.glob(ending))]
+    known = [*examples.example_names(), *nearby]
+    raise ModelError(f"no file or example is named {shown(name)}{suggestion(name, known)}")
