@@ -7,19 +7,7 @@ from pathlib import Path
 import pytest
 
 import needsim as ns
-from needsim.cli import main
 from needsim.examples import example_names
-
-
-@pytest.fixture
-def needsim(capsys, tmp_path, monkeypatch):
-    """Runs the command in an empty folder, and gives its status, output and error output."""
-    monkeypatch.chdir(tmp_path)
-
-    def call(*arguments):
-        return main(arguments), *capsys.readouterr()
-
-    return call
 
 
 def in_a_process(*arguments, **settings):
@@ -79,6 +67,15 @@ def test_set_takes_numbers_expressions_and_tables(needsim, changes, hunger):
     options = [f"--set={change}" for change in changes]
     got = metrics_of(needsim, "basic", "--days", "0.25", *options)
     assert got["hunger.last"] == pytest.approx(hunger)
+
+
+def test_a_measure_has_metrics_and_a_warm_up_has_none(needsim):
+    # Hunger falls from 1 by 0.08 an hour, so it is 0.52 after the warm-up.
+    options = ["--warmup-days=0.25", "--days=0.125", "--measure", "lack = 1 - hunger"]
+    got = metrics_of(needsim, "basic", *options)
+    assert got["lack.last"] == pytest.approx(9 * 0.08)
+    assert got["lack.min"] == pytest.approx(6 * 0.08, abs=0.01)
+    assert row_of(needsim("run", "basic", *options)[1], "lack")[3] == "0.72"
 
 
 def test_agents_takes_a_count_for_each_type(needsim):
@@ -179,6 +176,38 @@ def test_check_warns_without_running(needsim, monkeypatch, addition, warning):
         ("run household --set hunger.utility={kind", "hunger.utility"),
         ("run household --set hunger.decay=open('made','w')", "hunger.decay"),
         ("run household --set fun.decay=sqrt(-fun)", "fun.decay"),
+        ("run household --measure hunger<0.1", "NAME=EXPRESSION"),
+        ("run household --measure hunger<=0.1", "NAME=EXPRESSION"),
+        ("run household --measure a=1 --measure a=2", "a is given twice"),
+        ("run household --measure a=hungr", "did you mean 'hunger'"),
+        ("run household --warmup-days -1", "--warmup-days"),
+        ("run household --agents people.csv", "--population people.csv"),
+        ("run household --agents 2 --population people.csv", "keep only one"),
+        ("run household --weight w", "give --population"),
+        ("run household --population people.csv", "people.csv: No such file"),
+        ("sweep household", "--vary"),
+        ("sweep household --vary food.rate", "PATH=A,B,C"),
+        ("sweep household --vary food.rate=1,,2", "PATH=A,B,C"),
+        ("sweep household --vary food.rate=0,1,0,2", "decimal point"),
+        ("sweep household --vary food.rate=0:1", "LOW:HIGH:COUNT"),
+        ("sweep household --vary food.rate=0:1:0.1", "LOW:HIGH:COUNT"),
+        ("sweep household --vary food.rate=0:1:5:log", "above 0"),
+        ("sweep household --vary food.rate=1 --vary food.rate=2", "given twice"),
+        ("sweep household --vary food.rate=1 --set food.rate=2", "both --set and --vary"),
+        ("sweep household --vary food.rat=1", "did you mean 'rate'"),
+        ("sweep household --vary fun.start=1,2", "'fun.start': 2"),
+        ("sweep household --vary food.rate=1 --metric mood.man", "mood.mean"),
+        ("sweep household --vary food.rate=1 --plot a.png", "--metric"),
+        ("sweep household --vary food.rate=1 --checkpoint broken.toml", "broken.toml"),
+        ("tune household --bound food.rate=0:1", "--target"),
+        ("tune household --bound food.rate=1:0 --target mood.mean=1", "LOW below HIGH"),
+        ("tune household --bound food.rate=0,1 --target mood.mean=1", "LOW:HIGH"),
+        ("tune household --bound food.rate=0:1:log --target mood.mean=1", "above 0"),
+        ("tune household --bound food.rate=0:1 --target mood.mean=:", "METRIC=VALUE"),
+        ("tune household --bound food.rate=0:1 --target mood.mean>=0.5", "mood.min=0.3:"),
+        ("tune household --bound food.rate=0:1 --target mood.mean=0,5", "METRIC=VALUE"),
+        ("tune household --bound food.rate=0:1 --target mood.mean=1 --write a.txt", ".toml"),
+        ("tune household --bound food.rate=0:1 --target mood.mean=1 --write a/b.toml", "no folder"),
         ("run household --plot week.doc", ".png"),
         ("run household --plot nowhere/week.png", "no folder"),
     ],
@@ -193,7 +222,7 @@ def test_bad_input_gives_one_message_and_status_2(needsim, arguments, words):
     assert os.listdir() == ["broken.toml"]
 
 
-@pytest.mark.parametrize("command", ["", "run", "check", "example"])
+@pytest.mark.parametrize("command", ["", "run", "sweep", "tune", "check", "example"])
 def test_help_shows_examples(needsim, command):
     status, out, _ = needsim(*command.split(), "--help")
     assert status == 0

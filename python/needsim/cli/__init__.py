@@ -9,6 +9,7 @@ from contextlib import redirect_stdout, suppress
 from typing import TextIO
 
 from needsim.cli import commands, experiments
+from needsim.cli.advice import reworded
 from needsim.cli.options import build_parser
 from needsim.errors import SimulationError
 
@@ -62,11 +63,11 @@ def _dispatch(argv: Sequence[str] | None) -> int:
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    _tell(f"needsim: warning: {message}\n")
+    _tell(f"needsim: warning: {reworded(str(message))}\n")
 
 
 def _fail(message: str) -> int:
-    _tell(f"needsim: error: {message}\n")
+    _tell(f"needsim: error: {reworded(message)}\n")
     return _BAD_INPUT
 
 

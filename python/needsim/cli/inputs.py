@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from needsim import examples
+from needsim.cli.options import COLUMNS
 from needsim.cli.values import once_each, value_of
 from needsim.errors import ModelError
-from needsim.model import Model
+from needsim.model import Model, questions
 from needsim.model.spelling import at, shown, suggestion
+from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents
 
 _USUAL_AGENTS = 4
@@ -31,14 +33,34 @@ class Inputs:
         model = load(options.model)
         with at("--set"):
             model = model.replace({path: value_of(path, value) for path, value in options.set})
-        agents = options.agents or _USUAL_AGENTS
-        return cls(model, agents, once_each(options.measure, "--measure"), options)
+        return cls(model, _agents(options, model), once_each(options.measure, "--measure"), options)
 
     def experiment(self) -> dict[str, Any]:
         """The arguments that all experiments take."""
         given = ("days", "warmup_days", "worlds", "seed", "threads", "checkpoint")
         arguments = {name: getattr(self.options, name) for name in given}
         return {"agents": self.agents, "measures": self.measures, **arguments}
+
+
+def _agents(options: argparse.Namespace, model: Model) -> Agents:
+    columns = {role: name for role in COLUMNS if (name := getattr(options, role)) is not None}
+    if options.population is None:
+        if columns:
+            raise ValueError(f"--{next(iter(columns))} names a column; give --population FILE too")
+        agents: Agents = options.agents or _USUAL_AGENTS
+        return agents
+    if options.agents is not None:
+        raise ValueError("--agents and --population both say who is there; keep only one")
+    from needsim.cli.people import read_population
+
+    people = read_population(options.population, columns, model)
+    changed = [path for path, _ in options.set]
+    for path, column in questions.hidden(model, changed, Reading(people, model).paths):
+        raise ValueError(
+            f"--set: {path} would change nothing, as {options.population} has a column for "
+            f"{column}; drop one of them"
+        )
+    return people
 
 
 def is_example(name: str) -> bool:

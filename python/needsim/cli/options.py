@@ -20,6 +20,7 @@ _RUN_EXAMPLES = """examples:
   needsim run household --set food.rate=0.3 --set "eat.until=hunger >= 0.9"
   needsim run household --measure "starving=hunger < 0.1"
   needsim run village --agents adult=2,child=2
+  needsim run village --population people.csv --household home --type age_group
   needsim run mine.toml --worlds 100 --json > metrics.json"""
 
 _SWEEP_EXAMPLES = """examples:
@@ -32,6 +33,15 @@ _TUNE_EXAMPLES = """examples:
   needsim tune mine.toml --bound food.rate=0.01:10:log --target hunger.min=0.2: --write mine.toml
 
 The exit status is 1 if a target is not met."""
+
+#: The options that name a column of the population's file, with what it holds.
+COLUMNS = {
+    "household": "households, each of which has its own stocks",
+    "type": "agent types",
+    "weight": "survey weights",
+    "name": "names",
+    "id": "ids",
+}
 
 _PICTURE = "to a .png, .svg or .pdf file"
 
@@ -85,6 +95,7 @@ def build_parser() -> argparse.ArgumentParser:
         )
     for each in (run, sweep, tune):
         _add_simulating(each)
+        _add_population(each)
 
     example = command(
         "example",
@@ -148,6 +159,17 @@ def _add_tuning(parser: argparse.ArgumentParser) -> None:
 def _add_output(parser: argparse.ArgumentParser, drawn: str, printed: str) -> None:
     parser.add_argument("--plot", metavar="FILE", help=f"draw {drawn} {_PICTURE}")
     parser.add_argument("--json", action="store_true", help=f"print {printed}, as JSON")
+
+
+def _add_population(parser: argparse.ArgumentParser) -> None:
+    options = parser.add_argument_group("people from a file, instead of --agents")
+    options.add_argument(
+        "--population",
+        metavar="FILE",
+        help="a CSV file with a row for each person; a column named like a path sets it for each",
+    )
+    for role, holds in COLUMNS.items():
+        options.add_argument(f"--{role}", metavar="COLUMN", help=f"the column of {holds}")
 
 
 def _add_simulating(parser: argparse.ArgumentParser) -> None:
