@@ -10,6 +10,7 @@ from needsim.equation import DriveTypeEquation, ExpressionEquation, Mapping, Out
 from needsim.errors import ModelError, SimulationError
 from needsim.examples import example
 from needsim.experiments import Tuning, log, sensitivity, sweep, sweep_points, tune
+from needsim.exploring import explore
 from needsim.model import (
     Action,
     AgentType,
@@ -55,6 +56,7 @@ __all__ = [
     "build_info",
     "curves",
     "example",
+    "explore",
     "log",
     "sensitivity",
     "sweep",

@@ -7,7 +7,7 @@ import argparse
 import importlib
 import os
 
-SECTIONS = ("peer", "scaling", "memory", "equation", "plan", "experiment")
+SECTIONS = ("peer", "scaling", "memory", "equation", "plan", "experiment", "explore")
 
 
 def main():
