@@ -11,6 +11,7 @@ from needsim.errors import ModelError, SimulationError
 from needsim.examples import example
 from needsim.experiments import Tuning, log, sensitivity, sweep, sweep_points, tune
 from needsim.exploring import explore
+from needsim.fitting import Fit, fit
 from needsim.model import (
     Action,
     AgentType,
@@ -38,6 +39,7 @@ __all__ = [
     "DriveTypeEquation",
     "ExpressionEquation",
     "Finding",
+    "Fit",
     "GameClock",
     "GameSpeed",
     "Mapping",
@@ -57,6 +59,7 @@ __all__ = [
     "curves",
     "example",
     "explore",
+    "fit",
     "log",
     "sensitivity",
     "sweep",

@@ -1,4 +1,4 @@
-"""The displays of a simulation, of a run's result and of a tuning."""
+"""The displays of a simulation, of a run's result, of a tuning and of a fit."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ from needsim.wording import clock_time, counted, listed, number
 if TYPE_CHECKING:
     from needsim import _core
     from needsim.experiments.tuning import Tuning
+    from needsim.fitting import Fit
     from needsim.model import Model
     from needsim.simulation import Result, Simulation
     from needsim.simulation.setup import Setup
@@ -141,14 +142,54 @@ def _metrics(model: Model, cells: Table) -> Html:
 
 def tuning_html(result: Tuning) -> str:
     """The values found, each within its bounds, whether each target is met, and why it ended."""
-    from needsim.experiments.targets import Range
-
     values = []
     for path, found in result.values.items():
         low, high = result.bounds[path]
         place = markup.bar(result._place(path), CALM)
         end = f"{high:g} (log scale)" if path in result.log_paths else f"{high:g}"
         values.append([markup.code(path), f"{found:.4g}", f"{low:g}", place, end])
+    return markup.card(
+        "Tuning",
+        f"{sum(result.met.values())} of {counted(len(result.met), 'target')} met, after "
+        f"{counted(len(result.history), 'point')}",
+        markup.row(
+            _targets(result),
+            markup.table(["path", "value", "low", "place in bounds", "high"], values, [1, 2]),
+        ),
+        *([markup.note(result.why_stopped)] if result.stopped else []),
+        markup.note(
+            f"Achieved in {counted(result.check_worlds, 'world')} that the search never saw. "
+            "See .model and .history."
+        ),
+    )
+
+
+def fit_html(result: Fit) -> str:
+    """The values found, each with its interval, whether each target is met, and why it ended."""
+    values = [
+        [
+            markup.code(str(path)),
+            *(f"{row[end]:.4g}" for end in ("value", "low", "high")),
+            markup.swatch(CALM if row["identified"] else ALARM, row["note"] or "identified"),
+        ]
+        for path, row in result.intervals.iterrows()
+    ]
+    table = markup.table(["path", "value", "95% from", "to", ""], values, figures=[1, 2, 3])
+    return markup.card(
+        "Fit",
+        result._headline(),
+        markup.row(table, *([_targets(result)] if result.targets else [])),
+        markup.note(result.why_stopped),
+        markup.note(
+            f"Measured in {counted(result.check_worlds, 'world')} that the search never saw. "
+            "See .model, .predicted and .plot()."
+        ),
+    )
+
+
+def _targets(result: Tuning | Fit) -> Html:
+    from needsim.experiments.targets import Range
+
     targets = [
         [
             markup.code(metric),
@@ -158,17 +199,4 @@ def tuning_html(result: Tuning) -> str:
         ]
         for metric, target in result.targets.items()
     ]
-    return markup.card(
-        "Tuning",
-        f"{sum(result.met.values())} of {counted(len(result.met), 'target')} met, after "
-        f"{counted(len(result.history), 'point')}",
-        markup.row(
-            markup.table(["metric", "target", "achieved", ""], targets, figures=[2]),
-            markup.table(["path", "value", "low", "place in bounds", "high"], values, [1, 2]),
-        ),
-        *([markup.note(result.why_stopped)] if result.stopped else []),
-        markup.note(
-            f"Achieved in {counted(result.check_worlds, 'world')} that the search never saw. "
-            "See .model and .history."
-        ),
-    )
+    return markup.table(["metric", "target", "achieved", ""], targets, figures=[2])

@@ -1,0 +1,183 @@
+"""`fit`: checks its arguments, searches, and then judges the answer on new people."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from needsim.arguments.durations import Duration
+from needsim.experiments.checkpoints import CheckpointPath
+from needsim.experiments.day import Day
+from needsim.experiments.evaluation import evaluating, part_of
+from needsim.experiments.executors import Executor
+from needsim.experiments.experiment import Experiment, Report
+from needsim.experiments.points import Floats
+from needsim.experiments.proposals import population
+from needsim.experiments.space import Bounds, Space
+from needsim.experiments.targets import Target, checked_targets
+from needsim.experiments.tuning import Met, history_of
+from needsim.fitting.differences import Differences
+from needsim.fitting.intervals import Evidence, intervals
+from needsim.fitting.objective import Objective, require_every_slot
+from needsim.fitting.observed import Observed
+from needsim.fitting.result import Fit
+from needsim.fitting.solver import Solver
+from needsim.model import Model
+from needsim.progress import Progress, reporter
+from needsim.simulation.arguments import Agents, whole
+from needsim.simulation.series import checked_weekdays
+from needsim.wording import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The check has this many times the worlds in which the search ended.
+_CHECK_FACTOR = 16
+# The intervals' slopes have at least this many times the first worlds, to show their own noise.
+_SLOPE_FACTOR = 4
+# The parts of the progress bar at which the search and then the check end.
+_SEARCHED, _CHECKED = 0.85, 0.88
+
+
+def fit(
+    model: Model,
+    bounds: Bounds,
+    observed: pd.DataFrame,
+    *,
+    days: Duration,
+    warmup_days: Duration = 0,
+    agents: Agents = 1,
+    by: str | None = None,
+    weekdays: Iterable[int] | None = None,
+    targets: Mapping[str, Target] | None = None,
+    budget: int = 4000,
+    worlds: int = 1,
+    seed: int = 0,
+    measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
+    executor: Executor = None,
+    threads: int | None = None,
+    progress: Progress = None,
+    checkpoint: CheckpointPath = None,
+) -> Fit:
+    """Searches for the numbers at which the model's average day is most like an observed one.
+
+    It minimises the mean squared difference, with each column divided by its scale. It starts from
+    the model's own numbers, and goes on in 4 and then 16 times the `worlds` while chance matters.
+    It is reproducible from `seed`. The arguments not listed here are those of `tune`.
+
+    Args:
+        model: The model.
+        bounds: For each path to fit, the (low, high) to search, or `log(low, high)`.
+        observed: A table with an `hour` column or index, which holds the starts of equal slots,
+            and a column for each action, `idle`, level, measure or `mood` that was observed. An
+            action's column is its share of the slot, 0..1. An empty cell is left out.
+        by: "type", or a column of the population. `observed` then has a column of that name, and a
+            day for each group that was observed.
+        weekdays: The days of the week to compare, with 0 for Monday; by default, all.
+        targets: Metrics that are to be met too, as in `tune`.
+        budget: The most points that the search may try. The check and the intervals take one
+            more, and two for each path.
+    """
+    ranges = {} if targets is None or targets == {} else checked_targets(targets)
+    experiment = Experiment.of(
+        model, ranges or None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
+    )
+    budget = whole(budget, "budget", least=1)
+    space = Space.of(model, bounds)
+    start = space.start(model)
+    groups = None if by is None else experiment.setup().grouping(by)[1]
+    table = Observed.read(observed, model, experiment.measures, by, groups)
+    _require_whole_steps(table, space, model)
+    day = Day(table.slots.bin_minutes, by, checked_weekdays(weekdays), tuple(table.series_names))
+    experiment = dataclasses.replace(experiment, day=day).with_checked_metrics(space.point(start))
+    require_every_slot(experiment, table)
+    experiment.refuse_clash(space.paths)
+    space.check_ends(model)
+    crowd = dataclasses.replace(experiment, worlds=_CHECK_FACTOR * experiment.worlds)
+    batch = max(2 * len(start), population(space), _CHECK_FACTOR)
+    crowd.require_memory(4 * batch, len(start), "fit fewer paths")
+
+    random = np.random.default_rng(experiment.seed)
+    check_seed = (experiment.seed + int(random.integers(1, 2**31))) % 2**64
+    call = {
+        "function": "fit",
+        "bounds": space,
+        "observed": table.values,
+        "targets": ranges,
+        "budget": budget,
+    }
+    differences = Differences(space)
+    with (
+        evaluating(experiment, executor, checkpoint, call) as evaluate,
+        reporter(progress, "fit") as report,
+    ):
+        objective = Objective(experiment, space, table, evaluate)
+        searching = part_of(report, 0, _SEARCHED)
+        solver = Solver(space, ranges, budget, random, objective, differences, searching)
+        best = solver.run(start)
+        fresh = objective.with_seed(check_seed)
+        check_crowd = _CHECK_FACTOR * best.crowd
+        check = fresh(best.numbers[None], check_crowd, part_of(report, _SEARCHED, _CHECKED))
+        # Other people again, or the slopes' noise would go with that of the residuals.
+        slopes = _slopes(
+            objective.with_seed((check_seed + 1) % 2**64),
+            differences,
+            best.numbers,
+            max(best.crowd, _SLOPE_FACTOR),
+            part_of(report, _CHECKED, 1),
+        )
+
+    evidence = Evidence(
+        experiment.agents, ~np.isnan(table.values), check.residuals[0], check.deviations[0], *slopes
+    )
+    values = space.point(best.numbers)
+    achieved = dict(zip(ranges, check.metrics[0].tolist(), strict=True))
+    return Fit(
+        model=model.replace(values),
+        values=values,
+        intervals=intervals(space, best.numbers, evidence, random),
+        achieved=achieved,
+        met=Met({name: achieved[name] in target for name, target in ranges.items()}),
+        history=history_of(experiment, space, solver.tried, experiment.metrics),
+        targets={name: (target.low, target.high) for name, target in ranges.items()},
+        bounds=space.bounds(),
+        check_seed=check_seed,
+        check_worlds=check_crowd * experiment.worlds,
+        attrs=experiment.attributes(),
+        stopped=solver.stopped,
+        _observed=table,
+        _day=check.days[0],
+    )
+
+
+def _slopes(
+    objective: Objective, differences: Differences, numbers: Floats, crowd: int, report: Report
+) -> tuple[Floats, Floats]:
+    """The slopes at a point, (paths, cells), and each world's deviations from them."""
+    around = differences.around(objective.space.to_unit(numbers))
+    measured, size = objective(around, crowd, report), len(numbers)
+    spans = differences.spans(around[:size], around[size:])[:, None]
+    residuals, deviations = measured.residuals, measured.deviations.swapaxes(0, 1)
+    return (
+        (residuals[:size] - residuals[size:]) / spans,
+        (deviations[:, :size] - deviations[:, size:]) / spans,
+    )
+
+
+def _require_whole_steps(observed: Observed, space: Space, model: Model) -> None:
+    if "step_minutes" in space.paths:
+        raise ValueError(
+            "step_minutes: cannot be fitted, as every observed slot must hold whole steps; set it "
+            "with model.replace"
+        )
+    minutes = observed.slots.bin_minutes
+    if abs(minutes / model.step_minutes - round(minutes / model.step_minutes)) > 1e-9:
+        raise ValueError(
+            f"observed: its slots of {counted(observed.slot_minutes, 'minute')} do not begin and "
+            f"end on the model's steps of {counted(model.step_minutes, 'minute')}; give wider "
+            f"slots, or fit model.replace({{'step_minutes': {minutes:g}}})"
+        )
