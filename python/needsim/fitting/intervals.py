@@ -94,7 +94,7 @@ def _readers(evidence: Evidence, paths: list[str]) -> tuple[Floats, list[str]]:
     readers, notes = np.zeros_like(slopes), ["" if each else "has no clear effect" for each in acts]
     for at in np.flatnonzero(acts):
         others = np.flatnonzero(acts & (np.arange(len(paths)) != at))
-        mix = np.eye(1, len(paths), at)[0]
+        mix = np.eye(len(paths))[at]
         scaled = slopes[others] / sizes[others, None]
         stand_ins = np.linalg.lstsq(scaled.T, slopes[at], rcond=1e-8)[0]
         mix[others] = -stand_ins / sizes[others]

@@ -72,8 +72,7 @@ class Observed:
                 "observed must be a DataFrame with an `hour` column, such as pd.read_csv(path), "
                 f"got {type(frame).__name__}"
             )
-        columns = [(label, frame.iloc[:, at]) for at, label in enumerate(frame.columns)]
-        columns = [each for each in columns if not _is_litter(*each)]
+        columns = [each for each in frame.items() if not _is_litter(*each)]
         times = _take_key(frame, columns, ["hour"])
         labels = None if by is None else _take_key(frame, columns, [by, "group"])
         quantities = _quantities([label for label, _ in columns], model, measures)
@@ -86,7 +85,8 @@ class Observed:
         for (label, _), quantity, column in zip(columns, quantities, numbers, strict=True):
             _check_range(label, quantity, column)
 
-        rows = np.flatnonzero([not _is_blank(time) for time in times] | ~np.isnan(table).all(1))
+        has_time = np.array([not _is_blank(time) for time in times])
+        rows = np.flatnonzero(has_time | ~np.isnan(table).all(axis=1))
         slots, slot = Slots.of([times[row] for row in rows])
         cells = np.full(len(frame), -1)
         cells[rows] = slot

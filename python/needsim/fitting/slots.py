@@ -57,7 +57,7 @@ class Slots:
     @property
     def hours(self) -> NDArray[np.float64]:
         """The hour at which each begins, ascending."""
-        return (self.offset + self.seconds * np.arange(self.count, dtype=float)) / 3600
+        return np.arange(self.offset, _DAY_SECONDS, self.seconds).astype(np.float64) / 3600
 
     @property
     def bin_minutes(self) -> float:

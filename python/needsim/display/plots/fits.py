@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -31,7 +31,7 @@ def plot_fit(model: Model, observed: Observed, fitted: Floats, headline: str) ->
     figure = canvas.new_figure(max(2.5 * across + 0.4, 6), max(2 * rows + 0.6, 3.2))
     middles = (observed.hours + observed.slot_minutes / 120) % 24
     order = np.argsort(middles)
-    dots = {"linestyle": "", "marker": "o", "markersize": 2.6}
+    dots: dict[str, Any] = {"linestyle": "", "marker": "o", "markersize": 2.6}
     for index, column in enumerate(columns):
         ax = figure.add_subplot(rows, across, index + 1)
         name, is_share = observed.names[column], observed.is_share[column]
@@ -52,7 +52,7 @@ def plot_fit(model: Model, observed: Observed, fitted: Floats, headline: str) ->
     labels = ["observed", "fitted"]
     if observed.groups is not None and len(groups) > 1:
         handles += [Line2D([], [], color=colour(place), lw=6) for place in range(len(groups))]
-        labels += [shortened(str(observed.groups[group]), canvas.LONGEST_NAME) for group in groups]
+        labels += [shortened(str(group), canvas.LONGEST_NAME) for group in observed.groups[groups]]
     canvas.legend(figure, handles, labels, loc="outside lower center", ncols=min(len(labels), 6))
     figure.suptitle(headline, x=0.01, ha="left", fontsize="medium")
     return figure
