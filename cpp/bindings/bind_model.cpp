@@ -15,6 +15,10 @@ void take(py::handle given, Value& value) {
     value = given.cast<Value>();
   } else if constexpr (std::is_same_v<Value, Direction>) {
     value = given.cast<std::string>() == "same" ? Direction::kSame : Direction::kOpposite;
+  } else if constexpr (std::is_same_v<Value, EventScope>) {
+    value = given.cast<std::string>() == "agent" ? EventScope::kAgent : EventScope::kHousehold;
+  } else if constexpr (std::is_same_v<Value, Scoring>) {
+    value = given.cast<std::string>() == "drive" ? Scoring::kDrive : Scoring::kMood;
   } else if constexpr (std::is_same_v<Value, decltype(DriveType::equation)>) {
     value = share_equation(py::reinterpret_borrow<py::object>(given));
   } else if constexpr (requires { value.has_value(); }) {
@@ -56,6 +60,7 @@ void bind_model(py::module_& module) {
       .def_property_readonly("drive_names", &Model::drive_names)
       .def_property_readonly("level_names", &Model::level_names)
       .def_property_readonly("action_names", &Model::action_names)
+      .def_property_readonly("event_names", &Model::event_names)
       .def_property_readonly("warnings", &Model::warnings)
       .def("sample_curve",
            [](const Model& self, const std::string& path, const Array<double>& x,
@@ -74,7 +79,13 @@ void bind_model(py::module_& module) {
       .def("taking_arrays", &detail::taking_arrays)
       .def("reading_the_hour", &detail::reading_the_hour)
       .def("best_and_worst", &detail::best_and_worst)
-      .def("weights_only_average", &detail::weights_only_average);
+      .def(
+          "weights_only_average",
+          [](const Model& self, const std::vector<std::string>& drives, const Table& measures,
+             const py::sequence& overrides) {
+            return detail::weights_only_average(self, drives, measures, to_overrides(overrides));
+          },
+          py::arg(), py::arg(), py::arg("overrides") = py::tuple());
   module.def("override_order", &detail::override_order);
   module.def("closest", &detail::closest);
 }

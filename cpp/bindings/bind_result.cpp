@@ -31,6 +31,10 @@ py::dict result_to_dict(Result result) {
   fields["episode_start"] = gather<double>(episodes, &Episode::start);
   fields["episode_end"] = gather<double>(episodes, &Episode::end);
   fields["episode_outcome"] = gather<std::int16_t>(episodes, &Episode::outcome);
+  fields["lives"] = view_of(history.lives, owner);
+  fields["event_row"] = gather<std::int64_t>(own.events, &Occurrence::row);
+  fields["event_time"] = gather<double>(own.events, &Occurrence::time);
+  fields["event_index"] = gather<std::int16_t>(own.events, &Occurrence::event);
   return fields;
 }
 

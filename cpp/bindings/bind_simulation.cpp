@@ -94,26 +94,21 @@ py::array_t<double> read_stock(const Simulation& simulation, const py::str& name
                 [&](double* out) { parts->read_stock(level.store, out); });
 }
 
+/// What one event's active occurrences add to each agent's mood.
+py::array_t<double> event_mood(const Simulation& simulation, int event, bool by_world) {
+  const Use parts(simulation.parts());
+  if (event < 0 || event >= parts->scenario.catalog().event_count()) throw py::index_error();
+  const auto compiler = parts->scenario.compiled->extend();
+  const detail::Query query(
+      {compiler->each([&](detail::Lowerer& lowerer) { return lowerer.event_mood(event); })});
+  return read_agents(simulation, parts, query, by_world);
+}
+
 /// The numbers, and whether they are those of a condition.
 py::tuple evaluate(const Simulation& simulation, const Expr& expression, bool by_world) {
   const Use parts(simulation.parts());
   const auto query = parts->scenario.queries->of(expression);
   return py::make_tuple(read_agents(simulation, parts, *query, by_world), query->is_condition);
-}
-
-/// Each is a path, an Expr or a matrix, and the two flags of an Override.
-std::vector<Override> to_overrides(const py::sequence& given) {
-  std::vector<Override> overrides;
-  for (const py::tuple each : given) {
-    Override& made = overrides.emplace_back(each[0].cast<std::string>(), Expr(), std::nullopt,
-                                            each[2].cast<bool>(), each[3].cast<bool>());
-    if (py::isinstance<Expr>(each[1])) {
-      made.expression = each[1].cast<Expr>();
-    } else {
-      made.numbers = to_eigen(Matrix(py::object(each[1])));
-    }
-  }
-  return overrides;
 }
 
 Simulation build(const Model& model, const py::sequence& drive_types, const py::sequence& groups,
@@ -141,18 +136,6 @@ Simulation build(const Model& model, const py::sequence& drive_types, const py::
     options.names[agent.cast<std::int64_t>()] = name.cast<std::string>();
   const WithoutGil release;
   return Simulation(model, std::move(options));
-}
-
-/// The groups and the names, as `build` takes them.
-py::tuple people(const Simulation& simulation) {
-  SimulationOptions options;
-  Use(simulation.parts())->population().describe(options);
-  py::list groups;
-  for (const AgentGroup& group : options.agents)
-    groups.append(py::make_tuple(group.type, group.count));
-  py::dict names;
-  for (const auto& [agent, name] : options.names) names[py::int_(agent)] = name;
-  return py::make_tuple(py::tuple(groups), names);
 }
 
 /// The types, the households and the count of newcomers, as `build` takes them.
@@ -185,7 +168,8 @@ py::list explain(const Simulation& simulation, std::int64_t agent, std::int64_t 
   py::list rows;
   for (const Consideration& row : simulation.explain(agent, world)) {
     rows.append(py::make_tuple(row.drive, row.action, row.utility, row.preference, row.relief,
-                               row.score, py::tuple(py::cast(row.plan)), row.chosen, row.reason));
+                               row.score, py::tuple(py::cast(row.plan)), row.chosen, row.reason,
+                               row.mood_gain, row.probability));
   }
   return rows;
 }
@@ -247,16 +231,32 @@ void bind_reasons(py::module_& module) {
       .value("COOLDOWN", kCooldown)
       .value("NO_RELIEF", kNoRelief)
       .value("THRESHOLD", kThreshold)
+      .value("BUSY_OBLIGED", kBusyObliged)
       .value("BUSY", kBusy)
       .value("BUSY_URGENTLY", kBusyUrgently)
       .value("BUSY_UNINTERRUPTIBLY", kBusyUninterruptibly)
       .value("BUSY_WITH_IT", kBusyWithIt)
       .value("SHORTAGE", kShortage)
       .value("OUTRANKED", kOutranked)
+      .value("FORCED_FIRST", kForcedFirst)
       .finalize();
 }
 
 }  // namespace
+
+std::vector<Override> to_overrides(const py::sequence& given) {
+  std::vector<Override> overrides;
+  for (const py::tuple each : given) {
+    Override& made = overrides.emplace_back(each[0].cast<std::string>(), Expr(), std::nullopt,
+                                            each[2].cast<bool>(), each[3].cast<bool>());
+    if (py::isinstance<Expr>(each[1])) {
+      made.expression = each[1].cast<Expr>();
+    } else {
+      made.numbers = to_eigen(Matrix(py::object(each[1])));
+    }
+  }
+  return overrides;
+}
 
 void bind_simulation(py::module_& module) {
   bind_reasons(module);
@@ -272,7 +272,6 @@ void bind_simulation(py::module_& module) {
            })
       .def("standing_overrides",
            [](const Simulation& self) { return Use(self.parts())->scenario.compiled->standing; })
-      .def("people", &people)
       .def("members", &members)
       .def("names", [](const Simulation& self) { return Use(self.parts())->population().names(); })
       .def_property_readonly(
@@ -327,6 +326,14 @@ void bind_simulation(py::module_& module) {
              const std::optional<std::string>& type,
              std::int64_t household) { return self.add_agent_to(household, name, type); },
           py::arg(), py::arg(), py::arg("household") = 0)
+      .def("stop_action",
+           [](Simulation& self, const Rows& rows) { self.stop_action(to_vector(rows)); })
+      .def("trigger", [](Simulation& self, const py::str& event,
+                         const Rows& rows) { self.trigger(normal_name(event), to_vector(rows)); })
+      .def("remove_agent",
+           [](Simulation& self, const Rows& rows) { self.remove_agent(to_vector(rows)); })
+      .def("alive", [](const Simulation& self) { return to_numpy(self.alive()); })
+      .def("event_mood", &event_mood)
       .def("explain", &explain)
       .def("reasons", &reasons)
       .def("suppliers", &suppliers)

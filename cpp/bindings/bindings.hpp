@@ -106,6 +106,9 @@ std::shared_ptr<const DriveTypeEquation> share_equation(const py::object& equati
 /// Tells a borrowed equation which Python DriveType its methods are to be given.
 void introduce(const DriveType& drive_type, const py::handle& python_drive_type);
 
+/// Each is a path, an Expr or a matrix, and the two flags of an Override.
+std::vector<Override> to_overrides(const py::sequence& given);
+
 py::dict result_to_dict(Result result);
 /// Its arrays are read-only views, which later changes to the simulation leave alone.
 py::dict state_to_dict(const Simulation& simulation);

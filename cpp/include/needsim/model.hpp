@@ -23,6 +23,8 @@ inline constexpr int kMaxLevels = 256;
 inline constexpr int kMaxActions = 256;
 inline constexpr int kMaxAgentTypes = 256;
 inline constexpr int kMaxPlanDepth = 16;
+inline constexpr int kMaxEvents = 256;
+inline constexpr int kMaxStacks = 16;
 
 /// Names or paths with their expressions, in order.
 using Table = std::vector<std::pair<std::string, Expr>>;
@@ -97,6 +99,35 @@ struct Action {
   Expr preference = 1;
   Expr cooldown_minutes = 0;
   Expr interruptible = 1;
+  /// While this holds and it is available, it comes before all that agents want.
+  Expr forced = 0;
+};
+
+enum class EventScope : std::uint8_t { kAgent, kHousehold };
+
+/// Something that happens to an agent or a household. With neither `when` nor `per_hour`, it fires
+/// only by Simulation::trigger.
+struct Event {
+  std::string name;
+  /// Without `per_hour`, it fires when this becomes true.
+  std::optional<Expr> when;
+  /// It fires at this random rate, while `when` holds.
+  std::optional<Expr> per_hour;
+  /// Signed amounts, none of which is a cost.
+  Table changes;
+  EventScope scope = EventScope::kAgent;
+  /// The game hours for which each occurrence stays active, and the most that are at once.
+  Expr hours = 0;
+  int stacks = 1;
+  /// With n active, mood moves by `mood * (1 + m + ... + m**(n - 1))`, where m is the multiplier.
+  Expr mood = 0;
+  Expr stack_multiplier = 1;
+};
+
+/// An agent waits until `begins` holds, lives until `ends` does, and is then gone for good.
+struct Life {
+  Expr begins = 1;
+  Expr ends = 0;
 };
 
 /// A kind of agent, whose `overrides` map paths to the values that it has instead.
@@ -105,11 +136,17 @@ struct AgentType {
   Table overrides;
 };
 
+/// What an option's score is made of: its drive's utility, or all that its action adds to mood.
+enum class Scoring : std::uint8_t { kDrive, kMood };
+
 struct Decider {
   /// The score that an option must exceed, unless its drive is critical.
   Expr threshold = 0.2;
   /// The most actions in a chain of suppliers, the goal included: 1..kMaxPlanDepth.
   int plan_depth = 5;
+  Scoring scoring = Scoring::kDrive;
+  /// Above 0, an agent picks an action with a probability proportional to exp(score / temperature).
+  Expr temperature = 0;
 };
 
 /// An unchecked description of a model.
@@ -127,6 +164,8 @@ struct ModelSpec {
   double step_minutes = 1;
   /// The time of day at the start, 0 <= start_hour < 24.
   double start_hour = 8;
+  std::vector<Event> events = {};
+  Life life = {};
 };
 
 /// A checked, immutable model. Copies are cheap.
@@ -141,6 +180,7 @@ class Model {
   /// Drives, then attributes, then stocks.
   std::vector<std::string> level_names() const;
   std::vector<std::string> action_names() const;
+  std::vector<std::string> event_names() const;
 
   /// Likely mistakes that can be seen without running it, one sentence each.
   std::vector<std::string> warnings() const;

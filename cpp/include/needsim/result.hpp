@@ -37,7 +37,7 @@ struct Series {
   std::vector<std::int64_t> days;
   std::vector<double> hours;
   std::int64_t groups = 0;
-  /// Agents' levels, `mood`, measures, `<action>.share`, `idle.share`, and `agent.hours`, which is
+  /// Those of a History but stocks, `<action>.share`, `idle.share`, and `agent.hours`, which is
   /// the weight of the others. They are NaN where that is 0.
   std::vector<std::string> names;
   /// (bins * worlds * groups, names), with the rows nested in that order.
@@ -48,12 +48,24 @@ struct Series {
 struct History {
   /// Game hours since the start, one a sample.
   std::vector<double> times;
-  /// Levels, `mood`, then measures.
+  /// Levels, `mood`, `alive` if anybody can be otherwise, then measures. An agent's own are NaN
+  /// while it is not alive.
   std::vector<std::string> names;
   /// (recorded rows * samples, names), where a sample's rows lie together.
   Eigen::MatrixXd series;
   /// (recorded rows * samples,): the action's index, or -1 for idle.
   std::vector<std::int16_t> actions;
+  /// (recorded rows, 2): the game hours at which each life began and ended; minus infinity if that
+  /// was before the run, and infinity if it is still to come.
+  Eigen::MatrixXd lives = {};
+};
+
+/// One firing of an event, as one agent met it.
+struct Occurrence {
+  std::int64_t row = 0;
+  /// Game hours since the start.
+  double time = 0;
+  std::int16_t event = 0;
 };
 
 /// The steps that ended in one run. If none did, the metrics are NaN.
@@ -66,13 +78,16 @@ struct Result {
   /// Those that ended in the run or outlasted it, by row and then by time.
   std::vector<Episode> episodes;
   Series series = {};
+  /// Of the recorded rows, by row and then by time.
+  std::vector<Occurrence> events = {};
 
   /// One column of `summary`. Throws UnknownName.
   Eigen::VectorXd metric(const std::string& name) const;
 };
 
-/// One way to relieve one drive, as the decider weighs it.
+/// One way to relieve one drive, or a forced action, as the decider weighs it.
 struct Consideration {
+  /// Empty for a forced action.
   std::string drive;
   std::string action;
   double utility = 0;
@@ -84,8 +99,12 @@ struct Consideration {
   std::vector<std::string> plan;
   /// Whether the first action of `plan` starts in the next step, for this drive.
   bool chosen = false;
-  /// Why it does not.
+  /// Why it does not, or "forced".
   std::string reason;
+  /// What stands for `utility` in the score, under Scoring::kMood.
+  std::optional<double> mood_gain = {};
+  /// That of being chosen, in a model with a temperature.
+  std::optional<double> probability = {};
 };
 
 }  // namespace needsim

@@ -121,6 +121,8 @@ class Simulation {
   Eigen::ArrayXd evaluate(const Expr& expression) const;
   /// Each agent's action as `doing` sees it: its index, or -1 for idle.
   Eigen::ArrayXi actions() const;
+  /// Whether each agent is living, rather than waiting or gone.
+  Eigen::Array<bool, Eigen::Dynamic, 1> alive() const;
   /// A view that follows this simulation. Throws std::out_of_range.
   Agent agent(std::int64_t index, std::int64_t world = 0) const;
 
@@ -136,6 +138,13 @@ class Simulation {
   /// agent is now doing it.
   Eigen::Array<bool, Eigen::Dynamic, 1> start_action(const std::string& action,
                                                      const std::vector<std::int64_t>& rows);
+  /// Interrupts what those rows are doing.
+  void stop_action(const std::vector<std::int64_t>& rows);
+  /// Fires an event now, whatever its conditions: for the living among those rows or, if it is a
+  /// household's, once in each household that they touch. Throws UnknownName.
+  void trigger(const std::string& event, const std::vector<std::int64_t>& rows);
+  /// Those rows are gone, as by Life::ends. They keep their places in all arrays.
+  void remove_agent(const std::vector<std::int64_t>& rows);
   /// Adds an agent to the first household of every world, at its start levels, and returns its
   /// index.
   std::int64_t add_agent(const std::optional<std::string>& name = {},

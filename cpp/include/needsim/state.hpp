@@ -13,6 +13,8 @@ namespace needsim {
 
 /// The index that stands for no action or no drive.
 inline constexpr int kNone = -1;
+/// An episode's drive, if it was begun for a forced action.
+inline constexpr int kForced = -2;
 
 /// What one agent is doing. Times are game minutes since the start.
 struct Activity {
@@ -39,12 +41,13 @@ struct Episode {
   /// For one that is still running, the end of the last step of the run.
   double end = 0;
   std::int16_t action = 0;
-  /// The index of the drive that it served, or -1 for an order.
+  /// The index of the drive that it served, -1 for an order, or kForced.
   std::int16_t drive = 0;
   Outcome outcome = Outcome::kFinished;
 };
 
-/// A start or a refusal that counts in the next step to end.
+/// A start, a refusal or an event that counts in the next step to end. Events are numbered after
+/// the actions.
 struct PendingCount {
   std::int64_t row = 0;
   std::int16_t action = 0;
@@ -68,7 +71,8 @@ struct State {
   Eigen::MatrixXd held;
   std::vector<Activity> activities;
   std::vector<PendingCount> pending;
-  /// Episodes cut short since the last step ended, which belong to the next step to end.
+  /// Episodes cut short since the last step ended, which belong to the next step to end. An
+  /// event triggered since then is one of no length, numbered after the actions.
   std::vector<Episode> interrupted;
   /// Every other kind of state by name, with a row for each agent or household. One that is left
   /// out is restored as it starts.

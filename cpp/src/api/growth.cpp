@@ -4,9 +4,10 @@
 #include <optional>
 #include <utility>
 
-#include "api/parts.hpp"
+#include "api/row_work.hpp"
 #include "needsim/simulation.hpp"
 #include "state/start.hpp"
+#include "step/happen.hpp"
 
 namespace needsim {
 namespace detail {
@@ -30,6 +31,13 @@ Scenario welcome(Scenario scenario, StoredState& state) {
   start_newcomers(scenario, columns, population.households() > households.count);
   columns.set_count(Scope::kAgent, population.agents());
   columns.set_count(Scope::kHousehold, population.households());
+  try {
+    begin_new_lives(scenario, state, population.agents() - 1);
+  } catch (...) {
+    columns.set_count(Scope::kAgent, population.agents() - 1);
+    columns.set_count(Scope::kHousehold, households.count);
+    throw;
+  }
   return scenario;
 }
 
@@ -43,6 +51,18 @@ void keep_stocks_within_capacity(const Scenario& scenario, ColumnStore& columns)
 
 }  // namespace
 
+void begin_new_lives(const Scenario& scenario, StoredState& state, std::int64_t first_agent) {
+  if (!scenario.compiled->has_life) return;
+  const Population& population = *scenario.population;
+  std::vector<std::int64_t> rows;
+  for (std::int64_t world = 0; world < population.worlds(); ++world) {
+    for (std::int64_t agent = first_agent; agent < population.agents(); ++agent) {
+      rows.push_back(population.row(agent, world));
+    }
+  }
+  work_on_rows(scenario, state, rows, begin_lives);
+}
+
 std::shared_ptr<SimulationParts> fork_parts(SimulationParts& source,
                                             const std::vector<Override>& added) {
   Scenario scenario = source.scenario;
@@ -50,6 +70,7 @@ std::shared_ptr<SimulationParts> fork_parts(SimulationParts& source,
     const CompiledModel& compiled = *source.scenario.compiled;
     std::vector<Override> overrides = compiled.overrides;
     overrides.insert(overrides.end(), added.begin(), added.end());
+    scenario.has_absent = compiled.step.mortal && source.state.columns->has_absent();
     scenario.compile(compiled.model, std::move(overrides));
     check_traits(scenario);
   }

@@ -29,6 +29,8 @@ std::vector<std::string> Model::level_names() const { return catalog_->level_nam
 
 std::vector<std::string> Model::action_names() const { return catalog_->action_names(); }
 
+std::vector<std::string> Model::event_names() const { return catalog_->event_names(); }
+
 Eigen::ArrayXd Model::sample_curve(const std::string& path, const Eigen::ArrayXd& x,
                                    const std::optional<std::string>& agent_type) const {
   const int type = catalog_->type_index(agent_type, path);

@@ -28,7 +28,9 @@ void SimulationParts::replace(Scenario given, StoredState next) noexcept {
 
 void SimulationParts::restore(StoredState next) {
   check_state(scenario, next);
-  replace(scenario, std::move(next));
+  Scenario fitting = scenario;
+  fitting.note_absence(next.columns->has_absent());
+  replace(std::move(fitting), std::move(next));
 }
 
 ColumnStore& SimulationParts::writable() {
@@ -71,13 +73,11 @@ void SimulationParts::run_steps(GameTime target, Meter* meter, const Poll& poll)
 }
 
 void SimulationParts::read(const Query& query, double* out) {
-  const bool has_agents = population().agents() > 0;
   preview().for_each_tile([&](Tile& tile) {
     run_query(tile, query, [&](const Block& block, const Frame& frame) {
       const std::int64_t* const rows = tile.rows(block);
       for (int lane = 0; lane < block.lanes; ++lane) {
-        out[rows[lane]] =
-            has_agents ? query.first_output(frame, lane) : query.outputs[0].read(frame, lane);
+        out[rows[lane]] = query.first_output(frame, lane);
       }
     });
   });

@@ -86,6 +86,9 @@ struct SimulationParts {
 /// Throws std::out_of_range unless each of `rows` lies in 0..count - 1.
 void check_rows(std::span<const std::int64_t> rows, std::int64_t count);
 
+/// Tests `life.begins` for the agents from `first_agent` on, who have just been made.
+void begin_new_lives(const Scenario& scenario, StoredState& state, std::int64_t first_agent);
+
 /// A simulation that goes on from where `source` stands, with `added` on top of its overrides.
 std::shared_ptr<SimulationParts> fork_parts(SimulationParts& source,
                                             const std::vector<Override>& added);

@@ -11,7 +11,8 @@ namespace needsim::detail {
 std::vector<std::string> metric_names(const Model& model, const RunOptions& options) {
   std::vector<std::string> names;
   const Catalog& catalog = *model.catalog();
-  for (const Metric& metric : select_metrics(catalog, list_sampled(catalog, options), options)) {
+  for (const Metric& metric : select_metrics(catalog, list_sampled(catalog, options), options,
+                                             !options.metrics && Fields(catalog, {}).has_life())) {
     names.push_back(metric.name);
   }
   if (!options.measures.empty()) {
@@ -60,12 +61,17 @@ std::pair<double, double> best_and_worst(const Model& model, const std::string& 
 }
 
 bool weights_only_average(const Model& model, const std::vector<std::string>& drives,
-                          const Table& measures) {
+                          const Table& measures, const std::vector<Override>& overrides) {
   const Catalog& catalog = *model.catalog();
-  if (catalog.has_external) return false;
+  if (catalog.has_external || catalog.spec.decider.scoring == Scoring::kMood) return false;
   std::bitset<kMaxLevels> weights;
   for (const std::string& drive : drives) weights.set(catalog.level_index(drive, "weights"));
-  Compiler compiler(model.catalog(), {}, catalog.all_types());
+  Compiler compiler(model.catalog(), overrides, catalog.all_types());
+  if (compiler.mortal()) return false;
+  for (int event = 0; event < catalog.event_count(); ++event) {
+    if (!compiler.each([&](Lowerer& lowerer) { return lowerer.event_mood(event); }).is(0))
+      return false;
+  }
   const Reads read = compiler.reads([&](Lowerer& lowerer) {
     lowerer.lower_fields();
     for (const auto& [name, measure] : measures) lowerer.expression(measure, "measures." + name);

@@ -7,6 +7,7 @@
 
 #include "needsim/model.hpp"
 #include "needsim/result.hpp"
+#include "needsim/simulation.hpp"
 
 // What experiments ask about a model, so that they need no copy of a rule and no simulation.
 namespace needsim::detail {
@@ -25,8 +26,9 @@ std::vector<std::string> reading_the_hour(const Model& model, const std::vector<
 std::pair<double, double> best_and_worst(const Model& model, const std::string& drive);
 
 /// Whether the weights of these drives do nothing but weigh the mean that is mood: they steer
-/// nobody, and no measure reads them or mood. Throws ModelError.
+/// nobody, no measure reads them or mood, no event moves it, and all are always alive. Throws
+/// ModelError.
 bool weights_only_average(const Model& model, const std::vector<std::string>& drives,
-                          const Table& measures);
+                          const Table& measures, const std::vector<Override>& overrides);
 
 }  // namespace needsim::detail

@@ -41,6 +41,7 @@ Simulation::Simulation(const Model& model, SimulationOptions options) {
       "lower `agents` or `worlds`");
   parts_ = std::make_shared<detail::SimulationParts>(
       scenario, detail::StoredState{.columns = detail::initial_columns(scenario)});
+  begin_new_lives(parts_->scenario, parts_->state, 0);
   parts_->pacing.threads = options.threads;
   parts_->is_as_built = true;
 }
@@ -148,6 +149,14 @@ Eigen::ArrayXi Simulation::actions() const {
     }
   });
   return actions;
+}
+
+Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::alive() const {
+  const Use parts(*parts_);
+  // Life changes only on boundaries and by writes, so the columns are never behind in it.
+  Eigen::Array<bool, Eigen::Dynamic, 1> living(parts->population().rows());
+  if (parts->population().agents() == 0) return living.setConstant(false);
+  return parts->state.columns->get(detail::ColumnId("living").id, 0) != 0;
 }
 
 Agent Simulation::agent(std::int64_t index, std::int64_t world) const {

@@ -1,8 +1,7 @@
-// Changing levels and actions from outside. Each call checks all that it is given, and does all
+// Changing levels from outside. Each call checks all that it is given, and does all
 // that can fail, before it changes anything.
 
 #include <algorithm>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -10,7 +9,6 @@
 #include "base/text.hpp"
 #include "needsim/simulation.hpp"
 #include "state/start.hpp"
-#include "step/orders.hpp"
 
 namespace needsim {
 namespace detail {
@@ -68,58 +66,6 @@ class WrittenLevel {
   Eigen::ArrayXd capacities_;
 };
 
-/// The positions of `rows`, ascending and each once, in tiles that end only where a household does.
-std::vector<std::vector<Span>> in_tiles(const Population& population,
-                                        const std::vector<std::int64_t>& rows) {
-  constexpr std::int64_t kEnoughLanes = 4096;
-  std::vector<std::vector<Span>> tiles;
-  std::int64_t lanes = kEnoughLanes;
-  std::int64_t end = 0;
-  for (const std::int64_t position : population.positions_of(rows)) {
-    if (lanes >= kEnoughLanes && population.unit_at(position).first >= end) {
-      tiles.emplace_back();
-      lanes = 0;
-    }
-    if (lanes == 0 || position != end) tiles.back().push_back({position, 0});
-    ++tiles.back().back().count;
-    ++lanes;
-    end = position + 1;
-  }
-  return tiles;
-}
-
-/// Runs `work(worker)` on tiles of only `rows` and their stocks, with the partial advance kept. It
-/// returns whether it changed anything, and if it never does, the state stays just as it was.
-/// Returns the state as the work saw and left it, if that is not the simulation's own.
-template <class Work>
-std::optional<StoredState> work_on_rows(SimulationParts& parts,
-                                        const std::vector<std::int64_t>& rows, const Work& work) {
-  const std::vector<std::vector<Span>> tiles = in_tiles(parts.population(), rows);
-  // One tile is stored only once it is through. Several are worked on in a copy.
-  std::optional<StoredState> copy;
-  if (parts.state.is_behind()) copy = parts.preview().kept();
-  if (!copy && tiles.size() > 1) copy = parts.state;
-  StoredState& state = copy ? *copy : parts.state;
-
-  Worker worker(parts.scenario);
-  Timetable timetable(parts.scenario.catalog(), parts.scenario.compiled->step.blueprint);
-  timetable.fill_part(state.time.step, state.settled, state.settled);
-  bool changed = false;
-  for (const std::vector<Span>& spans : tiles) {
-    load(worker, state, spans, timetable.moment(0));
-    note_everything(worker.tile);
-    if (!work(worker)) continue;
-    ColumnStore& columns = state.writable();
-    keep_notes(worker.tile, state);
-    worker.tile.store(columns);
-    changed = true;
-  }
-  if (!changed) return copy;
-  if (copy) parts.state = std::move(*copy);
-  parts.changed();
-  return std::nullopt;
-}
-
 }  // namespace
 }  // namespace detail
 
@@ -160,36 +106,6 @@ Eigen::ArrayXd Simulation::change(const std::string& level, const std::vector<st
     changes[index] = (stored - before) / target.level.scale;
   }
   return changes;
-}
-
-Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
-    const std::string& action, const std::vector<std::int64_t>& rows) {
-  const detail::SimulationParts::Use parts(*parts_);
-  const detail::Catalog& catalog = parts->scenario.catalog();
-  const detail::Population& population = parts->population();
-  const auto found = catalog.find_action(action);
-  if (!found) {
-    throw UnknownName("unknown action " + detail::quote(action) +
-                      detail::suggest(action, catalog.action_names()));
-  }
-  detail::check_rows(rows, population.worlds() * population.agents());
-  Eigen::Array<bool, Eigen::Dynamic, 1> doing(population.rows());
-  doing.setConstant(false);
-
-  const auto shown = detail::work_on_rows(
-      *parts, rows, [&](detail::Worker& worker) { return give_order(worker, *found); });
-  const detail::ColumnStore& columns = *(shown ? *shown : parts->state).columns;
-  const std::int16_t* const running = columns.wholes("running").data();
-  const std::int16_t* const actions = columns.wholes("action").data();
-  const std::int64_t agents = population.agents();
-  for (std::int64_t world = 0; world < population.worlds(); ++world) {
-    const std::int64_t first = columns.slot(detail::Scope::kAgent, world, 0);
-    for (std::int64_t agent = 0; agent < agents; ++agent) {
-      doing[(world * agents) + agent] =
-          (running[first + agent] & (actions[first + agent] == *found ? 1 : 0)) != 0;
-    }
-  }
-  return doing;
 }
 
 }  // namespace needsim

@@ -19,25 +19,32 @@ class Draw final : public LaneFunction {
 
   void apply(const double* world, const double* agent, const double* step, double* out, int lanes,
              std::uint64_t seed) const override {
-    const auto unit = [](std::uint64_t bits) { return static_cast<double>(bits >> 11U) * 0x1p-53; };
     for (int lane = 0; lane < lanes; ++lane) {
       const auto bits = philox(
           {whole_index(world[lane]), whole_index(agent[lane]), whole_index(step[lane]), position_},
           {seed, path_hash_});
-      out[lane] = distribution_ == Distribution::kUniform
-                      ? unit(bits[0])
-                      : std::sqrt(-2 * std::log(1 - unit(bits[0]))) *
-                            std::cos(2 * std::numbers::pi * unit(bits[1]));
+      out[lane] = standard(bits);
     }
   }
 
   Range range(const Range& /*a*/, const Range& /*b*/) const override {
+    if (distribution_ == Distribution::kGumbel) return Range::between(-4, 37);
     // Box-Muller on 53 bits reaches sqrt(2 * 53 * log(2)) = 8.57.
     return distribution_ == Distribution::kUniform ? Range::between(0, 1)
                                                    : Range::between(-8.6, 8.6);
   }
 
  private:
+  double standard(const std::array<std::uint64_t, 4>& bits) const {
+    const auto unit = [&](int word) { return static_cast<double>(bits[word] >> 11U) * 0x1p-53; };
+    if (distribution_ == Distribution::kUniform) return unit(0);
+    if (distribution_ == Distribution::kNormal) {
+      return std::sqrt(-2 * std::log(1 - unit(0))) * std::cos(2 * std::numbers::pi * unit(1));
+    }
+    // Strictly between 0 and 1.
+    return -std::log(-std::log((static_cast<double>(bits[0] >> 12U) + 0.5) * 0x1p-52));
+  }
+
   Distribution distribution_;
   std::uint64_t path_hash_;
   std::uint64_t position_;

@@ -12,7 +12,7 @@ namespace needsim::detail {
 std::array<std::uint64_t, 4> philox(std::array<std::uint64_t, 4> counter,
                                     std::array<std::uint64_t, 2> key);
 
-enum class Distribution : std::uint8_t { kUniform, kNormal };
+enum class Distribution : std::uint8_t { kUniform, kNormal, kGumbel };
 
 /// A standard draw as a pure function of (world id, agent, step) and the seed, for one place in one
 /// field. What a seed draws is promised never to change.

@@ -1,6 +1,9 @@
 #include "inspect/explain.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include "base/text.hpp"
 #include "inspect/witness.hpp"
@@ -24,13 +27,50 @@ std::string short_of(const Catalog& catalog, const Shortage& shortage) {
          ", and there is " + told(shortage.left);
 }
 
-std::string outranked(const Catalog& catalog, const Option& winner, const Account::OfOption& best,
+std::string outranked(const Catalog& catalog, const Account& account, const Account::OfOption& best,
                       const Account::OfOption& loser) {
+  const Option& winner = *account.winner;
   const std::string& drive = catalog.levels[winner.drive].name;
   const std::string text = catalog.action_name(winner.action) + " for " + drive;
   if (best.critical && !loser.critical) return text + " comes first, as " + drive + " is critical";
+  if (account.temperature > 0) return text + " wins the draw";
   return text +
          (best.score > loser.score ? " scores higher" : " scores the same, and wins the tie");
+}
+
+/// For each option, the probability that it ends the agent's turn. Only an action's best can.
+std::vector<double> probabilities(const std::vector<Option>& options, const Account& account) {
+  std::vector<double> shares(options.size());
+  if (account.winner == nullptr) return shares;
+  const std::size_t won = account.winner - options.data();
+  shares[won] = 1;
+  if (account.temperature == 0 || account.winner->is_forced()) return shares;
+  const auto rank = [&](std::size_t index) {
+    return std::tuple(account.options[index].score, options[index].priority,
+                      account.options[index].relief);
+  };
+  std::map<int, std::size_t> rivals = {{account.winner->action, won}};
+  double best = account.options[won].score;
+  for (std::size_t index = 0; index < options.size(); ++index) {
+    const Account::OfOption& found = account.options[index];
+    if (found.critical != account.options[won].critical ||
+        account.reason(options[index], found) != Reason::kOutranked)
+      continue;
+    std::size_t& rival = rivals.try_emplace(options[index].action, index).first->second;
+    if (rank(index) > rank(rival)) rival = index;
+    best = std::max(best, found.score);
+  }
+  double sum = 0;
+  shares[won] = 0;
+  for (const auto& [action, index] : rivals) {
+    sum += shares[index] = std::exp((account.options[index].score - best) / account.temperature);
+  }
+  for (double& share : shares) share /= sum;
+  return shares;
+}
+
+std::string drive_name(const Catalog& catalog, const Option& option) {
+  return option.is_forced() ? "" : catalog.levels[option.drive].name;
 }
 
 /// Why an option does not start anything; empty if it does.
@@ -38,7 +78,7 @@ std::string in_words(const Catalog& catalog, const std::vector<Option>& options,
                      const Account& account, std::size_t index) {
   const Option& option = options[index];
   const Account::OfAction& action = account.actions[option.action];
-  const std::string& drive = catalog.levels[option.drive].name;
+  const std::string drive = drive_name(catalog, option);
   const std::string running = account.running == kNone ? "" : catalog.action_name(account.running);
   switch (account.reason(option, account.options[index])) {
     case Reason::kChosen:
@@ -63,6 +103,10 @@ std::string in_words(const Catalog& catalog, const std::vector<Option>& options,
       return "busy with " + running + ", and " + drive + " is not critical";
     case Reason::kBusyUrgently:
       return "busy with " + running + ", which it started for a critical drive";
+    case Reason::kBusyObliged:
+      return "busy with " + running + ", which it was forced to start";
+    case Reason::kForcedFirst:
+      return catalog.action_name(account.winner->action) + " is forced, and comes first";
     case Reason::kBusyUninterruptibly:
       return "busy with " + running + ", which is not interruptible";
     case Reason::kBusyWithIt:
@@ -70,8 +114,14 @@ std::string in_words(const Catalog& catalog, const std::vector<Option>& options,
     case Reason::kShortage:
       return short_of(catalog, action.shortage.value_or(Shortage{}));
     case Reason::kOutranked:
-      return outranked(catalog, *account.winner, account.options[account.winner - options.data()],
+      return outranked(catalog, account, account.options[account.winner - options.data()],
                        account.options[index]);
+    case Reason::kNotForced:
+      return "its `forced` does not hold";
+    case Reason::kWaiting:
+      return "its life has not begun";
+    case Reason::kGone:
+      return "its life has ended";
   }
   return "";
 }
@@ -85,23 +135,36 @@ std::vector<Consideration> explain_decision(const Scenario& scenario, const Stor
   Witness witness(scenario, state, {&row, 1});
   const Account& account = witness.next_decision()[0];
 
+  const std::vector<double> shares = probabilities(options, account);
   std::vector<Consideration> table;
   for (std::size_t index = 0; index < options.size(); ++index) {
     const Option& option = options[index];
     const Account::OfOption& found = account.options[index];
     const Account::OfAction& action = account.actions[option.action];
-    const Account::OfDrive& drive = account.drives[option.drive];
-    // Which actions relieve an equation drive shows only in its answers.
-    const bool unrelated = found.relief < 0 || (found.relief == 0 && drive.urgency > 0);
-    if (catalog.levels[option.drive].equation != kNone && unrelated) continue;
-    std::vector<std::string> plan;
-    for (std::size_t link = 0; found.relief > 0 && link < action.plan.size(); ++link) {
-      plan.push_back(catalog.action_name(action.plan[link]));
+    Consideration entry{drive_name(catalog, option),
+                        catalog.action_name(option.action),
+                        kNaN,
+                        action.preference,
+                        kNaN,
+                        found.score};
+    if (!option.is_forced()) {
+      const Account::OfDrive& drive = account.drives[option.drive];
+      // Which actions relieve an equation drive shows only in its answers.
+      const bool unrelated = found.relief < 0 || (found.relief == 0 && drive.urgency > 0);
+      if (catalog.levels[option.drive].equation != kNone && unrelated) continue;
+      entry.utility = drive.utility;
+      entry.relief = found.relief + 0.0;
     }
-    const std::string reason = in_words(catalog, options, account, index);
-    table.push_back({catalog.levels[option.drive].name, catalog.action_name(option.action),
-                     drive.utility, action.preference, found.relief + 0.0, found.score, plan,
-                     reason.empty(), reason});
+    if (!account.absence && (option.is_forced() || found.relief > 0)) {
+      for (const int link : action.plan) entry.plan.push_back(catalog.action_name(link));
+    }
+    entry.reason = in_words(catalog, options, account, index);
+    entry.chosen = entry.reason.empty();
+    if (entry.chosen && option.is_forced()) entry.reason = "forced";
+    if (catalog.spec.decider.scoring == Scoring::kMood)
+      entry.mood_gain = option.is_forced() ? kNaN : found.mood_gain;
+    if (scenario.compiled->step.tempered) entry.probability = shares[index];
+    table.push_back(std::move(entry));
   }
   return table;
 }

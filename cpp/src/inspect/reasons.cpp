@@ -7,8 +7,8 @@ namespace needsim::detail {
 namespace {
 
 int other_action(const Account& account, const Account::OfAction& action, Reason reason) {
-  if (reason >= Reason::kBusy && reason <= Reason::kBusyWithIt) return account.running;
-  if (reason == Reason::kOutranked) return account.winner->action;
+  if (reason >= Reason::kBusyObliged && reason <= Reason::kBusyWithIt) return account.running;
+  if (reason == Reason::kOutranked || reason == Reason::kForcedFirst) return account.winner->action;
   return action.shortage && !action.plan.empty() ? action.plan.front() : kNone;
 }
 
@@ -39,7 +39,8 @@ std::vector<ReasonCount> count_reasons(const Scenario& scenario, const StoredSta
     if (poll && done % kStepsBetweenPolls == 0)
       poll(static_cast<double>(done) / static_cast<double>(steps));
     for (const Account& account : witness.next_decision()) {
-      for (std::size_t index = 0; index < options.size(); ++index) {
+      if (account.absence) continue;
+      for (std::size_t index = 0; index < options.size() && !options[index].is_forced(); ++index) {
         const Option& option = options[index];
         count(account, option.drive, option.action, account.reason(option, account.options[index]));
       }

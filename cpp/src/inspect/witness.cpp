@@ -12,7 +12,8 @@ namespace {
 
 /// What scores and availability are made of, in the order in which `read_terms` takes them.
 std::vector<Term> decision_terms(Compiler& compiler) {
-  std::vector<Term> terms = {compiler.each(formulas::threshold)};
+  std::vector<Term> terms = {compiler.each(formulas::threshold),
+                             compiler.each(formulas::temperature)};
   for (int action = 0; action < compiler.catalog().action_count(); ++action) {
     terms.push_back(compiler.each(formulas::action_field, action, &Action::preference));
     terms.push_back(compiler.each(formulas::cooldown_left, action));
@@ -33,17 +34,22 @@ std::vector<Term> decision_terms(Compiler& compiler) {
 
 Reason Account::reason(const Option& option, const OfOption& found) const {
   const OfAction& action = actions[option.action];
+  if (absence) return *absence;
   if (running == option.action) return Reason::kAlreadyDoing;
+  if (option.is_forced() && !found.critical) return Reason::kNotForced;
   if (action.obstacle) return *action.obstacle;
-  if (!(found.relief > 0)) return Reason::kNoRelief;
+  if (!option.is_forced() && !(found.relief > 0)) return Reason::kNoRelief;
   if (!found.considered) {
     if (running == kNone) return Reason::kThreshold;
+    if (obliged) return Reason::kBusyObliged;
     if (!found.critical) return Reason::kBusy;
     if (urgent) return Reason::kBusyUrgently;
     return yielding ? Reason::kBusyWithIt : Reason::kBusyUninterruptibly;
   }
   if (action.plan.empty() && action.shortage) return Reason::kShortage;
-  if (&option != winner) return Reason::kOutranked;
+  if (&option != winner) {
+    return winner != nullptr && winner->is_forced() ? Reason::kForcedFirst : Reason::kOutranked;
+  }
   return running == action.plan.front() ? Reason::kUnderWay : Reason::kChosen;
 }
 
@@ -94,7 +100,11 @@ void Witness::read_terms(Lane lane, const Frame& frame) {
   account.urgent = lane.is("urgent");
   account.yielding = lane.in(lane.block.yielding);
   account.winner = nullptr;
+  account.obliged = account.urgent && lane.whole("drive") == kNone;
+  account.absence.reset();
+  if (!lane.is("living")) account.absence = lane.is("gone") ? Reason::kGone : Reason::kWaiting;
   account.threshold = next();
+  account.temperature = next();
   account.actions.resize(worker_.tile.catalog.action_count());
   for (Account::OfAction& action : account.actions) {
     action.preference = next();
@@ -115,7 +125,8 @@ void Witness::see_options(Lane lane) {
   for (const Option& option : tile.code.options) {
     options.push_back({lane.in(lane.block.words[option.considered_word]),
                        lane.in(lane.block.words[option.critical.word]),
-                       tile.read(option.score, lane), tile.read(option.relief, lane)});
+                       tile.read(option.score, lane), tile.read(option.relief, lane),
+                       tile.read(option.mood_gain, lane)});
   }
   find_plans(lane);
 }

@@ -24,6 +24,8 @@ enum class Reason : std::uint8_t {
   kCooldown,
   kNoRelief,
   kThreshold,
+  /// The agent is busy with what it was forced to start.
+  kBusyObliged,
   /// The agent is busy and the drive is not critical. In the next three it is critical.
   kBusy,
   kBusyUrgently,
@@ -31,6 +33,12 @@ enum class Reason : std::uint8_t {
   kBusyWithIt,
   kShortage,
   kOutranked,
+  /// It is outranked by a forced action.
+  kForcedFirst,
+  /// The option is a forced one, and its `forced` does not hold.
+  kNotForced,
+  kWaiting,
+  kGone,
 };
 
 /// One agent's decision in one step.
@@ -54,6 +62,7 @@ struct Account {
     bool critical = false;
     double score = 0;
     double relief = 0;
+    double mood_gain = 0;
   };
 
   Reason reason(const Option& option, const OfOption& found) const;
@@ -62,7 +71,12 @@ struct Account {
   int running = kNone;
   bool urgent = false;
   bool yielding = false;
+  /// Whether that was begun because it, or what it leads to, was forced.
+  bool obliged = false;
+  /// Why it decides nothing, if it is not alive.
+  std::optional<Reason> absence;
   double threshold = 0;
+  double temperature = 0;
   std::vector<OfAction> actions;
   std::vector<OfDrive> drives;
   std::vector<OfOption> options;

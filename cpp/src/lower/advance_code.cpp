@@ -21,9 +21,9 @@ class AdvanceCompiler {
         graph_(compiler.graph()),
         layout_(layout),
         code_(code),
-        at_start_(compiler.lowerers({{}, false, [this](int place) { return held(place); }})),
+        at_start_(compiler.lowerers({{}, false, [this](const auto& kept) { return held(kept); }})),
         at_middle_(compiler.lowerers({[this](int store) { return half(store); }, true,
-                                      [this](int place) { return held(place); }})) {}
+                                      [this](const auto& kept) { return held(kept); }})) {}
 
   void compile() {
     std::vector<std::pair<int, Term>> moving;
@@ -40,15 +40,20 @@ class AdvanceCompiler {
       if ((rate->varies & kByState) != 0) assembler.prepare(rate);
     }
     if (!code_.rate_checks.empty()) assembler.cut(code_.rates);
-    for (const auto& [store, rate] : moving)
-      assembler.assign(store_column(store), moved(store, rate, span()));
+    const Term alive = compiler_.each(&Lowerer::alive);
+    for (const auto& [store, rate] : moving) {
+      const Term next = moved(store, rate, span());
+      assembler.assign(store_column(store),
+                       catalog_.stored(store).is_stock()
+                           ? next
+                           : select(alive, next, stored_term(catalog_, graph_, store)));
+    }
     assembler.cut(code_.move);
     assembler.finish();
 
     Assembler holder(layout_, Assembler::Mode::kHoist);
-    for (const auto& [place, fresh] : held_) {
-      holder.assign(catalog_.columns.first("held") + place, fresh);
-    }
+    if (code_.mortal) held_.emplace(SingleColumn("counted").place, alive);
+    for (const auto& [column, fresh] : held_) holder.assign(column, fresh);
     holder.cut(code_.hold);
     holder.finish();
   }
@@ -56,16 +61,11 @@ class AdvanceCompiler {
  private:
   Term span() { return moment_term(graph_, kSpan); }
 
-  Term held(int place) {
-    const Term fresh = compiler_.each([&](Lowerer& lowerer) {
-      return place == catalog_.equation_count() ? lowerer.mood()
-                                                : lowerer.level(catalog_.equations[place].drive);
-    });
-    held_.emplace(place, fresh);
-    const Term kept = graph_.column(catalog_.columns.first("held") + place, fresh->range, kByState);
-    graph_.note_path(kept.id, place == catalog_.equation_count()
-                                  ? "mood"
-                                  : catalog_.levels[catalog_.equations[place].drive].name);
+  Term held(const Lowerer::Held& what) {
+    const Term fresh = compiler_.each(what.fresh);
+    held_.emplace(what.column, fresh);
+    const Term kept = graph_.column(what.column, fresh->range, kByState);
+    graph_.note_path(kept.id, what.name);
     return kept;
   }
 

@@ -79,6 +79,23 @@ const std::map<std::string, BuiltIn>& built_ins() {
   return table;
 }
 
+struct DrawKind {
+  std::size_t arguments;
+  Distribution distribution;
+  /// Whether it is drawn in each step, rather than once for life.
+  bool anew;
+};
+
+const std::map<std::string, DrawKind>& draws() {
+  using enum Distribution;
+  static const std::map<std::string, DrawKind> table = {
+      {"uniform", {2, kUniform, false}}, {"normal", {2, kNormal, false}},
+      {"random", {0, kUniform, true}},   {"random_normal", {0, kNormal, true}},
+      {"chance", {1, kUniform, true}},
+  };
+  return table;
+}
+
 /// Kept out of the recursion, whose stack frames must stay small.
 [[gnu::noinline]] Term apply_built_in(const BuiltIn& function, const std::string& name, Terms terms,
                                       bool slack) {
@@ -117,7 +134,8 @@ bool is_written_as_condition(const Catalog& catalog, const Expr& expression) {
   if ((*written)->kind == Expr::Kind::kNumber) return !name.empty();
   if ((*written)->kind != Expr::Kind::kCall || catalog.has_curve(name)) return false;
   const auto function = built_ins().find(name);
-  return function != built_ins().end() ? function->second.is_condition : name == "doing";
+  return function != built_ins().end() ? function->second.is_condition
+                                       : name == "doing" || name == "chance";
 }
 
 Term Lowerer::lower(const Expr& expression, Context& scope) {
@@ -169,7 +187,8 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
   const auto function = built_ins().find(name);
   if (function == built_ins().end()) {
     if (name == "doing") return doing(expression, scope);
-    if (name == "uniform" || name == "normal" || name == "random") return draw(expression, scope);
+    if (name == "active") return active(expression, scope);
+    if (draws().contains(name)) return draw(expression, scope);
     return call_curve(expression, scope);
   }
   require_arguments(expression, scope, function->second.least, function->second.most);
@@ -188,31 +207,63 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
                    (call->text == "between" ? "; write between(hour, 7, 21)" : ""));
 }
 
-[[gnu::noinline]] Term Lowerer::doing(const Expr& expression, const Context& scope) {
+const std::string& Lowerer::named_argument(const Expr& expression, const Context& scope,
+                                           const char* what) const {
   require_arguments(expression, scope, 1, 1);
   const Expr& argument = expression->arguments[0];
   if (argument->kind != Expr::Kind::kName) {
-    throw ModelError(place(scope.path) + ": doing() takes an action's name, as in doing(sleep)");
+    throw ModelError(place(scope.path) + ": " + expression->text + "() takes " + what);
   }
-  const auto action = argument->text == "idle" ? kNone : catalog_.find_action(argument->text);
+  return argument->text;
+}
+
+[[gnu::noinline]] Term Lowerer::doing(const Expr& expression, const Context& scope) {
+  const std::string& name =
+      named_argument(expression, scope, "an action's name, as in doing(sleep)");
+  const auto action = name == "idle" ? kNone : catalog_.find_action(name);
   if (!action) {
-    throw ModelError(place(scope.path) + ": unknown action " + quote(argument->text) +
-                     suggest(argument->text, catalog_.action_names()));
+    throw ModelError(place(scope.path) + ": unknown action " + quote(name) +
+                     (catalog_.find_event(name) ? "; to test an event, write active(" + name + ")"
+                                                : suggest(name, catalog_.action_names())));
   }
-  reads_.changing = reads_.per_agent = "doing(" + argument->text + ")";
+  reads_.changing = reads_.per_agent = "doing(" + name + ")";
   return compare(Op::kEqual, index_column(graph_, SingleColumn("action").place, kByState), *action);
+}
+
+[[gnu::noinline]] Term Lowerer::active(const Expr& expression, const Context& scope) {
+  const std::string& name =
+      named_argument(expression, scope, "an event's name, as in active(blight)");
+  if (const auto event = catalog_.find_event(name)) return active(*event);
+  throw ModelError(place(scope.path) + ": unknown event " + quote(name) +
+                   (catalog_.find_action(name) ? "; to test an action, write doing(" + name + ")"
+                                               : suggest(name, catalog_.event_names())));
+}
+
+Term Lowerer::standard_draw(Distribution distribution, const std::string& path, int position,
+                            Scope scope, bool anew) {
+  const std::string key = "draw " + std::to_string(static_cast<int>(distribution)) + " " + path +
+                          " " + std::to_string(position);
+  return graph_.operation(
+      Op::kCall, index_column(graph_, kWorldIdColumn, kByAgent), own_index(graph_, scope),
+      anew ? moment_term(graph_, kStep) : graph_.constant(0),
+      graph_.function(key, [&] { return draw_function(distribution, path, position); }));
+}
+
+Term Lowerer::chance(Term rate, Term uniform) const {
+  return compare(Op::kLess, uniform,
+                 1.0 - graph_.operation(Op::kExp, -rate * (catalog_.minutes_at(1) / 60)));
 }
 
 [[gnu::noinline]] Term Lowerer::draw(const Expr& expression, Context& scope) {
   const std::string& name = expression->text;
-  const bool fresh = name == "random";
-  require_arguments(expression, scope, fresh ? 0 : 2, fresh ? 0 : 2);
+  const DrawKind& kind = draws().at(name);
+  require_arguments(expression, scope, kind.arguments, kind.arguments);
   const int position = scope.draws++;
   Terms terms;
   const Reads read = reads_of([&] {
     for (const Expr& argument : expression->arguments) terms.push_back(lower(argument, scope));
   });
-  if (!read.changing.empty()) {
+  if (!kind.anew && !read.changing.empty()) {
     throw ModelError(place(scope.path) + ": " + name + "() is drawn once, so its arguments may " +
                      "read only what does not change in a run, but they read " +
                      quote(read.changing));
@@ -220,17 +271,11 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
 
   const bool is_shared = scope.kind.is(FieldKind::kOfHousehold);
   if (!is_shared) reads_.per_agent = scope.path;
-  if (fresh) reads_.changing = "random()";
-  reads_.random = reads_.random || fresh;
-  const auto distribution = name == "normal" ? Distribution::kNormal : Distribution::kUniform;
-  const Term zero = graph_.constant(0);
-  const Term standard = graph_.operation(
-      Op::kCall, index_column(graph_, kWorldIdColumn, kByAgent),
-      own_index(graph_, is_shared ? Scope::kHousehold : Scope::kAgent),
-      fresh ? moment_term(graph_, kStep) : zero,
-      graph_.function(name + " " + scope.path + " " + std::to_string(position),
-                      [&] { return draw_function(distribution, scope.path, position); }));
-  if (fresh) return standard;
+  if (kind.anew) reads_.changing = name + "()";
+  reads_.random = reads_.random || kind.anew;
+  const Term standard = standard_draw(kind.distribution, scope.path, position,
+                                      is_shared ? Scope::kHousehold : Scope::kAgent, kind.anew);
+  if (kind.anew) return terms.empty() ? standard : chance(terms[0], standard);
   return terms[0] + (name == "normal" ? terms[1] : terms[1] - terms[0]) * standard;
 }
 
@@ -246,7 +291,8 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
                      " is a number, not a curve or a function; to multiply, write *");
   }
   const std::string hint = curve_object_hint(name);
-  std::vector<std::string> names = {"doing", "uniform", "normal", "random"};
+  std::vector<std::string> names = {"doing", "active"};
+  for (const auto& [known, kind] : draws()) names.push_back(known);
   for (const auto& [known, function] : built_ins()) names.push_back(known);
   for (const auto& [known, shape] : catalog_.spec.curves) names.push_back(known);
   throw ModelError(place(scope.path) + ": unknown function " + quote(name) +

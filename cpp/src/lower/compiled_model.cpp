@@ -40,6 +40,7 @@ CompiledModel::CompiledModel(Model checked, std::vector<Override> given, std::ve
       compiler_(model.catalog(), given, std::move(types), census),
       standing(compiler_.fields().standing_overrides()),
       overrides(only(std::move(given), standing)),
+      has_life(fields().has_life()),
       step(compiler_),
       starts(for_each_store(compiler_, formulas::start)),
       upper_bounds(for_each_store(compiler_, formulas::upper_bound)),

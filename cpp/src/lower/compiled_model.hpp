@@ -38,6 +38,8 @@ class CompiledModel {
   /// The places, among the overrides given, of those that no later ones replace; and those.
   const std::vector<int> standing;
   const std::vector<Override> overrides;
+  /// Whether `life` is other than its default for anybody.
+  const bool has_life;
   const StepCode step;
   /// Each store's start.
   const Query starts;

@@ -13,7 +13,8 @@ Compiler::Compiler(std::shared_ptr<const Catalog> catalog, const std::vector<Ove
                    std::vector<int> types, const Census& census)
     : catalog_(std::move(catalog)),
       fields_(std::make_shared<const Fields>(*catalog_, overrides, census.households)),
-      workshop_{*catalog_, *fields_, graph_, census.counts},
+      workshop_{*catalog_, *fields_, graph_, census.has_absent || fields_->has_life(),
+                census.counts},
       types_(std::move(types)) {
   Lowerers every_type;
   for (int type = 0; type < catalog_->type_count(); ++type) {
@@ -30,7 +31,7 @@ Compiler::Compiler(const Compiler* base)
       fields_(base->fields_),
       base_(base),
       graph_(&base->graph_),
-      workshop_{*catalog_, *fields_, graph_, base->workshop_.counts},
+      workshop_{*catalog_, *fields_, graph_, base->mortal(), base->workshop_.counts},
       types_(base->types_) {
   for (const auto& older : base->lowerers_) {
     lowerers_.push_back(

@@ -41,9 +41,12 @@ class Compiler {
   const Fields& fields() const { return *fields_; }
   Graph& graph() { return graph_; }
   const std::vector<int>& types() const { return types_; }
+  /// Whether an agent may be other than alive.
+  bool mortal() const { return workshop_.mortal; }
   /// Whether its terms are just those for these agents too. An override's array may end.
   bool serves(const std::vector<int>& types, const Census& census) const {
-    return types == types_ && std::ranges::equal(census.counts, workshop_.most, std::less_equal{});
+    return types == types_ && mortal() == (census.has_absent || fields_->has_life()) &&
+           std::ranges::equal(census.counts, workshop_.most, std::less_equal{});
   }
   const std::vector<TraitCheck>& trait_checks() const { return trait_checks_; }
 

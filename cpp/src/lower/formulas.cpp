@@ -60,6 +60,14 @@ Term threshold(Lowerer& lowerer) {
   return lowerer.field(path_of(&ModelSpec::decider, &Decider::threshold));
 }
 
+Term temperature(Lowerer& lowerer) {
+  return lowerer.field(path_of(&ModelSpec::decider, &Decider::temperature));
+}
+
+Term life_field(Lowerer& lowerer, FieldName name) {
+  return lowerer.field(path_of(&ModelSpec::life, name));
+}
+
 Term start(Lowerer& lowerer, int store) {
   const Level& level = catalog_of(lowerer).stored(store);
   // By Level::Kind.
@@ -143,13 +151,50 @@ Term critical(Lowerer& lowerer, int drive) {
                  lowerer.level(drive), *threshold);
 }
 
-Term score(Lowerer& lowerer, int action, int drive) {
+Term forced(Lowerer& lowerer, int action) { return action_field(lowerer, action, &Action::forced); }
+
+Term mood_gain(Lowerer& lowerer, int action, const std::function<Term(int)>& relief) {
+  std::optional<Term> sum;
+  for (int drive = 0; drive < catalog_of(lowerer).drive_count; ++drive) {
+    const Term per_hour = relief(drive);
+    if (per_hour.is(0)) continue;
+    const Term now = lowerer.satisfaction(drive);
+    const Term after = clip(now + per_hour * (nominal_minutes(lowerer, action) / 60), 0, 1);
+    const Term part =
+        lowerer.weight(drive) * (lowerer.mood_term(drive, after) - lowerer.mood_term(drive, now));
+    sum = sum ? *sum + part : part;
+  }
+  return sum ? max(*sum / lowerer.total_weight(), constant(lowerer, 0)) : constant(lowerer, 0);
+}
+
+Term score(Lowerer& lowerer, int action, int drive, Term worth) {
   const Catalog& catalog = catalog_of(lowerer);
   const Term last = index_column(lowerer.workshop().graph, SingleColumn("drive").place, kByState);
   const Term modifier = select(compare(Op::kEqual, last, drive),
                                lowerer.field(catalog.levels[drive].name, &Drive::continue_modifier),
                                constant(lowerer, 1));
-  return lowerer.utility(drive) * action_field(lowerer, action, &Action::preference) * modifier;
+  return worth * action_field(lowerer, action, &Action::preference) * modifier;
+}
+
+Term is_by_chance(Lowerer& lowerer, int event) {
+  const std::string& name = catalog_of(lowerer).spec.events[event].name;
+  return constant(lowerer, lowerer.optional_field(path_of(name, &Event::per_hour)) ? 1 : 0);
+}
+
+Term event_test(Lowerer& lowerer, int event) {
+  const Catalog& catalog = catalog_of(lowerer);
+  const std::string& name = catalog.spec.events[event].name;
+  const auto when = lowerer.optional_field(path_of(name, &Event::when));
+  const auto rate = lowerer.optional_field(path_of(name, &Event::per_hour));
+  if (!rate) return when.value_or(constant(lowerer, 0));
+  const Term comes =
+      lowerer.chance(*rate, lowerer.standard_draw(Distribution::kUniform, name + ".fires", 0,
+                                                  catalog.events[event].scope, true));
+  return when ? both(*when, comes) : comes;
+}
+
+Term counted(Graph& graph) {
+  return graph.column(SingleColumn("counted").place, Range::between(0, 1), kByState);
 }
 
 std::string own_rate_path(const Level& level) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "lower/lowerer.hpp"
 
 // What an action promises and when it is on offer, as terms for one type of agent.
@@ -8,6 +10,8 @@ namespace needsim::detail::formulas {
 /// A field that every action has.
 Term action_field(Lowerer& lowerer, int action, FieldName name);
 Term threshold(Lowerer& lowerer);
+Term temperature(Lowerer& lowerer);
+Term life_field(Lowerer& lowerer, FieldName name);
 Term start(Lowerer& lowerer, int store);
 Term upper_bound(Lowerer& lowerer, int store);
 
@@ -36,7 +40,17 @@ inline constexpr std::size_t kAvailabilityTests = 4;
 std::array<Term, kAvailabilityTests> availability_tests(Lowerer& lowerer, int action);
 Term available(Lowerer& lowerer, int action);
 Term critical(Lowerer& lowerer, int drive);
-Term score(Lowerer& lowerer, int action, int drive);
+Term forced(Lowerer& lowerer, int action);
+/// What an action would add to mood, and no less than 0, given its `relief` for each drive.
+Term mood_gain(Lowerer& lowerer, int action, const std::function<Term(int)>& relief);
+/// `worth` is the drive's utility, or the action's mood gain.
+Term score(Lowerer& lowerer, int action, int drive, Term worth);
+
+/// Whether an event has a `per_hour`, and its test: its `when`, and that chance if it has one.
+Term is_by_chance(Lowerer& lowerer, int event);
+Term event_test(Lowerer& lowerer, int event);
+/// Whether the step under way counts for the agent.
+Term counted(Graph& graph);
 
 /// A level's own rate of change per hour, in its own scale.
 Term own_rate(Lowerer& lowerer, int level);

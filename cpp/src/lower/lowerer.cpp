@@ -93,7 +93,7 @@ Reads Lowerer::reads_of(const std::function<void()>& lower) {
   return inner;
 }
 
-Term Lowerer::remembered(const MemoKey& key, const std::function<Term()>& lower) {
+Term Lowerer::remembered(const MemoKey& key, const std::function<Term()>& lower, bool is_named) {
   const std::string& path = std::get<0>(key);
   for (const Lowerer* known : {static_cast<const Lowerer*>(this), base_}) {
     if (known == nullptr) continue;
@@ -101,6 +101,11 @@ Term Lowerer::remembered(const MemoKey& key, const std::function<Term()>& lower)
       reads_.include(found->second.reads);
       return {&graph_, found->second.node};
     }
+  }
+  if (!is_named) {
+    Memo memo;
+    memo.reads = reads_of([&] { memo.node = lower().id; });
+    return {&graph_, memos_.emplace(key, std::move(memo)).first->second.node};
   }
   if (const auto first = std::ranges::find(open_, path); first != open_.end()) {
     std::string circle;

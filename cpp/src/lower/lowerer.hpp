@@ -13,6 +13,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "graph/draws.hpp"
 #include "graph/term.hpp"
 #include "model/fields.hpp"
 
@@ -31,6 +32,8 @@ struct Census {
   std::array<std::int64_t, 2> counts = {1, 1};
   /// Each agent's household, or empty if there is only one. It need not outlast the compilation.
   std::span<const std::int32_t> households;
+  /// Whether some agent is not alive, which it can be even without `life`.
+  bool has_absent = false;
 };
 
 /// What all the lowerers of one compilation share.
@@ -38,6 +41,8 @@ struct Workshop {
   const Catalog& catalog;
   const Fields& fields;
   Graph& graph;
+  /// Whether an agent may be other than alive.
+  bool mortal;
   /// The Census's counts, and the most for which the terms are right.
   std::array<std::int64_t, 2> counts;
   std::array<std::int64_t, 2> most = {std::numeric_limits<std::int64_t>::max(),
@@ -66,14 +71,22 @@ struct Reads {
 /// Turns the fields of one type of agent into graph terms, checking them as it goes.
 class Lowerer {
  public:
+  /// Something that stands still in Advance, as the decision saw it.
+  struct Held {
+    int column;
+    std::string name;
+    /// What it is outside Advance.
+    std::function<Term(Lowerer&)> fresh;
+  };
+
   /// The state and time that the expressions see.
   struct View {
     /// A store's value, if it is not the stored one.
     std::function<Term(int)> store;
     /// Whether the time is that of the middle of the step.
     bool midpoint = false;
-    /// If set, gives mood and equation drives, by their place among the held columns.
-    std::function<Term(int)> held;
+    /// If set, gives mood, equation drives and `active`.
+    std::function<Term(const Held&)> held;
   };
 
   /// All members throw ModelError for a field that breaks a rule.
@@ -101,6 +114,19 @@ class Lowerer {
   Term urgency(int drive) { return 1.0 - satisfaction(drive); }
   Term utility(int drive);
   Term mood();
+  /// A drive's part in mood at some satisfaction, its weight, and the sum of all weights.
+  Term mood_term(int drive, Term satisfaction);
+  Term weight(int drive);
+  Term total_weight();
+  /// How many of an event's occurrences are active, and what they add to mood.
+  Term active(int event);
+  Term event_mood(int event);
+  Term alive();
+  /// A standard draw for each agent or household: anew in each step, or else once for life.
+  Term standard_draw(Distribution distribution, const std::string& path, int position, Scope scope,
+                     bool anew);
+  /// Whether something that comes at `rate` an hour comes in a step with that uniform draw.
+  Term chance(Term rate, Term uniform) const;
   /// The bounds of a store.
   std::pair<Term, Term> bounds(int store);
   /// An expression equation's `max`, required to be above its `min`.
@@ -131,7 +157,8 @@ class Lowerer {
   using MemoKey = std::tuple<std::string, NodeId, bool>;
 
   // In lowerer.cpp: fields and their rules.
-  Term remembered(const MemoKey& key, const std::function<Term()>& lower);
+  /// Unless `is_named`, messages leave it out of cycles and faults.
+  Term remembered(const MemoKey& key, const std::function<Term()>& lower, bool is_named = true);
   Term resolve(const std::string& path, std::optional<Term> x, bool slack);
   Term overridden(const Field& field, Context& scope);
   Term look_up(const Numbers& numbers, Scope scope = Scope::kAgent);
@@ -147,13 +174,15 @@ class Lowerer {
   std::optional<Term> built_in(const std::string& name);
   std::optional<Term> drive_reading(const std::string& name);
   Term equation_drive(int drive);
-  Term mood_term(int drive);
 
   // In calls.cpp: operators and functions.
   Term lower(const Expr& expression, Context& scope);
   Term lower_other(const Expr& expression, Context& scope);
   Term call(const Expr& expression, Context& scope);
+  const std::string& named_argument(const Expr& expression, const Context& scope,
+                                    const char* what) const;
   Term doing(const Expr& expression, const Context& scope);
+  Term active(const Expr& expression, const Context& scope);
   Term draw(const Expr& expression, Context& scope);
   Term call_curve(const Expr& expression, Context& scope);
   void require_arguments(const Expr& call, const Context& scope, std::size_t least,
@@ -176,6 +205,8 @@ class Lowerer {
 Term index_column(Graph& graph, int column, Varies varies);
 /// The index of each lane's agent or household.
 Term own_index(Graph& graph, Scope scope);
+/// 1 for the living, where agents may be otherwise.
+Term alive_term(Graph& graph);
 /// A store as it is stored.
 Term stored_term(const Catalog& catalog, Graph& graph, int store);
 /// One of the MomentSlots.

@@ -17,6 +17,8 @@ Term own_index(Graph& graph, Scope scope) {
   return index_column(graph, scope == Scope::kAgent ? kAgentColumn : kHouseholdColumn, kByAgent);
 }
 
+Term alive_term(Graph& graph) { return graph.column(kAliveColumn, Range::between(0, 1), kByState); }
+
 Term stored_term(const Catalog& catalog, Graph& graph, int store) {
   const Level& level = catalog.stored(store);
   return graph.column(store_column(store), Range::between(level.min, level.max), kByState);
@@ -77,7 +79,10 @@ Term Lowerer::equation_drive(int drive) {
     const bool external = catalog_.equations[named.equation].external;
     reads_.changing = reads_.per_agent = named.name;
     reads_.last_equation = named.equation;
-    if (view_.held) return view_.held(named.equation);
+    if (view_.held) {
+      return view_.held({catalog_.columns.first("held") + named.equation, named.name,
+                         [drive](Lowerer& now) { return now.level(drive); }});
+    }
     if (external) {
       reads_.external = true;
       return graph_.column(catalog_.columns.equations + named.equation, Range::between(0, 100),
@@ -98,31 +103,92 @@ Term Lowerer::utility(int drive) {
   return clip(curve(path_of(catalog_.levels[drive].name, &Drive::utility), urgency(drive)), 0, 1);
 }
 
-Term Lowerer::mood_term(int drive) {
-  return clip(curve(path_of(catalog_.levels[drive].name, &Drive::mood_curve), satisfaction(drive)),
-              0, 1);
+Term Lowerer::mood_term(int drive, Term satisfaction) {
+  return clip(curve(path_of(catalog_.levels[drive].name, &Drive::mood_curve), satisfaction), 0, 1);
+}
+
+Term Lowerer::weight(int drive) {
+  const std::string path = path_of(catalog_.levels[drive].name, &Drive::weight);
+  return remembered(
+      {"the checked " + path, kNoNode, false},
+      [&] {
+        const Term given = field(path);
+        return require(given, compare(Op::kLess, given, kInfinity), path, "must be finite");
+      },
+      false);
+}
+
+Term Lowerer::total_weight() {
+  const std::string name = "the sum of the drives' weights";
+  return remembered(
+      {name, kNoNode, false},
+      [&] {
+        Term total = weight(0);
+        for (int drive = 1; drive < catalog_.drive_count; ++drive) total = total + weight(drive);
+        const Term usable = both(compare(Op::kGreater, total, 0.0), negation(is_not_finite(total)));
+        return require(total, usable, name,
+                       "must be finite and above 0, so the weights cannot be all zero");
+      },
+      false);
 }
 
 Term Lowerer::mood() {
   return remembered({"mood", kNoNode, false}, [&] {
     reads_.changing = reads_.per_agent = "mood";
     reads_.mood = true;
-    if (view_.held) return view_.held(catalog_.equation_count());
-    Term sum;
-    Term total;
-    for (int drive = 0; drive < catalog_.drive_count; ++drive) {
-      const std::string path = path_of(catalog_.levels[drive].name, &Drive::weight);
-      const Term given = field(path);
-      const Term weight =
-          require(given, compare(Op::kLess, given, kInfinity), path, "must be finite");
-      const Term share = weight * mood_term(drive);
-      sum = drive == 0 ? share : sum + share;
-      total = drive == 0 ? weight : total + weight;
+    if (view_.held) {
+      return view_.held(
+          {catalog_.columns.first("held") + catalog_.equation_count(), "mood", &Lowerer::mood});
     }
-    const Term usable = both(compare(Op::kGreater, total, 0.0), negation(is_not_finite(total)));
-    return sum / require(total, usable, "the sum of the drives' weights",
-                         "must be finite and above 0, so the weights cannot be all zero");
+    Term sum;
+    for (int drive = 0; drive < catalog_.drive_count; ++drive) {
+      const Term share = weight(drive) * mood_term(drive, satisfaction(drive));
+      sum = drive == 0 ? share : sum + share;
+    }
+    Term moved = sum / total_weight();
+    for (int event = 0; event < catalog_.event_count(); ++event) {
+      if (const Term part = event_mood(event); !part.is(0)) moved = moved + part;
+    }
+    return catalog_.event_count() > 0 ? clip(moved, 0, 1) : moved;
   });
+}
+
+Term Lowerer::active(int event) {
+  const EventPlace& place = catalog_.events[event];
+  const std::string name = "active(" + catalog_.spec.events[event].name + ")";
+  reads_.changing = name;
+  if (place.scope == Scope::kAgent) reads_.per_agent = name;
+  if (view_.held) {
+    return view_.held(
+        {place.held_column, name, [event](Lowerer& now) { return now.active(event); }});
+  }
+  Term count;
+  for (int stack = 0; stack < place.stacks; ++stack) {
+    const Term expiry =
+        graph_.column(place.first_expiry + stack, Range::between(-kInfinity, kInfinity), kByState);
+    const Term lasts = compare(Op::kGreater, expiry, moment_term(graph_, kMinutes) + kSlack);
+    count = stack == 0 ? lasts : count + lasts;
+  }
+  return count;
+}
+
+Term Lowerer::event_mood(int event) {
+  const std::string& name = catalog_.spec.events[event].name;
+  Term next = field(name, &Event::mood);
+  if (next.is(0)) return next;
+  const Term count = active(event);
+  Term sum;
+  for (int stack = 0; stack < catalog_.events[event].stacks; ++stack) {
+    const Term part = select(compare(Op::kGreater, count, stack), next, graph_.constant(0));
+    sum = stack == 0 ? part : sum + part;
+    next = next * field(name, &Event::stack_multiplier);
+  }
+  return sum;
+}
+
+Term Lowerer::alive() {
+  reads_.changing = reads_.per_agent = "alive";
+  return workshop_.mortal ? alive_term(graph_) : graph_.constant(1);
 }
 
 std::optional<Term> Lowerer::built_in(const std::string& name) {
@@ -131,10 +197,13 @@ std::optional<Term> Lowerer::built_in(const std::string& name) {
   if (name == "household_size") {
     return graph_.column(kHouseholdSizeColumn, Range::between(0, 0x1p31), kByAgent);
   }
-  const int slot = name == "time" ? kTime : name == "hour" ? kHour : name == "day" ? kDay : kNone;
+  if (name == "alive") return alive();
+  const bool is_day = name == "day" || name == "weekday";
+  const int slot = name == "time" ? kTime : name == "hour" ? kHour : is_day ? kDay : kNone;
   if (slot == kNone) return std::nullopt;
   if (reads_.changing.empty()) reads_.changing = name;
-  return moment_term(graph_, view_.midpoint ? slot + kMidTime - kTime : slot);
+  const Term now = moment_term(graph_, view_.midpoint ? slot + kMidTime - kTime : slot);
+  return name == "weekday" ? modulo(now, graph_.constant(7)) : now;
 }
 
 std::optional<Term> Lowerer::drive_reading(const std::string& name) {
@@ -145,7 +214,7 @@ std::optional<Term> Lowerer::drive_reading(const std::string& name) {
   if (reading == "satisfaction") return satisfaction(*drive);
   if (reading == "urgency") return urgency(*drive);
   if (reading == "utility") return utility(*drive);
-  if (reading == "mood_curve") return mood_term(*drive);
+  if (reading == "mood_curve") return mood_term(*drive, satisfaction(*drive));
   return std::nullopt;
 }
 
@@ -180,9 +249,11 @@ std::string Lowerer::unknown(const std::string& name) const {
   if (name == "x") return problem + "; only a curve has an x";
   if (const std::string hint = curve_object_hint(name); !hint.empty()) return problem + hint;
   if (catalog_.find_action(name)) return problem + "; to test an action, write doing(" + name + ")";
+  if (catalog_.find_event(name)) return problem + "; to test an event, write active(" + name + ")";
   std::vector<std::string> names = catalog_.level_names();
   for (const std::string& path : paths_of(table_)) names.push_back(path);
-  names.insert(names.end(), {"mood", "time", "hour", "day", "pi", "household_size"});
+  names.insert(names.end(),
+               {"mood", "time", "hour", "day", "pi", "weekday", "alive", "household_size"});
   const auto best = closest(name, names);
   return problem + (best ? "; did you mean " + quote(*best) + "?"
                          : "; it is no level, parameter or path of this model");

@@ -18,10 +18,12 @@ struct Query {
 
   /// Runs it on `frame`, whose scratch space it points at `scratch`.
   void run(Frame& frame, Columns& scratch, int lanes) const;
-  /// The first output in one lane. Throws SimulationError if it is NaN and `strict_place` is set.
+  /// The first output in one lane. Throws SimulationError if it is NaN for a living agent and
+  /// `strict_place` is set.
   double first_output(const Frame& frame, int lane) const {
     const double number = outputs[0].read(frame, lane);
-    if (std::isnan(number) && !strict_place.empty()) {
+    if (std::isnan(number) && !strict_place.empty() &&
+        frame.spaces[static_cast<int>(Space::kBlock)][column_offset(kAliveColumn) + lane] != 0) {
       raise_fault(*graph, outputs[0].node, frame, lane, strict_place);
     }
     return number;

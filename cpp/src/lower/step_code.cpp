@@ -3,6 +3,8 @@
 #include "lower/step_code.hpp"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "lower/formulas.hpp"
 #include "lower/moment.hpp"
@@ -15,10 +17,10 @@ using enum Assembler::Lifetime;
 
 bool may_be_nan_or_positive(Term term) { return term->range.nan || term->range.high > 0; }
 
-Term change_in_store(Compiler& compiler, int action, Timing timing, int level) {
+Term change_in_store(Compiler& compiler, const std::string& table, const Level& level) {
   return compiler.each([&](Lowerer& lowerer) {
-    return formulas::amount(lowerer, action, timing, level) *
-           compiler.catalog().levels[level].scale;
+    return lowerer.optional_field(table + "." + level.name).value_or(compiler.graph().constant(0)) *
+           level.scale;
   });
 }
 
@@ -36,12 +38,13 @@ class StepCompiler {
     list_options();
     list_alarms(assembler);
     assembler.cut(code_.alarm);
-    score_options(assembler);
+    if (!code_.scores_late) score_options(assembler);
     assembler.cut(code_.score);
     for (int action = 0; action < catalog_.action_count(); ++action) detail(assembler, action);
     list_suppliers(assembler);
     weigh_options(assembler, false);
     offer_actions(assembler);
+    temper(assembler);
     assembler.cut(code_.detail);
     for (int action = 0; action < catalog_.action_count(); ++action) {
       code_.actions[action].when =
@@ -60,6 +63,7 @@ class StepCompiler {
 
     Assembler answers(layout_, Assembler::Mode::kHoist);
     weigh_options(answers, true);
+    if (code_.scores_late) score_options(answers);
     answers.cut(code_.weigh);
     answers.finish();
   }
@@ -93,30 +97,73 @@ class StepCompiler {
  private:
   void list_options() {
     for (int drive = 0; drive < catalog_.drive_count; ++drive) {
-      const Level& level = catalog_.levels[drive];
-      const bool external = level.equation != kNone && catalog_.equations[level.equation].external;
+      const bool external = catalog_.is_external(drive);
       for (int action = 0; action < catalog_.action_count(); ++action) {
         if (!external && !may_be_nan_or_positive(compiler_.each(formulas::relief, action, drive)))
           continue;
-        Option& option = code_.options.emplace_back();
-        option.drive = drive;
-        option.action = action;
-        option.priority = level.priority;
-        option.considered_word = layout_.words++;
-        option.answer_column = external ? layout_.columns++ : kNone;
-        code_.actions[action].offered = true;
+        Option& option = add_option(drive, action);
+        option.priority = catalog_.levels[drive].priority;
+        if (external) option.answer_column = answer_columns_[{drive, action}] = layout_.columns++;
       }
     }
+    for (int action = 0; action < catalog_.action_count(); ++action) {
+      if (compiler_.each(formulas::forced, action).is(0)) continue;
+      Option& option = add_option(kNone, action);
+      option.score.number = kInfinity;
+      option.relieves.word = Flag::kAlways;
+    }
+  }
+
+  Option& add_option(int drive, int action) {
+    code_.actions[action].offered = true;
+    return code_.options.emplace_back(
+        Option{.drive = drive, .action = action, .considered_word = layout_.words++});
   }
 
   void list_alarms(Assembler& assembler) {
     for (Option& option : code_.options) {
-      const Term critical = compiler_.each(formulas::critical, option.drive);
+      const bool forced = option.is_forced();
+      const Term critical = forced ? compiler_.each(formulas::forced, option.action)
+                                   : compiler_.each(formulas::critical, option.drive);
       if (critical.is(0)) continue;
-      if (code_.alarms.empty() || code_.alarms.back().first != option.drive) {
-        code_.alarms.emplace_back(option.drive, assembler.flag(critical));
+      const std::string path = forced
+                                   ? path_of(catalog_.action_name(option.action), &Action::forced)
+                                   : path_of(catalog_.levels[option.drive].name, &Drive::critical);
+      if (code_.alarms.empty() || code_.alarms.back().first != path) {
+        code_.alarms.emplace_back(path, assembler.flag(critical));
       }
       option.critical = code_.alarms.back().second;
+    }
+  }
+
+  Term relief(Lowerer& lowerer, int action, int drive) {
+    if (!catalog_.is_external(drive)) return formulas::relief(lowerer, action, drive);
+    const Term answer =
+        compiler_.graph().column(answer_columns_.at({drive, action}),
+                                 Range::between(-kLargest, kLargest), kByState | kByAnswers);
+    return formulas::relief_of_change(lowerer, action, drive, answer);
+  }
+
+  /// What a score is made of, for one type of agent.
+  Term worth(Lowerer& lowerer, const Option& option) {
+    if (!by_mood()) return lowerer.utility(option.drive);
+    const auto [gain, added] = gains_.try_emplace({lowerer.type(), option.action});
+    if (added) {
+      gain->second = formulas::mood_gain(
+          lowerer, option.action, [&](int drive) { return relief(lowerer, option.action, drive); });
+    }
+    return gain->second;
+  }
+
+  bool by_mood() const { return catalog_.spec.decider.scoring == Scoring::kMood; }
+
+  void temper(Assembler& assembler) {
+    const Term temperature = compiler_.each(formulas::temperature);
+    code_.tempered = !temperature.is(0);
+    if (!code_.tempered) return;
+    assembler.output(temperature, code_.temperature, kKept);
+    for (ActionCode& action : code_.actions) {
+      action.gumbel = draw_function(Distribution::kGumbel, action.name + ".gumbel", 0);
     }
   }
 
@@ -126,42 +173,35 @@ class StepCompiler {
   void score_options(Assembler& assembler) {
     const Term threshold = compiler_.each(formulas::threshold);
     for (Option& option : code_.options) {
-      const Term score = compiler_.each(formulas::score, option.action, option.drive);
+      if (option.is_forced()) continue;
+      if (by_mood()) {
+        assembler.output(compiler_.each([&](Lowerer& lowerer) { return worth(lowerer, option); }),
+                         option.mood_gain, option_lifetime());
+      }
+      const Term score = compiler_.each([&](Lowerer& lowerer) {
+        return formulas::score(lowerer, option.action, option.drive, worth(lowerer, option));
+      });
       assembler.output(score, option.score, option_lifetime());
       option.above_threshold = assembler.flag(compare(Op::kGreater, score, threshold));
-      option.suspect = !score->range.finite();
+      option.suspect = option.suspect || !score->range.finite();
     }
   }
 
   void weigh_options(Assembler& assembler, bool external) {
     for (Option& option : code_.options) {
-      if ((option.answer_column != kNone) != external) continue;
-      const Term relief =
-          external ? compiler_.each(formulas::relief_of_change, option.action, option.drive,
-                                    compiler_.graph().column(option.answer_column,
-                                                             Range::between(-kLargest, kLargest),
-                                                             kByState | kByAnswers))
-                   : compiler_.each(formulas::relief, option.action, option.drive);
-      assembler.output(relief, option.relief, option_lifetime());
-      option.relieves = assembler.flag(compare(Op::kGreater, relief, 0.0));
-      option.suspect = option.suspect || !relief->range.finite();
+      if (option.is_forced() || (option.answer_column != kNone) != external) continue;
+      const Term gained = compiler_.each(
+          [&](Lowerer& lowerer) { return relief(lowerer, option.action, option.drive); });
+      assembler.output(gained, option.relief, option_lifetime());
+      option.relieves = assembler.flag(compare(Op::kGreater, gained, 0.0));
+      option.suspect = option.suspect || !gained->range.finite();
     }
   }
 
   void effects(Assembler& assembler, int action, Timing timing, std::vector<Effect>& list) {
-    const std::vector<int>& levels = compiler_.fields().entries(action, timing);
-    list.reserve(levels.size());
-    for (const int level : levels) {
-      const Level& named = catalog_.levels[level];
-      const Term amount = change_in_store(compiler_, action, timing, level);
-      const bool may_cost = timing == kOnStart && may_be_a_cost(named, amount);
-      list.push_back({named.store,
-                      named.is_stock(),
-                      may_cost,
-                      {},
-                      compiler_.fields().entry_path(action, timing, level)});
-      assembler.output(amount, list.back().amount, kKept);
-    }
+    compile_effects(compiler_, assembler,
+                    path_of(catalog_.action_name(action), kTimingFields.at(timing)),
+                    timing == kOnStart, list);
   }
 
   void detail(Assembler& assembler, int action) {
@@ -226,11 +266,35 @@ class StepCompiler {
   const Catalog& catalog_;
   Layout& layout_;
   StepCode& code_;
+  /// By drive and action.
+  std::map<std::pair<int, int>, int> answer_columns_;
+  /// By type and action.
+  std::map<std::pair<int, int>, Term> gains_;
 };
 
 }  // namespace
 
-StepCode::StepCode(Compiler& compiler) : actions(compiler.catalog().action_count()) {
+void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,
+                     bool takes_costs, std::vector<Effect>& list) {
+  const std::vector<int>& levels = compiler.fields().entries(table);
+  list.reserve(levels.size());
+  for (const int level : levels) {
+    const Level& named = compiler.catalog().levels[level];
+    const Term amount = change_in_store(compiler, table, named);
+    list.push_back({named.store,
+                    named.is_stock(),
+                    takes_costs && may_be_a_cost(named, amount),
+                    {},
+                    table + "." + named.name});
+    assembler.output(amount, list.back().amount, kKept);
+  }
+}
+
+StepCode::StepCode(Compiler& compiler)
+    : actions(compiler.catalog().action_count()),
+      scores_late(compiler.catalog().has_external &&
+                  compiler.catalog().spec.decider.scoring == Scoring::kMood),
+      mortal(compiler.mortal()) {
   Layout layout;
   layout.columns = compiler.catalog().columns.count;
   layout.words = compiler.catalog().columns.words;
@@ -240,6 +304,7 @@ StepCode::StepCode(Compiler& compiler) : actions(compiler.catalog().action_count
   phases.compile_decision();
   compile_advance(compiler, layout, *this);
   phases.compile_finish();
+  compile_happen(compiler, layout, *this);
   blueprint = Blueprint(compiler.graph(), std::move(layout));
 }
 
@@ -249,7 +314,10 @@ std::vector<std::vector<int>> suppliers_by_store(Compiler& compiler) {
   for (int action = 0; action < catalog.action_count(); ++action) {
     for (const int level : compiler.fields().entries(action, kOnStart)) {
       const Level& named = catalog.levels[level];
-      if (may_be_a_cost(named, change_in_store(compiler, action, kOnStart, level))) {
+      if (may_be_a_cost(
+              named,
+              change_in_store(compiler, path_of(catalog.action_name(action), &Action::on_start),
+                              named))) {
         paid_from[named.store] = true;
       }
     }

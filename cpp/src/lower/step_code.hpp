@@ -4,11 +4,12 @@
 #include <vector>
 
 #include "lower/compiler.hpp"
+#include "vm/assembler.hpp"
 #include "vm/blueprint.hpp"
 
 namespace needsim::detail {
 
-/// One entry of `on_start`, `on_finish` or `on_interrupt`.
+/// One entry of `on_start`, `on_finish`, `on_interrupt` or an event's `changes`.
 struct Effect {
   int store = 0;
   bool on_stock = false;
@@ -34,13 +35,30 @@ struct ActionCode {
   std::vector<Effect> on_start;
   std::vector<Effect> on_interrupt;
   std::vector<Effect> on_finish;
+  /// `on_interrupt` again, as `stops` computes it.
+  std::vector<Effect> on_stop;
+  /// Its draw under a temperature.
+  Function gumbel;
   /// What external equations are told of it; the amounts are in the slots.
   MappingBatch mapping;
   std::vector<Slot> output_changes;
 };
 
-/// A drive, and an action that might relieve it.
+struct EventCode {
+  /// Its `when`, and its chance for those who have it `by_chance`.
+  Flag holds;
+  Flag by_chance;
+  /// The word in which a step notes whose `when` is to be read again.
+  int retest_word = 0;
+  Slot hours;
+  std::vector<Effect> changes;
+};
+
+/// A drive, and an action that might relieve it. Or an action that might be forced, which counts as
+/// critical while it is.
 struct Option {
+  bool is_forced() const { return drive == kNone; }
+
   int drive = 0;
   int action = 0;
   double priority = 0;
@@ -49,6 +67,7 @@ struct Option {
   Flag relieves;
   Slot score;
   Slot relief;
+  Slot mood_gain;
   /// Whether its score or its relief might not be finite.
   bool suspect = false;
   /// The word in which the decider notes who considers it.
@@ -78,7 +97,7 @@ struct RateCheck {
 struct StepCode {
   explicit StepCode(Compiler& compiler);
 
-  /// Keeps mood and equation drives for the rates that read them.
+  /// Keeps mood, equation drives and `active` for the rates that read them, and who is alive.
   Program hold;
 
   /// The layout's daily columns, which the next group reads from `score` on.
@@ -89,7 +108,7 @@ struct StepCode {
   Program score;
   Program detail;
   Program order;
-  /// Turns external equations' answers into relief.
+  /// Turns external equations' answers into relief and, with `scores_late`, into scores.
   Program weigh;
 
   /// The rates, then the levels' moves.
@@ -100,11 +119,29 @@ struct StepCode {
   Program until;
   Program rewards;
 
+  /// Which events are due, then their amounts.
+  Program tests;
+  Program changes;
+  /// Whose life begins or ends.
+  Program life;
+  /// The `on_interrupt` amounts, outside a decision.
+  Program stops;
+
   std::vector<ActionCode> actions;
-  /// By drive, then by action.
+  std::vector<EventCode> events;
+  /// By drive, then by action; the forced come last.
   std::vector<Option> options;
-  /// For each drive that can be critical.
-  std::vector<std::pair<int, Flag>> alarms;
+  /// For each drive that can be critical and each action that can be forced, with the field's path.
+  std::vector<std::pair<std::string, Flag>> alarms;
+  /// Whether scores need external equations' answers, as mood gains do.
+  bool scores_late = false;
+  /// Whether anybody's temperature may be above 0.
+  bool tempered = false;
+  Slot temperature;
+  /// Whether an agent may be other than alive.
+  bool mortal = false;
+  Flag begins;
+  Flag ends;
   /// Whether some action's availability might be NaN.
   bool suspect_availability = false;
   /// For each store.
@@ -120,6 +157,13 @@ struct StepCode {
 
 /// Fills in `hold`, `rates` and `move`, with their lists.
 void compile_advance(Compiler& compiler, Layout& layout, StepCode& code);
+
+/// Fills in `tests`, `changes`, `life` and `stops`, with their lists.
+void compile_happen(Compiler& compiler, Layout& layout, StepCode& code);
+
+/// Fills `list` with the entries of the table at a path. `takes_costs` holds only of `on_start`.
+void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,
+                     bool takes_costs, std::vector<Effect>& list);
 
 /// For each store that a cost may be paid from, the actions that may add to it.
 std::vector<std::vector<int>> suppliers_by_store(Compiler& compiler);

@@ -10,6 +10,10 @@
 namespace needsim::detail {
 namespace {
 
+constexpr const char* kConditionAdvice =
+    "; a need lies in 0..1 and a drive type in 0..100, and hours through midnight are written as "
+    "between(hour, 22, 6)";
+
 /// The name of a draw for life that is written in the expression itself, or else nothing.
 std::string draw_written_in(const Catalog& catalog, const Expr& expression) {
   std::vector<const Expr*> open = {&expression};
@@ -48,6 +52,11 @@ class TrapFinder {
       check_when(path_of(catalog_.action_name(action), &Action::when));
       check_minutes(path_of(catalog_.action_name(action), &Action::minutes));
     }
+    for (const Event& event : catalog_.spec.events) check_event(event.name);
+    const std::string begins = path_of(&ModelSpec::life, &Life::begins);
+    if (holds_for_nobody(begins)) {
+      found_.push_back(begins + ": can never hold, so nobody ever lives" + kConditionAdvice);
+    }
     return std::move(found_);
   }
 
@@ -55,9 +64,8 @@ class TrapFinder {
   /// Mood and equation drives stand still within a step, whatever they read.
   Lowerer::View in_a_step() {
     Lowerer::View view;
-    view.held = [this](int held) {
-      return compiler_.graph().column(catalog_.columns.first("held") + held,
-                                      Range::between(-kLargest, kLargest), kByState);
+    view.held = [this](const Lowerer::Held& held) {
+      return compiler_.graph().column(held.column, Range::between(-kLargest, kLargest), kByState);
     };
     return view;
   }
@@ -104,12 +112,33 @@ class TrapFinder {
                      "cost, or raise its " + (named.is_stock() ? "capacity" : "max"));
   }
 
+  /// Whether all have the field, and it is sure to be 0.
+  bool holds_for_nobody(const std::string& path) const {
+    return std::ranges::all_of(types_, [&](const auto& type) {
+      const std::optional<Term> condition = type->optional_field(path);
+      return condition && never_holds(*condition);
+    });
+  }
+
   void check_when(const std::string& path) {
-    if (std::ranges::all_of(types_,
-                            [&](const auto& type) { return never_holds(type->field(path)); })) {
-      found_.push_back(path + ": can never hold, so the action can never start; a need lies in " +
-                       "0..1 and a drive type in 0..100, and hours through midnight are written " +
-                       "as between(hour, 22, 6)");
+    if (!holds_for_nobody(path)) return;
+    found_.push_back(path + ": can never hold, so the action can never start" + kConditionAdvice);
+  }
+
+  void check_event(const std::string& name) {
+    if (const std::string when = path_of(name, &Event::when); holds_for_nobody(when)) {
+      found_.push_back(when + ": can never hold, so the event can never fire" + kConditionAdvice);
+    }
+    if (const std::string rate = path_of(name, &Event::per_hour); holds_for_nobody(rate)) {
+      found_.push_back(rate +
+                       ": is always 0, so the event can never fire; give it a rate, such as 1 / 24 "
+                       "for once a day");
+    }
+    const std::string hours = path_of(name, &Event::hours);
+    if (holds_for_nobody(hours) && !holds_for_nobody(path_of(name, &Event::mood))) {
+      found_.push_back(hours +
+                       ": is 0, so the event is never active and its mood does nothing; give the "
+                       "game hours for which it is felt");
     }
   }
 

@@ -10,4 +10,7 @@ namespace needsim::detail {
 /// A warning for each field that is allowed, but does something other than it seems to.
 std::vector<std::string> traps_in_fields(Compiler& compiler);
 
+/// Under mood scoring, warnings of a threshold that an action's gain, or any, cannot pass.
+std::vector<std::string> unreachable_thresholds(Compiler& compiler);
+
 }  // namespace needsim::detail

@@ -23,8 +23,7 @@ class Inspector {
 
   /// An external equation is not called, so any action with an effect might relieve it.
   bool relieves(int action, int drive) {
-    const Level& level = catalog_.levels[drive];
-    if (level.equation != kNone && catalog_.equations[level.equation].external) return true;
+    if (catalog_.is_external(drive)) return true;
     return may_be_positive(
         compiler_.each([&](Lowerer& lowerer) { return formulas::relief(lowerer, action, drive); }));
   }
@@ -52,7 +51,21 @@ class Inspector {
     return false;
   }
 
-  std::vector<std::string> traps() { return traps_in_fields(compiler_); }
+  std::vector<std::string> traps() {
+    std::vector<std::string> found = traps_in_fields(compiler_);
+    std::ranges::move(unreachable_thresholds(compiler_), std::back_inserter(found));
+    return found;
+  }
+
+  bool may_be_forced(int action) { return !compiler_.each(formulas::forced, action).is(0); }
+
+  /// Whether some event changes a store.
+  bool is_changed_by_events(int store) const {
+    return std::ranges::any_of(catalog_.spec.events, [&](const Event& event) {
+      return std::ranges::any_of(compiler_.fields().entries(path_of(event.name, &Event::changes)),
+                                 [&](int level) { return catalog_.levels[level].store == store; });
+    });
+  }
 
   bool watches_external(const EquationDrive& equation) {
     const std::string path =
@@ -116,6 +129,7 @@ class Inspector {
 
   /// Whether anything can move a store in `direction` while the action runs.
   bool drifts(int action, int store, double direction) {
+    if (is_changed_by_events(store)) return true;
     const std::vector<int>& replaced = compiler_.fields().entries(action, kRates);
     for (int level = 0; std::cmp_less(level, catalog_.levels.size()); ++level) {
       const Level& named = catalog_.levels[level];
@@ -161,8 +175,10 @@ std::vector<std::string> Model::warnings() const {
     for (int action = 0; action < catalog.action_count(); ++action) {
       if (inspector.relieves(action, drive)) relieved = relieves_something[action] = true;
     }
-    if (relieved || inspector.is_relieved_through_a_rate(drive)) continue;
     const Level& level = catalog.levels[drive];
+    if (relieved || inspector.is_relieved_through_a_rate(drive) ||
+        inspector.is_changed_by_events(level.store))
+      continue;
     const char* remedy = level.equation != kNone            ? "raises what its equation reads"
                          : level.kind == Level::Kind::kNeed ? "raises it"
                                                             : "lowers it";
@@ -171,7 +187,8 @@ std::vector<std::string> Model::warnings() const {
   }
   for (int action = 0; action < catalog.action_count(); ++action) {
     const std::string& name = catalog.action_name(action);
-    if (!relieves_something[action] && !inspector.supplies_a_cost(action)) {
+    if (!relieves_something[action] && !inspector.supplies_a_cost(action) &&
+        !inspector.may_be_forced(action)) {
       found.push_back(name + ": this action relieves nothing and supplies nothing, so no agent " +
                       "will choose it; check the signs in its rates, on_start and on_finish");
     }

@@ -29,7 +29,8 @@ constexpr std::array kSuffixes = {".mean",
                                   ".first",
                                   ".hours_per_day",
                                   ".starts_per_day",
-                                  ".refused_hours_per_day"};
+                                  ".refused_hours_per_day",
+                                  ".times_per_day"};
 
 std::vector<Metric> all_metrics(const Catalog& catalog, const std::vector<Sampled>& sampled) {
   using enum Metric::Kind;
@@ -48,6 +49,9 @@ std::vector<Metric> all_metrics(const Catalog& catalog, const std::vector<Sample
     add(catalog.action_name(action), action, kHours, kRefusedHours);
   }
   add("idle", kNone, kHours, kHours);
+  for (int event = 0; event < catalog.event_count(); ++event) {
+    add(catalog.spec.events[event].name, catalog.action_count() + event, kTimes, kTimes);
+  }
   return metrics;
 }
 
@@ -60,6 +64,10 @@ std::vector<Sampled> list_sampled(const Catalog& catalog, const RunOptions& opti
     sampled.push_back({level.name, {}, level.is_stock() ? kStock : kOfAgent});
   }
   sampled.push_back({"mood", {}, kOfAgent});
+  if (!catalog.find_level("alive") &&
+      std::ranges::count(options.measures, "alive", &Table::value_type::first) == 0) {
+    sampled.push_back({"alive", {}, kAlive});
+  }
   for (const auto& [name, expression] : options.measures) {
     check_name(name, "measure");
     if (std::ranges::find(sampled, name, &Sampled::name) != sampled.end()) {
@@ -77,16 +85,25 @@ std::vector<Sampled> lower_sampled(Compiler& compiler, const RunOptions& options
   for (Sampled& each : sampled) {
     const bool is_measure = each.kind == Sampled::Kind::kMeasure;
     const Expr expression = is_measure ? (measure++)->second : Expr::name(each.name);
-    each.term = compiler.each(
-        [&](Lowerer& lowerer) { return lowerer.expression(expression, "measures." + each.name); });
+    each.term = compiler.each([&](Lowerer& lowerer) {
+      return each.kind == Sampled::Kind::kAlive
+                 ? lowerer.alive()
+                 : lowerer.expression(expression, "measures." + each.name);
+    });
   }
   return sampled;
 }
 
 std::vector<Metric> select_metrics(const Catalog& catalog, const std::vector<Sampled>& sampled,
-                                   const RunOptions& options) {
+                                   const RunOptions& options, bool has_life) {
   std::vector<Metric> all = all_metrics(catalog, sampled);
-  if (!options.metrics) return all;
+  if (!options.metrics) {
+    std::erase_if(all, [&](const Metric& metric) {
+      return !has_life && !metric.of_action() &&
+             sampled[metric.subject].kind == Sampled::Kind::kAlive;
+    });
+    return all;
+  }
   std::vector<Metric> chosen;
   for (const std::string& name : *options.metrics) {
     const auto found = std::ranges::find(all, name, &Metric::name);

@@ -24,10 +24,16 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
   const Catalog& catalog = scenario.catalog();
   std::vector<Term> terms;
   for (const Sampled& each : sampled) {
+    const bool mortal = scenario.compiled->step.mortal;
+    if (each.kind == Sampled::Kind::kAlive && !mortal) continue;
     history_.names.push_back(each.name);
-    terms.push_back(each.term);
+    Graph& graph = *each.term.graph;
+    terms.push_back(mortal && each.needs_life()
+                        ? select(alive_term(graph), each.term, graph.constant(kNaN))
+                        : each.term);
   }
   history_.series.resize(0, static_cast<Eigen::Index>(history_.names.size()));
+  history_.lives.resize(0, 2);
   if (rows_.empty()) return;
   series_ = Query(terms);
   if (rows_.front() < 0 || rows_.back() >= scenario.population->rows() ||
@@ -50,6 +56,7 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
   for (const Episode& episode : by_row(*scenario.population, state.interrupted)) {
     if (steps > 0 && std::ranges::binary_search(rows_, episode.row)) episodes_.push_back(episode);
   }
+  note_lives(*state.columns);
   history_.times.reserve(samples);
   history_.times.push_back(hours_at(catalog, start_));
   for (std::int64_t sample = 1; sample <= regular; ++sample) {
@@ -58,6 +65,18 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
   if (samples_end_) history_.times.push_back(hours_at(catalog, end));
   history_.series.resize(samples * std::ssize(rows_), history_.series.cols());
   history_.actions.resize(history_.series.rows());
+}
+
+void Recorder::note_lives(const ColumnStore& columns) {
+  const std::span<const std::int64_t> rows = rows_if(scenario_.population->agents() > 0);
+  history_.lives.resize(std::ssize(rows), 2);
+  for (Eigen::Index place = 0; place < history_.lives.rows(); ++place) {
+    const std::int64_t slot = columns.slot(Scope::kAgent, rows[place]);
+    const bool is_gone = columns.wholes("gone")(slot) != 0;
+    history_.lives(place, 0) =
+        is_gone || columns.wholes("living")(slot) != 0 ? -kInfinity : kInfinity;
+    history_.lives(place, 1) = is_gone ? -kInfinity : kInfinity;
+  }
 }
 
 void Recorder::find_lanes(Tile& tile) const {
@@ -119,11 +138,24 @@ void Recorder::finish(const StoredState& state, Result& result) {
   for (const std::int64_t row : rows_if(scenario_.population->agents() > 0)) {
     const std::int64_t slot = columns.slot(Scope::kAgent, row);
     if (columns.wholes("running")(slot) == 0) continue;
-    episodes_.push_back({row, columns.reals("started_minutes")(slot) / 60, end,
-                         columns.wholes("action")(slot), columns.wholes("drive")(slot),
-                         Outcome::kRunning});
+    episodes_.push_back(
+        {row, columns.reals("started_minutes")(slot) / 60, end, columns.wholes("action")(slot),
+         episode_drive(columns.wholes("drive")(slot), columns.wholes("urgent")(slot) != 0),
+         Outcome::kRunning});
   }
   std::ranges::stable_sort(episodes_, {}, &Episode::row);
+  const int actions = scenario_.catalog().action_count();
+  std::erase_if(episodes_, [&](const Episode& episode) {
+    if (episode.action == kNone) {
+      const auto place = std::ranges::lower_bound(rows_, episode.row) - rows_.begin();
+      history_.lives(place, episode.outcome == Outcome::kRunning ? 0 : 1) = episode.end;
+      return true;
+    }
+    if (episode.action < actions) return false;
+    result.events.push_back(
+        {episode.row, episode.end, static_cast<std::int16_t>(episode.action - actions)});
+    return true;
+  });
   result.history = std::move(history_);
   result.episodes = std::move(episodes_);
 }

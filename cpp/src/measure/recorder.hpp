@@ -45,6 +45,7 @@ class Recorder {
   std::span<const std::int64_t> rows_if(bool wanted) const {
     return std::span(rows_).first(wanted ? rows_.size() : 0);
   }
+  void note_lives(const ColumnStore& columns);
   void find_lanes(Tile& tile) const;
   void write(Tile& tile, std::int64_t sample);
   void write_shown(Tile& tile, std::int64_t sample);

@@ -27,33 +27,37 @@ SeriesTotals::SeriesTotals(const Scenario& scenario, const RunOptions& options,
   groups_ = most + 1;
 }
 
-void SeriesTotals::compile(Compiler& compiler, const std::vector<Sampled>& sampled, Layout& layout,
-                           Assembler& assembler) {
+void SeriesTotals::compile(Compiler& compiler, const std::vector<Sampled>& sampled, Term counted,
+                           Layout& layout, Assembler& assembler) {
   const Catalog& catalog = compiler.catalog();
   Graph& graph = compiler.graph();
   std::vector<Sampled> summed;
-  std::ranges::copy_if(sampled, std::back_inserter(summed),
-                       [](const Sampled& each) { return each.kind != Sampled::Kind::kStock; });
+  std::ranges::copy_if(sampled, std::back_inserter(summed), [&](const Sampled& each) {
+    return each.kind == Sampled::Kind::kAlive ? compiler.mortal() : each.needs_life();
+  });
   const Term action = index_column(graph, SingleColumn("action").place, kByState);
   for (int index = 0; index < catalog.action_count(); ++index) {
     summed.push_back({catalog.action_name(index) + ".share", compare(Op::kEqual, action, index)});
   }
   summed.push_back({"idle.share", compare(Op::kEqual, action, kNone)});
   summed.push_back({"agent.hours", graph.constant(1)});
-  const auto counted_steps = static_cast<int>(summed.size()) - 1;
+  hours_ = static_cast<int>(summed.size()) - 1;
+  if (compiler.mortal()) summed.push_back({"", graph.constant(1), Sampled::Kind::kAlive});
 
-  for (const Sampled& each : summed) sums_.push_back({each.name, counted_steps});
+  for (const Sampled& each : summed)
+    sums_.push_back({each.name, each.needs_life() ? hours_ : hours_ + 1});
   first_column_ = std::exchange(layout.columns, layout.columns + width());
   int column = first_column_;
   for (const Sampled& each : summed) {
     const Term total = graph.column(column, Range::between(-kInfinity, kInfinity), kByState);
-    assembler.assign(column++, each.term + total);
+    assembler.assign(
+        column++,
+        (each.needs_life() ? select(counted, each.term, graph.constant(0)) : each.term) + total);
   }
 }
 
 double SeriesTotals::bytes() const {
-  return 8 * static_cast<double>(bins.stretches() + bins.count()) * static_cast<double>(cells()) *
-         width();
+  return 8 * static_cast<double>(bins.stretches()) * static_cast<double>(cells()) * width();
 }
 
 void SeriesTotals::clear_lanes(Tile& tile) const {
@@ -92,15 +96,18 @@ void SeriesTotals::open(Tile& tile) const {
 void SeriesTotals::end_stretch(Tile& tile) const {
   BinnedSums& binned = tile.ledger.binned;
   const BinnedSums::Member* first = binned.members.data();
+  const int columns = width();
+  binned.sums.resize(binned.sums.size() + (binned.cells.size() * columns));
+  double* out = binned.sums.data() + (binned.stretches * std::ssize(binned.cells) * columns);
   for (const auto& [cell, count] : binned.cells) {
-    for (int column = 0; column < width(); column += kAbreast) {
+    for (int column = 0; column < columns; column += kAbreast) {
       std::array<double, kAbreast> sums{};
       for (const BinnedSums::Member& member : std::span(first, count)) {
         for (int at = 0; at < kAbreast; ++at) {
           sums[at] += member.weight * member.columns[column_offset(column + at)];
         }
       }
-      binned.sums.insert(binned.sums.end(), sums.begin(), sums.end());
+      for (const double sum : sums) *out++ = sum;
     }
     first += count;
   }
@@ -125,15 +132,15 @@ void SeriesTotals::include(const BinnedSums& part) {
   const double* sum = part.sums.data();
   for (std::int64_t stretch = 0; stretch < part.stretches; ++stretch) {
     for (const auto& [cell, count] : part.cells) {
-      double* const totals =
-          &totals_[(((part.first_stretch + stretch) * cells()) + cell) * width()];
-      for (int column = 0; column < width(); ++column) totals[column] += *sum++;
+      const std::int64_t row = ((part.first_stretch + stretch) * cells()) + cell;
+      for (int column = 0; column < totals_.cols(); ++column) totals_(row, column) += sum[column];
+      sum += width();
     }
   }
   next_position_ = (next_position_ + part.lanes) % scenario_.population->rows();
 }
 
-Series SeriesTotals::finish() const {
+Series SeriesTotals::finish() {
   const Catalog& catalog = scenario_.catalog();
   Series series{.groups = groups_};
   for (std::int64_t bin = 0; bin < bins.count(); ++bin) {
@@ -142,26 +149,22 @@ Series SeriesTotals::finish() const {
     series.days.push_back(static_cast<std::int64_t>(minutes / 1440));
     series.hours.push_back(std::fmod(minutes, 1440) / 60);
   }
-  Eigen::MatrixXd& values = series.values;
-  values.setZero(bins.count() * cells(), std::ssize(sums_));
-  const double* total = totals_.data();
-  for (std::int64_t stretch = 0; stretch < bins.stretches(); ++stretch) {
-    const std::int64_t first_row = bins.bin_of(stretch) * cells();
-    for (std::int64_t cell = 0; cell < cells(); ++cell, total += width()) {
-      for (int column = 0; column < values.cols(); ++column) {
-        values(first_row + cell, column) += total[column];
-      }
-    }
+  // A bin's stretches are added up in place, as no bin comes later than its first stretch.
+  for (std::int64_t stretch = 1; stretch < bins.stretches(); ++stretch) {
+    const std::int64_t bin = bins.bin_of(stretch);
+    if (bin == stretch) continue;
+    auto whole = totals_.middleRows(bin * cells(), cells());
+    if (bin != bins.bin_of(stretch - 1)) whole.setZero();
+    whole += totals_.middleRows(stretch * cells(), cells());
   }
-  for (int column = 0; column < values.cols(); ++column) {
-    const Sum& sum = sums_[column];
-    series.names.push_back(sum.name);
-    if (sum.divisor == column) {
-      values.col(column) = values.col(column) * 24 / catalog.steps_per_day;
-    } else {
-      values.col(column).array() /= values.col(sum.divisor).array();
-    }
+  for (int column = 0; column < hours_; ++column) {
+    totals_.col(column).array() /= totals_.col(sums_[column].divisor).array();
+    series.names.push_back(sums_[column].name);
   }
+  totals_.col(hours_) = totals_.col(hours_) * 24 / catalog.steps_per_day;
+  series.names.push_back(sums_[hours_].name);
+  totals_.conservativeResize(bins.count() * cells(), hours_ + 1);
+  series.values = std::move(totals_);
   return series;
 }
 

@@ -23,11 +23,11 @@ class SeriesTotals {
   SeriesTotals(const Scenario& scenario, const RunOptions& options, std::int64_t first_step,
                std::int64_t steps);
 
-  /// Takes columns for the lanes' sums, and adds each step to them.
-  void compile(Compiler& compiler, const std::vector<Sampled>& sampled, Layout& layout,
-               Assembler& assembler);
+  /// Takes columns for the lanes' sums, and adds to them each step that is `counted`.
+  void compile(Compiler& compiler, const std::vector<Sampled>& sampled, Term counted,
+               Layout& layout, Assembler& assembler);
   double bytes() const;
-  void allocate() { totals_.assign(bins.stretches() * cells() * width(), 0); }
+  void allocate() { totals_.setZero(bins.stretches() * cells(), std::ssize(sums_)); }
 
   /// Any thread may call these three, each for its own tile. A slice must end with a stretch.
   void open(Tile& tile) const;
@@ -36,7 +36,7 @@ class SeriesTotals {
   }
   void close(Tile& tile);
 
-  Series finish() const;
+  Series finish();
 
   const Bins bins;
 
@@ -62,11 +62,12 @@ class SeriesTotals {
   const Scenario& scenario_;
   const RunOptions& options_;
   std::int64_t groups_ = 1;
-  /// Each comes before its divisor.
+  /// The means' sums; at `hours_` the steps that count; and all steps, if those can be more.
   std::vector<Sum> sums_;
+  int hours_ = 0;
   int first_column_ = 0;
-  /// By stretch, world, group and sum.
-  std::vector<double> totals_;
+  /// (stretches * worlds * groups, sums).
+  Eigen::MatrixXd totals_;
 
   std::mutex mutex_;
   /// The position of the next tile to be added, and the later ones that wait for it.

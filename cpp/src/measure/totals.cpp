@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "lower/formulas.hpp"
 #include "state/stage.hpp"
 #include "vm/assembler.hpp"
 
@@ -21,6 +22,8 @@ Term accumulate(Metric::Kind kind, Term total, Term series) {
       return graph.operation(Op::kMin, series, total);
     case kMax:
       return graph.operation(Op::kMax, series, total);
+    case kLast:
+      return series;
     case kEver:
       return graph.operation(Op::kMax, truth(series), total);
     default:
@@ -41,11 +44,12 @@ MetricTotals::MetricTotals(const Scenario& scenario, const RunOptions& options,
     : scenario_(scenario),
       compiler_(scenario.compiled->extend()),
       sampled_(lower_sampled(*compiler_, options)),
-      metrics_(select_metrics(scenario.catalog(), sampled_, options)),
+      metrics_(select_metrics(scenario.catalog(), sampled_, options, scenario.compiled->has_life)),
+      mortal_(compiler_->mortal()),
       first_step_(first_step),
       steps_(steps),
       first_column_(scenario.compiled->step.blueprint.layout.columns),
-      counters_(scenario.catalog().action_count() + 1,
+      counters_(scenario.catalog().action_count() + scenario.catalog().event_count() + 1,
                 {spare_column(), spare_column(), spare_column()}) {
   Layout layout = scenario.compiled->step.blueprint.layout;
   layout.columns = spare_column() + 1;
@@ -55,20 +59,34 @@ MetricTotals::MetricTotals(const Scenario& scenario, const RunOptions& options,
   for (std::size_t index = 0; index < metrics_.size(); ++index) {
     const Metric& metric = metrics_[index];
     if (metric.kind == kHours) counters_[metric.subject + 1].steps = column(index);
-    if (metric.kind == kStarts) counters_[metric.subject + 1].starts = column(index);
+    if (metric.kind == kStarts || metric.kind == kTimes)
+      counters_[metric.subject + 1].starts = column(index);
     if (metric.kind == kRefusedHours) counters_[metric.subject + 1].refusals = column(index);
-    if (metric.kind == kLast) lasts.push_back(sampled_[metric.subject].term);
+    if (metric.kind == kLast && !needs_life(metric)) lasts.push_back(sampled_[metric.subject].term);
   }
   last_ = Query(lasts);
 }
 
+/// Whether a metric covers only those of the steps that count, and that may be fewer than all.
+bool MetricTotals::needs_life(const Metric& metric) const {
+  return mortal_ && (metric.of_action() || sampled_[metric.subject].needs_life());
+}
+
 void MetricTotals::compile_totals(Layout& layout, SeriesTotals* series) {
   Assembler assembler(layout, Assembler::Mode::kHoist);
+  Graph& graph = compiler_->graph();
+  const auto total_in = [&](int at) {
+    return graph.column(at, Range::between(-kInfinity, kInfinity), kByState);
+  };
+  const Term counted = mortal_ ? formulas::counted(graph) : graph.constant(1);
+  if (mortal_) assembler.assign(counted_column(), counted + total_in(counted_column()));
   std::set<int> checked;
   const auto check = [&](int subject, const std::string& name) {
     const Term measured = sampled_[subject].term;
     if (measured->range.finite() || !checked.insert(subject).second) return;
-    checks_.push_back({assembler.flag(is_not_finite(measured)), measured.id, name});
+    checks_.push_back(
+        {assembler.flag(mortal_ ? both(counted, is_not_finite(measured)) : is_not_finite(measured)),
+         measured.id, name});
   };
   for (std::size_t index = 0; index < metrics_.size(); ++index) {
     const Metric& metric = metrics_[index];
@@ -78,18 +96,19 @@ void MetricTotals::compile_totals(Layout& layout, SeriesTotals* series) {
       return index + distance < metrics_.size() && metrics_[index + distance].kind == kind &&
              metrics_[index + distance].subject == metric.subject;
     };
-    if (metric.kind == kMean && follows(1, kMin) && follows(2, kMax)) {
+    if (const Term total = total_in(column(index)); needs_life(metric)) {
+      assembler.assign(column(index),
+                       select(counted, accumulate(metric.kind, total, measured), total));
+    } else if (metric.kind == kMean && follows(1, kMin) && follows(2, kMax)) {
       assembler.tally(column(index), measured);
       index += 2;
     } else if (metric.kind != kLast) {
-      const Term total =
-          compiler_->graph().column(column(index), Range::between(-kInfinity, kInfinity), kByState);
       assembler.assign(column(index), accumulate(metric.kind, total, measured));
     }
     check(metric.subject, "the metric " + metric.name);
   }
   if (series != nullptr) {
-    series->compile(*compiler_, sampled_, layout, assembler);
+    series->compile(*compiler_, sampled_, counted, layout, assembler);
     for (int subject = 0; std::cmp_less(subject, sampled_.size()); ++subject) {
       check(subject, "the series of " + sampled_[subject].name);
     }
@@ -112,7 +131,9 @@ void MetricTotals::open(Tile& tile) const {
     const std::int64_t* const rows = tile.rows(block);
     for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
       double* const totals = &block.at(column(index), 0);
-      if (is_first) std::fill_n(totals, block.lanes, initial_total(metrics_[index].kind));
+      if (is_first)
+        std::fill_n(totals, block.lanes,
+                    index < std::ssize(metrics_) ? initial_total(metrics_[index].kind) : 0);
       for (int lane = 0; !is_first && lane < block.lanes; ++lane) {
         totals[lane] = summary_(rows[lane], index);
       }
@@ -128,7 +149,8 @@ void MetricTotals::add_step(Tile& tile) const {
                             tile.run(totals_, block);
                             for (const Check& check : checks_) {
                               const LaneMask broken =
-                                  block.words[check.broken.word] & block.flag("living");
+                                  block.words[check.broken.word] &
+                                  (mortal_ ? block.present : block.flag("living"));
                               if (broken != 0)
                                 tile.fault(check.node, block, broken, [&] { return check.name; });
                             }
@@ -141,7 +163,7 @@ void MetricTotals::take_last(Tile& tile) const {
   run_query(tile, last_, [&](const Block& block, const Frame& frame) {
     const Slot* output = last_.outputs.data();
     for (std::size_t index = 0; index < metrics_.size(); ++index) {
-      if (metrics_[index].kind != kLast) continue;
+      if (metrics_[index].kind != kLast || needs_life(metrics_[index])) continue;
       for (int lane = 0; lane < block.lanes; ++lane) {
         block.at(column(index), lane) = output->read(frame, lane);
       }
@@ -170,15 +192,29 @@ void MetricTotals::finish(const std::vector<PendingCount>& pending, Result& resu
     const int counter = count.refused ? counters.refusals : counters.starts;
     if (counter != spare_column()) summary_(count.row, counter - first_column_) += 1;
   }
-  const auto steps = static_cast<double>(steps_);
-  for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
+  const auto all_steps = static_cast<double>(steps_);
+  const Eigen::Index count = std::ssize(metrics_);
+  for (Eigen::Index index = 0; index < count; ++index) {
     const Metric& metric = metrics_[index];
     result.metrics.push_back(metric.name);
     auto totals = summary_.col(index).array();
-    if (metric.kind == kMean) totals /= steps;
-    if (metric.kind == kHours || metric.kind == kRefusedHours) totals = totals * 24 / steps;
-    if (metric.kind == kStarts) totals = totals * scenario_.catalog().steps_per_day / steps;
+    const auto divide_by = [&](const auto& steps) {
+      if (metric.kind == kMean) totals /= steps;
+      if (metric.kind == kHours || metric.kind == kRefusedHours) totals = totals * 24 / steps;
+      if (metric.kind == kStarts || metric.kind == kTimes)
+        totals = totals * scenario_.catalog().steps_per_day / steps;
+    };
+    if (!needs_life(metric)) {
+      divide_by(all_steps);
+      continue;
+    }
+    const auto counted = summary_.col(count).array();
+    // Whoever is not alive shows as idle.
+    if (metric.kind == kHours && metric.subject == kNone) totals -= all_steps - counted;
+    divide_by(counted);
+    totals = (counted > 0).select(totals, kNaN);
   }
+  summary_.conservativeResize(Eigen::NoChange, count);
   result.summary = std::move(summary_);
 }
 

@@ -24,7 +24,9 @@ class MetricTotals {
   const Blueprint& blueprint() const { return blueprint_; }
   const std::vector<Sampled>& sampled() const { return sampled_; }
   std::size_t count() const { return metrics_.size(); }
-  void allocate() { summary_.resize(scenario_.population->rows(), std::ssize(metrics_)); }
+  void allocate() {
+    summary_.resize(scenario_.population->rows(), std::ssize(metrics_) + (mortal_ ? 1 : 0));
+  }
 
   /// Any thread may call these three, each for its own tile.
   void open(Tile& tile) const;
@@ -44,18 +46,22 @@ class MetricTotals {
 
   void compile_totals(Layout& layout, SeriesTotals* series);
   int column(std::size_t metric) const { return first_column_ + static_cast<int>(metric); }
-  int spare_column() const { return column(metrics_.size()); }
+  /// Where agents may not be alive, the summary has this column more: the steps that count.
+  int counted_column() const { return column(metrics_.size()); }
+  int spare_column() const { return counted_column() + 1; }
   void count_open_steps(Tile& tile, double sign) const;
+  bool needs_life(const Metric& metric) const;
   void take_last(Tile& tile) const;
 
   const Scenario& scenario_;
   std::unique_ptr<Compiler> compiler_;
   std::vector<Sampled> sampled_;
   std::vector<Metric> metrics_;
+  bool mortal_;
   std::int64_t first_step_;
   std::int64_t steps_;
   int first_column_;
-  /// The series of each `.last`.
+  /// What each `.last` is of, unless it must be kept step by step.
   Query last_;
   Program totals_;
   std::vector<Check> checks_;

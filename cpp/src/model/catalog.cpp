@@ -93,11 +93,41 @@ Catalog::Catalog(ModelSpec description) : spec(std::move(description)) {
     }
   }
   for (const auto& [name, curve] : spec.curves) curve_names.insert(name);
+  list_events();
   place_columns();
+  place_events();
 }
 
-int Catalog::width_of(Width width) const {
-  switch (width) {
+void Catalog::list_events() {
+  for (const Event& event : spec.events) {
+    if (event.stacks < 1 || event.stacks > kMaxStacks) {
+      throw ModelError(event.name + ".stacks: must lie in 1.." + std::to_string(kMaxStacks) +
+                       ", but is " + std::to_string(event.stacks));
+    }
+    event_indices_[event.name] = static_cast<int>(events.size());
+    events.push_back(
+        {event.scope == EventScope::kAgent ? Scope::kAgent : Scope::kHousehold, event.stacks});
+  }
+}
+
+void Catalog::place_events() {
+  // The next free places, by Scope.
+  std::array<EventPlace, 2> next = {{
+      {Scope::kAgent, 0, columns.first("expiries"), columns.first("last_tests"),
+       columns.first("held_active")},
+      {Scope::kHousehold, 0, columns.first("shared_expiries"), columns.first("shared_tests"),
+       columns.first("shared_active")},
+  }};
+  for (EventPlace& event : events) {
+    EventPlace& free = next.at(static_cast<int>(event.scope));
+    event.first_expiry = std::exchange(free.first_expiry, free.first_expiry + event.stacks);
+    event.last_test_word = free.last_test_word++;
+    event.held_column = free.held_column++;
+  }
+}
+
+int Catalog::width_of(const ColumnKind& kind) const {
+  switch (kind.width) {
     case Width::kOne:
       return 1;
     case Width::kPerAgentStore:
@@ -108,6 +138,13 @@ int Catalog::width_of(Width width) const {
       return action_count();
     case Width::kPerHeld:
       return equation_count() + 1;
+    case Width::kPerEvent:
+      return static_cast<int>(std::ranges::count(events, kind.scope, &EventPlace::scope));
+    case Width::kPerStack:
+      return std::accumulate(events.begin(), events.end(), 0,
+                             [&](int sum, const EventPlace& event) {
+                               return sum + (event.scope == kind.scope ? event.stacks : 0);
+                             });
   }
   return 0;
 }
@@ -117,7 +154,7 @@ void Catalog::place_columns() {
   columns.words = single_place(kColumnKinds, true);
   for (int id = 0; id < kColumnKinds; ++id) {
     const ColumnKind& kind = kColumns.at(id);
-    const int width = columns.widths.at(id) = width_of(kind.width);
+    const int width = columns.widths.at(id) = width_of(kind);
     int& next = kind.is_flag() ? columns.words : columns.count;
     columns.firsts.at(id) = kind.width == Width::kOne ? single_place(id, kind.is_flag())
                                                       : std::exchange(next, next + width);
@@ -131,6 +168,7 @@ void Catalog::check_settings() {
   check_count(drives + spec.attributes.size() + spec.stocks.size(), kMaxLevels,
               "levels (needs, drive types, attributes and stocks)");
   check_count(spec.actions.size(), kMaxActions, "actions");
+  check_count(spec.events.size(), kMaxEvents, "events");
   check_count(spec.agent_types.size(), kMaxAgentTypes, "agent types");
   if (spec.decider.plan_depth < 1 || spec.decider.plan_depth > kMaxPlanDepth) {
     throw ModelError("decider.plan_depth: must lie in 1.." + std::to_string(kMaxPlanDepth) +
@@ -156,7 +194,9 @@ void Catalog::check_names() const {
   shared.add_all(spec.stocks, "stock");
   for (const auto& [name, expression] : spec.parameters) shared.add(name, "parameter");
   for (const auto& [name, expression] : spec.curves) shared.add(name, "curve");
-  Names().add_all(spec.actions, "action");
+  Names doings;
+  doings.add_all(spec.actions, "action");
+  doings.add_all(spec.events, "event");
   Names().add_all(spec.agent_types, "agent type");
 }
 
@@ -235,6 +275,10 @@ std::optional<int> Catalog::find_action(const std::string& name) const {
   return find(action_indices_, name);
 }
 
+std::optional<int> Catalog::find_event(const std::string& name) const {
+  return find(event_indices_, name);
+}
+
 int Catalog::level_index(const std::string& name, const std::string& place) const {
   if (const auto level = find_level(name)) return *level;
   throw ModelError(place + ": unknown level " + quote(name) + suggest(name, level_names()));
@@ -263,5 +307,7 @@ std::vector<int> Catalog::all_types() const {
 std::vector<std::string> Catalog::level_names() const { return names_of(levels); }
 
 std::vector<std::string> Catalog::action_names() const { return names_of(spec.actions); }
+
+std::vector<std::string> Catalog::event_names() const { return names_of(spec.events); }
 
 }  // namespace needsim::detail

@@ -48,6 +48,15 @@ struct EquationDrive {
   bool external = false;
 };
 
+/// Where an event's state lies in a block.
+struct EventPlace {
+  Scope scope = Scope::kAgent;
+  int stacks = 1;
+  int first_expiry = 0;
+  int last_test_word = 0;
+  int held_column = 0;
+};
+
 /// A model's names, resolved to indices and ranges. Its expressions are checked by compiling them.
 struct Catalog {
   /// Throws ModelError for a bad name, a bad fixed field or a limit exceeded.
@@ -55,6 +64,7 @@ struct Catalog {
 
   std::optional<int> find_level(const std::string& name) const;
   std::optional<int> find_action(const std::string& name) const;
+  std::optional<int> find_event(const std::string& name) const;
   bool has_curve(const std::string& name) const { return curve_names.contains(name); }
   /// Throws ModelError, which begins with `place`.
   int level_index(const std::string& name, const std::string& place) const;
@@ -65,16 +75,24 @@ struct Catalog {
   std::vector<int> all_types() const;
   std::vector<std::string> level_names() const;
   std::vector<std::string> action_names() const;
+  std::vector<std::string> event_names() const;
   const std::string& action_name(int action) const { return spec.actions[action].name; }
   const DriveType& drive_type(const EquationDrive& equation) const {
     return spec.drive_types[equation.declared];
   }
   int action_count() const { return static_cast<int>(spec.actions.size()); }
+  int event_count() const { return static_cast<int>(spec.events.size()); }
   int store_count() const { return static_cast<int>(stores.size()); }
   int equation_count() const { return static_cast<int>(equations.size()); }
   int type_count() const { return static_cast<int>(spec.agent_types.size()) + 1; }
   /// Whether the agents of a household affect one another, and so must be stepped together.
-  bool households_share() const { return !spec.stocks.empty(); }
+  bool households_share() const {
+    return !spec.stocks.empty() || columns.width("shared_tests") > 0;
+  }
+  /// Whether a drive's equation is called during a run.
+  bool is_external(int drive) const {
+    return levels[drive].equation != kNone && equations[levels[drive].equation].external;
+  }
   /// The level that a store holds in its own scale.
   const Level& stored(int store) const { return levels[stores[store]]; }
 
@@ -88,6 +106,7 @@ struct Catalog {
   std::vector<int> stores;
   int first_stock = 0;
   std::vector<EquationDrive> equations;
+  std::vector<EventPlace> events;
   std::unordered_set<std::string> curve_names;
   bool has_external = false;
   double steps_per_day = 0;
@@ -98,11 +117,14 @@ struct Catalog {
   void check_names() const;
   void list_levels();
   void link_drive_types();
-  int width_of(Width width) const;
+  void list_events();
+  int width_of(const ColumnKind& kind) const;
   void place_columns();
+  void place_events();
 
   std::unordered_map<std::string, int> level_indices_;
   std::unordered_map<std::string, int> action_indices_;
+  std::unordered_map<std::string, int> event_indices_;
 };
 
 /// Throws ModelError unless `name` is an identifier that is not reserved.

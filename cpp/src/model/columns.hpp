@@ -14,8 +14,16 @@ namespace needsim::detail {
 
 enum class Scope : std::uint8_t { kAgent, kHousehold };
 
-/// How many numbers each agent or household has.
-enum class Width : std::uint8_t { kOne, kPerAgentStore, kPerStock, kPerAction, kPerHeld };
+/// How many numbers each agent or household has. Only the events of its own scope count.
+enum class Width : std::uint8_t {
+  kOne,
+  kPerAgentStore,
+  kPerStock,
+  kPerAction,
+  kPerHeld,
+  kPerEvent,
+  kPerStack
+};
 
 /// What the numbers are, which says how they are stored and which of them are valid.
 enum class Holds : std::uint8_t {
@@ -23,8 +31,12 @@ enum class Holds : std::uint8_t {
   /// Game minutes since the start that are not in the future, and any such minutes.
   kPastMinutes,
   kMinutes,
-  /// An equation drive or mood, or NaN where nothing reads it. It is kept only in mid-step.
+  /// Those at which an occurrence of an event stops being active.
+  kExpiry,
+  /// An equation drive or mood, and a small count; each NaN where nothing reads it. They are kept
+  /// only in mid-step.
   kHeld,
+  kHeldCount,
   // These are whole numbers. An index may be kNone.
   kAction,
   kDrive,
@@ -35,10 +47,12 @@ struct ColumnKind {
   constexpr bool is_whole() const { return holds >= Holds::kAction; }
   /// In a tile a flag is one bit of a word, and anything else a number of a column.
   constexpr bool is_flag() const { return holds == Holds::kFlag; }
-  constexpr bool only_in_mid_step() const { return holds == Holds::kHeld; }
+  constexpr bool only_in_mid_step() const {
+    return holds == Holds::kHeld || holds == Holds::kHeldCount;
+  }
   /// Whether an expression can read it, so that what an equation is shown must hold it.
   constexpr bool is_readable() const {
-    return holds == Holds::kLevel || (is_whole() && !is_flag());
+    return holds == Holds::kLevel || holds == Holds::kExpiry || (is_whole() && !is_flag());
   }
 
   std::string_view name;
@@ -72,8 +86,19 @@ inline constexpr std::array kColumns = std::to_array<ColumnKind>({
   {"ended_minutes",   Scope::kAgent,     Width::kPerAction,     Holds::kPastMinutes, kNever,   1},
   // Each equation drive and then mood, as the decision of the step under way saw them.
   {"held",            Scope::kAgent,     Width::kPerHeld,       Holds::kHeld,        kUnknown, 1},
-  // Only the living decide, and only their faults count.
+  // Only the living decide, and only their faults count. One who is neither is waiting.
   {"living",          Scope::kAgent,     Width::kOne,           Holds::kFlag,        1,        2},
+  {"gone",            Scope::kAgent,     Width::kOne,           Holds::kFlag,        0,        2},
+  // Whether the agent was alive at the start of the step under way.
+  {"counted",         Scope::kAgent,     Width::kOne,           Holds::kHeldCount,   kUnknown, 2},
+  // Each event's occurrences, newest first; whether its `when` held at the last test; and how many
+  // were active as the decision of the step under way saw them.
+  {"expiries",        Scope::kAgent,     Width::kPerStack,      Holds::kExpiry,      kNever,   2},
+  {"last_tests",      Scope::kAgent,     Width::kPerEvent,      Holds::kFlag,        0,        2},
+  {"held_active",     Scope::kAgent,     Width::kPerEvent,      Holds::kHeldCount,   kUnknown, 2},
+  {"shared_expiries", Scope::kHousehold, Width::kPerStack,      Holds::kExpiry,      kNever,   2},
+  {"shared_tests",    Scope::kHousehold, Width::kPerEvent,      Holds::kFlag,        0,        2},
+  {"shared_active",   Scope::kHousehold, Width::kPerEvent,      Holds::kHeldCount,   kUnknown, 2},
 });
 // clang-format on
 inline constexpr int kColumnKinds = kColumns.size();
@@ -88,6 +113,8 @@ enum IdentityColumn : std::uint8_t {
   kHouseholdColumn,
   kHouseholdSizeColumn,
   kTypeColumn,
+  /// The flag "living" as a number, for expressions.
+  kAliveColumn,
   /// The `x` of a sampled curve, or the amount of a shift.
   kArgumentColumn,
   kIdentityColumns,

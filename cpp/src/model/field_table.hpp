@@ -83,15 +83,30 @@ constexpr void field_table(const Row& field) {
   field(&Action::on_finish, "on_finish", {kLive});
   field(&Action::on_interrupt, "on_interrupt", {kLive});
   field(&Action::when, "when", {kLive});
+  field(&Action::forced, "forced", {kLive});
   field(&Action::until, "until", {kLive, kAny, kWithSlack});
   field(&Action::minutes, "minutes", {kLive, kPositive});
   field(&Action::preference, "preference", {kLive});
   field(&Action::cooldown_minutes, "cooldown_minutes", {kTrait, kNonNegative, kMayBeInfinite});
   field(&Action::interruptible, "interruptible", {kTrait});
 
+  field(&Event::when, "when", {kLive, kAny, kWithSlack});
+  field(&Event::changes, "changes", {kLive});
+  field(&Event::scope, "scope", {kFixed});
+  field(&Event::hours, "hours", {kTrait, kNonNegative, kMayBeInfinite});
+  field(&Event::stacks, "stacks", {kFixed});
+  field(&Event::mood, "mood", {kTrait});
+  field(&Event::stack_multiplier, "stack_multiplier", {kTrait});
+  field(&Event::per_hour, "per_hour", {kLive, kNonNegative});
+
+  field(&Life::begins, "begins", {kLive, kAny, kWithSlack});
+  field(&Life::ends, "ends", {kLive, kAny, kWithSlack});
+
   field(&AgentType::overrides, "overrides", {kFixed});
 
   field(&Decider::threshold, "threshold", {kTrait});
+  field(&Decider::scoring, "scoring", {kFixed});
+  field(&Decider::temperature, "temperature", {kTrait, kNonNegative});
   field(&Decider::plan_depth, "plan_depth", {kFixed});
 
   field(&ModelSpec::step_minutes, "step_minutes", {kFixed});
@@ -99,11 +114,13 @@ constexpr void field_table(const Row& field) {
   field(&ModelSpec::parameters, "parameters", {kParameter, kAny, kMayBeInfinite});
   field(&ModelSpec::curves, "curves", {kCurve});
   field(&ModelSpec::decider, "decider", {kFixed});
+  field(&ModelSpec::life, "life", {kFixed});
   field(&ModelSpec::needs, "needs", {kFixed});
   field(&ModelSpec::drive_types, "drive_types", {kFixed});
   field(&ModelSpec::attributes, "attributes", {kFixed});
   field(&ModelSpec::stocks, "stocks", {kFixed});
   field(&ModelSpec::actions, "actions", {kFixed});
+  field(&ModelSpec::events, "events", {kFixed});
   field(&ModelSpec::agent_types, "agent_types", {kFixed});
 }
 

@@ -58,6 +58,9 @@ void Fields::declare(const Item& item, const std::string& prefix, int level) {
   for_each_field(item, [&]<class Value>(const Value& value, const char* name, FieldKind kind) {
     const std::string path = prefix + name;
     kind.level = level;
+    if constexpr (std::is_same_v<Item, Event>) {
+      if (item.scope == EventScope::kHousehold) kind.marks |= FieldKind::kOfHousehold;
+    }
     if constexpr (std::is_convertible_v<Value, std::optional<Expr>>) {
       const std::optional<Expr>& given = value;
       if (given || !kind.is(FieldKind::kOnlyIfGiven)) install(fields, path, kind, given);
@@ -90,7 +93,7 @@ void Fields::declare_table(const Table& table, const std::string& path, const Fi
     if (!declare_entry(*by_type_[0], path, catalog_.level_index(name, entry))) {
       throw ModelError(entry + ": is given twice; keep one");
     }
-    install(*by_type_[0], entry, kind, amount);
+    install(*by_type_[0], entry, by_type_[0]->at(entry).kind, amount);
   }
 }
 
@@ -105,7 +108,10 @@ bool Fields::declare_entry(FieldsByPath& fields, const std::string& table, int l
   if (kind.is(FieldKind::kNoStocks) && named.is_stock()) {
     throw ModelError(path + ": an action's rates cannot name a stock; use on_start or on_finish");
   }
-  fields.try_emplace(path, Field{kind});
+  Field entry{kind};
+  // What a household's event does to an agent's own level is that agent's affair.
+  if (!named.is_stock()) entry.kind.marks &= ~unsigned{FieldKind::kOfHousehold};
+  fields.try_emplace(path, std::move(entry));
   if (std::ranges::find(levels, level) != levels.end()) return false;
   levels.push_back(level);
   return true;
@@ -145,6 +151,18 @@ void Fields::install(FieldsByPath& fields, const std::string& path, FieldKind ki
 std::string Fields::entry_path(int action, Timing timing, int level) const {
   return path_of(catalog_.action_name(action), kTimingFields.at(timing)) + "." +
          catalog_.levels[level].name;
+}
+
+bool Fields::has_life() const {
+  return std::ranges::any_of(by_type_, [](const auto& fields) {
+    const auto differs = [&](FieldName name, bool usual) {
+      const Field& field = fields->at(path_of(&ModelSpec::life, name));
+      return field.by_agent || field.by_world || !field.expression ||
+             (*field.expression)->kind != Expr::Kind::kNumber ||
+             ((*field.expression)->number != 0) != usual;
+    };
+    return differs(&Life::begins, true) || differs(&Life::ends, false);
+  });
 }
 
 std::vector<std::string> paths_of(const FieldsByPath& fields) {

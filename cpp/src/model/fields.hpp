@@ -68,6 +68,9 @@ class Fields {
   }
   std::string entry_path(int action, Timing timing, int level) const;
 
+  /// Whether `life` is other than its default for anybody.
+  bool has_life() const;
+
   /// The places, ascending, of the overrides that no later ones have wholly replaced.
   std::vector<int> standing_overrides() const;
 

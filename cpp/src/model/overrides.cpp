@@ -89,9 +89,9 @@ void check_override(const FieldKind& kind, const Location& location, const Overr
     refuse("is fixed, so it cannot be overridden; change it with Model.replace");
   }
   if (location.type != 0 && kind.is(FieldKind::kOfHousehold)) {
-    refuse(
-        "belongs to a household, so an agent type cannot override it; override it in the "
-        "simulation");
+    refuse(std::string(location.section == "stocks" ? "a stock" : "this event") +
+           " belongs to a household, so an agent type cannot override it; override it in the "
+           "simulation");
   }
   if (!given.numbers) return;
   if (kind.role == FieldKind::Role::kCurve) {

@@ -26,6 +26,7 @@ struct Block {
   Eigen::Map<Eigen::ArrayXd> column(int index) const { return {&at(index, 0), lanes}; }
   LaneMask& flag(SingleFlag kind) const { return words[kind.place]; }
   LaneMask idle() const { return flag("living") & ~flag("running"); }
+  LaneMask waiting() const { return present & ~flag("living") & ~flag("gone"); }
 
   double* columns = nullptr;
   LaneMask* words = nullptr;
@@ -44,6 +45,9 @@ struct Block {
 
   /// May start something in this step.
   LaneMask deciding = 0;
+  /// Picked out for what is done without a decision: an order, a stop, an event or a change of
+  /// life.
+  LaneMask ordered = 0;
   /// Whose episodes are kept, and whose decisions are explained.
   LaneMask recorded = 0;
   LaneMask watched = 0;

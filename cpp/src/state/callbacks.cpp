@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "needsim/errors.hpp"
 #include "state/snapshot.hpp"
 #include "state/stage.hpp"
 
@@ -19,22 +20,46 @@ std::vector<int> lanes_where(Tile& tile, const Mask& mask) {
   return lanes;
 }
 
+/// Puts one external equation's level into those lanes.
+void ask_level(Tile& tile, int index, const std::shared_ptr<Snapshot>& snapshot,
+               const std::vector<int>& lanes) {
+  if (lanes.empty()) return;
+  const Catalog& catalog = tile.catalog;
+  const DriveTypeEquation& equation = *catalog.drive_type(catalog.equations[index]).equation;
+  const AgentBatch agents(snapshot, lanes);
+  const Eigen::ArrayXd levels =
+      equation.require_finite(agents, "get_equation_level", equation.levels(agents));
+  tile.poll_now();  // There is no telling how long that took.
+  for (Eigen::Index position = 0; position < levels.size(); ++position) {
+    tile.lane_at(lanes[position]).at(catalog.columns.equations + index) =
+        clip(levels[position], 0.0, 100.0);
+  }
+}
+
+/// The same for those not alive, for whom an answer that is not finite is no fault, but NaN.
+void ask_level_of_absent(Tile& tile, int index, const std::shared_ptr<Snapshot>& snapshot,
+                         const std::vector<int>& lanes) {
+  try {
+    ask_level(tile, index, snapshot, lanes);
+  } catch (const SimulationError&) {
+    tile.lane_at(lanes[0]).at(tile.catalog.columns.equations + index) = kNaN;
+    if (lanes.size() == 1) return;
+    for (const int lane : lanes) ask_level_of_absent(tile, index, snapshot, {lane});
+  }
+}
+
 /// Brings the levels of external equation drives up to date with the tile's state.
 void ask_levels(Tile& tile) {
-  const Catalog& catalog = tile.catalog;
-  const std::vector<int> lanes =
+  if (tile.scenario.population->agents() == 0) return;
+  const std::vector<int> living =
       lanes_where(tile, [](const Block& block) { return block.flag("living"); });
-  for (int index = 0; index < catalog.equation_count() && !lanes.empty(); ++index) {
-    if (!catalog.equations[index].external) continue;
-    const DriveTypeEquation& equation = *catalog.drive_type(catalog.equations[index]).equation;
-    const AgentBatch agents(std::make_shared<Snapshot>(tile, tile.blocks(), index), lanes);
-    const Eigen::ArrayXd levels =
-        equation.require_finite(agents, "get_equation_level", equation.levels(agents));
-    tile.poll_now();  // There is no telling how long that took.
-    for (Eigen::Index position = 0; position < levels.size(); ++position) {
-      tile.lane_at(lanes[position]).at(catalog.columns.equations + index) =
-          clip(levels[position], 0.0, 100.0);
-    }
+  const std::vector<int> absent =
+      lanes_where(tile, [](const Block& block) { return block.present & ~block.flag("living"); });
+  for (int index = 0; index < tile.catalog.equation_count(); ++index) {
+    if (!tile.catalog.equations[index].external) continue;
+    const auto snapshot = std::make_shared<Snapshot>(tile, tile.blocks(), index);
+    ask_level(tile, index, snapshot, living);
+    ask_level_of_absent(tile, index, snapshot, absent);
   }
 }
 
@@ -49,7 +74,10 @@ void ask_answers(Tile& tile) {
     const ActionCode& action = tile.code.actions[option.action];
     const std::vector<int> lanes = lanes_where(tile, [&](const Block& block) {
       const LaneMask open = block.words[action.available.word] | block.doing[option.action];
-      return (block.deciding & block.words[option.considered_word] & open) | block.watched;
+      // A mood gain needs the answer for every drive, whichever is served.
+      const LaneMask wanting =
+          tile.code.scores_late ? block.present : block.words[option.considered_word];
+      return (block.deciding & wanting & open) | block.watched;
     });
     if (lanes.empty()) continue;
 

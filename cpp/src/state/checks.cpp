@@ -28,9 +28,12 @@ Range valid_range(const Catalog& catalog, int id, int column, double latest_minu
     case Holds::kPastMinutes:
       return Range::between(0, latest_minutes);
     case Holds::kMinutes:
+    case Holds::kExpiry:
       return Range::between(0, kInfinity);
     case Holds::kHeld:
       return {0, column == catalog.equation_count() ? 1.000001 : 100, true};
+    case Holds::kHeldCount:
+      return {0, kMaxStacks, true};
     case Holds::kAction:
       return Range::between(kNone, catalog.action_count() - 1);
     case Holds::kDrive:
@@ -64,10 +67,13 @@ void check_columns(const Scenario& scenario, const ColumnStore& columns, double 
       }
     }
   }
-  require_of_state((columns.get(ColumnId("running").id, 0) == 0 ||
-                    columns.get(ColumnId("action").id, 0) != kNone)
-                       .all(),
+  const auto column = [&](ColumnId kind) { return columns.get(kind.id, 0); };
+  require_of_state((column("running") == 0 || column("action") != kNone).all(),
                    "an agent is running no action");
+  require_of_state((column("running") <= column("living")).all(),
+                   "an agent that is not alive is running an action");
+  require_of_state((column("living") + column("gone") < 2).all(),
+                   "an agent is both living and gone");
 }
 
 }  // namespace
@@ -83,10 +89,10 @@ void check_state(const Scenario& scenario, const StoredState& state) {
   check_columns(scenario, *state.columns, latest);
   const auto is_of_run = [&](std::int64_t key, int action) {
     return key >= 0 && key < scenario.population->worlds() * scenario.population->agents() &&
-           action >= 0 && action < catalog.action_count();
+           action >= 0 && action < catalog.action_count() + catalog.event_count();
   };
   for (const Episode& episode : state.interrupted) {
-    require_of_state(is_of_run(episode.row, episode.action) && episode.drive >= kNone &&
+    require_of_state(is_of_run(episode.row, episode.action) && episode.drive >= kForced &&
                          episode.drive < catalog.drive_count &&
                          episode.outcome == Outcome::kInterrupted && episode.start >= 0 &&
                          episode.end >= episode.start && episode.end <= latest / 60,

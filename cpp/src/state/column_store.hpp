@@ -75,6 +75,8 @@ class ColumnStore {
   /// A number that a whole-number kind cannot hold becomes one that no check passes.
   void set(int id, int column, const Eigen::Ref<const Eigen::ArrayXd>& numbers);
   void fill_initial(int id);
+  /// Whether some agent is not alive.
+  bool has_absent() const { return (get(ColumnId("living").id, 0) == 0).any(); }
 
  private:
   const Catalog* catalog_;

@@ -30,17 +30,23 @@ struct BinnedSums {
   std::vector<double> sums;
 };
 
+/// What an episode shows for the drive that an action serves, given whether that was critical.
+inline std::int16_t episode_drive(int drive, bool urgent) {
+  return static_cast<std::int16_t>(drive == kNone && urgent ? kForced : drive);
+}
+
 /// Where a tile notes starts, refusals, endings and samples. Any of it may be left out.
 struct Ledger {
-  /// Columns that count, for idle and then for each action. What is not wanted goes to a spare
-  /// column, which costs less than a branch that cannot be predicted.
+  /// Columns that count, for idle, each action and then each event. What is not wanted goes to a
+  /// spare column, which costs less than a branch that cannot be predicted.
   struct Counters {
     int steps;
     int starts;
     int refusals;
   };
   const Counters* counters = nullptr;
-  /// The recorded lanes' episodes.
+  /// The recorded lanes' episodes, among which are their events and, under no action, the moments
+  /// at which their lives begin (kRunning) or end.
   std::vector<Episode> episodes;
   /// Without counters, and if `keeps_pending`, the starts and refusals.
   bool keeps_pending = false;

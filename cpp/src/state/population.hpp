@@ -84,6 +84,10 @@ class Population {
   /// The agent that is `place`th in its world's positions.
   std::int64_t agent_at(std::int64_t place) const { return order_.empty() ? place : order_[place]; }
   std::int64_t position_of(std::int64_t row) const;
+  std::int64_t row_at(std::int64_t position) const {
+    const std::int64_t place = position % rows_per_world();
+    return position - place + agent_at(place);
+  }
   /// Ascending, and each once.
   std::vector<std::int64_t> positions_of(std::span<const std::int64_t> rows) const;
   /// Of a household, counted world after world.

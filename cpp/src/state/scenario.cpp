@@ -29,7 +29,14 @@ void Scenario::compile(const Model& model, std::vector<Override> overrides) {
 }
 
 Census Scenario::census() const {
-  return {{population->agents(), population->households()}, population->each_household()};
+  return {
+      {population->agents(), population->households()}, population->each_household(), has_absent};
+}
+
+void Scenario::note_absence(bool any) {
+  has_absent = any;
+  if (!compiled->serves(population->types(), census()))
+    compile(compiled->model, compiled->overrides);
 }
 
 double Scenario::state_bytes() const {

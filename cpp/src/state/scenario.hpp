@@ -16,6 +16,8 @@ struct Scenario {
   void compile(const Model& model, std::vector<Override> overrides);
 
   Census census() const;
+  /// Compiles again, if that is needed for what `has_absent` now is.
+  void note_absence(bool any);
 
   double state_bytes() const;
   /// The memory that running on up to `threads` takes on top of the state, if a block has that
@@ -28,6 +30,8 @@ struct Scenario {
   std::shared_ptr<const CompiledModel> compiled;
   std::shared_ptr<QueryCache> queries;
   std::shared_ptr<Population> population;
+  /// Whether some agent is not alive. It need not be kept up in a model with `life`.
+  bool has_absent = false;
 };
 
 }  // namespace needsim::detail

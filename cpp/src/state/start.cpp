@@ -56,6 +56,7 @@ void start_tile(Tile& tile) {
   tile.load_initial();
   const Query& starts = tile.scenario.compiled->starts;
   const Block& block = tile.blocks()[0];
+  if (tile.scenario.compiled->has_life) block.flag("living") = 0;
   const Frame frame = tile.run(starts, block);
   for (int store = 0; store < tile.catalog.store_count(); ++store) {
     for (int lane = 0; lane < block.lanes; ++lane) {

@@ -11,7 +11,7 @@
 // ModelError for a trait that breaks a rule, or SimulationError for one that is not finite.
 namespace needsim::detail {
 
-/// Everyone at the start.
+/// Everyone at the start. In a model with `life` all are waiting, as newcomers are.
 std::shared_ptr<ColumnStore> initial_columns(const Scenario& scenario);
 
 /// Fills the slots of the last agent of each world and, if it `founds` one, of its household.

@@ -159,6 +159,7 @@ void Tile::derive_masks(Block& block) {
     const Lane lane{block, index};
     const int action = lane.whole("action");
     write_action_columns(lane, action);
+    lane.at(kAliveColumn) = lane.is("living") ? 1 : 0;
     if (lane.is("running")) {
       note_running(lane, action, lane.is("urgent"));
     } else if (action != kNone) {
@@ -191,6 +192,13 @@ void Tile::store(ColumnStore& columns, Scope scope) {
       });
     }
   }
+}
+
+void Tile::set_life(Lane lane, bool begins) {
+  lane.put("living", begins);
+  lane.put("gone", !begins);
+  lane.at(kAliveColumn) = begins ? 1 : 0;
+  fresh = 0;
 }
 
 void Tile::keep_days(int steps) {

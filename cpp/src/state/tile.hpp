@@ -128,6 +128,8 @@ class Tile {
   /// Makes `action` the one that `doing` sees and whose rates apply.
   void show_action(Lane lane, int action);
   void note_running(Lane lane, int action, bool urgent);
+  /// The agent begins to live, or else is gone.
+  void set_life(Lane lane, bool begins);
 
   /// Counts the work done, in instructions on a block, so that `poll` is called every so often.
   void count_work(std::int64_t work) {

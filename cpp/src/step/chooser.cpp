@@ -12,17 +12,17 @@ void Chooser::score(Block& block) {
   block.deciding = 0;
   tile_.run(code.alarm, block);
   for (const auto& alarm : code.alarms) {
-    open |= tile_.test(alarm.second, block, idle | block.yielding, [&] {
-      return path_of(tile_.catalog.levels[alarm.first].name, &Drive::critical);
-    });
+    open |= tile_.test(alarm.second, block, idle | block.yielding, [&] { return alarm.first; });
   }
   if ((open | block.watched) == 0) return;
 
   tile_.run_daily(block);
   tile_.run(code.score, block);
   LaneMask considering = block.watched | (code.suspect_availability ? idle : 0);
+  // Scores that come late may yet pass the threshold.
+  const LaneMask unscored = code.scores_late ? idle : 0;
   for (const Option& option : code.options) {
-    const LaneMask considered = (idle & block.words[option.above_threshold.word]) |
+    const LaneMask considered = unscored | (idle & block.words[option.above_threshold.word]) |
                                 (open & block.words[option.critical.word]);
     block.words[option.considered_word] = considered;
     considering |= considered;
@@ -34,7 +34,7 @@ void Chooser::score(Block& block) {
 /// A busy agent ignores a critical drive that its action serves or relieves.
 void Chooser::drop_covered_drives(Block& block, LaneMask busy) const {
   const std::vector<Option>& options = tile_.code.options;
-  for (auto first = options.begin(); first != options.end();) {
+  for (auto first = options.begin(); first != options.end() && !first->is_forced();) {
     const int drive = first->drive;
     const auto end = std::find_if(first, options.end(),
                                   [&](const Option& option) { return option.drive != drive; });
@@ -63,6 +63,18 @@ void Chooser::check_finite(const Option& option, Lane lane) const {
   tile_.read_finite(option.relief, lane, [&] { return of("the relief of "); });
 }
 
+void Chooser::temper(Lane lane, std::span<Candidate> candidates) const {
+  const double temperature = tile_.read(tile_.code.temperature, lane);
+  if (temperature == 0) return;
+  for (Candidate& candidate : candidates) {
+    double draw = 0;
+    tile_.code.actions[candidate.option->action].gumbel->apply(
+        &lane.at(kWorldIdColumn), &lane.at(kAgentColumn), &tile_.moment()[kStep], &draw, 1,
+        tile_.scenario.population->seed());
+    if (!candidate.option->is_forced()) candidate.rank += temperature * draw;
+  }
+}
+
 /// The agent's options, best first, placed after those of the claims.
 inline std::span<Chooser::Candidate> Chooser::rank(Lane lane, std::size_t open_count) {
   if (candidates_.size() < waiting_ + open_count) candidates_.resize(2 * (waiting_ + open_count));
@@ -75,14 +87,16 @@ inline std::span<Chooser::Candidate> Chooser::rank(Lane lane, std::size_t open_c
   for (Candidate* candidate = first; candidate != end; ++candidate) {
     const Option& option = *candidate->option;
     if (option.suspect) check_finite(option, lane);
-    *candidate = {&option, lane.in(lane.block.words[option.critical.word]),
-                  tile_.read(option.score, lane), tile_.read(option.relief, lane)};
+    const double score = tile_.read(option.score, lane);
+    *candidate = {&option, lane.in(lane.block.words[option.critical.word]), score, score,
+                  tile_.read(option.relief, lane)};
   }
   if (end - first > 1) {
+    if (tile_.code.tempered) temper(lane, {first, end});
     std::sort(first, end, [](const Candidate& a, const Candidate& b) {
       // Options lie in the order of their drives, then of their actions.
-      return std::tie(b.critical, b.score, b.option->priority, b.relief, a.option) <
-             std::tie(a.critical, a.score, a.option->priority, a.relief, b.option);
+      return std::tie(b.critical, b.rank, b.option->priority, b.relief, a.option) <
+             std::tie(a.critical, a.rank, a.option->priority, a.relief, b.option);
     });
   }
   return {first, end};
@@ -90,7 +104,7 @@ inline std::span<Chooser::Candidate> Chooser::rank(Lane lane, std::size_t open_c
 
 /// The action to start for an option's: itself, the first of a plan, or kNone if it is refused.
 inline int Chooser::first_action_for(Lane lane, int goal) {
-  if (!tile_.code.actions[goal].may_cost) return goal;
+  if (!tile_.code.actions[goal].may_cost || lane.in(lane.block.doing[goal])) return goal;
   const auto shortage = effects_.shortage(lane, goal);
   if (!shortage) return goal;
   const std::vector<int>& chain = planner_.plan(lane, goal, *shortage);
@@ -121,6 +135,11 @@ inline void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates)
 void Chooser::choose_among_options(Block& block) {
   const StepCode& code = tile_.code;
   tile_.run(code.weigh, block);
+  for (const Option& option :
+       std::span(code.options).first(code.scores_late ? code.options.size() : 0)) {
+    block.words[option.considered_word] &=
+        block.words[option.above_threshold.word] | block.words[option.critical.word];
+  }
   for (int action = 0; code.suspect_availability && action < std::ssize(code.actions); ++action) {
     available(block, action, block.idle());
   }

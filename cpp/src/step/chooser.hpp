@@ -54,6 +54,8 @@ class Chooser {
     const Option* option;
     bool critical;
     double score;
+    /// The score, with its draw under a temperature.
+    double rank;
     double relief;
   };
 
@@ -73,6 +75,7 @@ class Chooser {
   void drop_covered_drives(Block& block, LaneMask busy) const;
   LaneMask available(const Block& block, int action, LaneMask among) const;
   std::span<Candidate> rank(Lane lane, std::size_t open_count);
+  void temper(Lane lane, std::span<Candidate> candidates) const;
   void check_finite(const Option& option, Lane lane) const;
   void take_waiting_turns();
   void take_turn(Lane lane, std::span<const Candidate> candidates);

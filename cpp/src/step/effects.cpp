@@ -82,11 +82,16 @@ inline void Effects::end(Lane lane, const std::vector<Effect> ActionCode::* effe
   lane.put(block.doing[action], false);
   lane.put(block.lingering, true);
   lane.at(tile_.catalog.columns.first("ended_minutes") + action) = tile_.minutes();
-  if (lane.in(block.recorded)) {
-    tile_.ledger.episodes.push_back({tile_.row(lane.in_tile()), lane.at("started_minutes") / 60,
-                                     tile_.minutes() / 60, static_cast<std::int16_t>(action),
-                                     static_cast<std::int16_t>(lane.whole("drive")), outcome});
-  }
+  if (lane.in(block.recorded))
+    note_episode(lane, lane.at("started_minutes"), action,
+                 episode_drive(lane.whole("drive"), lane.is("urgent")), outcome);
+}
+
+void Effects::note_episode(Lane lane, double start_minutes, int action, int drive,
+                           Outcome outcome) {
+  tile_.ledger.episodes.push_back({tile_.row(lane.in_tile()), start_minutes / 60,
+                                   tile_.minutes() / 60, static_cast<std::int16_t>(action),
+                                   static_cast<std::int16_t>(drive), outcome});
 }
 
 inline void Effects::count(Lane lane, int action, bool refused) {
@@ -123,6 +128,41 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
 
 void Effects::finish(Lane lane) { end(lane, &ActionCode::on_finish, Outcome::kFinished); }
 
+void Effects::stop(Lane lane) { end(lane, &ActionCode::on_stop, Outcome::kInterrupted); }
+
 void Effects::refuse(Lane lane, int action) { count(lane, action, true); }
+
+void Effects::turn_life(Lane lane) {
+  const bool begins = !lane.is("living");
+  tile_.set_life(lane, begins);
+  if (!lane.in(lane.block.recorded)) return;
+  note_episode(lane, tile_.minutes(), kNone, kNone,
+               begins ? Outcome::kRunning : Outcome::kFinished);
+}
+
+void Effects::fire(Lane lane, int event) {
+  const EventPlace& place = tile_.catalog.events[event];
+  const EventCode& code = tile_.code.events[event];
+  const bool changes_stocks =
+      place.scope == Scope::kAgent || tile_.household(lane).first == lane.in_tile();
+  for (const Effect& effect : code.changes) {
+    if (effect.on_stock ? changes_stocks : lane.is("living")) apply(lane, effect);
+  }
+
+  // The newest comes first. It takes the room of one that is over, or else of the oldest.
+  const double now = tile_.minutes();
+  const int oldest = place.first_expiry + place.stacks - 1;
+  int room = oldest;
+  while (room >= place.first_expiry && lane.at(room) > now + kSlack) --room;
+  if (room < place.first_expiry) room = oldest;
+  for (; room > place.first_expiry; --room) lane.at(room) = lane.at(room - 1);
+  lane.at(room) = now + (60 * tile_.read(code.hours, lane));
+  tile_.fresh = 0;
+
+  if (!lane.is("living") && !(tile_.code.mortal && lane.at("counted") == 1)) return;
+  const int number = tile_.catalog.action_count() + event;
+  count(lane, number, false);
+  if (lane.in(lane.block.recorded)) note_episode(lane, now, number, kNone, Outcome::kInterrupted);
+}
 
 }  // namespace needsim::detail

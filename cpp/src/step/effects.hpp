@@ -15,7 +15,7 @@ struct Shortage {
   double left = 0;
 };
 
-/// Starts and ends actions, and applies their effects.
+/// Starts and ends actions, fires events, and applies their effects.
 class Effects {
  public:
   explicit Effects(Tile& tile) : tile_(tile) {}
@@ -27,7 +27,13 @@ class Effects {
   void start(Lane lane, int action, int drive, bool urgent);
   /// Ends the running action with its `on_finish`. The block's `rewards` must have run.
   void finish(Lane lane);
+  /// Ends it with its `on_interrupt`. The block's `stops` must have run.
+  void stop(Lane lane);
   void refuse(Lane lane, int action);
+  /// In a step: one who is waiting begins to live, and one who is living goes.
+  void turn_life(Lane lane);
+  /// The block's `changes` must have run. A household's event must fire in all its lanes.
+  void fire(Lane lane, int event);
 
   /// Applies each household's summed changes to its stocks, with one clamp.
   void settle_stocks() {
@@ -56,6 +62,7 @@ class Effects {
   void add(Lane lane, int store, double amount) const;
   void end(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
   void count(Lane lane, int action, bool refused);
+  void note_episode(Lane lane, double start_minutes, int action, int drive, Outcome outcome);
   void apply_stock_changes();
 
   Tile& tile_;

@@ -9,7 +9,7 @@
 // The stages of a step that work block by block. step.cpp puts them in order.
 namespace needsim::detail::stages {
 
-/// Keeps mood and equation drives as the decision sees them, for the rates that read them.
+/// Keeps what stands still in Advance as the decision sees it.
 inline auto hold(Worker& worker, const double* now) {
   Tile& tile = worker.tile;
   return Stage{tile.code.hold.inputs, now,
@@ -20,12 +20,13 @@ inline auto hold(Worker& worker, const double* now) {
 inline auto hold_unseen(Worker& worker, const double* now) {
   Tile& tile = worker.tile;
   return Stage{tile.code.hold.inputs, now, [&tile](Block& block) {
-                 double* const held = &block.at(tile.catalog.columns.first("held"), 0);
-                 const std::vector<double> seen(
-                     held, held + column_offset(tile.catalog.columns.width("held")));
+                 const BlockColumns& places = tile.catalog.columns;
+                 const std::vector<double> seen(block.columns,
+                                                block.columns + column_offset(places.count));
                  tile.run(tile.code.hold, block);
+                 // Only held columns have changed, and no other that is state can be NaN.
                  for (std::size_t at = 0; at < seen.size(); ++at) {
-                   if (!std::isnan(seen[at])) held[at] = seen[at];
+                   if (!std::isnan(seen[at])) block.columns[at] = seen[at];
                  }
                }};
 }

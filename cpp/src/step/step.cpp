@@ -1,5 +1,6 @@
 #include "step/step.hpp"
 
+#include "step/happen.hpp"
 #include "step/stages.hpp"
 
 namespace needsim::detail {
@@ -10,6 +11,8 @@ void step(Worker& worker, const double* next, Meter* meter) {
   decide(worker);
   over_blocks(tile, stages::advance(worker, now), stages::finish(worker, next));
   worker.effects.settle_stocks();
+  if (!tile.code.events.empty()) fire_events(worker);
+  if (tile.code.mortal) begin_and_end_lives(worker);
   if (meter != nullptr) meter->add_step(tile);
   worker.decided = false;
 }

@@ -10,6 +10,8 @@ from needsim.model.declarations import (
     Attribute,
     Decider,
     DriveType,
+    Event,
+    Life,
     Need,
     Stock,
 )
@@ -22,6 +24,8 @@ __all__ = [
     "Attribute",
     "Decider",
     "DriveType",
+    "Event",
+    "Life",
     "Model",
     "Need",
     "Stock",

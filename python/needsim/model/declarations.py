@@ -21,6 +21,8 @@ from needsim.model.values import Live, LiveTable, Overrides
 
 _LINEAR = Linear()
 _Direction = Annotated[str, one_of("same", "opposite")]
+_Scope = Annotated[str, one_of("agent", "household")]
+_Scoring = Annotated[str, one_of("drive", "mood")]
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,7 +122,7 @@ class Attribute(Declaration):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Stock(Declaration):
-    """A level that the agents of a world share, such as a larder. It never falls below 0.
+    """A level that a household shares, such as a larder. It never falls below 0.
 
     Attributes:
         capacity: The highest level; infinite by default.
@@ -150,6 +152,7 @@ class Action(Declaration):
         preference: Multiplies its score. At 0 or less it is not available.
         cooldown_minutes: The game minutes from its end until the agent may start it again.
         interruptible: Whether a critical drive may cut it short.
+        forced: While this condition holds it comes before all that agents want, as a job does.
     """
 
     rates: LiveTable = EMPTY
@@ -162,6 +165,50 @@ class Action(Declaration):
     preference: Live = 1
     cooldown_minutes: Number = 0
     interruptible: Number = True
+    forced: Number = False
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Event(Declaration):
+    """Something that happens to an agent or a household.
+
+    With neither `when` nor `per_hour`, it fires only by `Simulation.trigger`.
+
+    Attributes:
+        when: Without `per_hour`, it fires each time that this condition becomes true.
+        per_hour: It fires at this random rate, while `when` holds.
+        changes: Maps a level's name to a signed amount in that level's own scale.
+        scope: "agent", or "household" for one that fires once for all who live together.
+        hours: The game hours for which each occurrence stays active; may be infinite.
+        stacks: The most occurrences that are active at once, 1 to 16.
+        mood: What an active occurrence adds to mood, which lies in 0..1.
+        stack_multiplier: Each further active occurrence adds this times what the last one did.
+    """
+
+    when: Number | None = None
+    per_hour: Live | None = None
+    changes: LiveTable = EMPTY
+    scope: _Scope = "agent"
+    hours: Limit = 0
+    stacks: Whole = 1
+    mood: Number = 0
+    stack_multiplier: Number = 1
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Life(Record):
+    """When agents live. Each is waiting, then living, then gone for good.
+
+    Attributes:
+        begins: One who is waiting begins to live once this condition holds.
+        ends: One who is living goes once this condition holds.
+    """
+
+    begins: Number = True
+    ends: Number = False
+
+    def _place(self) -> str:
+        return "life"
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -184,20 +231,29 @@ class Decider(Record):
         threshold: An idle agent ignores options that score no more than this, unless their drive
             is critical. A score is utility (0..1) times preference.
         plan_depth: The most actions in a plan, the goal included: 1 (no plans) to 16.
+        scoring: "drive", or "mood" to put all that an action adds to mood in place of utility.
+            Those gains are small, so lower the threshold too.
+        temperature: Above 0, an agent picks among the actions that it considers at random, with
+            probabilities proportional to exp(score / temperature).
     """
 
     threshold: Number = 0.2
     plan_depth: Whole = 5
+    scoring: _Scoring = "drive"
+    temperature: Number = 0
 
     def _place(self) -> str:
         return "decider"
 
 
-def _check_decider(value: object, place: str) -> Decider:
-    return value if isinstance(value, Decider) else Decider._from_plain(value, place)
-
-
-DECIDER = Kind(_check_decider, lambda decider, place: decider._core_fields(place))
+def one(record: type[Record]) -> Kind:
+    """The kind of a model's single `record`, which a file holds as a table of its fields."""
+    return Kind(
+        lambda value, place: (
+            value if isinstance(value, record) else record._from_plain(value, place)
+        ),
+        lambda value, place: value._core_fields(place),
+    )
 
 
 def section_of(declared: type[Declaration]) -> Kind:

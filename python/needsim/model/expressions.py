@@ -190,8 +190,10 @@ def _operands(node: ast.expr) -> list[ast.expr]:
             return [node.test, node.body, node.orelse]
         case ast.Call(keywords=[_, *_]):
             raise ModelError("arguments cannot be named; give them in order")
-        case ast.Call(func=ast.Name(id="doing"), args=[ast.Constant(value=str(action))]):
-            return [ast.Name(id=check_name(action, "doing"))]
+        case ast.Call(
+            func=ast.Name(id="doing" | "active" as test), args=[ast.Constant(value=str(name))]
+        ):
+            return [ast.Name(id=check_name(name, test))]
         case ast.Call():
             return node.args
         case ast.Tuple():

@@ -14,14 +14,16 @@ from needsim.errors import ModelError
 from needsim.model import files
 from needsim.model.curves import CURVE, Curve
 from needsim.model.declarations import (
-    DECIDER,
     Action,
     AgentType,
     Attribute,
     Decider,
     DriveType,
+    Event,
+    Life,
     Need,
     Stock,
+    one,
     section_of,
 )
 from needsim.model.paths import Draft
@@ -42,11 +44,14 @@ _DriveTypes = Annotated[Sequence[DriveType], section_of(DriveType)]
 _Attributes = Annotated[Sequence[Attribute], section_of(Attribute)]
 _Stocks = Annotated[Sequence[Stock], section_of(Stock)]
 _Actions = Annotated[Sequence[Action], section_of(Action)]
+_Events = Annotated[Sequence[Event], section_of(Event)]
 _AgentTypes = Annotated[Sequence[AgentType], section_of(AgentType)]
 _Curves = Annotated[Mapping[str, Curve | str | float], table_of(CURVE)]
-_Decider = Annotated[Decider, DECIDER]
+_Decider = Annotated[Decider, one(Decider)]
+_Life = Annotated[Life, one(Life)]
 _CoreModel = _core.Model
 _DEFAULT_DECIDER = Decider()
+_DEFAULT_LIFE = Life()
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -62,11 +67,13 @@ class Model(Record):
         parameters: Names for numbers or expressions, which each agent works out for itself.
         curves: Names for curves, which expressions can then call.
         decider: How agents choose.
+        life: When agents begin to live, and when they go.
         needs: Drives on the scale 0..1.
         drive_types: Drives on the scale 0..100.
         attributes: Each agent's other levels.
-        stocks: The levels that a world shares.
+        stocks: The levels that a household shares.
         actions: What agents can do.
+        events: What happens to them.
         agent_types: Kinds of agent, each with its overrides.
     """
 
@@ -75,11 +82,13 @@ class Model(Record):
     parameters: LiveTable = EMPTY
     curves: _Curves = EMPTY
     decider: _Decider = _DEFAULT_DECIDER
+    life: _Life = _DEFAULT_LIFE
     needs: _Needs = ()
     drive_types: _DriveTypes = ()
     attributes: _Attributes = ()
     stocks: _Stocks = ()
     actions: _Actions = ()
+    events: _Events = ()
     agent_types: _AgentTypes = ()
 
     def __post_init__(self) -> None:
@@ -100,6 +109,11 @@ class Model(Record):
     def action_names(self) -> list[str]:
         """The names of the actions, as declared."""
         return self._core.action_names
+
+    @property
+    def event_names(self) -> list[str]:
+        """The names of the events, as declared."""
+        return self._core.event_names
 
     @property
     def warnings(self) -> list[str]:

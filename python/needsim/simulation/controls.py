@@ -46,6 +46,32 @@ class Controls(Readings):
         rows = picked_rows(index, self._layout)
         return self._per_agent(self._core.start_action(checked_name(action), rows.ravel()))
 
+    def stop_action(self, index: Any = ...) -> None:
+        """Interrupts what the agents at any NumPy `index`, or named, are doing.
+
+        They decide afresh at the next step, so they may well start it again.
+        """
+        self._core.stop_action(picked_rows(index, self._layout).ravel())
+
+    def trigger(self, event: str, index: Any = ...) -> None:
+        """Fires an event now, whatever its conditions, for the living agents at `index`.
+
+        A household's event fires once in each household that `index` touches.
+        """
+        rows = picked_rows(index, self._layout).ravel()
+        if index is ... and self.shape[-1] == 0:  # Each world still has its household.
+            rows = np.arange(self._worlds.get("world", 1))
+        self._core.trigger(checked_name(event), rows)
+
+    def remove_agent(self, index: Any) -> None:
+        """The agents at any NumPy `index`, or named, are gone for good, as by `life.ends`.
+
+        They keep their places in every array, and their levels stand still.
+        """
+        if index is None:
+            raise TypeError("remove_agent needs an index or a name; to remove everybody, give ...")
+        self._core.remove_agent(picked_rows(index, self._layout).ravel())
+
     def add_agent(
         self,
         name: str | None = None,

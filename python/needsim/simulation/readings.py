@@ -41,6 +41,8 @@ _EXPLAINED = (
     "chosen",
     "reason",
 )
+#: These follow, and are None in a model that has no use for them.
+_EXPLAINED_IF_USED = ("mood_gain", "probability")
 
 
 class _Named(Mapping[str, int]):
@@ -191,6 +193,11 @@ class Readings:
         """Each agent's action name, as `doing` sees it, or "idle"."""
         return self._per_agent(action_names(self.model, self._core.actions()))
 
+    @property
+    def alive(self) -> NDArray[np.bool_]:
+        """Whether each agent is living, rather than waiting for its life to begin or gone."""
+        return self._per_agent(self._core.alive())
+
     def utility(self, drive: str) -> _Floats:
         """One drive's utility for each agent, 0..1."""
         names = self.model.drive_names
@@ -232,11 +239,18 @@ class Readings:
         `preference`, `relief` (satisfaction an hour) and `score`. `plan` is the tuple of actions
         that leads to it, in the order they would run, or empty. In the row that is `chosen`, the
         first of these starts in the next step. Every other row has a `reason`.
+
+        An action that can be forced has a row without a drive. Under `scoring="mood"` there is a
+        `mood_gain`, and under a temperature each row's `probability` of being chosen.
         """
         import pandas as pd
 
         rows = self._core.explain(*self._locate(agent, world))
         columns = {name: [row[at] for row in rows] for at, name in enumerate(_EXPLAINED)}
+        columns["drive"] = [drive or None for drive in columns["drive"]]
+        for at, name in enumerate(_EXPLAINED_IF_USED, len(_EXPLAINED)):
+            if rows and rows[0][at] is not None:
+                columns[name] = [row[at] for row in rows]
         return pd.DataFrame(columns).astype({"chosen": bool})
 
     def _per_agent(self, rows: NDArray[Any]) -> NDArray[Any]:

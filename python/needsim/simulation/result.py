@@ -142,7 +142,7 @@ class Result:
                 "world": world,
                 "agent": agent,
                 "action": action_names(self.model, raw.action),
-                "drive": np.array([*self.model.drive_names, None], dtype=object)[raw.drive],
+                "drive": np.array([*self.model.drive_names, None, None], dtype=object)[raw.drive],
                 "start": raw.start,
                 "end": raw.end,
                 "outcome": np.array([each.name.lower() for each in sorted(Outcome)])[raw.outcome],

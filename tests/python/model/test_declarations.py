@@ -40,7 +40,7 @@ def test_fields_left_out_have_the_documented_defaults():
     linear = ns.curves.Linear()
     assert dataclasses.astuple(ns.Attribute("a")) == ("a", 0, 100, 0, None)
     assert dataclasses.astuple(ns.Stock("s")) == ("s", math.inf, 0, 0)
-    assert dataclasses.astuple(ns.Decider()) == (0.2, 5)
+    assert dataclasses.astuple(ns.Decider()) == (0.2, 5, "drive", 0)
     assert ns.Need("n") == ns.Need(
         "n", decay=0, start=1, weight=1, mood_curve=linear, utility=linear, priority=0
     )

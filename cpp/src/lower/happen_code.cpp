@@ -1,0 +1,60 @@
+// Compiles what happens after a step's finish: events, then life.
+
+#include "lower/formulas.hpp"
+#include "lower/step_code.hpp"
+#include "vm/assembler.hpp"
+
+namespace needsim::detail {
+namespace {
+
+void compile_events(Compiler& compiler, Layout& layout, StepCode& code) {
+  const Catalog& catalog = compiler.catalog();
+  Assembler assembler(layout, Assembler::Mode::kHoist);
+  code.events.resize(catalog.event_count());
+  for (int index = 0; index < catalog.event_count(); ++index) {
+    EventCode& event = code.events[index];
+    event.holds = assembler.flag(compiler.each(formulas::event_test, index));
+    event.by_chance = assembler.flag(compiler.each(formulas::is_by_chance, index));
+    event.retest_word = layout.words++;
+  }
+  assembler.cut(code.tests);
+  for (int index = 0; index < catalog.event_count(); ++index) {
+    const std::string& name = catalog.spec.events[index].name;
+    EventCode& event = code.events[index];
+    assembler.output(
+        compiler.each([&](Lowerer& lowerer) { return lowerer.field(name, &Event::hours); }),
+        event.hours, Assembler::Lifetime::kKept);
+    compile_effects(compiler, assembler, path_of(name, &Event::changes), false, event.changes);
+  }
+  assembler.cut(code.changes);
+  assembler.finish();
+}
+
+void compile_life(Compiler& compiler, Layout& layout, StepCode& code) {
+  Assembler assembler(layout, Assembler::Mode::kHoist);
+  code.begins = assembler.flag(compiler.each(formulas::life_field, &Life::begins));
+  code.ends = assembler.flag(compiler.each(formulas::life_field, &Life::ends));
+  assembler.cut(code.life);
+  assembler.finish();
+}
+
+/// A chain of its own, so that an action can be cut short without a decision.
+void compile_stops(Compiler& compiler, Layout& layout, StepCode& code) {
+  Assembler assembler(layout, Assembler::Mode::kHoist);
+  for (ActionCode& action : code.actions) {
+    compile_effects(compiler, assembler, path_of(action.name, &Action::on_interrupt), false,
+                    action.on_stop);
+  }
+  assembler.cut(code.stops);
+  assembler.finish();
+}
+
+}  // namespace
+
+void compile_happen(Compiler& compiler, Layout& layout, StepCode& code) {
+  if (compiler.catalog().event_count() > 0) compile_events(compiler, layout, code);
+  if (code.mortal) compile_life(compiler, layout, code);
+  compile_stops(compiler, layout, code);
+}
+
+}  // namespace needsim::detail

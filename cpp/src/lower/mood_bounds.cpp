@@ -1,0 +1,79 @@
+// Warns of a threshold that mood gains cannot pass. They are far smaller than utilities.
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "lower/formulas.hpp"
+#include "lower/traps.hpp"
+
+namespace needsim::detail {
+namespace {
+
+/// The most that a drive's part of mood gains from `change` in its satisfaction, cell by cell. A
+/// range would take the two ends of the difference for unrelated.
+double most_gained(Lowerer& lowerer, int drive, double change) {
+  constexpr int kCells = 128;
+  const auto at = [&](double satisfaction) {
+    return lowerer.mood_term(drive, lowerer.workshop().graph.constant(std::min(satisfaction, 1.0)))
+        ->range;
+  };
+  double most = 0;
+  for (int cell = 0; cell < kCells; ++cell) {
+    most = std::max(most, at(((cell + 1.0) / kCells) + change).high - at(1.0 * cell / kCells).low);
+  }
+  return most;
+}
+
+/// An upper bound on the action's score, or 0 if it relieves nothing.
+double best_score(Lowerer& lowerer, int action) {
+  const Catalog& catalog = lowerer.workshop().catalog;
+  double gain = 0;
+  double modifier = 1;
+  for (int drive = 0; drive < catalog.drive_count; ++drive) {
+    const Term hours = formulas::nominal_minutes(lowerer, action) / 60;
+    const double change = catalog.is_external(drive)
+                              ? 1
+                              : (formulas::relief(lowerer, action, drive) * hours)->range.high;
+    if (!(change > 0)) continue;
+    const double share =
+        std::min((lowerer.weight(drive) / lowerer.total_weight())->range.high, 1.0);
+    gain += share * most_gained(lowerer, drive, change);
+    modifier = std::max(
+        modifier, lowerer.field(catalog.levels[drive].name, &Drive::continue_modifier)->range.high);
+  }
+  if (gain == 0) return 0;
+  return gain * modifier * formulas::action_field(lowerer, action, &Action::preference)->range.high;
+}
+
+}  // namespace
+
+std::vector<std::string> unreachable_thresholds(Compiler& compiler) {
+  const Catalog& catalog = compiler.catalog();
+  if (catalog.spec.decider.scoring != Scoring::kMood) return {};
+  std::vector<std::string> found;
+  bool any_passes = false;
+  double highest = 0;
+  for (int action = 0; action < catalog.action_count(); ++action) {
+    compiler.graph().renew_budget();
+    double best = 0;
+    bool passes = false;
+    for (const auto& lowerer : compiler.lowerers({})) {
+      const double score = best_score(*lowerer, action);
+      best = std::max(best, score);
+      passes = passes || (score > 0 && score > formulas::threshold(*lowerer)->range.low);
+    }
+    any_passes = any_passes || passes;
+    highest = std::max(highest, best);
+    if (passes || best == 0 || !compiler.each(formulas::forced, action).is(0)) continue;
+    found.push_back(catalog.action_name(action) + ": its mood gain scores at most " +
+                    show(best, 2) +
+                    ", which cannot pass decider.threshold, so it is chosen only for a critical " +
+                    "drive; lower the threshold, or raise its preference");
+  }
+  if (any_passes || found.empty()) return found;
+  return {"decider.threshold: no mood gain can pass it, since the best scores at most " +
+          show(highest, 2) + ", so agents act only for critical drives; gains are much smaller " +
+          "than utilities, so try " + show(highest / 10, 1)};
+}
+
+}  // namespace needsim::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "step/worker.hpp"
+
+// What happens to agents, at the tile's moment: by the rules after each step, or from outside for
+// each block's `ordered` lanes. Those from outside return whether they changed anything.
+namespace needsim::detail {
+
+/// Tests every event, and fires those that are due.
+void fire_events(Worker& worker);
+/// The waiting who are to begin do so, and the living who are to end go.
+void begin_and_end_lives(Worker& worker);
+
+/// For a household's event, all its lanes must be ordered.
+bool trigger_event(Worker& worker, int event);
+/// Those just made, who are waiting, begin if they are to.
+bool begin_lives(Worker& worker);
+bool end_lives(Worker& worker);
+
+}  // namespace needsim::detail
