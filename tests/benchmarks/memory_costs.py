@@ -4,23 +4,27 @@ import resource
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 from workloads import household
 
 
-def _peak_bytes():
+def peak_bytes(from_now=False):
+    """The most that this process has held. On Linux, `from_now` forgets an earlier peak."""
     # On Linux ru_maxrss starts from the parent's peak, and /proc has this process's own.
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    if from_now:
+        Path("/proc/self/clear_refs").write_text("5")
     with open("/proc/self/status") as status:
         return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
 
 
 def _growth(worlds, days):
     household(1, 1)
-    before = _peak_bytes()
+    before = peak_bytes()
     household(worlds, days)
-    return (_peak_bytes() - before) / (4 * worlds)
+    return (peak_bytes() - before) / (4 * worlds)
 
 
 def measure(scale=1.0):

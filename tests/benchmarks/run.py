@@ -7,7 +7,7 @@ import argparse
 import importlib
 import os
 
-SECTIONS = ("peer", "scaling", "memory", "equation", "plan", "experiment", "explore")
+SECTIONS = ("peer", "scaling", "memory", "equation", "plan", "populations", "experiment", "explore")
 
 
 def main():

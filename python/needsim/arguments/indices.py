@@ -109,8 +109,8 @@ def _part(given: Any, layout: Layout, place: str) -> tuple[Any, str | None]:
         raise BadIndexError(f"{place}: an index needs an order; give a list, such as sorted(...)")
     if hasattr(given, "__index__") and not hasattr(given, "__array__"):
         return operator.index(given), None
-    if hasattr(given, "get_indexer") and given.dtype.kind != "b" and layout.is_of_ids(given):
-        return _from_ids(given, layout, place), layout.member
+    if layout.has_ids and (labels := _ids_in(given, layout)) is not None:
+        return _from_ids(labels, layout, place), layout.member
     if isinstance(given, Iterable) and not (isinstance(given, str) or hasattr(given, "shape")):
         given = list(given)
     values = array(given, place)
@@ -127,11 +127,22 @@ def _part(given: Any, layout: Layout, place: str) -> tuple[Any, str | None]:
     return (values if values.ndim else int(values)), name if name in DIMENSIONS else None
 
 
+def _ids_in(given: Any, layout: Layout) -> Any:
+    """The ids that a pandas Index holds, or a column that is named for them. Otherwise None."""
+    import pandas as pd
+
+    name = getattr(given, "name", None)
+    if name is not None and name in layout.id_columns and len(axes_of(given)) == 1:
+        given = pd.Index(np.asarray(given).tolist())
+    is_ids = isinstance(given, pd.Index) and given.dtype.kind != "b" and layout.is_of_ids(given)
+    return given if is_ids else None
+
+
 def _from_ids(labels: Any, layout: Layout, place: str) -> NDArray[np.intp]:
     indices = layout.found(labels)
     if (indices < 0).any():
         raise BadIndexError(
-            f"{place}: a pandas Index picks by id, and no {layout.member} has the id "
+            f"{place}: this picks by id, and no {layout.member} has the id "
             f"{labels[indices < 0].tolist()[0]!r}; use .to_numpy() to pick by place"
         )
     return indices

@@ -1,7 +1,7 @@
 """The worlds and the agents, or households, that an array or an index is about."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -28,11 +28,13 @@ class Layout:
         named: Agents' indices by name.
         ids: A pandas Index with the id of each agent or household, by which a Series is matched to
             them. With None, a Series is taken in order.
+        id_columns: The names of the columns that hold those ids, in a table or a result.
     """
 
     sizes: Mapping[str, int]
     named: Mapping[str, int] = field(default_factory=dict)
     ids: Any = None
+    id_columns: tuple[Any, ...] = ()
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -63,7 +65,7 @@ class Layout:
 
     def only(self, dimension: str) -> "Layout":
         """The layout of one dimension. One that the array lacks has the size 1."""
-        return Layout({dimension: self.sizes.get(dimension, 1)}, self.named, self.ids)
+        return replace(self, sizes={dimension: self.sizes.get(dimension, 1)})
 
     def places(self, rows: NDArray[np.intp] | None = None) -> Places:
         """Where those rows of the flattened array lie, or else all of them."""

@@ -84,13 +84,18 @@ def is_pairs(labels: Any) -> bool:
 
 
 def _axis_of_ids(axes: list[Axis], is_series: bool, layout: Layout) -> int | None:
-    """The axis that has ids: a Series' index, one named as they are, or a last one of just them."""
+    """The axis that has ids: a Series' index, one named as they are, or one that holds them."""
     for at, (name, labels) in enumerate(axes):
         if labels is None or len(axes) > 2 or not layout.is_of_ids(labels):
             continue
-        is_named = name is not None and name in (layout.member, layout.ids.name)
-        may_be_all = at == len(axes) - 1 and len(labels) == len(layout.ids)
-        if is_series or is_named or (may_be_all and (layout.found(labels) >= 0).all()):
+        if is_series or (name is not None and name in (layout.member, layout.ids.name)):
+            return at
+        known = layout.found(labels) >= 0
+        if labels.dtype.kind not in "iuf" and known.any():
+            return at
+        # Numbers may as well be those of the worlds, which come first.
+        may_be_ids = at == len(axes) - 1 or not is_counting(labels)
+        if may_be_ids and len(labels) == len(layout.ids) and known.all():
             return at
     return None
 

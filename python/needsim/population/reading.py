@@ -96,6 +96,11 @@ class Reading:
                     f"column {shown(name)} is only a label, so {_WITHOUT_ROLE[word]}; give "
                     f"{word}={shown(name)} to the Population or, {_AS_A_LABEL}"
                 )
+            elif _typed(name) in ("step_minutes", "start_hour", *self._model.curves):
+                warn(
+                    f"column {shown(name)} is only a label, as the model's {name} cannot be a "
+                    "number for each person; rename the column"
+                )
             elif path := meant.get(word) or _core.closest(word[:100], list(self._model.parameters)):
                 warn(
                     f"column {shown(name)} is only a label, and sets nothing; did you mean "
@@ -131,12 +136,15 @@ class Reading:
         text = _typed(name)
         if "." not in text and text.rpartition(":")[2].strip() not in self._model.parameters:
             return None
+        path = None
         try:
-            path = typed_path(name, "it is no path")
+            path = typed_path(name)
             self._model.get(path)
         except ModelError as error:
+            cause = f" ({str(error).removeprefix(f'{path}: ')})" if path else ""
             raise ModelError(
-                f"column {shown(name)}: {error} (a name with a dot must be a path; {_AS_A_LABEL})"
+                f"column {shown(name)} is no path of the model{cause}; {_AS_A_LABEL} without a dot "
+                "or a colon"
             ) from None
         return path
 

@@ -50,8 +50,7 @@ def _is_by_household(setup: Setup, homes: Layout, given: Any, path: str, is_shar
     names = {axis.name for axis in axes} - {None}
     if not axes or names & {"agent", agents.ids.name}:
         return False
-    assert setup.population is not None
-    if names & {"household", setup.population.roles["household"]}:
+    if not names.isdisjoint(homes.id_columns):
         return True
     labels = axes[-1].labels
     if not is_shared or labels is None or not homes.is_of_ids(labels):

@@ -100,8 +100,10 @@ class Readings:
 
     def _new_layouts(self) -> tuple[Layout, Layout]:
         """Those of a per-agent array and of a stock."""
+        # Without a population nothing but the count is needed, which is quicker to ask for.
         setup, named = self._standing_setup() if self._arrivals else self._setup, _Named(self._core)
-        agents = Layout({**self._worlds, "agent": self._core.agents}, named, setup.ids)
+        sizes = {**self._worlds, "agent": self._core.agents}
+        agents = dataclasses.replace(setup.layout(named), sizes=sizes)
         return agents, setup.household_layout() or Layout(self._worlds, named)
 
     @property

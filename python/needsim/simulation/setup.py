@@ -239,14 +239,18 @@ class Setup:
             codes, groups = roster.groups_of(people.column(column), self.newcomers)
         return codes, groups.rename(by)
 
-    def layout(self) -> Layout:
-        """What a per-agent array or index is read against."""
-        return Layout({**self._worlds, "agent": self.agents}, self._named, self.ids)
+    def layout(self, named: Mapping[str, int] | None = None) -> Layout:
+        """What a per-agent array or index is read against, with its own names or those."""
+        columns = () if self.ids is None else ("id", self.ids.name)
+        named = self._named if named is None else named
+        return Layout({**self._worlds, "agent": self.agents}, named, self.ids, columns)
 
     def household_layout(self) -> Layout | None:
         """The same for a per-household one, or None unless a population names the households."""
-        ids = self.household_ids
-        return None if ids is None else Layout({**self._worlds, "household": len(ids)}, ids=ids)
+        if self.population is None or (ids := self.household_ids) is None:
+            return None
+        columns = ("household", self.population.roles["household"])
+        return Layout({**self._worlds, "household": len(ids)}, {}, ids, columns)
 
     def build(self) -> _core.Simulation:
         """A new simulation at its start. It only borrows the model's Python equations."""

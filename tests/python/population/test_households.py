@@ -106,11 +106,12 @@ IN_ORDER = [0.5, 0.4, 0.3, 0.2, 0.1]
         BY_ID.astype("Float64"),
         [BY_ID, BY_ID[::-1]],
         pd.DataFrame([BY_ID, BY_ID]),
+        pd.DataFrame([BY_ID, BY_ID]).T,
         xr.DataArray(BY_ID),
         pd.Series(BY_ID.to_numpy(), pd.Index([4, 3, 2, 1, 0], name="agent")),
         IN_ORDER,
     ],
-    ids=["series", "nullable", "list", "frame", "xarray", "from a result", "plain"],
+    ids=["series", "nullable", "list", "frame", "tall frame", "xarray", "from a result", "plain"],
 )
 def test_labelled_numbers_reach_the_people_with_those_ids(given):
     sim = simulate(five(), worlds=2, overrides={"appetite": given})
@@ -141,6 +142,7 @@ def test_a_mask_or_ids_pick_those_people_in_every_world(index):
     [
         (BY_ID[1:], "lacks 'a'"),
         (BY_ID.reset_index(drop=True), "has 0, which is no agent's id"),
+        (pd.DataFrame([BY_ID.rename({"a": "z"})]), "has 'z'"),
         (pd.concat([BY_ID, BY_ID[:1]]), "repeats 'a'"),
         (BY_ID.set_axis(pd.MultiIndex.from_arrays([[1] * 5, [*"abcde"]])), r"has \(1, 'a'\)"),
     ],
@@ -173,6 +175,15 @@ def test_a_stock_is_read_and_written_by_household():
     assert sim.evaluate("food")[1].tolist() == [3, 16, 3, 7, 16]
     with pytest.raises(ValueError, match="'a', which is no household's id; .*sim.households"):
         sim["food"] = BY_ID
+
+
+def test_a_column_of_ids_picks_by_id_though_they_could_be_places():
+    frame = five(hh=[2, 0, 2, 1, 0], **{"food.start": [3, 1, 3, 2, 1], "fun.start": IN_ORDER})
+    sim = simulate(frame.set_axis([4, 2, 0, 1, 3]))
+    agents = sim.fork().run(hours=1).agents
+    assert sim["food", frame["hh"]].tolist() == [3, 1, 3, 2, 1]
+    assert sim["food", agents["household"][:2]].tolist() == [3, 1]
+    assert sim["fun", agents["id"][:2]].tolist() == IN_ORDER[:2]
 
 
 def test_a_stock_from_a_history_is_written_back_to_its_households():

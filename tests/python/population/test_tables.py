@@ -113,9 +113,9 @@ def test_a_trait_out_of_its_range_names_the_person():
         (five()[["hh", "status", "wgt", "wgt"]], "column 'wgt' is in the table more than once"),
         (five(**{"appetite": 1, "appetite ": 2}), "both set appetite"),
         (five().rename(columns={"hh": "HH"}), "no column 'hh'; did you mean 'HH'"),
-        (five(**{"hunger.decy": 1}), "column 'hunger.decy': .*did you mean 'decay'"),
-        (five(**{"appetite.1": 1}), "column 'appetite.1': .*rename it"),
-        (five(**{"chld:appetite": 1}), "column 'chld:appetite': .*did you mean 'child'"),
+        (five(**{"hunger.decy": 1}), "column 'hunger.decy' .*did you mean 'decay'"),
+        (five(**{"appetite.1": 1}), "column 'appetite.1' .*rename it"),
+        (five(**{"chld:appetite": 1}), "column 'chld:appetite' .*did you mean 'child'"),
         (five(**{"hunger.utility": 1}), "hunger.utility: is a curve"),
         (five(**{"hunger.priority": 1}), "hunger.priority: is fixed"),
     ],
@@ -156,6 +156,11 @@ def test_a_label_that_looks_like_a_trait_gets_a_warning_at_the_callers_line(colu
 def test_a_column_named_for_a_role_that_it_was_not_given_gets_a_warning(role):
     with pytest.warns(UserWarning, match=f"give {role}='{role}'"):
         ns.Simulation(MODEL, ns.Population(five(**{role: 1})))
+
+
+def test_a_column_named_for_what_everybody_shares_gets_a_warning():
+    with pytest.warns(UserWarning, match="start_hour cannot be a number for each person"):
+        assert simulate(five(start_hour=3)).hour == 8
 
 
 def test_a_survey_weight_never_sets_a_parameter_in_silence():
