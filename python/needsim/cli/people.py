@@ -14,13 +14,13 @@ import pandas as pd
 
 from needsim.errors import ModelError
 from needsim.model import Model
-from needsim.model.spelling import at, number_in, shown, suggestion
+from needsim.model.spelling import at, fold, number_in, shown, suggestion
 from needsim.population import Population
 from needsim.population.reading import Reading
 
 _SEPARATORS = ",;\t|"
-_COMMA_NUMBER = r"[-+\u2212]?\d+(?:,\d+)?(?:[eE][-+]?\d+)?"
-_MAYBE_THOUSANDS = r"[-+\u2212]?[1-9]\d{0,2},\d{3}"
+_COMMA_NUMBER = "[-+\u2212]?[0-9]+(,[0-9]+)?([eE][-+]?[0-9]+)?"
+_THOUSANDS = "[-+\u2212]?[1-9][0-9]{{0,2}}{}[0-9]{{3}}"
 _HEADER_FIRST = "the first line must name the columns, with no title or notes above it"
 
 
@@ -31,26 +31,20 @@ def read_population(path: str, columns: Mapping[str, str], model: Model) -> Popu
     """
     with at(path):
         table = _table(_rows(Path(path).read_bytes()))
-        for role, name in columns.items():
-            if name not in table:
-                raise ModelError(
-                    f"--{role}: there is no column {shown(name)}{suggestion(name, table.columns)}"
-                )
-        labels = {name for role, name in columns.items() if role != "weight"}
-        for name in set(table.columns) - labels:
-            table[name] = _with_decimal_points(table[name])
-        roles = {role: name for role, name in columns.items() if role != "id"}
+        roles = {role: _column(table, role, name) for role, name in columns.items()}
+        _read_decimal_commas(table, {name for role, name in roles.items() if role != "weight"})
+        ids = roles.pop("id", None)
         try:
             # Checked with its lines' numbers for ids, so that a message can name the line.
-            by_line = Population(table, **roles)
-            reading = Reading(by_line, model)
+            only_ids = [] if ids is None or ids in roles.values() else [ids]
+            reading = Reading(Population(table.drop(columns=only_ids), **roles), model)
             reading.types, reading.traits()
         except ModelError as error:
             raise ModelError(re.sub(r"\b(row with|of) id (?=\d)", _as_line, str(error))) from None
-        if "id" not in columns:
+        if ids is None:
             return Population(table.reset_index(drop=True), **roles)
-        _check_ids(table[columns["id"]])
-        return Population(table.set_index(columns["id"]), **roles)
+        _check_ids(table[ids])
+        return Population(table.set_index(ids), **roles)
 
 
 def _as_line(found: re.Match[str]) -> str:
@@ -89,10 +83,9 @@ def _table(rows: dict[int, list[str]]) -> pd.DataFrame:
     if number := next((name for name in header if number_in(name) is not None), None):
         raise ModelError(f"line {first}: {shown(number)} is no column's name; {_HEADER_FIRST}")
     named = [place for place, name in enumerate(header) if name]
+    known = {0, *named}
     for line, cells in rows.items():
-        stray = [
-            at for at, cell in enumerate(cells) if cell and at and not any(header[at : at + 1])
-        ]
+        stray = [place for place, cell in enumerate(cells) if cell and place not in known]
         if stray:
             raise ModelError(
                 f"line {line}: {shown(cells[stray[0]])} is in column {stray[0] + 1}, which line "
@@ -109,16 +102,39 @@ def _table(rows: dict[int, list[str]]) -> pd.DataFrame:
     if len(set(names)) < len(names):
         twice = max(names, key=names.count)
         raise ModelError(f"line {first}: two columns are named {shown(twice)}; rename or drop one")
-    return pd.DataFrame([[cells[at] for at in named] for cells in rows.values()], [*rows], names)
+    body = [[cells[place] for place in named] for cells in rows.values()]
+    return pd.DataFrame(body, list(rows), names)
 
 
-def _with_decimal_points(column: "pd.Series[str]") -> "pd.Series[str]":
-    """Only where a column's commas cannot mark thousands. A Population refuses the others."""
-    commas = column[column.str.contains(",", regex=False)]
-    if commas.empty or commas.str.fullmatch(_MAYBE_THOUSANDS).all():
-        return column
-    are_numbers = column[column != ""].str.fullmatch(_COMMA_NUMBER).all()
-    return column.str.replace(",", ".") if are_numbers else column
+def _column(table: pd.DataFrame, role: str, name: str) -> str:
+    """The column that an option names, in any letter case."""
+    alike = [each for each in table.columns if fold(each) == fold(name)]
+    if name not in alike and len(alike) != 1:
+        hint = suggestion(name, alike or table.columns)
+        raise ModelError(f"--{role}: there is no column {shown(name)}{hint}")
+    return name if name in alike else alike[0]
+
+
+def _read_decimal_commas(table: pd.DataFrame, labels: set[str]) -> None:
+    """Turns them into points, if one cannot mark thousands. A Population refuses any others."""
+    others = {name: table[name] for name in table.columns if name not in labels}
+    with_commas = {
+        name: commas
+        for name, column in others.items()
+        if len(commas := column[column.str.contains(",", regex=False)])
+        and column.str.fullmatch(f"({_COMMA_NUMBER})?").all()
+    }
+    if all(commas.str.fullmatch(_THOUSANDS.format(",")).all() for commas in with_commas.values()):
+        return
+    for name, column in others.items():
+        if (unclear := column.str.fullmatch(_THOUSANDS.format(r"\."))).any():
+            raise ModelError(
+                f"column {shown(name)}, line {unclear.idxmax()}: the point in "
+                f"{column[unclear].iloc[0]} may mark thousands, as the file has decimal commas; "
+                "save it with one decimal mark, and no mark for thousands"
+            )
+        if name in with_commas:
+            table[name] = column.str.replace(",", ".")
 
 
 def _check_ids(ids: "pd.Series[str]") -> None:
