@@ -26,6 +26,9 @@ from needsim.model.spelling import fold, normalize, plain_characters
 from needsim.model.toml_writer import spelled
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+#: A blank line or a comment, unless it may be the end of a long string.
+_NO_ENTRY = re.compile(r"\s*(#(?!.*(\"{3}|'{3})).*\n)?")
+_KEY = re.compile(r"""\s*[\w."']+\s*=(?!=)""")
 
 
 class _Step(NamedTuple):
@@ -46,10 +49,7 @@ def edited(file: bytes, model: Model) -> bytes:
     lines = _LINE.findall(file.decode(encoding))
     try:
         for route in _differences(_loaded(lines), model, ()):
-            before = _standard(lines)
-            document = tomlkit.parse(before)
-            _change(document, route)
-            lines = _carried_back(lines, _LINE.findall(before), _LINE.findall(document.as_string()))
+            lines = _changed(lines, route)
         is_right = _is_same(_loaded(lines), model)
     except TOMLKitError:
         is_right = False
@@ -154,28 +154,42 @@ def _add(table: Any, key: str, value: Any) -> None:
         table.append(None, tomlkit.ws(" "))
 
 
-def _carried_back(typed: list[str], before: list[str], after: list[str]) -> list[str]:
-    """The `typed` lines, changed as their standard form was from `before` to `after`."""
-    lines = list(typed)
-    usual_end = _end(typed[0]) or "\n"
+def _changed(typed: list[str], route: Sequence[_Step]) -> list[str]:
+    """The `typed` lines, with the one change at the end of `route`."""
+    standard = _standard(typed)
+    document = tomlkit.parse(standard)
+    before = _LINE.findall(document.as_string())
+    _change(document, route)
+    after = _LINE.findall(document.as_string())
+    order = range(len(typed)) if "".join(before) == standard else _regrouped(standard)
+
+    # What each typed line becomes, after what comes before the first.
+    slots = [[], *([line] for line in typed)]
     changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
-    for kind, start, stop, first, last in reversed(changes):
-        if kind == "equal":
-            continue
+    for kind, start, stop, first, last in changes:
         new = [line.rstrip("\n") for line in after[first:last]]
-        # tomlkit puts a new key last, beneath the comments that lead the next section.
-        if kind == "insert" and not any(line.startswith("[") for line in new):
-            start = stop = _past_last_entry(before, start)
-        end = _end(lines[start]) if start < stop else ""
-        lines[start:stop] = [line + (end or usual_end) for line in new]
-    lines = [line if _end(line) else line + usual_end for line in lines]
+        if kind in ("replace", "delete"):
+            for line in order[start:stop]:
+                slots[line + 1] = []
+            slots[order[start] + 1] = [line + _end(typed[order[start]]) for line in new]
+        elif kind == "insert":
+            # tomlkit puts a new key last, beneath the comments that lead the next section.
+            entries = [at for at in range(start) if not _NO_ENTRY.fullmatch(before[at])]
+            if entries and not any(line.startswith("[") for line in new):
+                start, above = entries[-1] + 1, before[entries[-1]]
+                indent = above.removesuffix(above.lstrip()) if _KEY.match(above) else ""
+                new = [indent + new[0].lstrip(), *new[1:]]
+            slots[order[start - 1] + 1 if start else 0] += new
+    usual_end = _end(typed[0]) or "\n"
+    lines = [line if _end(line) else line + usual_end for slot in slots for line in slot]
     return lines if _end(typed[-1]) else [*lines[:-1], lines[-1].rstrip("\r\n")]
 
 
-def _past_last_entry(lines: list[str], place: int) -> int:
-    """The place after the last line above `place` that is neither blank nor a comment, if any."""
-    entries = (at for at in reversed(range(place)) if lines[at].strip()[:1] not in ("", "#"))
-    return next(entries, place - 1) + 1
+def _regrouped(standard: str) -> Sequence[int]:
+    """The order in which tomlkit gives the lines back: it brings all `[[needs]]` together."""
+    numbered = (f"{line[:-1]} #{index}\n" for index, line in enumerate(_LINE.findall(standard)))
+    given_back = _LINE.findall(tomlkit.parse("".join(numbered)).as_string())
+    return [int(line.rpartition("#")[2]) for line in given_back]
 
 
 def _end(line: str) -> str:

@@ -130,6 +130,23 @@ def test_several_fields_go_into_a_section_that_the_file_lacks(edit):
     )
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "[needs.a]\n  decay = 0.1\n<  weight = 2\n>  # start = 0\n\n# Next.\n[needs.b]\n",
+        "needs.a.decay = 0.1\n<needs.a.weight = 2\n>needs.b.decay = 0.1\n",
+        "needs = { a = { decay = 0.1<, weight = 2> } }\n",
+        "[needs.b]\n[stocks.s]\n\n# A.\n[needs.a]\n<weight = 2\n>[stocks.t]\n",
+        "[[needs]]\nname='b'\n\n[[stocks]]\nname='s'\n\n# A.\n[[needs]]\nname='a'\n<weight = 2\n>",
+        "[needs.a]\ndecay = '''0.1\n# Slowly.'''\n<weight = 2\n>[needs.b]\n",
+    ],
+)
+def test_a_new_field_follows_its_tables_last_in_any_layout(edit, layout):
+    written = edit(re.sub("<[^>]*>", "", layout).encode(), {"a.weight": 2})
+    assert written.decode() == re.sub("[<>]", "", layout)
+    assert edit(written, {"a.weight": 3}) == written.replace(b"weight = 2", b"weight = 3")
+
+
 def test_a_table_of_dotted_keys_can_become_a_number(edit):
     written = edit(FILE.encode(), {"sleepiness.rate": 4}).decode()
     assert "[drive_types.sleepiness]\nstart = 3\nrate = 4\n\n" in written
