@@ -74,7 +74,7 @@ def test_no_spreadsheet_runs_a_cell_and_negative_numbers_stay_numbers(needsim):
 def test_a_sweep_draws_its_metrics(needsim):
     varied = ["--vary=fun.decay=0.01:0.1:4:log", "--vary=fun.start=1,0.5 + 0 # $a$"]
     swept(needsim, *varied, "--metric=fun.last", "--plot=a.svg")
-    assert "fun.start = 0.5 + 0 # $a$" in Path("a.svg").read_text()
+    assert "0.5 + 0 # $a$" in Path("a.svg").read_text()
 
 
 def test_a_warning_is_one_line_in_the_commands_terms(needsim):
@@ -102,6 +102,12 @@ def test_tune_prints_a_value_that_meets_the_target(needsim, target, low, high):
     status, out, err = needsim(*TUNE, f"--target=fun.last={target}")
     assert (status, err) == (0, "")
     assert low <= 1 - 6 * float(out.splitlines()[0].removeprefix("fun.decay = ")) <= high
+
+
+def test_a_target_of_infinity_asks_that_something_never_happens(needsim):
+    status, out, _ = needsim(*TUNE, "--measure=low=fun < 0.7", "--target=low.first=inf")
+    assert status == 0
+    assert float(out.split()[2]) <= 0.3 / 6
 
 
 def test_a_log_bound_finds_a_small_number_among_many_factors_of_ten(needsim):

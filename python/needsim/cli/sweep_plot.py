@@ -30,23 +30,25 @@ def plot_sweep(
     order = np.argsort(x)
     lines = finite(measured).reshape(len(values), -1, len(metrics))[order]
 
-    figure = canvas.new_figure(8, 0.8 + 2.2 * len(metrics))
+    figure = canvas.new_figure(8, max(0.8 + 2.2 * len(metrics), 4.5))
     axes = figure.subplots(len(metrics), sharex=True, squeeze=False)[:, 0]
     for index, (ax, metric) in enumerate(zip(axes, metrics, strict=True)):
         ax.set_prop_cycle(color=[colour(line) for line in range(lines.shape[1])])
         ax.plot(x[order], lines[..., index], "o-" if is_numeric else "o", markersize=4)
         canvas.tidy(ax)
-        canvas.title(ax, metric)
+        canvas.title(ax, metric + ": no finite value" * bool(np.isnan(lines[..., index]).all()))
     canvas.literal(axes[-1].set_xlabel(path))
     if not is_numeric:
         axes[-1].set_xticks(x, map(_label, values), rotation=20, ha="right")
+        axes[-1].set_xlim(-0.5, len(x) - 0.5)
         canvas.literal(axes[-1].get_xticklabels())
     elif len(x) > 3 and x[0] > 0 and np.allclose(x, np.geomspace(x[0], x[-1], len(x)), atol=0):
         axes[-1].set_xscale("log")
     if others and lines.shape[1] <= _MOST_NAMED_LINES:
-        choices = ([f"{other} = {_label(value)}" for value in each] for other, each in others)
-        names = [", ".join(choice) for choice in itertools.product(*choices)]
-        canvas.legend(axes[0], axes[0].lines, names, loc="upper left", bbox_to_anchor=(1, 1))
+        choices = itertools.product(*(each for _, each in others))
+        names = [", ".join(map(_label, choice)) for choice in choices]
+        heading = {"title": ",\n".join(other for other, _ in others), "title_fontsize": "small"}
+        canvas.legend(figure, axes[0].lines, names, loc="outside right upper", **heading)
     return figure
 
 

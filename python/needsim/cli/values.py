@@ -134,7 +134,7 @@ def target(text: str) -> tuple[str, Target]:
     name, wanted = _named(text, form)
     if name.endswith(("<", ">")):
         raise _expected(form, text)
-    if math.isfinite(value := _finite(wanted)):
+    if not math.isnan(value := math.inf if wanted == "inf" else _finite(wanted)):
         return name, value
     first, colon, second = (part.strip() for part in wanted.partition(":"))
     low = -math.inf if first in ("", "-inf") else _finite(first)
