@@ -1,11 +1,13 @@
 """How well `fit` does: on the time use survey, and on days whose true numbers are known."""
 
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import needsim as ns
+from needsim.examples import time_use
 
 COMMUTERS = ns.Model.load(Path(__file__).with_name("commuters.toml"))
 BOUNDS = {
@@ -15,6 +17,8 @@ BOUNDS = {
     "appetite": (0.02, 0.2),
     "unread": (0, 1),
 }
+# The check and the intervals take some 60 more.
+SEARCH_POINTS = 1100
 RUN = {"days": 1, "warmup_days": 1, "threads": 1, "progress": False}
 
 
@@ -50,3 +54,41 @@ def recoveries(noise, trials):
     )
     table["truth"] = table.index.map(COMMUTERS.get)
     return table.assign(covered=table.truth.between(table.low, table.high))
+
+
+def survey_fits(people, budget):
+    """Fits the first table from the middle of the bounds, and the other two from that fit."""
+    start = at_middle(ns.example("time_use"), time_use.BOUNDS)
+    for table in time_use.TABLES:
+        began = time.process_time()
+        run = {**RUN, "warmup_days": 2, "agents": people, "budget": budget}
+        fit = ns.fit(start, time_use.BOUNDS, time_use.day(table), **run)
+        yield table, fit, time.process_time() - began
+        if table == time_use.TABLES[0]:
+            start = fit.model
+
+
+def measure(scale: float = 1.0):
+    """Each figure's label, the figure, and its target. `scale` multiplies the work."""
+    side = scale**0.5
+    people, budget = max(round(600 * side), 2), max(round(SEARCH_POINTS * side), 1)
+    for (table, fit, seconds), most in zip(survey_fits(people, budget), (1.8, 2.5, 3), strict=True):
+        points = len(fit.history) + fit.check_points
+        yield f"{table}: RMSE on fresh seeds, in hundredths", 100 * fit.rmse, f"at most {most}"
+        yield "  points, with the check and the intervals", points, "at most 1,200"
+        yield "  people at the search's end", people * fit.check_worlds / 16, ""
+        yield "  processor seconds", seconds, ""
+        yield "  paths identified, of 30", fit.intervals.identified.sum(), ""
+    trials = max(round(40 * scale), 1)
+    for noise in ("independent", "correlated", "sampling"):
+        table = recoveries(noise, trials)
+        covered = 100 * table.drop("unread").groupby("path").covered.mean()
+        label = f"Known numbers, {noise} errors, {trials} trials: truth covered, %"
+        yield label, covered.mean(), "about 95"
+        yield "  for the worst of the four paths", covered.min(), "at least 85"
+        yield "  those four identified, %", 100 * table.drop("unread").identified.mean(), ""
+        yield (
+            "  trials that identify the path that does nothing",
+            table.identified[["unread"]].sum(),
+            "0",
+        )

@@ -7,7 +7,17 @@ import argparse
 import importlib
 import os
 
-SECTIONS = ("peer", "scaling", "memory", "equation", "plan", "populations", "experiment", "explore")
+SECTIONS = (
+    "peer",
+    "scaling",
+    "memory",
+    "equation",
+    "plan",
+    "populations",
+    "experiment",
+    "fit",
+    "explore",
+)
 
 
 def main():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from needsim.experiments.points import Floats
 from needsim.experiments.space import Space
@@ -14,13 +15,18 @@ _RESPONSE = 0.015
 
 
 class Differences:
-    """Where to look beside a point of the unit cube, along each path."""
+    """Where to look beside a point of the unit cube, along each path.
+
+    Attributes:
+        stairs: For each path, how far `widen` had to go; 0 if it did not.
+    """
 
     def __init__(self, space: Space) -> None:
         self._space = space
         # A path of whole numbers must reach the next one.
         self._least = np.array([max(_NARROWEST, 1 / axis.count) for axis in space.axes])
         self._widths = np.maximum(_FIRST_WIDTH, self._least)
+        self.stairs = np.zeros(len(space.axes))
 
     def around(self, unit: Floats) -> Floats:
         """The numbers a little above `unit` in each path, and then below: (2 * paths, paths)."""
@@ -41,6 +47,13 @@ class Differences:
         response = self._widths * np.sqrt(np.mean(slopes**2, axis=1))
         factor = np.clip(_RESPONSE / np.maximum(response, 1e-12), 0.5, 1.5)
         self._widths = np.maximum(np.minimum(self._widths * factor, _WIDEST), self._least)
+
+    def widen(self, is_flat: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Doubles the differences that fell within one stair, and says which had room for that."""
+        widened: NDArray[np.bool_] = is_flat & (self._widths < _WIDEST)
+        self._widths[widened] = np.minimum(2 * self._widths[widened], _WIDEST)
+        self.stairs[widened] = self._widths[widened]
+        return widened
 
     def _moved(self, unit: Floats, sides: Floats | int) -> Floats:
         return self._space.from_unit(np.clip(unit + np.diag(sides * self._widths), 0, 1))

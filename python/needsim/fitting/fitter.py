@@ -79,8 +79,8 @@ def fit(
             day for each group that was observed.
         weekdays: The days of the week to compare, with 0 for Monday; by default, all.
         targets: Metrics that are to be met too, as in `tune`.
-        budget: The most points that the search may try. The check and the intervals take one
-            more, and two for each path.
+        budget: The most points that the search may try. The check and the intervals take about
+            two more for each path.
     """
     ranges = {} if targets is None or targets == {} else checked_targets(targets)
     experiment = Experiment.of(
@@ -123,7 +123,7 @@ def fit(
         check_crowd = _CHECK_FACTOR * best.crowd
         check = fresh(best.numbers[None], check_crowd, part_of(report, _SEARCHED, _CHECKED))
         # Other people again, or the slopes' noise would go with that of the residuals.
-        slopes = _slopes(
+        slopes, slope_points = _slopes(
             objective.with_seed((check_seed + 1) % 2**64),
             differences,
             best.numbers,
@@ -132,7 +132,13 @@ def fit(
         )
 
     evidence = Evidence(
-        experiment.agents, ~np.isnan(table.values), check.residuals[0], check.deviations[0], *slopes
+        people=experiment.agents,
+        is_observed=~np.isnan(table.values),
+        residuals=check.residuals[0],
+        deviations=check.deviations[0],
+        slopes=slopes.mean(axis=0),
+        slope_deviations=slopes - slopes.mean(axis=0),
+        stairs=differences.stairs,
     )
     values = space.point(best.numbers)
     achieved = dict(zip(ranges, check.metrics[0].tolist(), strict=True))
@@ -147,6 +153,7 @@ def fit(
         bounds=space.bounds(),
         check_seed=check_seed,
         check_worlds=check_crowd * experiment.worlds,
+        check_points=1 + slope_points,
         attrs=experiment.attributes(),
         stopped=solver.stopped,
         _observed=table,
@@ -156,16 +163,21 @@ def fit(
 
 def _slopes(
     objective: Objective, differences: Differences, numbers: Floats, crowd: int, report: Report
-) -> tuple[Floats, Floats]:
-    """The slopes at a point, (paths, cells), and each world's deviations from them."""
-    around = differences.around(objective.space.to_unit(numbers))
-    measured, size = objective(around, crowd, report), len(numbers)
-    spans = differences.spans(around[:size], around[size:])[:, None]
-    residuals, deviations = measured.residuals, measured.deviations.swapaxes(0, 1)
-    return (
-        (residuals[:size] - residuals[size:]) / spans,
-        (deviations[:, :size] - deviations[:, size:]) / spans,
-    )
+) -> tuple[Floats, int]:
+    """Each world's slopes at a point, as (worlds, paths, cells), and the points that they took."""
+    unit, size = objective.space.to_unit(numbers), len(numbers)
+    cells = np.count_nonzero(~np.isnan(objective.observed.values))
+    slopes = np.zeros((crowd * objective.experiment.worlds, size, cells))
+    asked, points = np.ones(size, dtype=bool), 0
+    while asked.any():
+        around = differences.around(unit)
+        measured = objective(around[np.tile(asked, 2)], crowd, None if points else report)
+        above, below = np.split(measured.residuals[:, None] + measured.deviations, 2)
+        spans = differences.spans(around[:size], around[size:])
+        slopes[:, asked] = (above - below).swapaxes(0, 1) / spans[asked, None]
+        points += 2 * len(above)
+        asked = differences.widen(~slopes.any(axis=(0, 2)))
+    return slopes, points
 
 
 def _require_whole_steps(observed: Observed, space: Space, model: Model) -> None:

@@ -42,6 +42,7 @@ class Evidence:
         deviations: (worlds, cells): each world's residuals less the pooled ones.
         slopes: (paths, cells), for the whole width of the bounds, pooled over other worlds.
         slope_deviations: (those worlds, paths, cells).
+        stairs: (paths,): the share of its bounds within which a path may change nothing at all.
     """
 
     people: int
@@ -50,6 +51,7 @@ class Evidence:
     deviations: Floats
     slopes: Floats
     slope_deviations: Floats
+    stairs: Floats
 
 
 def intervals(
@@ -62,7 +64,7 @@ def intervals(
     is_read = np.array([not note for note in notes])
     reach = np.full(len(numbers), np.inf)
     if is_read.any():
-        reach[is_read] = _reach(evidence, readers[is_read], random)
+        reach[is_read] = _reach(evidence, readers[is_read], random) + 2 * evidence.stairs[is_read]
     unit = space.to_unit(numbers)
     first, last = space.to_unit(np.array(list(space.bounds().values())).T)
     at_bound = np.minimum(unit - first, last - unit) <= np.minimum(_NEAR_BOUND, reach + 1e-9)

@@ -46,6 +46,7 @@ class Fit:
         bounds: The (low, high) in which each path was searched.
         check_seed: The seed of the check.
         check_worlds: The number of worlds in the check.
+        check_points: The points that the check and the intervals took, beyond `history`.
         attrs: The first `model` (as TOML), the search's `seed`, and the `needsim_version`.
         stopped: Why the search ended: "settled" or "budget".
     """
@@ -60,6 +61,7 @@ class Fit:
     bounds: dict[str, tuple[float, float]]
     check_seed: int
     check_worlds: int
+    check_points: int
     attrs: dict[str, Any]
     stopped: Stop
     _observed: Observed

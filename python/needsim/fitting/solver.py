@@ -95,7 +95,10 @@ class Solver:
             noise = self._add_people()
             failures = 0
             while failures < _ESCAPES and self._loss(self._best) > 2 * noise + _EXACT:
-                failures = 0 if self._escape(anywhere=failures > 0) else failures + 1
+                failures += 1
+                if self._escape(anywhere=failures > 1):
+                    self._settle()
+                    noise, failures = self._add_people(), 0
             self.stopped = "settled"
         return self._best
 
@@ -114,6 +117,8 @@ class Solver:
     def _add_people(self) -> float:
         """Goes on in more worlds while chance matters. Gives the noise of those it ends in."""
         for crowd, share in _CROWDS:
+            if crowd <= self._best.crowd:
+                continue
             (wider,) = self._try(self._best.numbers[None], crowd, may_be_best=False)
             noise = wider.noise * crowd / self._best.crowd
             was_lucky = self._best.meets_targets and not wider.meets_targets
@@ -140,10 +145,7 @@ class Solver:
         bottom = self._descend(found[0], is_central=False)
         if self._best.crowd > 1:
             self._try(bottom.numbers[None], self._best.crowd)
-        if self._loss(self._best) >= (1 - _ESCAPE_GAIN) * before:
-            return False
-        self._settle()
-        return True
+        return self._loss(self._best) < (1 - _ESCAPE_GAIN) * before
 
     def _descend(self, start: Trial, is_central: bool) -> Trial:
         """SciPy's trust-region least squares, until its steps are refused or gain little."""

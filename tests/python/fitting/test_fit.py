@@ -279,3 +279,11 @@ def test_a_path_that_only_stirs_the_draws_is_not_identified():
     observed = ns.Simulation(model, 2000, seed=9).run(days=1, record=0, bin_minutes=60).tempogram()
     fit = ns.fit(model, {"begin": (4, 12), "extra": (0, 1)}, observed, agents=100, budget=30, **RUN)
     assert fit.intervals.identified.tolist() == [True, False]
+
+
+def test_a_time_that_acts_only_from_step_to_step_is_found_within_its_step():
+    model = shift("between(hour, begin, begin + 8)")
+    row = ns.fit(model, {"begin": (4, 12)}, shares(9.9, 1e-6), **RUN).intervals.loc["begin"]
+    assert row.identified
+    assert 9.75 < row.value <= 10
+    assert row.low < 9.9 < row.high
