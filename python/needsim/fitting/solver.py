@@ -91,25 +91,28 @@ class Solver:
         """The best point that it finds from `start`, in the most worlds that it came to."""
         (self._best,) = self._try(start[None], 1)
         with suppress(_SpentError):
-            self._settle()
-            noise = self._add_people()
-            failures = 0
+            noise, failures = self._refine(), 0
             while failures < _ESCAPES and self._loss(self._best) > 2 * noise + _EXACT:
                 failures += 1
                 if self._escape(anywhere=failures > 1):
-                    self._settle()
-                    noise, failures = self._add_people(), 0
+                    noise, failures = self._refine(), 0
             self.stopped = "settled"
         return self._best
 
-    def _settle(self) -> None:
+    def _refine(self) -> float:
+        """Goes to the bottom of this valley. Gives the noise of the worlds that it ends in."""
+        self._settle(is_central=False)
+        noise = self._add_people()
+        self._settle(is_central=True)
+        return noise
+
+    def _settle(self, is_central: bool) -> None:
         """Descends while that gains, with ever more weight on targets that are missed."""
         while True:
-            for is_central in (False, True):
-                before = math.inf
-                while _EXACT < self._loss(self._best) < (1 - _DESCENT_GAIN) * before:
-                    before = self._loss(self._best)
-                    self._descend(self._best, is_central)
+            before = math.inf
+            while _EXACT < self._loss(self._best) < (1 - _DESCENT_GAIN) * before:
+                before = self._loss(self._best)
+                self._descend(self._best, is_central)
             if self._best.meets_targets or self._weight >= _HEAVIEST_TARGETS:
                 return
             self._weight *= 10
@@ -125,7 +128,7 @@ class Solver:
             if noise <= share * self._loss(wider) and not was_lucky:
                 return noise
             self._best = wider
-            self._settle()
+            self._settle(is_central=False)
         return self._best.noise
 
     def _escape(self, anywhere: bool) -> bool:
