@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ParamSpec
 import numpy as np
 
 from needsim._core import Reason
-from needsim.diagnosis import decisions, endings, likeness, supply, symptoms
+from needsim.diagnosis import decisions, endings, likeness, obligations, supply, symptoms
 from needsim.diagnosis.cause import Cause, UnknownCauseError
 from needsim.diagnosis.evidence import Evidence, Floats, MissingEvidenceError
 from needsim.diagnosis.finding import Finding, Kind
@@ -90,7 +90,8 @@ class _Checks:
             if evidence := symptoms.never_starts(self._run, action):
                 ask = self._anyone.of_each_type()
                 cause = _or_unknown(decisions.of_unused, ask, action, self._endless_causes)
-                yield cause.finding("unused", action, evidence)
+                if cause is not obligations.NOT_CALLED_FOR:
+                    yield cause.finding("unused", action, evidence)
 
     def lock_step(self) -> Iterator[Finding]:
         for kind, evidence in likeness.in_lock_step(self._run):
@@ -136,6 +137,10 @@ class _Checks:
         try:
             options = [ask.tally(name, drive, 0) for drive, each in ask.options() if each == name]
             tally = max(options, key=lambda each: each.steps(Reason.SHORTAGE), default=None)
+            if self._run.may_have(f"{name}.forced") and not (
+                tally and tally.steps(Reason.SHORTAGE)
+            ):
+                tally = ask.by_itself(name, None)
             tally = tally.only(Reason.SHORTAGE) if tally else None
             if tally is None or (level := tally.lacking()) is None:
                 raise ask.replay.missed(ask.rows)
@@ -148,21 +153,22 @@ class _Checks:
 
     def _refused_in_replay(self, action: str) -> Floats:
         """Stands in for the metric, in the first few recorded households of one world."""
-        refused = np.zeros(self._run.recorded)
-        homes = self._run.homes(self._run.rows(refused == 0)).reshape(refused.shape)
-        for home in np.unique(homes[0])[:_MOST_REPLAYED_HOUSEHOLDS]:
-            ask = self._anyone.of_worst(homes == home, refused)
-            refused[homes == home] = self._refused_hours(ask, action)
+        lived = self._run.days_of_recorded > 0
+        refused = np.where(lived, 0, np.nan)
+        homes = self._run.homes(self._run.rows(np.ones_like(lived))).reshape(lived.shape)
+        first = np.argmax(lived.any(axis=1)) if lived.size else slice(0)
+        for home in np.unique(homes[first][lived[first]])[:_MOST_REPLAYED_HOUSEHOLDS]:
+            members = lived & (homes == home)
+            refused[members] = self._refused_hours(self._anyone.of_worst(members, refused), action)
         return refused
 
     def _refused_hours(self, ask: Inquiry, action: str) -> float:
         try:
             drives = [drive for drive, each in ask.options() if each == action]
             steps = max((ask.tally(action, d, 0).steps(Reason.SHORTAGE) for d in drives), default=0)
+            return 24 * steps / ask.by_itself(action, None).steps()
         except UnknownCauseError:
             raise MissingEvidenceError from None
-        share = steps * self._run.step_hours / (ask.replay.hours(ask.rows) * len(ask.rows))
-        return 24 * share
 
 
 def _or_unknown(

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from needsim._core import Reason
-from needsim.diagnosis import supply
+from needsim.diagnosis import obligations, supply
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.endings import interruption
-from needsim.diagnosis.gates import BUSY, GATES, Tally
-from needsim.diagnosis.inquiry import Inquiry
+from needsim.diagnosis.gates import BUSY, GATES, OBLIGED, Tally
+from needsim.diagnosis.inquiry import PRESSING, Inquiry
 from needsim.diagnosis.obstacles import obstacle
+from needsim.wording import listed
 
 #: The cause of each action that never finishes.
 Endless = Mapping[str, Cause]
@@ -37,6 +38,11 @@ def of_stuck(ask: Inquiry, drive: str, endless: Endless) -> Cause:
         return endless[action].after(f"{action} runs, but ")
     if passed > 0 and (cause := interruption(ask, action)):
         return cause
+    is_obliged = tally.steps(*OBLIGED) > _MOSTLY * tally.steps()
+    if is_obliged and passed > 0 and _lifts(ask, tally, drive):
+        return obligations.of_obliged(ask, tally).otherwise(_slower(ask, drive))
+    if cause := _left_to_chance(ask, tally, drive):
+        return cause
     stronger = (ask.strengthen(action, drive), _slower(ask, drive))
     if passed >= _OPEN or (gate is Reason.BUSY and _has_its_turns(ask, tally, drive)):
         if _lifts(ask, tally, drive):
@@ -51,7 +57,10 @@ def of_unused(ask: Inquiry, action: str, endless: Endless) -> Cause:
     tallies = [ask.when_wanted(action, drive) for drive, each in ask.options() if each == action]
     tally = max(tallies, key=_progress, default=None)
     levels = [name for name in ask.run.model.level_names if action in ask.replay.suppliers(name)]
-    if levels and (tally is None or tally.narrowest()[0] is Reason.NO_RELIEF):
+    relieves_nothing = tally is None or tally.narrowest()[0] is Reason.NO_RELIEF
+    if relieves_nothing and ask.run.may_have(f"{action}.forced"):
+        return obligations.of_unforced(ask, action)
+    if levels and relieves_nothing:
         return _of_idle_supplier(ask, action, levels, endless)
     if tally is None or tally.drive is None:
         return _promises_nothing(ask, action)
@@ -69,6 +78,18 @@ def _progress(tally: Tally) -> tuple[int, float]:
         return len(GATES), passed
     # Every action is an option of a drive with a Python equation, though most do nothing for it.
     return -1 if gate is Reason.NO_RELIEF and not passed else GATES.index(gate), -passed
+
+
+def _left_to_chance(ask: Inquiry, tally: Tally, drive: str) -> Cause | None:
+    """The action loses the draw, and the drive would press far less without one."""
+    path = "decider.temperature"
+    if not ask.run.may_have(path) or tally.steps(Reason.OUTRANKED) <= tally.steps(Reason.CHOSEN):
+        return None
+    if ask.tally(tally.action, drive, what_if=(path, 0)).steps() >= _MOSTLY * tally.steps():
+        return None
+    why = f"at {ask.quoted(path)}, {tally.action} mostly loses the draw to actions that score less"
+    advice = (ask.advise("lower", path), ask.advise("raise", f"{tally.action}.preference"))
+    return Cause("temperature", why, advice)
 
 
 def _has_its_turns(ask: Inquiry, tally: Tally, drive: str) -> bool:
@@ -147,8 +168,11 @@ def _no_relief(ask: Inquiry, action: str, drive: str) -> Cause:
 
 def _under_threshold(ask: Inquiry, action: str, drive: str) -> Cause:
     why = f"the score of {action} is not above {ask.quoted('decider.threshold')}"
-    utility = ask.advise("raise", f"{drive}.utility")
+    by_mood = ask.run.model.decider.scoring == "mood"
+    utility = ask.advise("raise", f"{drive}.weight" if by_mood else f"{drive}.utility")
     if _irresistible(ask, action, drive).narrowest() == (Reason.THRESHOLD, 0):
+        if by_mood:
+            return _no_mood_gain(ask, action, drive).after(f"{why}, as ")
         return Cause("threshold", f"{why}, as the utility of {drive} is 0", (utility,))
     own = (ask.advise("raise", f"{action}.preference"), utility)
     shared = ask.advise("lower", "decider.threshold")
@@ -156,7 +180,29 @@ def _under_threshold(ask: Inquiry, action: str, drive: str) -> Cause:
     is_shared = any(
         each.action != action and each.narrowest() == (Reason.THRESHOLD, 0) for each in others
     )
+    why += ", and under mood scoring it is only a gain in mood" if by_mood else ""
     return Cause("threshold", why, (shared, *own) if is_shared else (*own, shared))
+
+
+def _no_mood_gain(ask: Inquiry, action: str, drive: str) -> Cause:
+    heavier = ask.advise("raise", f"{drive}.weight")
+    if not ask.replay.first_value(f"{drive}.weight", ask.rows[0]):
+        return Cause("threshold", f"{drive} has no weight in mood", (heavier,))
+    others = (name for name in ask.run.model.drive_names if name != drive)
+    harms = {
+        name: path
+        for name in others
+        if (path := ask.effect(action, name))
+        and ask.run.model.get(ask.field(path)) != 0
+        and not ask.tally(action, name, 0).steps(Reason.THRESHOLD, Reason.CHOSEN, *BUSY)
+    }
+    if not harms:
+        steeper = ask.advise("make", f"{drive}.mood_curve", "rise from its worst")
+        why = f"what it does for {drive} adds nothing to mood"
+        return Cause("threshold", why, (steeper, ask.strengthen(action, drive)))
+    why = f"what it takes from {listed(harms)} outweighs, in mood, what it gives to {drive}"
+    milder = (ask.advise("lessen", path) for path in harms.values())
+    return Cause("threshold", why, (*milder, heavier))
 
 
 def _irresistible(ask: Inquiry, action: str, drive: str) -> Tally:
@@ -170,13 +216,10 @@ def _crowded_out(ask: Inquiry, tally: Tally, drive: str, rival: str, endless: En
     if rival in endless:
         mend = Advice(f"mend {rival} first", endless[rival].advice[0].path)
         return Cause("busy", f"{why}, which does not finish", (mend,))
-    is_timed = ask.run.model.get(ask.field(f"{rival}.minutes")) is not None
-    shorter = (
-        ask.advise("lower", f"{rival}.minutes")
-        if is_timed
-        else ask.advise("make", f"{rival}.until", "hold sooner")
-    )
+    shorter = obligations.shorter(ask, rival)
     reason = max(BUSY, key=lambda each: tally.others(each)[rival])
+    if reason in OBLIGED:
+        return obligations.of_obliged(ask, tally)
     if reason is Reason.BUSY_UNINTERRUPTIBLY:
         yielding = ask.advise("set", f"{rival}.interruptible", "to true")
         return Cause("busy", f"{why}, which is not interruptible", (yielding, shorter))
@@ -195,7 +238,12 @@ def _outranked(ask: Inquiry, action: str, drive: str, rival: str, endless: Endle
     favoured = _irresistible(ask, action, drive)
     if favoured.others(Reason.OUTRANKED)[rival] > favoured.steps(Reason.CHOSEN):
         drives = [each for each, other in ask.options() if other == rival]
-        served = max(drives, key=lambda each: ask.tally(rival, each, 0).steps(Reason.CHOSEN))
+        served = max(
+            drives,
+            key=lambda each: [
+                ask.tally(rival, each, urgency).steps(Reason.CHOSEN) for urgency in (0, PRESSING)
+            ],
+        )
         advice: tuple[Advice, ...] = (ask.strengthen(rival, served), _slower(ask, served))
         if served not in ask.waiting and ask.tally(rival, served).steps():
             advice = of_stuck(
@@ -254,10 +302,14 @@ def _of_idle_supplier(ask: Inquiry, action: str, levels: list[str], endless: End
 
 def _slower(ask: Inquiry, drive: str) -> Advice:
     declared = next((each for each in ask.run.model.drive_types if each.name == drive), None)
+    own = f"{drive}.decay" if declared is None else f"{drive}.rate"
+    is_still = not ask.run.may_have(own) and not (declared and declared.sync)
+    if is_still and (blow := ask.event_change(drive, -1 if declared is None else 1)):
+        return ask.advise("lessen", blow)
     if declared is None:
-        return ask.advise("lower", f"{drive}.decay")
+        return ask.advise("lower", own)
     if declared.equation is not None:
         return ask.advise("widen the range of", f"{drive}.equation")
     if declared.sync is not None and declared.rate is None:
         return ask.advise("slow", f"{declared.sync}.rate")
-    return ask.advise("lower", f"{drive}.rate")
+    return ask.advise("lower", own)

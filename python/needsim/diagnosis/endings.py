@@ -8,6 +8,7 @@ import numpy as np
 from needsim._core import Outcome, Reason
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.inquiry import Inquiry
+from needsim.simulation.run_data import FORCED
 
 _MOSTLY = 0.5
 #: Below these urgencies a drive is as good as met, and hardly felt.
@@ -15,7 +16,7 @@ _NEARLY_MET, _FELT = 0.02, 0.25
 
 
 def _served_by(ask: Inquiry, action: str) -> str | None:
-    """The drive that the action most often served; None if it ran only on orders, or never."""
+    """The drive that the action most often served; None if it only had to run, or never did."""
     episodes = ask.replay.episodes(ask.rows)
     drives = episodes.drive[episodes.action == ask.run.model.action_names.index(action)]
     drives = drives[drives >= 0]
@@ -34,6 +35,11 @@ def interruption(ask: Inquiry, action: str) -> Cause | None:
         return None
     (rival, index), _ = by.most_common(1)[0]
     why = f"{action} is interrupted in {cut.sum() / ended:.0%} of its episodes, mostly by "
+    firm = ask.advise("set", f"{action}.interruptible", "to false")
+    if index == FORCED:
+        name = model.action_names[rival]
+        narrower = [ask.advise("narrow", f"{name}.forced")] * ask.run.may_have(f"{name}.forced")
+        return Cause("interrupted", f"{why}{name}, which is forced", (firm, *narrower))
     if index < 0:
         return Cause("interrupted", f"{why}orders", (Advice("give fewer orders"),))
     drive = model.drive_names[index]
@@ -41,7 +47,7 @@ def interruption(ask: Inquiry, action: str) -> Cause | None:
         "interrupted",
         f"{why}{model.action_names[rival]} when {drive} is critical",
         (
-            ask.advise("set", f"{action}.interruptible", "to false"),
+            firm,
             ask.advise("move", f"{drive}.critical", "nearer its worst"),
         ),
     )
@@ -66,7 +72,7 @@ def of_dithering(ask: Inquiry, action: str) -> Cause:
     return Cause(
         "brief",
         f"{ask.quoted(f'{action}.until')} holds soon after it starts",
-        (ask.advise("make", f"{action}.until", "hold later"), threshold),
+        (ask.advise("make", f"{action}.until", "hold later"), *([threshold] if drive else [])),
     )
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from needsim.errors import ModelError
-from needsim.model import questions
+from needsim.model import Life, questions
 from needsim.simulation.run_data import Episodes, RunData, tells_of_everyone
 from needsim.simulation.setup import Setup
 
@@ -24,10 +25,14 @@ class MissingEvidenceError(Exception):
 
 
 class Usage(NamedTuple):
-    """One action's game hours a day and starts a day, each of shape (worlds, agents)."""
+    """One action's game hours a day and starts a day, and the days lived, each (worlds, agents).
+
+    The first two are NaN for an agent that did not live.
+    """
 
     hours: Floats
     starts: Floats
+    days: Floats
 
 
 class Evidence:
@@ -36,6 +41,7 @@ class Evidence:
     Attributes:
         model: The model with those of the simulation's overrides that are not arrays.
         days: The game days of the steps that ended.
+        lived: The game hours between which each recorded agent lived in them.
     """
 
     def __init__(self, result: Result) -> None:
@@ -48,6 +54,43 @@ class Evidence:
         self.recorded = (len(self.data.worlds), len(self.data.agents))
         self.has_record = self.data.has_record
         self.tells_of_everyone = tells_of_everyone(self.model, self.data.metrics)
+        self.lived = result.lived
+        self._is_mortal = result.is_mortal
+        paths = [each.path for each in self.setup.overrides] + [*self.setup.column_paths]
+        paths += [path for kind in self.model.agent_types for path in kind.overrides]
+        self._varied = {path.rpartition(":")[2] for path in paths}
+
+    def may_have(self, path: str) -> bool:
+        """Whether a field that is off by default, such as `forced`, may be on for anybody."""
+        return bool(self.model.get(path)) or path in self._varied
+
+    @cached_property
+    def days_of_recorded(self) -> Floats:
+        """The game days that each recorded agent lived, as (worlds, agents)."""
+        return np.diff(self.lived)[:, :, 0] / 24
+
+    @cached_property
+    def days_of_everyone(self) -> Floats | None:
+        """The same for all agents, to within a step, or None if the metrics do not tell."""
+        data = self.data
+        if self._is_mortal and (share := data.metric("alive.mean")) is not None:
+            return share * self.days
+        if self.model.life != Life() or self._varied & {"life.begins", "life.ends"}:
+            return None
+        # Whoever was removed before the run has NaN.
+        stocks = {stock.name for stock in self.model.stocks}
+        own = (name for name in data.metrics if name.partition(".")[0] not in {*stocks, "alive"})
+        sign = data.metric(next(own, ""))
+        return np.where(
+            np.zeros(data.summary.shape[:2]) if sign is None else np.isnan(sign), 0, self.days
+        )
+
+    def days_like(self, array: NDArray[Any]) -> Floats:
+        """The days lived, for an array of all agents or of the recorded ones."""
+        if array.shape == self.recorded:
+            return self.days_of_recorded
+        everyone = self.days_of_everyone
+        return np.full(array.shape, self.days) if everyone is None else everyone
 
     def episodes(self, action: str) -> Episodes:
         """The columns of one action's recorded episodes."""
@@ -58,19 +101,21 @@ class Evidence:
         """For all agents if the metrics have it, and else for the recorded ones."""
         hours = self.data.metric(f"{action}.hours_per_day")
         starts = self.data.metric(f"{action}.starts_per_day")
-        if hours is not None and starts is not None:
-            return Usage(hours, starts)
+        if hours is not None and starts is not None and self.days_of_everyone is not None:
+            return Usage(hours, starts, self.days_of_everyone)
         if not self.has_record:
             raise MissingEvidenceError
         episodes = self.episodes(action)
         rows = RunData.rows(self.setup, self.data.worlds, self.data.agents)
         seats = np.searchsorted(rows, episodes.row)
+        days = self.days_of_recorded
 
         def per_day(amounts: NDArray[Any]) -> Floats:
-            return np.bincount(seats, amounts, len(rows)).reshape(self.recorded) / self.days
+            totals = np.bincount(seats, amounts, len(rows)).reshape(self.recorded)
+            return totals / np.where(days > 0, days, np.nan)
 
         lengths = episodes.end - np.maximum(episodes.start, self.start)
-        return Usage(per_day(lengths), per_day(episodes.start >= self.start))
+        return Usage(per_day(lengths), per_day(episodes.start >= self.start), days)
 
     def rows(self, chosen: NDArray[np.bool_]) -> NDArray[np.int64]:
         """The core's rows for a mask of all agents, or of the recorded ones."""
@@ -109,9 +154,9 @@ class Evidence:
         """A drive's best level and its worst."""
         return questions.best_and_worst(self.model, drive)
 
-    def share_of_time(self, holds: NDArray[np.bool_]) -> Floats:
-        """The part of the run, 0..1, in which something holds. Samples are the first axis."""
-        return np.asarray(np.average(holds[1:], axis=0, weights=np.diff(self.data.times)))
+    def hours_in_which(self, holds: NDArray[np.bool_]) -> Floats:
+        """The game hours for which something holds. Samples are the first axis."""
+        return np.tensordot(np.diff(self.data.times), holds[1:], axes=1)
 
     def longest_stretch(self, holds: NDArray[np.bool_]) -> Floats:
         """The most game hours for which it holds in every sample, as (worlds, agents)."""

@@ -14,6 +14,8 @@ CauseName = Literal[
     "threshold",
     "busy",
     "outranked",
+    "forced",
+    "temperature",
     "interrupted",
     "weak",
     "drain",

@@ -24,7 +24,14 @@ GATES = (
     Reason.SHORTAGE,
     Reason.BUSY,
 )
-BUSY = (Reason.BUSY, Reason.BUSY_URGENTLY, Reason.BUSY_UNINTERRUPTIBLY, Reason.BUSY_WITH_IT)
+OBLIGED = (Reason.BUSY_OBLIGED, Reason.FORCED_FIRST)
+BUSY = (
+    Reason.BUSY,
+    Reason.BUSY_URGENTLY,
+    Reason.BUSY_UNINTERRUPTIBLY,
+    Reason.BUSY_WITH_IT,
+    *OBLIGED,
+)
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,14 @@ class Tally:
     def of(cls, counts: Iterable[Count], action: str, drive: str | None) -> Tally:
         """Picks them out of all the counts of a replay."""
         own = (each for each in counts if (each.action, each.drive) == (action, drive))
-        return cls(action, drive, tuple(each for each in own if each.pressing))
+        # An action that is chosen for another of its drives relieves this one just the same.
+        merged = (
+            each._replace(reason=Reason.CHOSEN, other=None)
+            if each.reason in (Reason.OUTRANKED, Reason.FORCED_FIRST) and each.other == action
+            else each
+            for each in own
+        )
+        return cls(action, drive, tuple(each for each in merged if each.pressing))
 
     def only(self, reason: Reason) -> Tally:
         """The counts of one reason."""

@@ -47,10 +47,14 @@ class Inquiry:
         return replace(self, rows=tuple(rows[alike][:_MOST_WATCHED].tolist()))
 
     def of_each_type(self) -> Inquiry:
-        """Some agents of every type, in this household or else in the first world."""
+        """Some who lived of every type, in this household or else in the first world with any."""
         setup = self.run.setup
         first = self.rows[0] // setup.agents * setup.agents if self.rows else 0
         near = np.arange(setup.agents)
+        if (days := self.run.days_of_everyone) is not None and not self.rows:
+            first = int(np.argmax(days.any(axis=1))) * setup.agents
+        if days is not None and (lived := days[first // setup.agents] > 0).any():
+            near = near[lived | np.isin(first + near, self.rows)]
         if self.rows:
             near = near[self.run.homes(first + near) == self.run.homes(self.rows[0])]
         types = setup.types[near]
@@ -69,6 +73,8 @@ class Inquiry:
     def options(self) -> list[tuple[str, str]]:
         """Each drive with each action that could relieve it."""
         counts = self.replay.reasons(self.rows, PRESSING)
+        if self.run.model.actions and not counts:  # None of them lives that early.
+            raise self.replay.missed(self.rows)
         return list(dict.fromkeys((each.drive, each.action) for each in counts if each.drive))
 
     def tally(
@@ -91,10 +97,12 @@ class Inquiry:
     def _at_most_urgent(
         self, action: str, served: str | None, drive: str | None, what_if: WhatIf | None
     ) -> Tally:
-        steps = len(self.rows) * self.replay.hours(self.rows) / self.run.step_hours
         for urgency in _URGENCIES:
             counts = self.replay.reasons(self.rows, urgency, drive, what_if)
             tally = Tally.of(counts, action, served)
+            steps = sum(
+                each.steps for each in counts if (each.action, each.drive) == (action, served)
+            )
             if tally.steps() >= _TELLING_SHARE * steps:
                 break
         return tally
@@ -145,6 +153,13 @@ class Inquiry:
             if name in getattr(declared, table)
         )
         return next(paths, None)
+
+    def event_change(self, level: str, sign: float) -> str | None:
+        """The path of the largest change that an event makes to a level in that direction."""
+        events = (each for each in self.run.model.events if level in each.changes)
+        paths = (f"{event.name}.changes.{level}" for event in events)
+        sizes = {path: sign * self.replay.first_value(path, self.rows[0]) for path in paths}
+        return max((path for path in sizes if sizes[path] > 0), key=sizes.__getitem__, default=None)
 
     def strengthen(self, action: str, level: str | None) -> Advice:
         """The advice to make the action do more for a level."""

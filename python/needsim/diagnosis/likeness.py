@@ -9,6 +9,7 @@ from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.evidence import Evidence, MissingEvidenceError
 from needsim.diagnosis.symptoms import ROUNDING
 from needsim.model import Model, questions
+from needsim.simulation.run_data import FORCED
 from needsim.wording import listed
 
 _MOST_NAMED = 3
@@ -50,33 +51,59 @@ def _one_a_household(run: Evidence, agents: _Agents) -> _Agents:
 
 
 def _shared_starts(run: Evidence, peers: _Agents) -> float:
-    """The chance that a peer starts the same action in the same step. Orders do not count."""
+    """The chance that a living peer starts the same action in the same step, of its own accord."""
     episodes = run.data.episodes
     world, agent = np.divmod(episodes.row, run.setup.agents)
     chosen = np.isin(agent, peers) & (episodes.drive >= 0) & (episodes.start >= run.start)
-    if chosen.sum() < _FEWEST_STARTS * len(peers) * len(run.data.worlds):
+    chosen &= ~_after_obligation(run)
+    lived = run.lived[:, np.searchsorted(run.data.agents, peers)]
+    if chosen.sum() < _FEWEST_STARTS * max(np.count_nonzero(np.diff(lived)), 1):
         return 0.0
     step = np.rint((episodes.start[chosen] - run.start) / run.step_hours).astype(np.int64)
     events = (world[chosen], episodes.action[chosen], step)
     keys = np.ravel_multi_index(events, [int(column.max()) + 1 for column in events])
     _, together = np.unique(keys, return_counts=True)
-    return float(np.sum(together * (together - 1)) / (together.sum() * (len(peers) - 1)))
+    # The worlds' steps lie end to end, so that one search counts the living in them all.
+    stride = run.data.steps + 2
+    edges = np.rint((lived - run.start) / run.step_hours) + stride * run.data.worlds[:, None, None]
+    begun, ended = (
+        np.searchsorted(
+            np.sort(edges[:, :, side], axis=None), step + stride * world[chosen], "right"
+        )
+        for side in (0, 1)
+    )
+    return float(np.sum(together * (together - 1)) / max(np.sum(begun - ended - 1), 1))
+
+
+def _after_obligation(run: Evidence) -> NDArray[np.bool_]:
+    """Which episodes follow a forced one without a pause. All who leave work do so together."""
+    episodes = run.data.episodes
+    places = np.arange(len(episodes.row))
+    has_paused = np.diff(episodes.row, prepend=-1) != 0
+    has_paused |= episodes.start > np.roll(episodes.end, 1) + ROUNDING
+    last_forced = np.maximum.accumulate(np.where(episodes.drive == FORCED, places, -1))
+    return np.asarray(last_forced >= np.maximum.accumulate(np.where(has_paused, places, 0)))
 
 
 def _shared_metrics(run: Evidence, peers: _Agents, is_spread: bool) -> float:
     """The part of the worlds, or of the households, whose peers act and have the same metrics."""
-    if not run.tells_of_everyone:
+    if not run.tells_of_everyone or (days := run.days_of_everyone) is None:
         raise MissingEvidenceError
     if is_spread:
         peers = peers[:: -(-len(peers) // _MOST_COMPARED_HOUSEHOLDS)]
     stocks = {stock.name for stock in run.model.stocks}
     own = [name.partition(".")[0] not in stocks for name in run.data.metrics]
     summary = run.data.summary[:, peers][:, :, own]
-    starts = np.sum([run.usage(name).starts[:, peers] for name in run.model.action_names], axis=0)
-    # If most peers are the same, each of their metrics is the middle one.
-    usual = np.sort(summary, axis=1)[:, [len(peers) // 2]]
-    same = np.all(summary == usual, axis=2) & (starts * run.days >= _FEWEST_STARTS - ROUNDING)
-    return float(np.mean(same if is_spread else same.all(axis=1)))
+    free = (name for name in run.model.action_names if not run.may_have(f"{name}.forced"))
+    starts = sum(run.usage(name).starts[:, peers] for name in free) * days[:, peers]
+    has_lived = ~np.isnan(summary).any(axis=2)
+    living = has_lived.sum(axis=1)
+    # If most peers are the same, each of their metrics is the middle one. NaN sorts last.
+    summary[~has_lived] = np.nan
+    usual = np.take_along_axis(np.sort(summary, axis=1), living[:, None, None] // 2, axis=1)
+    same = np.sum(np.all(summary == usual, axis=2) & (starts >= _FEWEST_STARTS - ROUNDING), axis=1)
+    shares = (same / np.maximum(living, 1) if is_spread else same == living)[living >= 2]
+    return float(shares.mean()) if shares.size else 0.0
 
 
 def of_lock_step(model: Model, kind: str | None) -> Cause:

@@ -34,6 +34,9 @@ def _trace(ask: Inquiry, chain: tuple[str, ...], level: str, drive: str | None) 
     inflow = ask.advise("raise", f"{level}.rate")
     every = ask.replay.suppliers(level)
     suppliers = [each for each in every if each not in chain]
+    if not every and (gift := ask.event_change(level, 1)):
+        why = f"the event {gift.partition('.')[0]} supplies too little {level}"
+        return Cause("supply", why, (ask.advise("raise", gift), inflow))
     if not suppliers:
         why = f"{every[0]} supplies {level}, but waits for it too" if every else ""
         return Cause("supply", why or f"no action supplies {level}", (inflow,))

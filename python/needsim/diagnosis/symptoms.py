@@ -43,12 +43,13 @@ class Symptom(NamedTuple):
 def _among(run: Evidence, affected: NDArray[np.bool_], severity: Floats | None = None) -> str:
     """Says whom a finding is about, unless that is everybody."""
     everybody = affected.size == run.setup.everybody
-    if everybody and affected.all():
+    lived = affected | (run.days_like(affected) > 0)
+    if everybody and affected[lived].all():
         return ""
-    among = counted(affected.size, "agent" if everybody else "recorded agent")
+    among = counted(int(lived.sum()), "agent" if everybody else "recorded agent")
     words = f", for {affected.sum():,} of {among}"
     if everybody and run.setup.weights is not None:
-        words += f" ({number(100 * run.mean(affected, np.ones_like(affected)))}% by weight)"
+        words += f" ({number(100 * run.mean(affected, lived))}% by weight)"
     if severity is not None and run.setup.ids is not None:
         words += f", such as {run.setup.who(run.example(affected, severity) % run.setup.agents)}"
     return words
@@ -56,12 +57,12 @@ def _among(run: Evidence, affected: NDArray[np.bool_], severity: Floats | None =
 
 def dithers(run: Evidence, action: Action) -> Symptom | None:
     """The action starts often, and is over at once."""
-    hours, starts = run.usage(action.name)
+    hours, starts, days = run.usage(action.name)
     often, brief = _TIMED_DITHERING_STARTS_A_DAY, _DITHERING_HOURS
     if action.minutes is None:
         often, brief = _DITHERING_STARTS_A_DAY, max(brief, _DITHERING_STEPS * run.step_hours)
     affected = (starts >= often) & (hours <= brief * starts + ROUNDING)
-    affected &= starts * run.days >= _FEWEST_DITHERING_STARTS - ROUNDING
+    affected &= starts * days >= _FEWEST_DITHERING_STARTS - ROUNDING
     if not affected.any():
         return None
     times = run.mean(starts, affected)
@@ -76,17 +77,17 @@ def never_finishes(run: Evidence, action: Action) -> Symptom | None:
     """The action has no `minutes`, and does not reach its `until`."""
     if action.minutes is not None:
         return None
-    hours, starts = run.usage(action.name)
+    hours, starts, days = run.usage(action.name)
     episodes = run.episodes(action.name)
     lengths = episodes.end - episodes.start
-    longest = hours * run.days / (starts * run.days + 1)  # One may have been running already.
+    longest = np.nan_to_num(hours * days / (starts * days + 1))  # One may have begun before.
     rows = run.rows(np.ones(hours.shape, bool))
     np.maximum.at(longest, np.unravel_index(rows.searchsorted(episodes.row), hours.shape), lengths)
     affected = longest >= max(_ENDLESS_HOURS, _FEWEST_ENDLESS_STEPS * run.step_hours)
     if affected.any():
         evidence = f"goes on for {duration(longest.max())} or more without finishing"
         return Symptom(f"{action.name} {evidence}", affected, longest)
-    recorded_hours = lengths.sum() / max(int(np.prod(run.recorded)), 1)
+    recorded_hours = lengths.sum() / max(np.count_nonzero(run.days_of_recorded), 1)
     if recorded_hours >= _ENDLESS_HOURS and not np.any(episodes.outcome == Outcome.FINISHED):
         taken = run.mean(hours, ~np.isnan(hours))
         evidence = f"takes {minutes_or_hours(taken)} a day, and ends only when interrupted"
@@ -101,16 +102,17 @@ def at_worst(run: Evidence, drive: str) -> Symptom | None:
     span = abs(best - worst)
     if run.has_record:
         pinned = np.abs(run.data.series[drive] - worst) <= _AT_WORST * span
-        share = run.share_of_time(pinned)
-        stuck = (share >= _STUCK_SHARE) & (share * run.days * 24 >= _SHORTEST_STUCK_HOURS)
+        hours, lived = map(run.hours_in_which, (pinned, ~np.isnan(run.data.series[drive])))
+        share = hours / np.where(lived > 0, lived, np.nan)
+        stuck = (share >= _STUCK_SHARE) & (hours >= _SHORTEST_STUCK_HOURS - ROUNDING)
         stuck |= run.longest_stretch(pinned) >= _ENDLESS_HOURS
         if stuck.any():
             evidence = f"is at its worst ({worst:g}) for {run.mean(share, stuck):.0%} of the time"
             return Symptom(f"{drive} {evidence}{_among(run, stuck, share)}", stuck, share)
     means = run.data.metric(f"{drive}.mean")
-    if means is not None and run.days * 24 >= _SHORTEST_STUCK_HOURS:
+    if means is not None and (days := run.days_of_everyone) is not None:
         distance = np.abs(means - worst)
-        stuck = distance <= _MEAN_NEAR_WORST * span
+        stuck = (distance <= _MEAN_NEAR_WORST * span) & (days * 24 >= _SHORTEST_STUCK_HOURS)
         if stuck.any():
             evidence = f"averages {number(run.mean(means, stuck))}, where {worst:g} is its worst"
             return Symptom(f"{drive} {evidence}{_among(run, stuck, -distance)}", stuck, -distance)
@@ -146,7 +148,7 @@ def never_starts(run: Evidence, action: str) -> str | None:
     """The evidence that no agent does the action."""
     if run.days < 1 - ROUNDING:  # Part of a day need not call for every action.
         return None
-    hours, starts = run.usage(action)
-    if hours.any() or starts.any():
+    hours, starts, days = run.usage(action)
+    if np.any((hours > 0) | (starts > 0)) or days.max() < 1 - run.step_hours / 24 - ROUNDING:
         return None
     return f"{action} never starts in {duration(run.days * 24)}{_among(run, hours == 0)}"

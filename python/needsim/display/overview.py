@@ -73,13 +73,14 @@ def overall_metrics(result: Result) -> dict[str, float]:
 
 
 def run_tables(result: Result) -> list[Table]:
-    """Levels and mood, actions, and measures, with only the metrics that were computed."""
+    """Levels and mood, actions, events and measures, with only the metrics that were computed."""
     metrics = overall_metrics(result)
-    levels = [*result.model.level_names, "mood"]
-    measures = [name for name in result.data.series if name not in levels]
+    measures = list(result.data.measures)
+    levels = dict.fromkeys([*result.model.level_names, "mood", "alive"])
     tables = [
-        _table("level", levels, _LEVEL_COLUMNS, metrics),
+        _table("level", [name for name in levels if name not in measures], _LEVEL_COLUMNS, metrics),
         _table("action", [*result.model.action_names, "idle"], _ACTION_COLUMNS, metrics),
+        _table("event", list(result.model.event_names), {"times_per_day": "times/day"}, metrics),
         _table("measure", measures, _MEASURE_COLUMNS, metrics),
     ]
     return [table for table in tables if table.rows]
@@ -96,9 +97,12 @@ def _table(
 def _cells(figures: dict[str, float | None]) -> list[str]:
     """Two decimals, unless that would hide or bloat the whole row."""
     sizes = [abs(figure) for column, figure in figures.items() if figure and column != "first"]
+    sizes = [size for size in sizes if not math.isnan(size)]
     has_decimals = 0.1 <= max(sizes, default=1) < 1e6
 
     def cell(column: str, figure: float) -> str:
+        if math.isnan(figure):
+            return "n/a"
         if column == "first" and math.isinf(figure):
             return "never"
         return f"{figure:z.2f}" if has_decimals else number(figure)

@@ -68,6 +68,17 @@ class Result:
         first = math.floor(self.start * 60 / step_minutes + 1e-9)
         return first * step_minutes / 60, (first + self.steps) * step_minutes / 60
 
+    @property
+    def lived(self) -> NDArray[np.float64]:
+        """`data.lives`, cut to `span`. It is for needsim's own tools."""
+        return np.clip(self.data.lives, *self.span)
+
+    @property
+    def is_mortal(self) -> bool:
+        """Whether the run has the built-in `alive`. It is for needsim's own tools."""
+        taken = (*self.model.level_names, *self.data.measures)
+        return "alive" in self.data.series and "alive" not in taken
+
     @cached_property
     def _index(self) -> pd.MultiIndex:
         import pandas as pd
@@ -80,7 +91,7 @@ class Result:
         """One row for each (world, agent), and one column for each metric.
 
         Levels are in their own scales, times in game hours, and per-day figures divide by the
-        steps that ended.
+        steps that ended. An agent's metrics cover its life, and are NaN if it never lived.
         """
         import pandas as pd
 
@@ -103,6 +114,7 @@ class Result:
         The dimensions are (time, world, agent), with no `world` if the simulation was given no
         `worlds`. A stock has no `agent`, and has a `household` if the population has households.
         `time` is in game hours since the start. `action` is that of the step that ended then.
+        While an agent is not alive, its levels, measures and mood are NaN.
         """
         from needsim.simulation import datasets
 
@@ -124,19 +136,15 @@ class Result:
     def episodes(self) -> pd.DataFrame:
         """One row for each stretch of an action, of the recorded agents.
 
-        The columns are `world`, `agent`, `action`, `drive` (missing for an order), `start` and
-        `end` (game hours, as `time`) and `outcome`: "finished", "interrupted", or "running", whose
-        `end` is that of the run's last step. One that began before the run keeps its true `start`.
+        The columns are `world`, `agent`, `action`, `drive` (missing for an order or a forced
+        action), `start` and `end` (game hours, as `time`) and `outcome`: "finished",
+        "interrupted", or "running", whose `end` is that of the run's last step. One that began
+        before the run keeps its true `start`.
         """
         import pandas as pd
 
         raw = self.data.episodes
-        _core.require_memory(
-            _EPISODE_BYTES * len(raw.row),
-            f"a table of {len(raw.row):,} episodes",
-            "run again with a lower `record`, or for less time at once",
-        )
-        world, agent = np.divmod(raw.row, max(self.setup.agents, 1))
+        world, agent = self._who(raw.row, "episodes")
         return pd.DataFrame(
             {
                 "world": world,
@@ -148,6 +156,28 @@ class Result:
                 "outcome": np.array([each.name.lower() for each in sorted(Outcome)])[raw.outcome],
             }
         )
+
+    @cached_property
+    def events(self) -> pd.DataFrame:
+        """One row for each event that befell a recorded agent: `world`, `agent`, `event`, `time`.
+
+        A household's event has a row for each of its recorded members who was alive.
+        """
+        import pandas as pd
+
+        raw = self.data.events
+        world, agent = self._who(raw.row, "events")
+        event = np.array(self.model.event_names, dtype=str)[raw.event]
+        return pd.DataFrame({"world": world, "agent": agent, "event": event, "time": raw.time})
+
+    def _who(self, rows: NDArray[np.int64], things: str) -> tuple[NDArray[np.int64], ...]:
+        """The worlds and the agents of a table's rows, if there is room for that table."""
+        _core.require_memory(
+            _EPISODE_BYTES * len(rows),
+            f"a table of {len(rows):,} {things}",
+            "run again with a lower `record`, or for less time at once",
+        )
+        return np.divmod(rows, max(self.setup.agents, 1))
 
     def tempogram(self, weekdays: Weekdays = None) -> pd.DataFrame:
         """The share of time spent on each action and `idle`, by time of day. Each row adds to 1.
@@ -202,7 +232,7 @@ class Result:
         start: Duration | None = None,
         end: Duration | None = None,
     ) -> Figure:
-        """Draws the recorded levels and mood over time, with the actions beneath.
+        """Draws the recorded levels and mood over time, with the events and actions beneath.
 
         Several agents are drawn as a median and a band. Returns the Matplotlib figure.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +15,13 @@ from needsim.model import Model
 from needsim.simulation.series import Binned, Binning
 from needsim.simulation.setup import Setup
 
-__all__ = ["Episodes", "Outcome", "RunData", "tells_of_everyone"]
+__all__ = ["FORCED", "Episodes", "Events", "Outcome", "RunData", "tells_of_everyone"]
 
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.int64]
+
+#: The `drive` of an episode that was begun for a forced action.
+FORCED = -2
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,7 @@ class Episodes:
     Attributes:
         row: `world * agents + agent`.
         action: The index in `model.action_names`.
-        drive: The index in `model.drive_names`, or -1 for an order.
+        drive: The index in `model.drive_names`, -1 for an order, or FORCED.
         start: Game hours since the simulation's start, as is `end`.
         outcome: An Outcome's value.
     """
@@ -44,6 +47,14 @@ class Episodes:
         return Episodes(*(getattr(self, each.name)[chosen] for each in dataclasses.fields(self)))
 
 
+class Events(NamedTuple):
+    """Columns of occurrences, by agent and then by time. `event` is in `model.event_names`."""
+
+    row: _Indices
+    event: NDArray[np.int16]
+    time: _Floats
+
+
 @dataclass(frozen=True, eq=False)
 class RunData:
     """What one run measured and recorded.
@@ -53,9 +64,12 @@ class RunData:
         worlds: The indices of the recorded worlds.
         agents: The indices of the recorded agents.
         households: The numbers of their households, ascending.
-        series: For each level, `mood` and measure, (samples, recorded worlds, recorded agents).
-            For a stock the last axis is that of `households`.
+        measures: The names of the run's measures.
+        series: For each level, `mood`, measure and perhaps `alive`, (samples, recorded worlds,
+            recorded agents). For a stock the last axis is that of `households`.
         actions: (samples, recorded worlds, recorded agents) of action indices; -1 is idle.
+        lives: (recorded worlds, recorded agents, 2): the game hours at which each life began and
+            ended. They are -inf if that was before the run, and inf if it is still to come.
         origin: The core's state as the run began, from which a diagnosis lives it again. None if
             that is the state that the setup starts with, or if no diagnosis is possible.
         binned: The means over all agents by bin of time, if they were asked for.
@@ -68,9 +82,12 @@ class RunData:
     agents: _Indices
     households: _Indices
     times: _Floats
+    measures: tuple[str, ...]
     series: dict[str, _Floats]
     actions: NDArray[np.int16]
     episodes: Episodes
+    events: Events
+    lives: _Floats
     origin: dict[str, Any] | None
     binned: Binned | None
 
@@ -87,6 +104,7 @@ class RunData:
         recorded: tuple[_Indices, _Indices],
         origin: dict[str, Any] | None,
         binning: Binning | None = None,
+        measures: tuple[str, ...] = (),
     ) -> RunData:
         """Views of `raw`, in which `rows` of those worlds and agents were recorded."""
         worlds, agents = recorded
@@ -108,9 +126,12 @@ class RunData:
             agents,
             households,
             raw["times"],
+            measures,
             series,
             raw["actions"].reshape(samples)[:, :, : len(agents)],
             Episodes(*(raw[f"episode_{each.name}"] for each in dataclasses.fields(Episodes))),
+            Events(raw["event_row"], raw["event_index"], raw["event_time"]),
+            raw["lives"].reshape(len(worlds), len(agents), 2),
             origin,
             None if binning is None else Binned.from_core(raw, binning, shape[0]),
         )

@@ -131,7 +131,7 @@ class Simulation(Controls):
         start = self.time
         with reporter(progress, "run") as report:
             raw = self._core.run(length, names, table, rows, record_minutes, report, *bins)
-        data = RunData.from_core(raw, setup, recorded, origin, binning)
+        data = RunData.from_core(raw, setup, recorded, origin, binning, tuple(dict(table)))
         return Result(setup, data, start, self.time)
 
     def advance(self, hours: float, report: Callable[[float], object] | None = None) -> None:

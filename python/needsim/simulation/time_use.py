@@ -26,7 +26,7 @@ _SLOT_BYTES = 64
 
 
 class _Stretches(NamedTuple):
-    """What the recorded agents did, with no gap or overlap, by agent and then by time.
+    """What the recorded agents did while they lived, with no gap or overlap, by agent and time.
 
     Attributes:
         lane: The agent's place among the recorded.
@@ -75,7 +75,7 @@ def diary(result: Result, minutes: Duration) -> pd.DataFrame:
         raise ValueError(f"minutes must divide a day, as 10, 15 and 60 do, got {length:g}")
     data, hours = result.data, slot_hours(length)
     stretches = _stretches(result, "a diary")
-    begin, finish = _window(result)
+    begin, finish = _ticks(result, np.array(result.span)).tolist()
     days = range(begin // _TICKS_A_DAY, -(-finish // _TICKS_A_DAY) if finish > begin else 0)
     lanes = len(data.worlds) * len(data.agents)
     _core.require_memory(
@@ -132,11 +132,6 @@ def _ticks(result: Result, game_hours: NDArray[np.float64]) -> _Wholes:
     return np.rint((game_hours + result.model.start_hour) * _TICKS_AN_HOUR).astype(np.int64)
 
 
-def _window(result: Result) -> tuple[int, int]:
-    begin, finish = _ticks(result, np.array(result.span)).tolist()
-    return begin, finish
-
-
 def _stretches(result: Result, purpose: str) -> _Stretches:
     data, episodes = result.data, result.data.episodes
     if not data.has_record:
@@ -145,7 +140,7 @@ def _stretches(result: Result, purpose: str) -> _Stretches:
             "record='all', or a count above 0"
         )
     rows = RunData.rows(result.setup, data.worlds, data.agents)
-    begins, ends = (np.full(len(rows), edge) for edge in _window(result))
+    begins, ends = _ticks(result, result.lived).reshape(-1, 2).T
     lane = np.searchsorted(rows, episodes.row)
     # An agent's edges are its beginning, each episode's start and end, and its own end. Between
     # them, idleness and an action take turns.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -37,10 +36,13 @@ def model_html(model: Model) -> str:
         (markup.swatch(colour(index), action.name), _fields(action))
         for index, action in enumerate(model.actions)
     ]
+    sections["event"] = [(each.name, _fields(each)) for each in model.events]
+    sections["life"] = [("", _fields(model.life))] if model.life._given() else []
     sections["agent type"] = [(each.name, _pairs(each.overrides)) for each in model.agent_types]
     sections["parameter"] = [(name, _value(each)) for name, each in model.parameters.items()]
     sections["curve"] = [(name, _value(each)) for name, each in model.curves.items()]
-    decider = dataclasses.asdict(model.decider)
+    decider = {name: getattr(model.decider, name) for name in ("threshold", "plan_depth")}
+    decider |= model.decider._given()
     sections["decider"] = [("", _pairs(decider))] if model.actions else []
     rows = [
         ("" if index else markup.unbroken(markup.muted(kind)), tag("b", name), fields)

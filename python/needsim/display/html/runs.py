@@ -1,118 +1,24 @@
-"""The displays of a simulation, of a run's result, of a tuning and of a fit."""
+"""The displays of a run's result, of a tuning and of a fit."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from needsim.display.html import markup
-from needsim.display.html.markup import ALARM, CALM, Html, tag
+from needsim.display.html.markup import ALARM, CALM, Html
 from needsim.display.overview import (
     Table,
-    agent_label,
-    describe_population,
     describe_run,
     run_tables,
 )
 from needsim.display.palette import NEUTRAL, colour
-from needsim.errors import SimulationError
-from needsim.simulation.simulation import setup_of
-from needsim.wording import clock_time, counted, listed, number
+from needsim.wording import counted, listed
 
 if TYPE_CHECKING:
-    from needsim import _core
     from needsim.experiments.tuning import Tuning
     from needsim.fitting import Fit
     from needsim.model import Model
-    from needsim.simulation import Result, Simulation
-    from needsim.simulation.setup import Setup
-
-_MOST_AGENTS = 4
-#: A drive's bar changes colour at or below this satisfaction.
-_LOW_SATISFACTION = 0.25
-_WIDE_FIGURE = "grid-column:span 2;text-align:right"
-
-
-def simulation_html(simulation: Simulation) -> str:
-    """The clock, the stocks, and a mood gauge and drive bars for the first agents of world 0."""
-    setup = setup_of(simulation)
-    headline = (
-        f"{describe_population(setup)}, day {simulation.day}, "
-        f"{clock_time(simulation.hour)}, seed {setup.seed}"
-    )
-    try:
-        body = list(_state(simulation))
-    except SimulationError as error:  # A simulation that has faulted must still show itself.
-        body = [markup.note(f"Its state cannot be read: {error}")]
-    return markup.card("Simulation", headline, *body)
-
-
-def _state(simulation: Simulation) -> Iterator[Html]:
-    setup, model = setup_of(simulation), simulation.model
-    has_worlds = (setup.worlds or 1) > 1
-    shown = min(setup.agents, _MOST_AGENTS)
-    yield markup.row(*(_agent(setup, simulation.agent(index)) for index in range(shown)))
-    if model.stocks:
-        yield _stocks(simulation, " of world 0" if has_worlds else "")
-    if shown:
-        some = f"The first {counted(shown, 'agent')}{' of world 0' if has_worlds else ''}. "
-        is_all = shown == setup.agents and not has_worlds
-        scales = " Needs are met at 1, and drive types at 0 of 100." if model.drive_types else ""
-        yield markup.note("" if is_all else some, "Gauges show mood, from 0 to 1.", scales)
-
-
-def _stocks(simulation: Simulation, where: str) -> Html:
-    setup = setup_of(simulation)
-    levels = []
-    for stock in setup.model.stocks:
-        held = np.ravel(simulation[stock.name][0] if setup.worlds else simulation[stock.name])
-        if held.size:
-            low, high = held.min(), held.max()
-            spread = f" ({number(low)} to {number(high)})" if low < high else ""
-            levels.append(f"{stock.name} {number(held.mean())}{spread}")
-    each = "" if setup.household_ids is None else ", in the mean household"
-    return tag(
-        "div", markup.muted(f"Stocks{where}{each}: "), ", ".join(levels), style="margin-top:8px"
-    )
-
-
-def _agent(setup: Setup, agent: _core.Agent) -> Html:
-    model, index = setup.model, agent.index
-    actions = model.action_names
-    name = agent.name or f"agent {index}" if setup.ids is None else agent_label(setup, index)
-    facts = [] if agent.type is None or name == f"{agent.type} {index}" else [agent.type]
-    if setup.household_ids is not None:
-        facts.append(f"household {setup.household_ids[setup.households[index]]}")
-    if setup.weights is not None:
-        facts.append(f"weight {number(setup.weights[index])}")
-    fill = colour(actions.index(agent.action)) if agent.action in actions else NEUTRAL
-    who = tag(
-        "div",
-        tag("b", name),
-        markup.muted(f" {', '.join(facts)}" if facts else ""),
-        tag("div", markup.swatch(fill, agent.action)),
-        style="max-width:160px;overflow-wrap:anywhere",
-    )
-    cells: list[str] = []
-    for drive in model.drive_names:
-        satisfaction = agent.evaluate(f"{drive}.satisfaction")
-        is_need = any(need.name == drive for need in model.needs)
-        level = f"{agent[drive]:.2f}" if is_need else f"{agent[drive]:.0f}"
-        shade = ALARM if satisfaction <= _LOW_SATISFACTION else CALM
-        bar = markup.bar(satisfaction if is_need else 1 - satisfaction, shade, 70)
-        cells += [tag("span", drive), bar, tag("span", level, style="text-align:right")]
-    for attribute in model.attributes:
-        level = number(agent[attribute.name])
-        cells += [markup.muted(attribute.name), tag("span", level, style=_WIDE_FIGURE)]
-    grid = "display:grid;grid-template-columns:auto 70px auto;gap:0 8px;align-items:center"
-    head = "display:flex;gap:10px;align-items:center;margin:6px 0"
-    return tag(
-        "div",
-        tag("div", markup.gauge(agent.mood), who, style=head),
-        tag("div", *cells, style=f"{grid};justify-content:start"),
-    )
+    from needsim.simulation import Result
 
 
 def result_html(result: Result) -> str:
@@ -124,11 +30,13 @@ def result_html(result: Result) -> str:
     parts = [".summary", ".history", ".episodes", ".plot()", ".diagnose()"]
     if result.setup.population is not None:
         parts.insert(1, ".agents")
+    if result.model.events:
+        parts.insert(-2, ".events")
     if result.data.binned is not None:
         parts[-2:-2] = [".series", ".plot_series(name)"]
-    further = (
-        f"{'' if result.setup.weights is None else 'Means are weighted. '}See {listed(parts)}."
-    )
+    further = "" if result.setup.weights is None else "Means are weighted. "
+    further += "Agents count only while they live. " if result.is_mortal else ""
+    further += f"See {listed(parts)}."
     return markup.card("Result", describe_run(result), markup.row(*tables), markup.note(further))
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from needsim.display import weighted
 from needsim.display.palette import NEUTRAL, colour
-from needsim.display.plots import canvas, time_axes, timeline
+from needsim.display.plots import canvas, happenings, time_axes, timeline
 from needsim.display.plots.timeline import Episodes, Floats, Selection
 from needsim.wording import counted, duration, shortened
 
@@ -35,24 +35,31 @@ def plot_actogram(
     first, last = math.floor(begin / 24), math.ceil(finish / 24) - 1
     days = last - first + 1
     patches, names = timeline.action_key(model.action_names, with_night=True)
-    columns = math.ceil(len(names) / 24)
-    height = max(min(0.22 * days, 6), 0.21 * math.ceil(len(names) / columns), 1)
+    events = chosen.events(result.start, result.end)
+    keys = len(names) + len(np.unique(events.event))
+    columns = math.ceil(keys / 24)
+    height = max(min(0.22 * days, 6), 0.21 * math.ceil(keys / columns), 1)
     figure, ax = canvas.panel(ax, 7 + 1.2 * columns, height + 1)
 
     episodes = _by_day(chosen.episodes(result.start, result.end), model.start_hour)
-    timeline.draw_episodes(ax, model, episodes, thickness=0.84 if days <= 40 else 1)
+    thickness = 0.84 if days <= 40 else 1
+    timeline.draw_episodes(ax, model, episodes, thickness)
     timeline.shade_nights(ax, np.array([0.0, 24.0]))
-    # Hatches what lies outside the run, which would otherwise pass for idle time.
-    rows = np.array([first, last])
-    outside = ([0, finish - 24 * last], [begin - 24 * first, 24], rows - 0.42, rows + 0.42)
-    hatch = timeline.boxes(*outside, facecolors="none", edgecolors=NEUTRAL, hatch="////", alpha=0.5)
-    ax.add_collection(hatch, autolim=False)
+    rows = np.arange(first, last + 1)
+    born, gone = (
+        np.clip(each + model.start_hour - 24 * rows, 0, 24)
+        for each in np.clip(chosen.lives[0], result.start, result.end)
+    )
+    edges = [np.zeros(days), gone], [born, np.full(days, 24)]
+    timeline.hatch(ax, rows, *edges, thickness, "outside the run or the life")
 
     ax.set(ylim=(last + 0.5, first - 0.5), xlabel="time of day", ylabel="game day")
     time_axes.scale_day(ax, hours_apart=3)
     ax.yaxis.set_major_locator(MaxNLocator(15, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     canvas.title(ax, f"{shortened(chosen.label(0), 60)}: actions by day (blank is idle)")
-    canvas.legend(ax, patches, names, loc="upper left", bbox_to_anchor=(1.01, 1), ncols=columns)
+    marks, marked = happenings.mark_events_by_day(ax, model, events)
+    place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "ncols": columns}
+    canvas.legend(ax, [*patches, *marks], [*names, *marked], **place)
     return figure
 
 
@@ -73,6 +80,9 @@ def plot_budget(result: Result, ax: Axes | None) -> Figure:
     if result.steps == 0:
         raise ValueError("no step ended in this run, so it has no time budget; run for longer")
     hours, agents = _hours_a_day(result)
+    count = int(np.sum(~np.isnan(hours[:, :, -1])))
+    if count == 0:
+        raise ValueError("nobody was alive in this run, so it has no time budget; see life.begins")
     types, weights = result.setup.types[agents], result.setup.weights
     kinds = list(dict.fromkeys(types.tolist()))
     parts: dict[str, Any] = {"": slice(None)}
@@ -94,7 +104,6 @@ def plot_budget(result: Result, ax: Axes | None) -> Figure:
     ax.tick_params(axis="y", length=0)
     ax.set(xlim=(0, 1.1 * max(ax.dataLim.xmax, 1)), ylim=(max(places) + 0.8, -0.8))
     ax.set_xlabel("game hours a day")
-    count = hours.shape[0] * hours.shape[1]
     mean = "mean" if weights is None else "weighted mean"
     spread = f": {mean}, and 10th to 90th percentile" if count > 1 else ""
     canvas.title(ax, f"{counted(count, 'agent')}, {duration(result.end - result.start)}{spread}")
@@ -131,7 +140,8 @@ def _hours_a_day(result: Result) -> tuple[Floats, NDArray[np.int64]]:
         hours = np.zeros((len(data.worlds) * len(data.agents), len(wanted)))
         np.add.at(hours, (episodes.lane, episodes.action), episodes.end - episodes.start)
         hours = hours.reshape(len(data.worlds), len(data.agents), -1)
-        hours *= 24 / (result.end - result.start)
+        lived = np.diff(np.clip(data.lives, result.start, result.end))
+        hours *= 24 / np.where(lived > 0, lived, np.nan)
         agents = data.agents
     else:
         raise ValueError(

@@ -1,4 +1,4 @@
-"""Levels and mood over time, with the actions beneath."""
+"""Levels and mood over time, with the events and actions beneath."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
 from needsim.arguments.durations import Duration, duration
 from needsim.display import weighted
 from needsim.display.palette import NEUTRAL, colour
-from needsim.display.plots import canvas, time_axes, timeline
+from needsim.display.plots import canvas, happenings, time_axes, timeline
 from needsim.display.plots.timeline import Floats, Selection
 from needsim.model.spelling import normalize, shown, suggestion
 from needsim.wording import counted, shortened
@@ -41,11 +42,15 @@ def plot_history(
     """See `Result.plot`."""
     model, view = result.model, _View(result, levels, agent, world, start, end)
     heights = [max(0.62, 2.4 / len(view.names))] * len(view.names)
+    if view.event_rows:
+        heights.append(max(0.3, 0.17 * len(view.event_rows)))
     if view.has_strip:
         heights.append(max(0.3, 0.17 * view.chosen.count) if view.has_lanes else 1.1)
     midnights = np.empty(0) if view.by_day else time_axes.midnights(model, view.start, view.end)
     actions = model.action_names if view.has_strip else []
     patches, keys = timeline.action_key(actions, with_night=len(midnights) > 0)
+    if view.has_strip and view.has_lanes and result.is_mortal:
+        patches, keys = [*patches, Patch(linewidth=0, **timeline.HATCHED)], [*keys, "not alive"]
     columns = max(min(_LEGEND_COLUMNS, 90 // (max(map(len, actions), default=0) + 6)), 3)
     margins = 0.85 + 0.1 * len(heights) + 0.2 * math.ceil(len(keys) / columns)
     figure = canvas.new_figure(9, sum(heights) + margins)
@@ -53,9 +58,15 @@ def plot_history(
 
     view.draw(list(axes))
     for ax, name in zip(axes, view.names, strict=False):
-        _scale_level(ax, model, name)
+        _scale_level(ax, result, name)
+    if view.event_rows:
+        events = [model.event_names[index] for index in view.event_rows]
+        _scale_rows(axes[len(view.names)], events)
+        left_out = len(model.events) - len(events)
+        _name_panel(axes[len(view.names)], "event", f"{left_out} more" if left_out else "")
     if view.has_strip and view.has_lanes:
-        _scale_lanes(axes[-1], view.chosen)
+        _scale_rows(axes[-1], [*map(view.chosen.label, range(view.chosen.count))])
+        _name_panel(axes[-1], "action", "blank is idle")
     elif view.has_strip:
         _scale_shares(axes[-1], view.by_day)
     for ax in axes:
@@ -93,9 +104,13 @@ class _View:
     ) -> None:
         self._result = result
         self.chosen = Selection(result, agent, world)
-        self.names, self.left_out = _panel_names(result, levels)
+        self.names, self.left_out = _panel_names(result, levels, self.chosen.count)
         self.start, self.end = _window(result, start, end)
         self.by_day = self.end - self.start > 24 * time_axes.MOST_DETAILED_DAYS
+        self._events = self.chosen.events(self.start, self.end)
+        self.event_rows = (
+            happenings.shown_events(result.model, self._events) if self.chosen.count else []
+        )
         self.has_strip = bool(self.chosen.count and result.model.actions)
         self.has_lanes = self.chosen.count <= _MOST_LANES and not self.by_day
 
@@ -109,15 +124,25 @@ class _View:
         draw_level = _draw_days if self.by_day else _draw_steps
         for ax, name in zip(axes, self.names, strict=False):
             series, weights = chosen.series(name, samples)
+            if name == "alive" and self._result.is_mortal:
+                share = weighted.mean(series, weights)
+                ax.plot(times[samples], share, color=NEUTRAL, lw=1.3, drawstyle="steps-post")
+                continue
             draw_level(ax, times[samples], series, weights, colours.get(name, NEUTRAL))
+            happenings.mark_death(ax, times[samples], series, chosen)
+        if self.event_rows:
+            happenings.draw_event_rows(axes[len(self.names)], model, self._events, self.event_rows)
         if self.has_strip and self.has_lanes:
             timeline.draw_episodes(axes[-1], model, chosen.episodes(start, end), thickness=0.8)
+            happenings.draw_absences(axes[-1], chosen, start, end, thickness=0.8)
         elif self.has_strip:
             edges = _day_edges(start, end) if self.by_day else np.linspace(start, end, 901)
             _draw_shares(axes[-1], model, chosen, edges, self.by_day)
 
 
-def _panel_names(result: Result, levels: str | Iterable[str] | None) -> tuple[list[str], str]:
+def _panel_names(
+    result: Result, levels: str | Iterable[str] | None, agents: int
+) -> tuple[list[str], str]:
     """The series to draw, and a note if some are left out."""
     known = list(result.data.series)
     if not result.setup.agents:
@@ -126,6 +151,8 @@ def _panel_names(result: Result, levels: str | Iterable[str] | None) -> tuple[li
             raise ValueError("this run has no agents and no stocks to draw; raise `agents`")
     if levels is None:
         ordered = sorted(known, key=lambda name: name == "mood")
+        if agents == 1 and result.is_mortal:  # Its lines say as much.
+            ordered.remove("alive")
         if len(ordered) <= _MOST_PANELS:
             return ordered, ""
         note = f"\n{_MOST_PANELS} of {len(ordered)} panels; choose others with levels=[...]"
@@ -197,10 +224,12 @@ def _draw_days(ax: Axes, times: Floats, series: Floats, weights: Floats | None, 
     ax.fill_between(middles, low, high, color=shade, alpha=0.3, linewidth=0)
 
 
-def _scale_level(ax: Axes, model: Model, name: str) -> None:
+def _scale_level(ax: Axes, result: Result, name: str) -> None:
     """Gives a panel its level's whole range, and says what kind of level it is."""
+    model = result.model
     scales = {
         "mood": ("1 is best", 0.0, 1.0),
+        **({"alive": ("share of agents", 0, 1)} if result.is_mortal else {}),
         **{need.name: ("need, 1 is met", 0, 1) for need in model.needs},
         **{drive.name: ("drive, 0 is met", 0, 100) for drive in model.drive_types},
         **{each.name: ("attribute", each.min, each.max) for each in model.attributes},
@@ -228,20 +257,20 @@ def _name_panel(ax: Axes, name: str, unit: str) -> None:
     ax.annotate(unit, (1, 0.5), (6, -1), *coordinates, va="top", fontsize="x-small", alpha=0.7)
 
 
-def _scale_lanes(ax: Axes, chosen: Selection) -> None:
-    lanes = range(chosen.count)
-    ax.set_yticks(lanes, [shortened(chosen.label(lane), canvas.LONGEST_NAME) for lane in lanes])
+def _scale_rows(ax: Axes, names: list[str]) -> None:
+    ax.set_yticks(range(len(names)), [shortened(name, canvas.LONGEST_NAME) for name in names])
     canvas.literal(ax.get_yticklabels())
-    ax.set_ylim(chosen.count - 0.4, -0.6)
+    ax.set_ylim(len(names) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
-    _name_panel(ax, "action", "blank is idle")
 
 
 def _draw_shares(ax: Axes, model: Model, chosen: Selection, edges: Floats, by_day: bool) -> None:
     """Stacks each action's share of the agents' time, between each two of `edges`."""
     episodes = chosen.episodes(edges[0], edges[-1])
     weights = np.ones(chosen.count) if chosen.weights is None else chosen.weights
-    lived = np.diff(edges) * weights.sum()
+    lived = np.diff(chosen.living(edges[0], edges[-1]).hours_before(0, edges, weights))
+    # Where nobody lives, the differences leave only rounding.
+    lived[lived < 1e-9 * np.diff(edges) * weights.sum()] = 0
     below = np.zeros(len(edges))
     for index, name in enumerate(model.action_names):
         spent = np.diff(episodes.hours_before(index, edges, weights))

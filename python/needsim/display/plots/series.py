@@ -39,7 +39,7 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     # (groups, bins, worlds)
     values, hours = (np.moveaxis(binned[each], 2, 0) for each in (name, WEIGHT))
     worlds = values.shape[2]
-    covers_everyone = name == WEIGHT or (name == "alive" and name not in result.data.series)
+    covers_everyone = name == WEIGHT or (name == "alive" and result.is_mortal)
     means = weighted.mean(values, None if covers_everyone else hours)
     lows, highs = weighted.percentiles(values, None, [10, 90])
 

@@ -99,8 +99,7 @@ def _observed_shares(result: Result, binned: Binned, table: pd.DataFrame) -> tup
     from needsim.fitting.observed import Observed
 
     model, names = result.model, time_use.states(result)
-    measures = [name for name in result.data.series if name not in (*model.level_names, "mood")]
-    observed = Observed.read(table, model, measures, binned.by, binned.groups)
+    observed = Observed.read(table, model, result.data.measures, binned.by, binned.groups)
     if not any(observed.is_share):
         raise ValueError(
             f"observed has no action's share to draw; name its columns {listed(names, 'or')}"

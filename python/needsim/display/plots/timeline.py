@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from needsim.arguments.scalars import whole
 from needsim.display.overview import agent_label
-from needsim.display.palette import colour
+from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots.canvas import LONGEST_NAME, ink
+from needsim.simulation.run_data import Events
 from needsim.wording import shortened
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ Floats = NDArray[np.float64]
 
 #: The hours of the day between which plots are shaded.
 DUSK, DAWN = 22, 6
+HATCHED: dict[str, Any] = {"facecolor": "none", "edgecolor": NEUTRAL, "hatch": "////", "alpha": 0.5}
 
 
 class Episodes(NamedTuple):
@@ -67,6 +69,9 @@ class Selection:
         self.worlds = self._data.worlds[self._worlds_at]
         self.agents = self._data.agents[self._agents_at]
         self.count = len(self.worlds) * len(self.agents)
+        #: (lanes, 2): when each one's life began and ended, as in `RunData.lives`.
+        self.lives = self._data.lives[self._worlds_at, self._agents_at].reshape(-1, 2)
+        self._rows = np.add.outer(self.worlds * self._setup.agents, self.agents).ravel()
         weights = self._setup.weights
         self.weights = None if weights is None else np.tile(weights[self.agents], len(self.worlds))
         if self.weights is not None and not self.weights.any():
@@ -90,8 +95,7 @@ class Selection:
 
     def episodes(self, start: float, end: float) -> Episodes:
         """Their episodes, cut to that stretch of game hours."""
-        every = self._data.episodes
-        rows = np.add.outer(self.worlds * self._setup.agents, self.agents).ravel()
+        every, rows = self._data.episodes, self._rows
         kept = every[np.isin(every.row, rows) & (every.end > start) & (every.start < end)]
         return Episodes(
             np.searchsorted(rows, kept.row),
@@ -99,6 +103,17 @@ class Selection:
             np.maximum(kept.start, start),
             np.minimum(kept.end, end),
         )
+
+    def living(self, start: float, end: float) -> Episodes:
+        """Their lives within that stretch, as episodes of action 0. Some may have no length."""
+        begins, ends = np.clip(self.lives, start, end).T
+        return Episodes(np.arange(self.count), np.zeros(self.count, np.int16), begins, ends)
+
+    def events(self, start: float, end: float) -> Events:
+        """What befell them in that stretch."""
+        every = self._data.events
+        kept = np.isin(every.row, self._rows) & (every.time >= start) & (every.time <= end)
+        return Events(every.row[kept], every.event[kept], every.time[kept])
 
     def label(self, lane: int) -> str:
         """What to call one of them: "Ann", "child 2" or "world 1, agent 0"."""
@@ -137,6 +152,14 @@ def draw_episodes(ax: Axes, model: Model, episodes: Episodes, thickness: float) 
         edges = (start, end, lane - thickness / 2, lane + thickness / 2)
         bars = boxes(*edges, facecolors=colour(index), label=name, rasterized=len(lane) > 2000)
         ax.add_collection(bars, autolim=False)
+
+
+def hatch(ax: Axes, lanes: Any, start: Any, end: Any, thickness: float, label: str) -> None:
+    """Hatches stretches of lanes that would otherwise pass for idle time."""
+    lanes, start, end = np.broadcast_arrays(lanes, start, end)
+    lanes, start, end = (each[end > start] for each in (lanes, start, end))
+    edges = (start, end, lanes - thickness / 2, lanes + thickness / 2)
+    ax.add_collection(boxes(*edges, label=label, **HATCHED), autolim=False)
 
 
 def shade_nights(ax: Axes, midnights: Floats) -> None:

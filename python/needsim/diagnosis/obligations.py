@@ -1,0 +1,54 @@
+"""Causes that lie in a forced action: it takes the time, or it never comes about."""
+
+from needsim._core import Reason
+from needsim.diagnosis import supply
+from needsim.diagnosis.cause import Advice, Cause
+from needsim.diagnosis.gates import OBLIGED, Tally
+from needsim.diagnosis.inquiry import Inquiry
+from needsim.diagnosis.obstacles import obstacle
+from needsim.diagnosis.symptoms import ROUNDING
+from needsim.model import questions
+
+#: Stands for no fault: a breakdown that nobody had, or a job in a run of a weekend.
+NOT_CALLED_FOR = Cause("forced", "", ())
+_DAYS_A_WEEK = 7
+
+
+def shorter(ask: Inquiry, action: str) -> Advice:
+    """The advice to end an action sooner."""
+    if ask.run.model.get(ask.field(f"{action}.minutes")) is None:
+        return ask.advise("make", f"{action}.until", "hold sooner")
+    return ask.advise("lower", f"{action}.minutes")
+
+
+def of_obliged(ask: Inquiry, tally: Tally) -> Cause:
+    """The cause where a forced action leaves no time for that option."""
+    ((duty, _),) = tally.others(*OBLIGED).most_common(1)
+    why, sooner = f"the agent is busy with {duty}", shorter(ask, duty)
+    if not ask.run.may_have(f"{duty}.forced"):
+        return Cause("forced", f"{why}, which supplies a forced action", (sooner,))
+    narrower = ask.advise("narrow", f"{duty}.forced")
+    # After its minutes it would only be forced again, while an `until` keeps it from starting.
+    advice = (narrower, sooner) if sooner.path.endswith(".minutes") else (sooner, narrower)
+    return Cause("forced", f"{why}, which is forced", advice)
+
+
+def of_unforced(ask: Inquiry, action: str) -> Cause:
+    """Why an action that relieves nothing is never forced to start."""
+    own = ask.by_itself(action, None)
+    gate, passed = own.narrowest()
+    path, setup = f"{action}.forced", ask.run.setup
+    kinds = {setup.types[row % setup.agents] for row in ask.rows}
+    conditions = [path, f"{action}.when"]
+    is_timetabled = any(
+        questions.reading_the_hour(ask.run.model, conditions, kind) for kind in kinds
+    )
+    is_due = is_timetabled and ask.run.days >= _DAYS_A_WEEK - ROUNDING
+    if not is_due and (gate, passed) != (Reason.PREFERENCE, 0):
+        return NOT_CALLED_FOR
+    if not passed and (cause := obstacle(ask, action, gate)):
+        return cause
+    if not passed and (level := own.lacking()):
+        return supply.of_shortage(ask, action, level, None).after(f"it lacks {level}, as ")
+    why = f"{ask.quoted(path)} does not hold at any time when it could start"
+    return Cause("forced", why, (ask.advise("loosen", path),))
