@@ -178,6 +178,13 @@ def test_a_simulation_shows_who_is_alive_and_what_moves_their_mood(model):
     assert "storm" not in text
 
 
+def test_the_gone_of_a_population_are_named_by_their_ids(model):
+    frame = pd.DataFrame({"home": [*"abab"], "born": [0, 0, 9, 0]}, index=[*"wxyz"])
+    sim = ns.Simulation(model, ns.Population(frame, household="home"), worlds=2)
+    sim.remove_agent("x")
+    assert "2 alive, 1 waiting (id y), 1 gone (id x)" in text_of(sim)
+
+
 def test_a_model_shows_events_life_obligations_and_how_it_chooses(model, timetable):
     changes = {"work.forced": "hour == 9", "decider.scoring": "mood", "decider.temperature": 0.02}
     text = text_of(model.replace(changes))
