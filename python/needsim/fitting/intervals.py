@@ -18,7 +18,7 @@ from needsim.experiments.space import Space
 if TYPE_CHECKING:
     import pandas as pd
 
-# An effect is real if its square is so many times what the simulation's noise alone would give.
+# An effect is real if its square is at least so many times what chance alone would give.
 _ABOVE_NOISE = 2
 # An own effect whose square is below this share of the whole is within a wide difference's error.
 _LEAST_OWN_SHARE = 1e-3
@@ -87,26 +87,46 @@ def intervals(
 
 def _readers(evidence: Evidence, paths: list[str]) -> tuple[Floats, list[str]]:
     """For each path, the weights that read its error off the residuals, or else why none can."""
-    slopes, deviations = evidence.slopes, evidence.slope_deviations
-    worlds = len(deviations)
-    squares = slopes @ slopes.T
-    noise = np.einsum("wpc,wqc->pq", deviations, deviations) / (worlds * (worlds - 1))
-    sizes = np.sqrt(np.diagonal(squares))
-    acts = sizes**2 > _ABOVE_NOISE * np.diagonal(noise) + 1e-20
+    slopes, worlds = evidence.slopes, len(evidence.slope_deviations)
+    # Independent draws of the noise in the pooled slopes: (worlds - 1, paths, cells).
+    first, rest = evidence.slope_deviations[0], evidence.slope_deviations[1:]
+    noise = (rest - first / (np.sqrt(worlds) + 1)) / np.sqrt(worlds)
+    shapes = _shapes(evidence.deviations)
+    sizes = np.linalg.norm(slopes, axis=1)
+    acts = np.array([_is_real(slopes[at], noise[:, at], shapes) for at in range(len(paths))])
     readers, notes = np.zeros_like(slopes), ["" if each else "has no clear effect" for each in acts]
     for at in np.flatnonzero(acts):
         others = np.flatnonzero(acts & (np.arange(len(paths)) != at))
-        mix = np.eye(len(paths))[at]
         scaled = slopes[others] / sizes[others, None]
         stand_ins = np.linalg.lstsq(scaled.T, slopes[at], rcond=1e-8)[0]
+        mix = np.eye(len(paths))[at]
         mix[others] = -stand_ins / sizes[others]
-        own, by_chance = mix @ squares @ mix, mix @ noise @ mix
-        if own > max(_ABOVE_NOISE * by_chance, _LEAST_OWN_SHARE * squares[at, at]):
+        own, by_chance = mix @ slopes, mix @ noise
+        if _is_real(own, by_chance, shapes) and own @ own > _LEAST_OWN_SHARE * sizes[at] ** 2:
             # Noise in the slopes makes an effect look larger, and so an interval too narrow.
-            readers[at] = mix @ slopes / (own - by_chance)
+            readers[at] = own / (own @ own - np.sum(by_chance**2) / len(by_chance))
         else:
             notes[at] = f"trades off against {paths[others[np.abs(stand_ins).argmax()]]}"
     return readers, notes
+
+
+def _is_real(effect: Floats, noise: Floats, shapes: float) -> bool:
+    """Whether an effect, (cells,), stands above its noise, (draws, cells)."""
+    from scipy.stats import f
+
+    # Noise that has only a few shapes, as a trait's has, is more often large by chance.
+    freedom = min(shapes, _shapes(noise))
+    least = max(_ABOVE_NOISE, f.ppf(0.99, freedom, freedom * len(noise)))
+    return bool(effect @ effect > least * np.sum(noise**2) / len(noise) + 1e-20)
+
+
+def _shapes(noise: Floats) -> float:
+    """About how many independent shapes there are in (three draws or more, cells)."""
+    noise = noise[:_DRAWS]
+    products = noise @ noise.T
+    squares, pairs = np.diagonal(products), np.triu_indices(len(noise), 1)
+    shapes = np.outer(squares, squares)[pairs].sum() / (np.sum(products[pairs] ** 2) + 1e-300)
+    return float(np.clip(shapes, 1, noise.shape[1]))
 
 
 def _reach(evidence: Evidence, readers: Floats, random: np.random.Generator) -> Floats:

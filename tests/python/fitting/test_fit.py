@@ -277,8 +277,11 @@ def test_a_path_that_only_stirs_the_draws_is_not_identified():
     model = shift("between(hour - 4 * ((uniform(0, 1) + 10 * extra) % 1), begin, begin + 8)")
     model = model.replace({"on": model.get("on") + " and random() < 0.9"})
     observed = ns.Simulation(model, 2000, seed=9).run(days=1, record=0, bin_minutes=60).tempogram()
-    fit = ns.fit(model, {"begin": (4, 12), "extra": (0, 1)}, observed, agents=100, budget=30, **RUN)
-    assert fit.intervals.identified.tolist() == [True, False]
+    bounds, run = {"begin": (4, 12), "extra": (0, 1)}, {"agents": 100, "budget": 15, **RUN}
+    fits = [ns.fit(model, bounds, observed, seed=seed, **run) for seed in range(10)]
+    times_identified = sum(fit.intervals.identified for fit in fits)
+    assert times_identified["extra"] == 0
+    assert times_identified["begin"] >= 9  # Now and then, noise passes for an effect.
 
 
 def test_a_time_that_acts_only_from_step_to_step_is_found_within_its_step():
