@@ -20,8 +20,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from needsim.display.plots import canvas
+from needsim.display.plots.happenings import shown_events
 from needsim.display.plots.history import draw_history
 from needsim.display.plots.tempogram import draw_day
+from needsim.display.plots.timeline import Selection
 from needsim.simulation import Result, time_use
 from needsim.simulation.series import checked_weekdays
 
@@ -101,11 +103,11 @@ class _Framed:
     def __init__(self) -> None:
         self._style = mpl.rcParams.copy()  # A slider moves long after a `with style` has ended.
         self._frame: object = None
-        self._start_hour = 0.0
+        self._labelled: object = None
 
     def __call__(self, result: Result) -> Png:
         with mpl.rc_context({k: v for k, v in self._style.items() if k != "backend"}):
-            if self._frame is None or result.model.start_hour != self._start_hour:
+            if self._frame is None or self._labels(result) != self._labelled:
                 self._lay_out(result)
             data = self._added(result)
             try:
@@ -123,6 +125,10 @@ class _Framed:
         """The whole figure, data included."""
         raise NotImplementedError
 
+    def _labels(self, result: Result) -> object:
+        """What the frame says of a run that a slider can change. It is then made anew."""
+        return None
+
     def _panels(self) -> list[Axes]:
         """The axes whose data follow the sliders."""
         return self._figure.axes
@@ -137,7 +143,7 @@ class _Framed:
     def _lay_out(self, result: Result) -> None:
         self._figure, self._frame = _detached(self._plot, result), None
         self._canvas: Any = self._figure.canvas
-        self._start_hour = result.model.start_hour
+        self._labelled = self._labels(result)
         for ax in self._panels():
             ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
         for artist in self._artists():
@@ -190,11 +196,17 @@ class _History(_Framed):
         figure.axes[0].set_title("dotted: at first", loc="right", fontsize="small", alpha=0.7)
         return figure
 
+    def _labels(self, result: Result) -> object:
+        events = Selection(result, None, None).events(result.start, result.end)
+        return result.model.start_hour, [*result.data.series], shown_events(result.model, events)
+
     def _draw(self, result: Result) -> None:
         draw_history(self._panels(), result, self._levels)
 
     def _mark(self, result: Result) -> None:
         self._first = self._first or result
+        if self._first.data.series.keys() != result.data.series.keys():  # It had other panels.
+            return
         for artist in self._added(self._first):
             if isinstance(artist, Line2D):
                 artist.set(color=canvas.ink(), alpha=0.55, linewidth=0.9, linestyle=":")

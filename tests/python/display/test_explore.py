@@ -1,5 +1,6 @@
 """Sliders over a plot. Without actions, a need is 1 - decay * hours."""
 
+import dataclasses
 import io
 import math
 import subprocess
@@ -72,6 +73,19 @@ def test_an_axis_grows_to_hold_its_line_and_does_not_shrink_again():
         explorer.sliders["food.rate"].value = rate
         frames.append(pixels(explorer)[:, :30])  # The axis's numbers.
     assert [np.array_equal(*pair) for pair in pairwise(frames)] == [True, False, True]
+
+
+def test_the_rows_of_events_are_those_of_the_run_that_is_drawn():
+    """Of 13 events the rarest has no row, so a slider can change which rows there are."""
+    events = [ns.Event(f"e{index}", per_hour=3) for index in range(12)]
+    model = dataclasses.replace(PET, events=[*events, ns.Event("last", per_hour=0)])
+    bounds = {"last.per_hour": (0, 9)}
+    explorer = ns.explore(model, bounds, hours=12, levels="fun")
+    explorer.sliders["last.per_hour"].value = 9
+    assert (
+        explorer.image.value
+        == ns.explore(explorer.model, bounds, hours=12, levels="fun").image.value
+    )
 
 
 def test_the_tempogram_follows_and_the_observed_day_stays():

@@ -43,6 +43,13 @@ rates = { hunger = 1.1 }
 until = "hunger >= 1"
 interruptible = TRUE
 
+[events.rain]
+per_hour = 1
+changes = { food = 2 }
+
+[life]
+ends = "hunger <= 0"  # starved
+
 [agent_types.adult]
 
 [agent_types.puppy.overrides]
@@ -82,6 +89,8 @@ def edit(load):
         ("worry.equation.max", 30, "max = 20", "max = 30"),
         ("food.start", 9, "14", "9"),
         ("eat.rates.hunger", 1.3, "1.1", "1.3"),
+        ("rain.changes.food", 3, "food = 2", "food = 3"),
+        ("life.ends", False, '"hunger <= 0"', "false"),
         ("puppy:hunger.decay", 0.2, "0.12", "0.2"),
         ("puppy:eat.rates.hunger", 3, "Rates.hunger = 2", "Rates.hunger = 3"),
         ("old:hunger.decay", 0.04, "0.03", "0.04"),
