@@ -77,6 +77,7 @@ void bind_model(py::module_& module) {
              return detail::metric_names(self, {std::move(metrics), std::move(measures)});
            })
       .def("taking_arrays", &detail::taking_arrays)
+      .def("is_of_household", &detail::is_of_household)
       .def("reading_the_hour", &detail::reading_the_hour)
       .def("best_and_worst", &detail::best_and_worst)
       .def(

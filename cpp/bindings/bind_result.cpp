@@ -31,6 +31,7 @@ py::dict result_to_dict(Result result) {
   fields["episode_start"] = gather<double>(episodes, &Episode::start);
   fields["episode_end"] = gather<double>(episodes, &Episode::end);
   fields["episode_outcome"] = gather<std::int16_t>(episodes, &Episode::outcome);
+  fields["episode_host"] = gather<std::int32_t>(episodes, &Episode::host);
   fields["lives"] = view_of(history.lives, owner);
   fields["event_row"] = gather<std::int64_t>(own.events, &Occurrence::row);
   fields["event_time"] = gather<double>(own.events, &Occurrence::time);

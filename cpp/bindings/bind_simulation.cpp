@@ -111,10 +111,33 @@ py::tuple evaluate(const Simulation& simulation, const Expr& expression, bool by
   return py::make_tuple(read_agents(simulation, parts, *query, by_world), query->is_condition);
 }
 
+/// From the three arrays of a square CSR matrix whose rows are sorted, with no column twice.
+std::shared_ptr<const Network> to_network(const py::tuple& arrays) {
+  const Array<int> starts(arrays[0]);
+  const Array<int> others(arrays[1]);
+  const Array<double> weights(arrays[2]);
+  const std::span first(starts.data(), starts.size());
+  const py::ssize_t agents = starts.size() - 1;
+  bool is_sound = agents >= 0 && first.front() == 0 && first.back() == others.size() &&
+                  weights.size() == others.size() && std::ranges::is_sorted(first);
+  for (py::ssize_t agent = 0; is_sound && agent < agents; ++agent) {
+    int last = -1;
+    for (int link = first[agent]; link < first[agent + 1]; ++link) {
+      is_sound = is_sound && others.data()[link] < agents &&
+                 std::exchange(last, others.data()[link]) < others.data()[link];
+    }
+  }
+  if (!is_sound)
+    throw std::invalid_argument("network: its arrays are not those of a sparse matrix");
+  return std::make_shared<Network>(Eigen::Map<const Network>(
+      agents, agents, others.size(), starts.data(), others.data(), weights.data()));
+}
+
 Simulation build(const Model& model, const py::sequence& drive_types, const py::sequence& groups,
                  std::int64_t worlds, std::uint64_t seed, const py::sequence& overrides,
                  int threads, const Rows& world_ids, const py::dict& names, const Rows& households,
-                 const std::optional<Array<std::int16_t>>& types, std::int64_t newcomers) {
+                 const std::optional<Array<std::int16_t>>& types, std::int64_t newcomers,
+                 const std::optional<py::tuple>& network) {
   for (std::size_t index = 0; index < model.spec().drive_types.size(); ++index) {
     introduce(model.spec().drive_types[index], py::object(drive_types[index]));
   }
@@ -127,7 +150,8 @@ Simulation build(const Model& model, const py::sequence& drive_types, const py::
                             {},
                             to_vector(households),
                             listed(types),
-                            newcomers};
+                            newcomers,
+                            network ? to_network(*network) : nullptr};
   for (const py::tuple group : groups) {
     options.agents.push_back(
         {group[0].cast<std::optional<std::string>>(), group[1].cast<std::int64_t>()});
@@ -236,7 +260,10 @@ void bind_reasons(py::module_& module) {
       .value("BUSY_URGENTLY", kBusyUrgently)
       .value("BUSY_UNINTERRUPTIBLY", kBusyUninterruptibly)
       .value("BUSY_WITH_IT", kBusyWithIt)
+      .value("NO_SEAT", kNoSeat)
       .value("SHORTAGE", kShortage)
+      .value("NO_COMPANY", kNoCompany)
+      .value("JOINS_OTHER", kJoinsOther)
       .value("OUTRANKED", kOutranked)
       .value("FORCED_FIRST", kForcedFirst)
       .finalize();
@@ -263,7 +290,7 @@ void bind_simulation(py::module_& module) {
   py::class_<Simulation>(module, "Simulation", built_by_new<Simulation>())
       .def(py::init(&build), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
            py::arg(), py::arg(), py::arg(), py::arg(), py::arg("types") = py::none(),
-           py::arg("newcomers") = 0)
+           py::arg("newcomers") = 0, py::arg("network") = py::none())
       .def("fork",
            [](const Simulation& self, const py::sequence& given) {
              const std::vector<Override> overrides = to_overrides(given);

@@ -19,6 +19,7 @@ using detail::require_of_state;
 /// Calls `visit(name, records, member)` for each field of what waits for the next step.
 template <class Visit>
 void for_each_record_field(detail::StoredState& state, const Visit& visit) {
+  const bool has_hosts = state.columns->width(detail::ColumnId("host").id) > 0;
   visit("pending_row", state.pending, &PendingCount::row);
   visit("pending_action", state.pending, &PendingCount::action);
   visit("pending_refused", state.pending, &PendingCount::refused);
@@ -27,6 +28,7 @@ void for_each_record_field(detail::StoredState& state, const Visit& visit) {
   visit("interrupted_drive", state.interrupted, &Episode::drive);
   visit("interrupted_start", state.interrupted, &Episode::start);
   visit("interrupted_end", state.interrupted, &Episode::end);
+  if (has_hosts) visit("interrupted_host", state.interrupted, &Episode::host);
 }
 
 /// (worlds, agents or households, width).
@@ -119,7 +121,7 @@ void restore_from_dict(Simulation& simulation, const py::dict& fields, int forma
   } catch (const py::cast_error&) {
     require_of_state(false, "its time is not a moment of a run");
   }
-  state.columns = parts->state.columns->blank(state.settled > 0);
+  state.columns = parts->scenario.blank(*parts->state.columns, state.settled > 0);
   take_columns(*state.columns, fields["columns"], format);
 
   const py::dict waiting = fields["waiting"];

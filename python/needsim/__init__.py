@@ -22,6 +22,7 @@ from needsim.model import (
     Life,
     Model,
     Need,
+    Place,
     Stock,
     TimeOfDay,
 )
@@ -51,6 +52,7 @@ __all__ = [
     "ModelError",
     "Need",
     "OutputChange",
+    "Place",
     "Population",
     "Result",
     "Simulation",

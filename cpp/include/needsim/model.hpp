@@ -25,6 +25,8 @@ inline constexpr int kMaxAgentTypes = 256;
 inline constexpr int kMaxPlanDepth = 16;
 inline constexpr int kMaxEvents = 256;
 inline constexpr int kMaxStacks = 16;
+inline constexpr int kMaxPlaces = 256;
+inline constexpr int kMaxParticipants = 16;
 
 /// Names or paths with their expressions, in order.
 using Table = std::vector<std::pair<std::string, Expr>>;
@@ -84,6 +86,13 @@ struct Stock {
   Expr start = 0;
 };
 
+/// Room that a household shares. Each agent that runs an action there holds one seat.
+struct Place {
+  std::string name;
+  /// A whole number of 0 or more, equal across the household.
+  Expr seats = 1;
+};
+
 /// Something an agent can do. It needs `until`, `minutes` or both.
 struct Action {
   std::string name;
@@ -101,6 +110,10 @@ struct Action {
   Expr interruptible = 1;
   /// While this holds and it is available, it comes before all that agents want.
   Expr forced = 0;
+  /// The place in which it takes a seat.
+  std::optional<std::string> place = {};
+  /// How many of a household do it together: 1..kMaxParticipants.
+  int participants = 1;
 };
 
 enum class EventScope : std::uint8_t { kAgent, kHousehold };
@@ -166,6 +179,7 @@ struct ModelSpec {
   double start_hour = 8;
   std::vector<Event> events = {};
   Life life = {};
+  std::vector<Place> places = {};
 };
 
 /// A checked, immutable model. Copies are cheap.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -42,6 +43,9 @@ struct AgentGroup {
   std::int64_t count = 1;
 };
 
+/// Row i holds the weights, from 0 to 1e100, that agent i gives to others.
+using Network = Eigen::SparseMatrix<double, Eigen::RowMajor>;
+
 struct SimulationOptions {
   /// The agents of each world.
   std::vector<AgentGroup> agents = {AgentGroup{}};
@@ -64,6 +68,8 @@ struct SimulationOptions {
   std::vector<std::int16_t> types = {};
   /// How many of the last agents were added later, and so do not count in `household_size`.
   std::int64_t newcomers = 0;
+  /// (agents, agents), without the newcomers, who have no links. It is the same in every world.
+  std::shared_ptr<const Network> network = {};
 };
 
 /// Called on the caller's thread about every 25 ms of a long call, with the part done (0..1).
@@ -134,7 +140,8 @@ class Simulation {
   /// Adds finite amounts, clamps, and returns the changes that really happened.
   Eigen::ArrayXd change(const std::string& level, const std::vector<std::int64_t>& rows,
                         const Eigen::ArrayXd& amounts);
-  /// Orders an action, which needs only `when` and its costs. Returns, for every row, whether that
+  /// Orders an action, which needs only `when`, a seat and its costs. For a joint one, each
+  /// household's rows are grouped in order. Returns, for every row, whether that
   /// agent is now doing it.
   Eigen::Array<bool, Eigen::Dynamic, 1> start_action(const std::string& action,
                                                      const std::vector<std::int64_t>& rows);

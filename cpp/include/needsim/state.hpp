@@ -44,6 +44,8 @@ struct Episode {
   /// The index of the drive that it served, -1 for an order, or kForced.
   std::int16_t drive = 0;
   Outcome outcome = Outcome::kFinished;
+  /// For a joint action, the host's index within the world; else -1.
+  std::int32_t host = kNone;
 };
 
 /// A start, a refusal or an event that counts in the next step to end. Events are numbered after

@@ -13,15 +13,9 @@ namespace needsim {
 namespace detail {
 namespace {
 
-/// Draws the population's last agent, into `state`, and gives the scenario that it lives under.
-/// What `state` showed before is unchanged if that throws.
-Scenario welcome(Scenario scenario, StoredState& state) {
+/// Draws the population's last agent into `state`, which shows what it did before if that throws.
+void seat_newcomers(const Scenario& scenario, StoredState& state) {
   const Population& population = *scenario.population;
-  const CompiledModel& compiled = *scenario.compiled;
-  // Only the first agent of a type, or the first beyond an override's array, brings new formulas.
-  if (!compiled.serves(population.types(), scenario.census())) {
-    scenario.compile(compiled.model, compiled.overrides);
-  }
   const Extent households = state.columns->extent(Scope::kHousehold);
   if (population.agents() > state.columns->extent(Scope::kAgent).room ||
       population.households() > households.room) {
@@ -38,6 +32,22 @@ Scenario welcome(Scenario scenario, StoredState& state) {
     columns.set_count(Scope::kHousehold, households.count);
     throw;
   }
+}
+
+/// The same, and gives the scenario that it lives under.
+Scenario welcome(Scenario scenario, StoredState& state) {
+  const Population& population = *scenario.population;
+  const std::shared_ptr<const CompiledModel> earlier = scenario.compiled;
+  // Only the first agent of a type, or the first beyond an override's array, brings new formulas.
+  if (earlier->serves(population.types(), scenario.census())) {
+    seat_newcomers(scenario, state);
+    return scenario;
+  }
+  scenario.compile(earlier->model, earlier->overrides);
+  StoredState next = state;
+  scenario.adopt(next, *earlier);
+  seat_newcomers(scenario, next);
+  state = std::move(next);
   return scenario;
 }
 
@@ -76,6 +86,7 @@ std::shared_ptr<SimulationParts> fork_parts(SimulationParts& source,
   }
   StoredState state =
       !added.empty() && source.state.is_behind() ? source.preview().kept() : source.state;
+  scenario.adopt(state, *source.scenario.compiled);
   ColumnStore& columns = state.writable();
   if (!added.empty()) keep_stocks_within_capacity(scenario, columns);
   auto parts = std::make_shared<SimulationParts>(std::move(scenario), std::move(state));

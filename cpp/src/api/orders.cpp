@@ -21,7 +21,7 @@ void check_agents(const Population& population, const std::vector<std::int64_t>&
 std::vector<std::int64_t> with_housemates(const Population& population,
                                           const std::vector<std::int64_t>& rows) {
   std::vector<std::int64_t> all;
-  for (const Span& span : population.select(rows).spans) {
+  for (const Span& span : population.select(rows, Reach::kHousehold).spans) {
     for (std::int64_t position = span.first; position < span.end(); ++position) {
       all.push_back(population.row_at(position));
     }
@@ -74,7 +74,8 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
 void Simulation::stop_action(const std::vector<std::int64_t>& rows) {
   const detail::SimulationParts::Use parts(*parts_);
   detail::check_agents(parts->population(), rows);
-  detail::work_on_rows(*parts, rows, detail::stop_actions);
+  detail::work_on_rows(*parts, rows,
+                       [](detail::Worker& worker) { return stop_actions(worker, false); });
 }
 
 void Simulation::trigger(const std::string& event, const std::vector<std::int64_t>& rows) {

@@ -73,7 +73,7 @@ void SimulationParts::run_steps(GameTime target, Meter* meter, const Poll& poll)
 }
 
 void SimulationParts::read(const Query& query, double* out) {
-  preview().for_each_tile([&](Tile& tile) {
+  preview(query.reach).for_each_tile([&](Tile& tile) {
     run_query(tile, query, [&](const Block& block, const Frame& frame) {
       const std::int64_t* const rows = tile.rows(block);
       for (int lane = 0; lane < block.lanes; ++lane) {

@@ -38,8 +38,10 @@ struct SimulationParts {
   }
 
   const Population& population() const { return *scenario.population; }
-  Preview& preview() {
-    if (!preview_) preview_ = std::make_unique<Preview>(scenario, state);
+  /// One that shows together at least those whom `also` reaches.
+  Preview& preview(Reach also = Reach::kAgent) {
+    if (!preview_ || preview_->reach < also)
+      preview_ = std::make_unique<Preview>(scenario, state, also);
     return *preview_;
   }
   /// To be called whenever `state` changes, other than by a later time in the same step.

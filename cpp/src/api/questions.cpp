@@ -42,6 +42,14 @@ std::vector<std::string> taking_arrays(const Model& model, const std::vector<std
   return taking;
 }
 
+bool is_of_household(const Model& model, const std::string& path) {
+  const Location location = locate(*model.catalog(), path);
+  const Fields fields(*model.catalog(), {{path, {}, Eigen::MatrixXd(1, 0)}});
+  const FieldsByPath& table = fields.of_type(location.type);
+  const auto found = table.find(location.path);
+  return found != table.end() && found->second.kind.is(FieldKind::kOfHousehold);
+}
+
 std::vector<std::string> reading_the_hour(const Model& model, const std::vector<std::string>& paths,
                                           const std::optional<std::string>& type) {
   Compiler compiler(model.catalog(), {}, {model.catalog()->type_index(type, "type")});

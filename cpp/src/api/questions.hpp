@@ -18,6 +18,9 @@ std::vector<std::string> metric_names(const Model& model, const RunOptions& opti
 /// Those of `paths` whose fields an array can override.
 std::vector<std::string> taking_arrays(const Model& model, const std::vector<std::string>& paths);
 
+/// Whether the field at `path` has one value a household. Throws ModelError.
+bool is_of_household(const Model& model, const std::string& path);
+
 /// Those of `paths` whose fields depend on the time of day, for one type of agent.
 std::vector<std::string> reading_the_hour(const Model& model, const std::vector<std::string>& paths,
                                           const std::optional<std::string>& type);

@@ -34,11 +34,10 @@ Simulation::Simulation(const Model& model, SimulationOptions options) {
   scenario.population = std::make_shared<detail::Population>(*model.catalog(), options);
   if (options.threads < 0) throw std::invalid_argument("threads must be 1 or more");
   scenario.compile(model, std::move(options.overrides));
-  require_memory(
-      scenario.state_bytes() +
-          scenario.working_bytes(scenario.compiled->step.blueprint.layout.columns, options.threads),
-      "a simulation of " + std::to_string(scenario.population->rows()) + " agents",
-      "lower `agents` or `worlds`");
+  require_memory(scenario.state_bytes() +
+                     scenario.working_bytes(scenario.compiled->step.blueprint, options.threads),
+                 "a simulation of " + std::to_string(scenario.population->rows()) + " agents",
+                 "lower `agents` or `worlds`");
   parts_ = std::make_shared<detail::SimulationParts>(
       scenario, detail::StoredState{.columns = detail::initial_columns(scenario)});
   begin_new_lives(parts_->scenario, parts_->state, 0);
@@ -110,11 +109,15 @@ Result Simulation::run(double game_hours, const RunOptions& options, const Poll&
   detail::Meter meter(parts->scenario, options, parts->state, target, parts->pacing.threads);
   detail::Recorder& recorder = meter.recorder;
   if (const auto rows = recorder.unsampled_at_start(); !rows.empty()) {
-    parts->preview().for_each_tile(rows, [&](detail::Tile& tile) { recorder.sample_start(tile); });
+    parts->preview(recorder.reach()).for_each_tile(rows, [&](detail::Tile& tile) {
+      recorder.sample_start(tile);
+    });
   }
   parts->advance(target, &meter, poll);
   if (const auto rows = recorder.unsampled_at_end(); !rows.empty()) {
-    parts->preview().for_each_tile(rows, [&](detail::Tile& tile) { recorder.sample_end(tile); });
+    parts->preview(recorder.reach()).for_each_tile(rows, [&](detail::Tile& tile) {
+      recorder.sample_end(tile);
+    });
   }
   return meter.finish(parts->state);
 }
@@ -167,13 +170,11 @@ Agent Simulation::agent(std::int64_t index, std::int64_t world) const {
     Agent::Seat seat;
     parts->preview().for_each_tile({&row, 1}, [&](detail::Tile& tile) {
       const detail::Lane lane = tile.lane_at(parts->preview().lane_of(row));
-      const detail::Inputs any = tile.catalog.has_external ? detail::kByEquations : 0;
-      over_blocks(tile, detail::Stage{any, tile.moment(), [&](const detail::Block& block) {
-                                        if (&block != &lane.block) return;
-                                        seat = {std::make_shared<detail::Snapshot>(
-                                                    tile, std::span(&block, 1)),
-                                                lane.index};
-                                      }});
+      make_ready(tile, tile.catalog.has_external ? detail::kByEquations : 0, tile.moment());
+      const bool alone = parts->scenario.compiled->aggregate_reach() == detail::Reach::kAgent;
+      seat = {std::make_shared<detail::Snapshot>(tile,
+                                                 alone ? std::span(&lane.block, 1) : tile.blocks()),
+              alone ? lane.index : lane.in_tile()};
     });
     return seat;
   });

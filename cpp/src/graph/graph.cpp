@@ -30,6 +30,18 @@ bool is_boolean(const Graph& graph, const Node& node) {
   }
 }
 
+Range aggregate_range(Aggregation aggregation, const Range& value) {
+  const auto times = [&](double most) {
+    return Range::between(std::min(value.low, 0.0) * most, std::max(value.high, 0.0) * most);
+  };
+  const Range sum = times(reach_of(aggregation) == Reach::kWorld ? 0x1p32 * kHeaviestLink : 0x1p32);
+  if (value.nan || !sum.bounded()) return {};
+  const bool is_mean =
+      aggregation == Aggregation::kMean || aggregation == Aggregation::kNetworkMean;
+  // A mean can round to beyond its terms.
+  return is_mean ? times(1.001) : sum;
+}
+
 }  // namespace
 
 double fold(Op op, const LaneFunction* function, const std::array<double, 3>& operands,
@@ -56,6 +68,8 @@ Graph::Graph(const Graph* base) : base_(base) {
   if (base == nullptr) return;
   first_ = base->first_ + static_cast<NodeId>(base->nodes_.size());
   first_table_ = base->first_table_ + static_cast<int>(base->tables_.size());
+  aggregate_count_ = base->aggregate_count_;
+  reach_ = base->reach_;
 }
 
 std::size_t Graph::KeyHash::operator()(const Key& key) const {
@@ -129,6 +143,25 @@ Term Graph::by_action(const std::vector<Term>& traits) {
   return intern(node);
 }
 
+Term Graph::aggregate(Aggregation aggregation, Term value) {
+  if (const NodeId* known = find(&Graph::aggregates_, {aggregation, value.id}))
+    return {this, *known};
+  Node node;
+  node.kind = Node::Kind::kAggregate;
+  node.operands[0] = value.id;
+  node.aggregation = aggregation;
+  node.index = aggregate_count_;
+  node.varies = kByState;
+  node.aggregates =
+      Inputs{1} << std::min<unsigned>(std::bit_width(kFromEquations) + node.index, 63);
+  node.range = aggregate_range(aggregation, value->range);
+  const Term made = intern(node);
+  ++aggregate_count_;
+  reach_ = std::max(reach_, reach_of(aggregation));
+  aggregates_.emplace(std::pair(aggregation, value.id), made.id);
+  return made;
+}
+
 Term Graph::operation(Op op, Term a, Term b, Term c, const LaneFunction* function) {
   Node node;
   node.kind = Node::Kind::kOperation;
@@ -143,6 +176,7 @@ Term Graph::operation(Op op, Term a, Term b, Term c, const LaneFunction* functio
     ranges.at(position) = operand.range;
     numbers.at(position) = operand.number;
     node.varies |= operand.varies;
+    node.aggregates |= operand.aggregates;
     node.depth = std::max(node.depth, operand.depth + 1);
   }
   if (node.varies == 0) return constant(fold(op, function, numbers));

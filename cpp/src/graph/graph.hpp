@@ -32,25 +32,41 @@ enum Varies : std::uint8_t {
   kByAnswers = 32,
 };
 
-/// Those of the last kind, as bits.
-using Inputs = unsigned;
-inline constexpr Inputs kAllInputs = kByEquations | kByAnswers;
+/// Those of the last kind as bits, and above them one for each aggregate. The last few may share
+/// one.
+using Inputs = std::uint64_t;
+inline constexpr Inputs kFromEquations = kByEquations | kByAnswers;
+
+enum class Aggregation : std::uint8_t { kTotal, kMean, kNetworkTotal, kNetworkMean };
+
+/// Who must be at hand to work on one agent.
+enum class Reach : std::uint8_t { kAgent, kHousehold, kWorld };
+
+inline Reach reach_of(Aggregation aggregation) {
+  return aggregation >= Aggregation::kNetworkTotal ? Reach::kWorld : Reach::kHousehold;
+}
+
+/// So that no sum along a network overflows unless its terms are huge too.
+inline constexpr double kHeaviestLink = 1e100;
 
 inline const OpFacts& facts(Op op) { return kOpFacts[static_cast<int>(op)]; }
 
 struct Node {
-  enum class Kind : std::uint8_t { kConstant, kColumn, kMoment, kByAction, kOperation };
+  enum class Kind : std::uint8_t { kConstant, kColumn, kMoment, kByAction, kAggregate, kOperation };
 
   Kind kind = Kind::kConstant;
   Op op = Op::kNone;
   std::array<NodeId, 3> operands = {kNoNode, kNoNode, kNoNode};
   double number = 0;
-  /// The column, the moment's slot, or the table of a kByAction node.
+  /// The column, the moment's slot, the table of a kByAction node, or an aggregate's number.
   int index = 0;
+  Aggregation aggregation = Aggregation::kTotal;
   const LaneFunction* function = nullptr;
 
   Range range;
   std::uint8_t varies = 0;
+  /// The bits of the aggregates that it reads, but for those inside them.
+  Inputs aggregates = 0;
   /// Whether it is always 0, 1 or NaN.
   bool boolean = false;
   int depth = 1;
@@ -101,6 +117,11 @@ class Graph {
     return index < first_table_ ? base_->by_action_table(index) : tables_[index - first_table_];
   }
 
+  /// The sum or mean of each living agent's own `value`.
+  Term aggregate(Aggregation aggregation, Term value);
+  /// That of the widest of its aggregates.
+  Reach reach() const { return reach_; }
+
   /// The bare operation, which does not see to NaN in comparisons, min or max; term.hpp does.
   Term operation(Op op, Term a, Term b = {}, Term c = {}, const LaneFunction* function = nullptr);
 
@@ -138,6 +159,10 @@ class Graph {
   /// How many nodes and tables the base has.
   NodeId first_ = 0;
   int first_table_ = 0;
+  /// With the base's.
+  int aggregate_count_ = 0;
+  Reach reach_ = Reach::kAgent;
+  std::map<std::pair<Aggregation, NodeId>, NodeId> aggregates_;
   std::deque<Node> nodes_;
   std::unordered_map<Key, NodeId, KeyHash> known_;
   std::deque<std::vector<NodeId>> tables_;

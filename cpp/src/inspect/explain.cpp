@@ -44,7 +44,8 @@ std::vector<double> probabilities(const std::vector<Option>& options, const Acco
   if (account.winner == nullptr) return shares;
   const std::size_t won = account.winner - options.data();
   shares[won] = 1;
-  if (account.temperature == 0 || account.winner->is_forced()) return shares;
+  if (account.temperature == 0 || account.joined != kNone || account.winner->is_forced())
+    return shares;
   const auto rank = [&](std::size_t index) {
     return std::tuple(account.options[index].score, options[index].priority,
                       account.options[index].relief);
@@ -67,6 +68,12 @@ std::vector<double> probabilities(const std::vector<Option>& options, const Acco
   }
   for (double& share : shares) share /= sum;
   return shares;
+}
+
+std::string without_company(const Action& action) {
+  return action.participants == 2 ? "found nobody to " + action.name + " with"
+                                  : "found too few to " + action.name + " with, as it takes " +
+                                        std::to_string(action.participants);
 }
 
 std::string drive_name(const Catalog& catalog, const Option& option) {
@@ -111,6 +118,14 @@ std::string in_words(const Catalog& catalog, const std::vector<Option>& options,
       return "busy with " + running + ", which is not interruptible";
     case Reason::kBusyWithIt:
       return "busy with " + running + ", which already serves or relieves " + drive;
+    case Reason::kNoSeat:
+      return catalog.spec.actions[option.action].place.value_or("") + " is full";
+    case Reason::kNoCompany:
+      return without_company(catalog.spec.actions[option.action]);
+    case Reason::kJoinsOther:
+      return "another agent asks it to " + catalog.action_name(account.joined) +
+             (account.joined == option.action ? ", which it does for another drive"
+                                              : ", and it joins");
     case Reason::kShortage:
       return short_of(catalog, action.shortage.value_or(Shortage{}));
     case Reason::kOutranked:

@@ -8,6 +8,7 @@ namespace {
 
 int other_action(const Account& account, const Account::OfAction& action, Reason reason) {
   if (reason >= Reason::kBusyObliged && reason <= Reason::kBusyWithIt) return account.running;
+  if (reason == Reason::kJoinsOther) return account.joined;
   if (reason == Reason::kOutranked || reason == Reason::kForcedFirst) return account.winner->action;
   return action.shortage && !action.plan.empty() ? action.plan.front() : kNone;
 }
@@ -46,7 +47,9 @@ std::vector<ReasonCount> count_reasons(const Scenario& scenario, const StoredSta
       }
       for (int index = 0; index < std::ssize(account.actions); ++index) {
         const Account::OfAction& action = account.actions[index];
-        const Reason unhindered = action.shortage ? Reason::kShortage : Reason::kChosen;
+        const Reason unhindered = action.no_seat    ? Reason::kNoSeat
+                                  : action.shortage ? Reason::kShortage
+                                                    : Reason::kChosen;
         count(account, kNone, index,
               account.running == index ? Reason::kAlreadyDoing
                                        : action.obstacle.value_or(unhindered));

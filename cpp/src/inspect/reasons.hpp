@@ -11,7 +11,7 @@ namespace needsim::detail {
 /// How often the decider had one reason about one action.
 struct ReasonCount {
   /// The drive of the option, or kNone for the action by itself. That has an obstacle,
-  /// kAlreadyDoing or kShortage as its reason, or else kChosen: it could start.
+  /// kAlreadyDoing, kNoSeat or kShortage as its reason, or else kChosen: it could start.
   int drive = kNone;
   int action = 0;
   Reason reason = Reason::kChosen;

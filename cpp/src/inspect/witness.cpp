@@ -39,6 +39,7 @@ Reason Account::reason(const Option& option, const OfOption& found) const {
   if (option.is_forced() && !found.critical) return Reason::kNotForced;
   if (action.obstacle) return *action.obstacle;
   if (!option.is_forced() && !(found.relief > 0)) return Reason::kNoRelief;
+  if (joined != kNone && &option == winner) return Reason::kChosen;
   if (!found.considered) {
     if (running == kNone) return Reason::kThreshold;
     if (obliged) return Reason::kBusyObliged;
@@ -46,7 +47,10 @@ Reason Account::reason(const Option& option, const OfOption& found) const {
     if (urgent) return Reason::kBusyUrgently;
     return yielding ? Reason::kBusyWithIt : Reason::kBusyUninterruptibly;
   }
+  if (action.no_seat) return Reason::kNoSeat;
   if (action.plan.empty() && action.shortage) return Reason::kShortage;
+  if (action.no_company && joined != option.action) return Reason::kNoCompany;
+  if (joined != kNone) return Reason::kJoinsOther;
   if (&option != winner) {
     return winner != nullptr && winner->is_forced() ? Reason::kForcedFirst : Reason::kOutranked;
   }
@@ -61,7 +65,7 @@ Witness::Witness(const Scenario& scenario, const StoredState& state,
       timetable_(scenario.catalog(), scenario.compiled->step.blueprint),
       step_(state.time.step),
       is_past_(state.time.into_step() > 0) {
-  const Selection selection = scenario.population->select(rows);
+  const Selection selection = scenario.population->select(rows, scenario.reach());
   timetable_.fill_steps(step_, state.settled, 1);
   load(worker_, state, selection.spans, timetable_.moment(0));
   worker_.chooser.watcher = this;
@@ -100,6 +104,7 @@ void Witness::read_terms(Lane lane, const Frame& frame) {
   account.urgent = lane.is("urgent");
   account.yielding = lane.in(lane.block.yielding);
   account.winner = nullptr;
+  account.joined = kNone;
   account.obliged = account.urgent && lane.whole("drive") == kNone;
   account.absence.reset();
   if (!lane.is("living")) account.absence = lane.is("gone") ? Reason::kGone : Reason::kWaiting;
@@ -128,25 +133,43 @@ void Witness::see_options(Lane lane) {
                        tile.read(option.score, lane), tile.read(option.relief, lane),
                        tile.read(option.mood_gain, lane)});
   }
-  find_plans(lane);
+  find_plans(lane, false);
 }
 
 void Witness::see_turn(Lane lane, const Option* winner) {
   account_of(lane).winner = winner;
-  find_plans(lane);
+  find_plans(lane, true);
+}
+
+void Witness::see_joining(Lane lane, int action, const Option* best) {
+  Account& account = account_of(lane);
+  account.winner = best;
+  account.joined = action;
+  account.actions[action].plan = {action};
 }
 
 /// Finds the way to every available action, as the agent would if it came to that one now.
-void Witness::find_plans(Lane lane) {
+void Witness::find_plans(Lane lane, bool in_turn) {
   std::vector<Account::OfAction>& actions = account_of(lane).actions;
   for (int index = 0; index < std::ssize(actions); ++index) {
     Account::OfAction& action = actions[index];
     action.shortage.reset();
-    action.plan.assign(action.obstacle ? 0 : 1, index);
-    if (action.obstacle) continue;
+    action.no_company = false;
+    action.no_seat = !action.obstacle && !worker_.effects.seats.has_room(lane, index);
+    action.plan.assign(action.obstacle || action.no_seat ? 0 : 1, index);
+    if (action.plan.empty()) continue;
     try {
       action.shortage = worker_.effects.shortage(lane, index);
       if (action.shortage) action.plan = worker_.planner.plan(lane, index, *action.shortage);
+      // Before its turn it is not known who else is free.
+      const ActionCode& code = worker_.tile.code.actions[index];
+      if (!in_turn || action.shortage || !code.is_joint() || !code.offered ||
+          lane.in(lane.block.doing[index]))
+        continue;
+      if (worker_.partners.find({lane.in_tile()}, index)) continue;
+      action.no_seat = worker_.partners.lacked_seats;
+      action.no_company = !action.no_seat;
+      action.plan.clear();
     } catch (const SimulationError&) {  // NOLINT(bugprone-empty-catch)
       // It is a fault only if the agent really comes to this action.
     }

@@ -31,7 +31,12 @@ enum class Reason : std::uint8_t {
   kBusyUrgently,
   kBusyUninterruptibly,
   kBusyWithIt,
+  kNoSeat,
   kShortage,
+  /// Too few would join it.
+  kNoCompany,
+  /// The agent joins another in some action.
+  kJoinsOther,
   kOutranked,
   /// It is outranked by a forced action.
   kForcedFirst,
@@ -52,6 +57,10 @@ struct Account {
     /// leads to it if there is one.
     std::optional<Shortage> shortage;
     std::vector<int> plan;
+    /// Whether it has no seat, which comes before all that, and too few partners, which comes
+    /// after.
+    bool no_seat = false;
+    bool no_company = false;
   };
   struct OfDrive {
     double utility = 0;
@@ -82,6 +91,9 @@ struct Account {
   std::vector<OfOption> options;
   /// The option that ended the agent's turn.
   const Option* winner = nullptr;
+  /// The action in which it joined another, for which `winner` is then its best option if it has
+  /// one.
+  int joined = kNone;
 };
 
 /// Lives on from a state, on a copy of only the households of some agents, and takes down those
@@ -98,7 +110,8 @@ class Witness final : private Watcher {
   void read_terms(Lane lane, const Frame& frame);
   void see_options(Lane lane) override;
   void see_turn(Lane lane, const Option* winner) override;
-  void find_plans(Lane lane);
+  void see_joining(Lane lane, int action, const Option* best) override;
+  void find_plans(Lane lane, bool in_turn);
   Account& account_of(Lane lane) { return accounts_[places_[lane.in_tile()]]; }
 
   std::unique_ptr<Compiler> compiler_;

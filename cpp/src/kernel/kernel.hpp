@@ -49,8 +49,8 @@ constexpr OpFacts kOpFacts[static_cast<int>(Op::kStop) + 1] = {{0, Op::kNone, fa
 };
 
 /// Where an operand lives. kConstant and kMoment hold one number for all lanes, the rest columns.
-enum class Space : std::uint8_t { kBlock, kScratch, kConstant, kMoment, kDaily };
-inline constexpr int kSpaces = 5;
+enum class Space : std::uint8_t { kBlock, kScratch, kConstant, kMoment, kDaily, kAggregates };
+inline constexpr int kSpaces = 6;
 
 /// Where a straight piece of a polyline begins, and its slope from there on.
 struct Knot {

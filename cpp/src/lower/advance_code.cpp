@@ -21,16 +21,20 @@ class AdvanceCompiler {
         graph_(compiler.graph()),
         layout_(layout),
         code_(code),
-        at_start_(compiler.lowerers({{}, false, [this](const auto& kept) { return held(kept); }})),
-        at_middle_(compiler.lowerers({[this](int store) { return half(store); }, true,
-                                      [this](const auto& kept) { return held(kept); }})) {}
+        after_starts_(compiler.lowerers(view(&AdvanceCompiler::aggregate_after_starts))),
+        at_start_(compiler.lowerers(view(&AdvanceCompiler::held_aggregate))),
+        at_middle_(compiler.lowerers(view(&AdvanceCompiler::held_aggregate, true))) {}
 
   void compile() {
+    constexpr int kHeldAggregates = ColumnId("held_aggregates").id;
+    code_.columns.firsts[kHeldAggregates] = layout_.columns;
     std::vector<std::pair<int, Term>> moving;
     for (int store = 0; store < catalog_.store_count(); ++store) {
       const Term rate = net_rate(at_middle_, store);
       if (!rate.is(0)) moving.emplace_back(store, rate);
     }
+    code_.columns.widths[kHeldAggregates] = static_cast<int>(aggregates_.size());
+
     Assembler assembler(layout_, Assembler::Mode::kHoist);
     for (RateCheck& check : code_.rate_checks) {
       check.broken = assembler.flag(is_not_finite({&graph_, check.rate}));
@@ -51,14 +55,45 @@ class AdvanceCompiler {
     assembler.cut(code_.move);
     assembler.finish();
 
-    Assembler holder(layout_, Assembler::Mode::kHoist);
     if (code_.mortal) held_.emplace(SingleColumn("counted").place, alive);
-    for (const auto& [column, fresh] : held_) holder.assign(column, fresh);
-    holder.cut(code_.hold);
-    holder.finish();
+    compile_hold(held_, code_.hold);
+    compile_hold(aggregates_, code_.hold_aggregates);
   }
 
  private:
+  Lowerer::View view(Term (AdvanceCompiler::*aggregate)(const Lowerer::Aggregate&),
+                     bool midpoint = false) {
+    Lowerer::View made{
+        {},
+        midpoint,
+        [this](const Lowerer::Held& what) { return held(what); },
+        [this, aggregate](const Lowerer::Aggregate& what) { return (this->*aggregate)(what); }};
+    if (midpoint) made.store = [this](int store) { return half(store); };
+    return made;
+  }
+
+  void compile_hold(const std::map<int, Term>& by_column, Program& program) {
+    Assembler holder(layout_, Assembler::Mode::kHoist);
+    for (const auto& [column, fresh] : by_column) holder.assign(column, fresh);
+    holder.cut(program);
+    holder.finish();
+  }
+
+  Term aggregate_after_starts(const Lowerer::Aggregate& what) {
+    return graph_.aggregate(what.aggregation, compiler_.each(after_starts_, what.operand));
+  }
+
+  Term held_aggregate(const Lowerer::Aggregate& what) {
+    const Term fresh = aggregate_after_starts(what);
+    auto kept =
+        std::ranges::find(aggregates_, fresh.id, [](const auto& entry) { return entry.second.id; });
+    if (kept == aggregates_.end()) {
+      kept = aggregates_.emplace(layout_.columns++, fresh).first;
+      code_.held_aggregates.push_back({what.key, reach_of(what.aggregation)});
+    }
+    return graph_.column(kept->first, fresh->range, kByState);
+  }
+
   Term span() { return moment_term(graph_, kSpan); }
 
   Term held(const Lowerer::Held& what) {
@@ -157,9 +192,12 @@ class AdvanceCompiler {
   Graph& graph_;
   Layout& layout_;
   StepCode& code_;
+  Compiler::Lowerers after_starts_;
   Compiler::Lowerers at_start_;
   Compiler::Lowerers at_middle_;
+  /// By column.
   std::map<int, Term> held_;
+  std::map<int, Term> aggregates_;
   std::map<int, Term> halves_;
 };
 

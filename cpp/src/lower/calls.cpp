@@ -188,6 +188,7 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
   if (function == built_ins().end()) {
     if (name == "doing") return doing(expression, scope);
     if (name == "active") return active(expression, scope);
+    if (aggregations().contains(name)) return aggregate(expression, scope);
     if (draws().contains(name)) return draw(expression, scope);
     return call_curve(expression, scope);
   }
@@ -204,7 +205,10 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
   throw ModelError(place(scope.path) + ": " + call->text + "() takes " + std::to_string(least) +
                    (most > least ? " or more" : "") + (least == 1 ? " argument" : " arguments") +
                    ", but is given " + std::to_string(given) +
-                   (call->text == "between" ? "; write between(hour, 7, 21)" : ""));
+                   (call->text == "between" ? "; write between(hour, 7, 21)"
+                    : call->text == "count"
+                        ? "; write count(doing(work)), or count(true) for all the living"
+                        : ""));
 }
 
 const std::string& Lowerer::named_argument(const Expr& expression, const Context& scope,
@@ -292,6 +296,7 @@ Term Lowerer::chance(Term rate, Term uniform) const {
   }
   const std::string hint = curve_object_hint(name);
   std::vector<std::string> names = {"doing", "active"};
+  for (const auto& [known, kind] : aggregations()) names.push_back(known);
   for (const auto& [known, kind] : draws()) names.push_back(known);
   for (const auto& [known, function] : built_ins()) names.push_back(known);
   for (const auto& [known, shape] : catalog_.spec.curves) names.push_back(known);

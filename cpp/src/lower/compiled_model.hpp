@@ -22,6 +22,9 @@ class CompiledModel {
   const Fields& fields() const { return compiler_.fields(); }
   const std::vector<TraitCheck>& trait_checks() const { return compiler_.trait_checks(); }
 
+  /// That of the widest aggregate in its fields.
+  Reach aggregate_reach() const { return compiler_.reach(); }
+
   /// Whether it is just what would be compiled for these.
   bool serves(const std::vector<int>& types, const Census& census) const {
     return compiler_.serves(types, census);

@@ -13,17 +13,27 @@ Compiler::Compiler(std::shared_ptr<const Catalog> catalog, const std::vector<Ove
                    std::vector<int> types, const Census& census)
     : catalog_(std::move(catalog)),
       fields_(std::make_shared<const Fields>(*catalog_, overrides, census.households)),
-      workshop_{*catalog_, *fields_, graph_, census.has_absent || fields_->has_life(),
+      workshop_{*catalog_,
+                *fields_,
+                graph_,
+                [this](const Formula& formula) { return each(formula); },
+                census.has_absent || fields_->has_life(),
                 census.counts},
       types_(std::move(types)) {
-  Lowerers every_type;
+  lowerers_ = lowerers({});
+  Lowerers of_absent_types;
+  std::vector<Lowerer*> every_type(catalog_->type_count());
+  for (const auto& lowerer : lowerers_) every_type[lowerer->type()] = lowerer.get();
   for (int type = 0; type < catalog_->type_count(); ++type) {
-    every_type.push_back(std::make_unique<Lowerer>(workshop_, type, Lowerer::View{}));
-    every_type.back()->check_all();
+    if (every_type[type] == nullptr) {
+      every_type[type] =
+          of_absent_types.emplace_back(std::make_unique<Lowerer>(workshop_, type, Lowerer::View{}))
+              .get();
+    }
+    every_type[type]->check_all();
   }
   check_households_ignore_types(every_type);
   trait_checks_ = std::move(workshop_.checks);
-  for (const int type : types_) lowerers_.push_back(std::move(every_type[type]));
 }
 
 Compiler::Compiler(const Compiler* base)
@@ -31,7 +41,9 @@ Compiler::Compiler(const Compiler* base)
       fields_(base->fields_),
       base_(base),
       graph_(&base->graph_),
-      workshop_{*catalog_, *fields_, graph_, base->mortal(), base->workshop_.counts},
+      workshop_{*catalog_,      *fields_,
+                graph_,         [this](const Formula& formula) { return each(formula); },
+                base->mortal(), base->workshop_.counts},
       types_(base->types_) {
   for (const auto& older : base->lowerers_) {
     lowerers_.push_back(
@@ -39,14 +51,14 @@ Compiler::Compiler(const Compiler* base)
   }
 }
 
-void Compiler::check_households_ignore_types(const Lowerers& every_type) const {
+void Compiler::check_households_ignore_types(const std::vector<Lowerer*>& every_type) const {
   const FieldsByPath& fields = fields_->of_type(0);
   for (const auto& [path, field] : fields) {
     if (!field.kind.is(FieldKind::kOfHousehold) || field.kind.role == FieldKind::Role::kCurve ||
         !field.is_given()) {
       continue;
     }
-    for (const auto& lowerer : every_type) {
+    for (Lowerer* lowerer : every_type) {
       if (lowerer->field(path).id == every_type[0]->field(path).id) continue;
       throw ModelError(path +
                        ": belongs to a household, so it may read only what is equal across " +

@@ -14,7 +14,6 @@ namespace needsim::detail {
 /// Checks a model under its overrides, and gives its formulas for a mix of agent types.
 class Compiler {
  public:
-  using Formula = std::function<Term(Lowerer&)>;
   using Lowerers = std::vector<std::unique_ptr<Lowerer>>;
 
   /// `types` are those that the agents have. Throws ModelError.
@@ -40,6 +39,7 @@ class Compiler {
   const Catalog& catalog() const { return *catalog_; }
   const Fields& fields() const { return *fields_; }
   Graph& graph() { return graph_; }
+  Reach reach() const { return graph_.reach(); }
   const std::vector<int>& types() const { return types_; }
   /// Whether an agent may be other than alive.
   bool mortal() const { return workshop_.mortal; }
@@ -51,7 +51,7 @@ class Compiler {
   const std::vector<TraitCheck>& trait_checks() const { return trait_checks_; }
 
  private:
-  void check_households_ignore_types(const Lowerers& every_type) const;
+  void check_households_ignore_types(const std::vector<Lowerer*>& every_type) const;
   Term merge(const std::vector<NodeId>& by_type);
   Term merge_anew(const std::vector<NodeId>& by_type);
 

@@ -30,6 +30,10 @@ class Tracer {
     double number = node.number;
     if (node.kind == Node::Kind::kColumn) number = column(node.index);
     if (node.kind == Node::Kind::kMoment) number = moment(node.index);
+    if (node.kind == Node::Kind::kAggregate) {
+      number =
+          frame_.spaces[static_cast<int>(Space::kAggregates)][column_offset(node.index) + lane_];
+    }
     if (node.kind == Node::Kind::kByAction) number = value(current_trait(node));
     if (node.kind == Node::Kind::kOperation) {
       number = with_enough_stack([&] {
@@ -45,6 +49,7 @@ class Tracer {
   NodeId culprit(NodeId id) {
     const Node& node = graph_[id];
     if (node.kind == Node::Kind::kByAction) return current_trait(node);
+    if (node.kind == Node::Kind::kAggregate) return kNoNode;  // It may be any other agent's.
     if (node.op == Op::kSelect) return node.operands.at(value(node.operands[0]) != 0 ? 1 : 2);
     NodeId infinite = kNoNode;
     for (const NodeId operand : node.operands) {

@@ -236,6 +236,11 @@ Term Lowerer::apply_rules(const Field& field, const std::string& path, Term valu
   if (kind.rule == kPositive) {
     return require(value, compare(Op::kGreater, value, 0.0), path, "must be above 0");
   }
+  if (kind.rule == kWhole) {
+    const Term is_whole =
+        compare(Op::kEqual, value, max(graph_.operation(Op::kFloor, value), graph_.constant(0)));
+    return require(value, is_whole, path, "must be a whole number of 0 or more");
+  }
   if (kind.rule != kInRange) return value;
 
   const Level& owner = catalog_.levels[kind.level];

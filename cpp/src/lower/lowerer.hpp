@@ -26,6 +26,10 @@ struct TraitCheck {
   int type = 0;
 };
 
+class Lowerer;
+/// A term for one type of agent.
+using Formula = std::function<Term(Lowerer&)>;
+
 /// What a compilation must know of a world's agents, besides their types.
 struct Census {
   /// How many agents and households there are, by Scope.
@@ -41,6 +45,8 @@ struct Workshop {
   const Catalog& catalog;
   const Fields& fields;
   Graph& graph;
+  /// One term that gives each agent what a formula gives for its type, as things stand.
+  std::function<Term(const Formula&)> everyone;
   /// Whether an agent may be other than alive.
   bool mortal;
   /// The Census's counts, and the most for which the terms are right.
@@ -76,7 +82,14 @@ class Lowerer {
     int column;
     std::string name;
     /// What it is outside Advance.
-    std::function<Term(Lowerer&)> fresh;
+    Formula fresh;
+  };
+
+  struct Aggregate {
+    Aggregation aggregation;
+    Formula operand;
+    /// The same wherever it is written alike in the same field.
+    std::string key;
   };
 
   /// The state and time that the expressions see.
@@ -87,6 +100,8 @@ class Lowerer {
     bool midpoint = false;
     /// If set, gives mood, equation drives and `active`.
     std::function<Term(const Held&)> held;
+    /// If set, gives aggregates. They are otherwise of the state as it is stored.
+    std::function<Term(const Aggregate&)> aggregate;
   };
 
   /// All members throw ModelError for a field that breaks a rule.
@@ -188,6 +203,9 @@ class Lowerer {
   void require_arguments(const Expr& call, const Context& scope, std::size_t least,
                          std::size_t most) const;
 
+  // In aggregate_calls.cpp.
+  Term aggregate(const Expr& expression, Context& scope);
+
   Workshop& workshop_;
   const Catalog& catalog_;
   Graph& graph_;
@@ -200,6 +218,9 @@ class Lowerer {
   std::vector<std::string> open_;
   Reads reads_;
 };
+
+/// The functions that are aggregates, by name.
+const std::map<std::string, Aggregation>& aggregations();
 
 /// A block's column of small whole numbers, as a term.
 Term index_column(Graph& graph, int column, Varies varies);

@@ -10,14 +10,15 @@
 
 namespace needsim::detail {
 
+/// Runs a program on `frame`, whose scratch space it points at `scratch`.
+void run_with_scratch(const Program& program, Frame& frame, Columns& scratch, int lanes);
+
 /// Numbers computed from a block's identity and state alone, for reads outside the step.
 struct Query {
   Query() = default;
   /// `terms` must be of one graph, which must outlive it.
   explicit Query(const std::vector<Term>& terms);
 
-  /// Runs it on `frame`, whose scratch space it points at `scratch`.
-  void run(Frame& frame, Columns& scratch, int lanes) const;
   /// The first output in one lane. Throws SimulationError if it is NaN for a living agent and
   /// `strict_place` is set.
   double first_output(const Frame& frame, int lane) const {
@@ -30,6 +31,9 @@ struct Query {
   }
 
   const Graph* graph = nullptr;
+  /// These must be computed first, for all the blocks at once.
+  std::vector<AggregateCode> aggregates;
+  Reach reach = Reach::kAgent;
   Program program;
   std::vector<Slot> outputs;
   Reads reads;

@@ -5,7 +5,7 @@
 
 namespace needsim::detail {
 
-std::shared_ptr<Query> QueryCache::compile(const Compiler::Formula& formula) const {
+std::shared_ptr<Query> QueryCache::compile(const Formula& formula) const {
   const auto owner = std::make_shared<std::pair<std::unique_ptr<Compiler>, Query>>();
   auto& [compiler, query] = *owner;
   compiler = compiled_->extend();

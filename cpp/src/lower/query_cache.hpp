@@ -28,7 +28,7 @@ class QueryCache {
   Kept shifted(const Expr& expression, int level);
 
  private:
-  std::shared_ptr<Query> compile(const Compiler::Formula& formula) const;
+  std::shared_ptr<Query> compile(const Formula& formula) const;
   Kept remembered(const Expr& expression, int level, const std::function<Kept()>& make);
 
   std::shared_ptr<const CompiledModel> compiled_;

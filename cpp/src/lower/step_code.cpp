@@ -36,6 +36,7 @@ class StepCompiler {
   void compile_decision() {
     Assembler assembler(layout_, Assembler::Mode::kHoistDaily);
     list_options();
+    list_meetings(assembler);
     list_alarms(assembler);
     assembler.cut(code_.alarm);
     if (!code_.scores_late) score_options(assembler);
@@ -114,6 +115,30 @@ class StepCompiler {
     }
   }
 
+  void list_meetings(Assembler& assembler) {
+    code_.places.resize(catalog_.spec.places.size());
+    for (std::size_t index = 0; index < code_.places.size(); ++index) {
+      const std::string& name = catalog_.spec.places[index].name;
+      assembler.output(
+          compiler_.each([&](Lowerer& lowerer) { return lowerer.field(name, &Place::seats); }),
+          code_.places[index].seats, kKept);
+      code_.places[index].seated_word = layout_.words++;
+    }
+    for (int index = 0; index < catalog_.action_count(); ++index) {
+      ActionCode& action = code_.actions[index];
+      action.place = catalog_.action_places[index];
+      action.participants = catalog_.spec.actions[index].participants;
+      if (action.place != kNone) code_.places[action.place].actions.push_back(index);
+      if (!action.is_joint()) continue;
+      code_.joint_actions.push_back(index);
+      action.askable_word = layout_.words++;
+    }
+    for (int index = 0; index < std::ssize(code_.options); ++index) {
+      ActionCode& action = code_.actions[code_.options[index].action];
+      if (action.is_joint()) action.options.push_back(index);
+    }
+  }
+
   Option& add_option(int drive, int action) {
     code_.actions[action].offered = true;
     return code_.options.emplace_back(
@@ -167,8 +192,11 @@ class StepCompiler {
     }
   }
 
-  /// External equations are asked for all blocks at once, so scores must outlast the other blocks.
-  Assembler::Lifetime option_lifetime() const { return catalog_.has_external ? kKept : kBrief; }
+  /// External equations are asked for all blocks at once, and partners are looked for in any, so
+  /// those scores must outlast the other blocks.
+  Assembler::Lifetime lifetime_of(const Option& option) const {
+    return catalog_.has_external || code_.actions[option.action].is_joint() ? kKept : kBrief;
+  }
 
   void score_options(Assembler& assembler) {
     const Term threshold = compiler_.each(formulas::threshold);
@@ -176,12 +204,12 @@ class StepCompiler {
       if (option.is_forced()) continue;
       if (by_mood()) {
         assembler.output(compiler_.each([&](Lowerer& lowerer) { return worth(lowerer, option); }),
-                         option.mood_gain, option_lifetime());
+                         option.mood_gain, lifetime_of(option));
       }
       const Term score = compiler_.each([&](Lowerer& lowerer) {
         return formulas::score(lowerer, option.action, option.drive, worth(lowerer, option));
       });
-      assembler.output(score, option.score, option_lifetime());
+      assembler.output(score, option.score, lifetime_of(option));
       option.above_threshold = assembler.flag(compare(Op::kGreater, score, threshold));
       option.suspect = option.suspect || !score->range.finite();
     }
@@ -192,7 +220,7 @@ class StepCompiler {
       if (option.is_forced() || (option.answer_column != kNone) != external) continue;
       const Term gained = compiler_.each(
           [&](Lowerer& lowerer) { return relief(lowerer, option.action, option.drive); });
-      assembler.output(gained, option.relief, option_lifetime());
+      assembler.output(gained, option.relief, lifetime_of(option));
       option.relieves = assembler.flag(compare(Op::kGreater, gained, 0.0));
       option.suspect = option.suspect || !gained->range.finite();
     }
@@ -294,7 +322,8 @@ StepCode::StepCode(Compiler& compiler)
     : actions(compiler.catalog().action_count()),
       scores_late(compiler.catalog().has_external &&
                   compiler.catalog().spec.decider.scoring == Scoring::kMood),
-      mortal(compiler.mortal()) {
+      mortal(compiler.mortal()),
+      columns(compiler.catalog().columns) {
   Layout layout;
   layout.columns = compiler.catalog().columns.count;
   layout.words = compiler.catalog().columns.words;
@@ -325,7 +354,8 @@ std::vector<std::vector<int>> suppliers_by_store(Compiler& compiler) {
   std::vector<std::vector<int>> suppliers(catalog.store_count());
   for (int store = 0; store < catalog.store_count(); ++store) {
     for (int action = 0; paid_from[store] && action < catalog.action_count(); ++action) {
-      if (may_be_nan_or_positive(compiler.each(formulas::promise, action, store))) {
+      if (catalog.spec.actions[action].participants == 1 &&
+          may_be_nan_or_positive(compiler.each(formulas::promise, action, store))) {
         suppliers[store].push_back(action);
       }
     }

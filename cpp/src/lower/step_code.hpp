@@ -20,11 +20,27 @@ struct Effect {
   std::string path;
 };
 
+struct PlaceCode {
+  Slot seats;
+  std::vector<int> actions;
+  /// The word in which a decision notes who has a seat.
+  int seated_word = 0;
+};
+
 struct ActionCode {
+  bool is_joint() const { return participants > 1; }
+  /// Whether starting it takes a seat or partners.
+  bool meets() const { return place != kNone || is_joint(); }
+
   std::string name;
   /// Whether an agent could choose it, as an option or as a supplier.
   bool offered = false;
   bool may_cost = false;
+  int place = kNone;
+  int participants = 1;
+  /// If it is joint: its options, and the word in which a decision notes who may be asked to join.
+  std::vector<int> options;
+  int askable_word = 0;
   Flag available;
   Flag when;
   Flag until;
@@ -93,12 +109,23 @@ struct RateCheck {
   bool of_stock = false;
 };
 
+struct HeldAggregate {
+  bool operator==(const HeldAggregate&) const = default;
+
+  /// By which another compilation of the model knows it.
+  std::string key;
+  Reach reach = Reach::kHousehold;
+};
+
 /// One step of a simulation, compiled. The programs of each group form a chain.
 struct StepCode {
   explicit StepCode(Compiler& compiler);
 
   /// Keeps mood, equation drives and `active` for the rates that read them, and who is alive.
   Program hold;
+
+  /// Keeps the aggregates that rates read, once the decision's starts are applied.
+  Program hold_aggregates;
 
   /// The layout's daily columns, which the next group reads from `score` on.
   Program daily;
@@ -128,6 +155,8 @@ struct StepCode {
   Program stops;
 
   std::vector<ActionCode> actions;
+  std::vector<int> joint_actions;
+  std::vector<PlaceCode> places;
   std::vector<EventCode> events;
   /// By drive, then by action; the forced come last.
   std::vector<Option> options;
@@ -152,10 +181,13 @@ struct StepCode {
   bool timed = false;
   Flag due;
 
+  /// The catalog's, with room for the held aggregates; and what each of those is.
+  BlockColumns columns;
+  std::vector<HeldAggregate> held_aggregates;
   Blueprint blueprint;
 };
 
-/// Fills in `hold`, `rates` and `move`, with their lists.
+/// Fills in `hold`, `hold_aggregates`, `rates` and `move`, with their lists.
 void compile_advance(Compiler& compiler, Layout& layout, StepCode& code);
 
 /// Fills in `tests`, `changes`, `life` and `stops`, with their lists.

@@ -49,6 +49,7 @@ class TrapFinder {
         check_switch(fields.entry_path(action, kRates, level), catalog_.levels[level]);
       }
       for (const int level : fields.entries(action, kOnStart)) check_cost(action, level);
+      check_seats(action);
       check_when(path_of(catalog_.action_name(action), &Action::when));
       check_minutes(path_of(catalog_.action_name(action), &Action::minutes));
     }
@@ -61,11 +62,14 @@ class TrapFinder {
   }
 
  private:
-  /// Mood and equation drives stand still within a step, whatever they read.
+  /// Mood, equation drives and aggregates stand still within a step, whatever they read.
   Lowerer::View in_a_step() {
     Lowerer::View view;
     view.held = [this](const Lowerer::Held& held) {
       return compiler_.graph().column(held.column, Range::between(-kLargest, kLargest), kByState);
+    };
+    view.aggregate = [this](const Lowerer::Aggregate& /*what*/) {
+      return compiler_.graph().column(kArgumentColumn, {}, kByState);
     };
     return view;
   }
@@ -123,6 +127,18 @@ class TrapFinder {
   void check_when(const std::string& path) {
     if (!holds_for_nobody(path)) return;
     found_.push_back(path + ": can never hold, so the action can never start" + kConditionAdvice);
+  }
+
+  void check_seats(int index) {
+    const Action& action = catalog_.spec.actions[index];
+    if (!action.place) return;
+    const std::string path = path_of(*action.place, &Place::seats);
+    const double most = types_[0]->field(path)->range.high;
+    if (most >= action.participants) return;
+    found_.push_back(action.name + ": takes " + std::to_string(action.participants) +
+                     (action.participants > 1 ? " participants, each with a seat" : " seat") +
+                     ", but " + path + " is at most " + show(most) +
+                     ", so it can never start; add seats");
   }
 
   void check_event(const std::string& name) {

@@ -75,6 +75,7 @@ class Inspector {
   }
 
   bool supplies_a_cost(int action) {
+    if (catalog_.spec.actions[action].participants > 1) return false;
     for (int buyer = 0; buyer < catalog_.action_count(); ++buyer) {
       for (const int level : compiler_.fields().entries(buyer, kOnStart)) {
         const Level& named = catalog_.levels[level];

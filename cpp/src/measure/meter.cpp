@@ -12,7 +12,7 @@ namespace {
 double checked_run_bytes(const Scenario& scenario, const MetricTotals& totals,
                          const SeriesTotals* series, const StoredState& state, int threads) {
   const std::int64_t rows = scenario.population->rows();
-  double bytes = scenario.working_bytes(totals.blueprint().layout.columns, threads) +
+  double bytes = scenario.working_bytes(totals.blueprint(), threads) +
                  (8 * static_cast<double>(rows) * static_cast<double>(totals.count()));
   // A state that something else holds cannot be used again.
   if (!is_sole_owner(state.columns)) bytes += scenario.state_bytes();

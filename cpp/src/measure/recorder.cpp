@@ -142,6 +142,8 @@ void Recorder::finish(const StoredState& state, Result& result) {
         {row, columns.reals("started_minutes")(slot) / 60, end, columns.wholes("action")(slot),
          episode_drive(columns.wholes("drive")(slot), columns.wholes("urgent")(slot) != 0),
          Outcome::kRunning});
+    if (const Eigen::MatrixXd& hosts = columns.reals("host"); hosts.cols() > 0)
+      episodes_.back().host = static_cast<std::int32_t>(hosts(slot, 0));
   }
   std::ranges::stable_sort(episodes_, {}, &Episode::row);
   const int actions = scenario_.catalog().action_count();

@@ -35,6 +35,8 @@ class Recorder {
   /// regular ones. Their tiles are to be shown to `sample_start` or `sample_end`.
   std::span<const std::int64_t> unsampled_at_start() const { return rows_if(!starts_on_tiles_); }
   std::span<const std::int64_t> unsampled_at_end() const { return rows_if(samples_end_); }
+  /// Who must be shown together for that.
+  Reach reach() const { return series_.reach; }
   void sample_start(Tile& tile) { write_shown(tile, 0); }
   void sample_end(Tile& tile) { write_shown(tile, std::ssize(history_.times) - 1); }
 

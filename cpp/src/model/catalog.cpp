@@ -85,17 +85,33 @@ Catalog::Catalog(ModelSpec description) : spec(std::move(description)) {
   check_names();
   list_levels();
   link_drive_types();
-  for (int action = 0; action < action_count(); ++action) {
-    action_indices_[action_name(action)] = action;
-    if (!spec.actions[action].until && !spec.actions[action].minutes) {
-      throw ModelError(action_name(action) +
-                       ": an action needs `until`, `minutes` or both, or it never ends");
-    }
-  }
+  list_actions();
   for (const auto& [name, curve] : spec.curves) curve_names.insert(name);
   list_events();
   place_columns();
   place_events();
+}
+
+void Catalog::list_actions() {
+  for (const Action& action : spec.actions) {
+    action_indices_[action.name] = static_cast<int>(action_places.size());
+    if (!action.until && !action.minutes) {
+      throw ModelError(action.name +
+                       ": an action needs `until`, `minutes` or both, or it never ends");
+    }
+    if (action.participants < 1 || action.participants > kMaxParticipants) {
+      throw ModelError(action.name + ".participants: must lie in 1.." +
+                       std::to_string(kMaxParticipants) + ", the agent itself included, but is " +
+                       std::to_string(action.participants));
+    }
+    const auto place = std::ranges::find(spec.places, action.place.value_or(""), &Place::name);
+    if (action.place && place == spec.places.end()) {
+      throw ModelError(action.name + ".place: unknown place " + quote(*action.place) +
+                       (spec.places.empty() ? "; declare it among the model's places"
+                                            : suggest(*action.place, names_of(spec.places))));
+    }
+    action_places.push_back(action.place ? static_cast<int>(place - spec.places.begin()) : kNone);
+  }
 }
 
 void Catalog::list_events() {
@@ -138,6 +154,13 @@ int Catalog::width_of(const ColumnKind& kind) const {
       return action_count();
     case Width::kPerHeld:
       return equation_count() + 1;
+    case Width::kIfJoint:
+      return std::ranges::any_of(spec.actions,
+                                 [](const Action& action) { return action.participants > 1; })
+                 ? 1
+                 : 0;
+    case Width::kPerHeldAggregate:
+      return 0;
     case Width::kPerEvent:
       return static_cast<int>(std::ranges::count(events, kind.scope, &EventPlace::scope));
     case Width::kPerStack:
@@ -169,6 +192,7 @@ void Catalog::check_settings() {
               "levels (needs, drive types, attributes and stocks)");
   check_count(spec.actions.size(), kMaxActions, "actions");
   check_count(spec.events.size(), kMaxEvents, "events");
+  check_count(spec.places.size(), kMaxPlaces, "places");
   check_count(spec.agent_types.size(), kMaxAgentTypes, "agent types");
   if (spec.decider.plan_depth < 1 || spec.decider.plan_depth > kMaxPlanDepth) {
     throw ModelError("decider.plan_depth: must lie in 1.." + std::to_string(kMaxPlanDepth) +
@@ -194,6 +218,7 @@ void Catalog::check_names() const {
   shared.add_all(spec.stocks, "stock");
   for (const auto& [name, expression] : spec.parameters) shared.add(name, "parameter");
   for (const auto& [name, expression] : spec.curves) shared.add(name, "curve");
+  Names().add_all(spec.places, "place");
   Names doings;
   doings.add_all(spec.actions, "action");
   doings.add_all(spec.events, "event");

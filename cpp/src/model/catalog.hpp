@@ -85,10 +85,12 @@ struct Catalog {
   int store_count() const { return static_cast<int>(stores.size()); }
   int equation_count() const { return static_cast<int>(equations.size()); }
   int type_count() const { return static_cast<int>(spec.agent_types.size()) + 1; }
-  /// Whether the agents of a household affect one another, and so must be stepped together.
+  /// Whether the agents of a household share anything, and so must be stepped together.
   bool households_share() const {
-    return !spec.stocks.empty() || columns.width("shared_tests") > 0;
+    return !spec.stocks.empty() || columns.width("shared_tests") > 0 || meets();
   }
+  /// Whether what one agent can start depends on what others are doing.
+  bool meets() const { return !spec.places.empty() || columns.width("host") > 0; }
   /// Whether a drive's equation is called during a run.
   bool is_external(int drive) const {
     return levels[drive].equation != kNone && equations[levels[drive].equation].external;
@@ -107,6 +109,8 @@ struct Catalog {
   int first_stock = 0;
   std::vector<EquationDrive> equations;
   std::vector<EventPlace> events;
+  /// For each action, its place or kNone.
+  std::vector<int> action_places;
   std::unordered_set<std::string> curve_names;
   bool has_external = false;
   double steps_per_day = 0;
@@ -117,6 +121,7 @@ struct Catalog {
   void check_names() const;
   void list_levels();
   void link_drive_types();
+  void list_actions();
   void list_events();
   int width_of(const ColumnKind& kind) const;
   void place_columns();

@@ -22,7 +22,11 @@ enum class Width : std::uint8_t {
   kPerAction,
   kPerHeld,
   kPerEvent,
-  kPerStack
+  kPerStack,
+  /// One in a model with joint actions, and else none.
+  kIfJoint,
+  /// This alone depends on overrides, so the catalog has none, and a StepCode has the right number.
+  kPerHeldAggregate,
 };
 
 /// What the numbers are, which says how they are stored and which of them are valid.
@@ -37,6 +41,9 @@ enum class Holds : std::uint8_t {
   /// only in mid-step.
   kHeld,
   kHeldCount,
+  kHeldAggregate,
+  /// An index within the world, or kNone.
+  kAgent,
   // These are whole numbers. An index may be kNone.
   kAction,
   kDrive,
@@ -48,7 +55,7 @@ struct ColumnKind {
   /// In a tile a flag is one bit of a word, and anything else a number of a column.
   constexpr bool is_flag() const { return holds == Holds::kFlag; }
   constexpr bool only_in_mid_step() const {
-    return holds == Holds::kHeld || holds == Holds::kHeldCount;
+    return holds >= Holds::kHeld && holds <= Holds::kHeldAggregate;
   }
   /// Whether an expression can read it, so that what an equation is shown must hold it.
   constexpr bool is_readable() const {
@@ -99,6 +106,10 @@ inline constexpr std::array kColumns = std::to_array<ColumnKind>({
   {"shared_expiries", Scope::kHousehold, Width::kPerStack,      Holds::kExpiry,      kNever,   2},
   {"shared_tests",    Scope::kHousehold, Width::kPerEvent,      Holds::kFlag,        0,        2},
   {"shared_active",   Scope::kHousehold, Width::kPerEvent,      Holds::kHeldCount,   kUnknown, 2},
+  // The host of the joint action that the agent is running.
+  {"host",            Scope::kAgent,     Width::kIfJoint,       Holds::kAgent,       kNone,    2},
+  // The aggregates that rates read, as they were once the decision's starts were applied.
+  {"held_aggregates", Scope::kAgent,  Width::kPerHeldAggregate, Holds::kHeldAggregate, kUnknown, 2},
 });
 // clang-format on
 inline constexpr int kColumnKinds = kColumns.size();

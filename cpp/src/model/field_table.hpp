@@ -15,7 +15,7 @@ struct FieldKind {
   /// What it may read.
   enum class Role : std::uint8_t { kFixed, kTrait, kCurve, kLive, kParameter };
   /// What its value must be. kInRange binds only a plain number.
-  enum class Rule : std::uint8_t { kAny, kNonNegative, kPositive, kInRange };
+  enum class Rule : std::uint8_t { kAny, kNonNegative, kPositive, kWhole, kInRange };
   enum Mark : std::uint8_t {
     kMayBeInfinite = 1U << 0U,
     /// A computed value is clamped to its level's range.
@@ -78,6 +78,8 @@ constexpr void field_table(const Row& field) {
   field(&Stock::rate, "rate", {kLive, kAny, kOfHousehold});
   field(&Stock::start, "start", {kTrait, kInRange, kOfHousehold | kClamped});
 
+  field(&Place::seats, "seats", {kTrait, kWhole, kOfHousehold});
+
   field(&Action::rates, "rates", {kLive, kAny, kNoStocks});
   field(&Action::on_start, "on_start", {kLive});
   field(&Action::on_finish, "on_finish", {kLive});
@@ -87,6 +89,8 @@ constexpr void field_table(const Row& field) {
   field(&Action::until, "until", {kLive, kAny, kWithSlack});
   field(&Action::minutes, "minutes", {kLive, kPositive});
   field(&Action::preference, "preference", {kLive});
+  field(&Action::place, "place", {kFixed});
+  field(&Action::participants, "participants", {kFixed});
   field(&Action::cooldown_minutes, "cooldown_minutes", {kTrait, kNonNegative, kMayBeInfinite});
   field(&Action::interruptible, "interruptible", {kTrait});
 
@@ -119,6 +123,7 @@ constexpr void field_table(const Row& field) {
   field(&ModelSpec::drive_types, "drive_types", {kFixed});
   field(&ModelSpec::attributes, "attributes", {kFixed});
   field(&ModelSpec::stocks, "stocks", {kFixed});
+  field(&ModelSpec::places, "places", {kFixed});
   field(&ModelSpec::actions, "actions", {kFixed});
   field(&ModelSpec::events, "events", {kFixed});
   field(&ModelSpec::agent_types, "agent_types", {kFixed});

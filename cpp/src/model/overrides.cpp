@@ -89,7 +89,9 @@ void check_override(const FieldKind& kind, const Location& location, const Overr
     refuse("is fixed, so it cannot be overridden; change it with Model.replace");
   }
   if (location.type != 0 && kind.is(FieldKind::kOfHousehold)) {
-    refuse(std::string(location.section == "stocks" ? "a stock" : "this event") +
+    refuse(std::string(location.section == "stocks"   ? "a stock"
+                       : location.section == "places" ? "a place"
+                                                      : "this event") +
            " belongs to a household, so an agent type cannot override it; override it in the "
            "simulation");
   }

@@ -15,10 +15,11 @@ constexpr int kPreviewLanes = 4096;
 
 }  // namespace
 
-Preview::Preview(const Scenario& scenario, StoredState& state)
-    : scenario_(scenario),
+Preview::Preview(const Scenario& scenario, StoredState& state, Reach also)
+    : reach(scenario.reach(also)),
+      scenario_(scenario),
       state_(state),
-      cuts_(scenario.population->cut_into_tiles(kPreviewLanes)),
+      cuts_(scenario.population->cut_into_tiles(kPreviewLanes, reach)),
       worker_(scenario),
       timetable_(scenario.catalog(), scenario.compiled->step.blueprint) {}
 
@@ -90,7 +91,7 @@ void Preview::copy_levels(bool restore) {
 StoredState Preview::kept() {
   StoredState next = state_;
   next.settled = state_.passed();
-  next.columns = state_.columns->blank(next.settled > 0);
+  next.columns = scenario_.blank(*state_.columns, next.settled > 0);
   for_each_tile([&](Tile& tile) {
     tile.store(*next.columns);
     keep_notes(tile, next);

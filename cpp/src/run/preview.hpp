@@ -18,7 +18,7 @@ class Preview {
  public:
   /// Both must outlive it. Call `forget` whenever `state` changes, other than by a later time in
   /// the same step.
-  Preview(const Scenario& scenario, StoredState& state);
+  Preview(const Scenario& scenario, StoredState& state, Reach also);
 
   void forget() { loaded_ = kNone; }
 
@@ -38,6 +38,9 @@ class Preview {
 
   /// The state with its partial advance kept, as a write keeps it.
   StoredState kept();
+
+  /// Who is shown together: those whom the model needs, and those whom `also` does.
+  const Reach reach;
 
  private:
   std::vector<std::int64_t> tiles_with(std::span<const std::int64_t> rows) const;

@@ -197,7 +197,7 @@ Scheduler::Scheduler(const Scenario& scenario, const Pacing& pacing, Meter* mete
       blueprint_(meter != nullptr ? meter->totals.blueprint() : scenario.compiled->step.blueprint),
       cuts_(scenario.population->cut_into_tiles(
           scenario.catalog().has_external ? kExternalTileLanes : kLanes,
-          meter != nullptr && meter->series)),
+          scenario.reach(blueprint_.graph->reach()), meter != nullptr && meter->series)),
       timetable_(scenario.catalog(), blueprint_),
       worker_(scenario, blueprint_) {}
 
@@ -230,7 +230,7 @@ void Scheduler::run(StoredState& state, GameTime target, const Poll& poll) {
   Poller poller(poll, pacing_.poll_interval, state.time.step, target.step);
   // Returns the error that stopped it, if one did.
   const auto advance = [&](int steps, Meter* meter) -> std::pair<std::exception_ptr, int> {
-    if (!spare_) spare_ = state.columns->blank(false);
+    if (!spare_) spare_ = scenario_.blank(*state.columns, false);
     timetable_.fill_steps(state.time.step, state.settled, steps);
     Slice slice(*this, state, steps, meter, poller);
     slice.run();

@@ -30,6 +30,7 @@ struct Block {
 
   double* columns = nullptr;
   LaneMask* words = nullptr;
+  double* aggregates = nullptr;
   /// Its first lane in the tile, and how many it uses.
   int first = 0;
   int lanes = 0;
@@ -40,6 +41,9 @@ struct Block {
   LaneMask* doing = nullptr;
   /// Running something that a critical drive may interrupt.
   LaneMask yielding = 0;
+  /// Running a joint action, and doing so as other than its host.
+  LaneMask together = 0;
+  LaneMask following = 0;
   /// Finished in the step just ended, and not yet idle.
   LaneMask lingering = 0;
 

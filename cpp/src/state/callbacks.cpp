@@ -1,4 +1,5 @@
-// Calls into DriveTypeEquation subclasses, for a whole tile at a time.
+// What is computed for a whole tile at a time: aggregates, and calls into DriveTypeEquation
+// subclasses.
 
 #include <utility>
 
@@ -74,9 +75,11 @@ void ask_answers(Tile& tile) {
     const ActionCode& action = tile.code.actions[option.action];
     const std::vector<int> lanes = lanes_where(tile, [&](const Block& block) {
       const LaneMask open = block.words[action.available.word] | block.doing[option.action];
-      // A mood gain needs the answer for every drive, whichever is served.
-      const LaneMask wanting =
-          tile.code.scores_late ? block.present : block.words[option.considered_word];
+      // A mood gain needs the answer for every drive, whichever is served, and a partner need not
+      // want to join.
+      const LaneMask wanting = tile.code.scores_late || action.is_joint()
+                                   ? block.present
+                                   : block.words[option.considered_word];
       return (block.deciding & wanting & open) | block.watched;
     });
     if (lanes.empty()) continue;
@@ -111,9 +114,17 @@ void ask_answers(Tile& tile) {
 
 void refresh(Tile& tile, Inputs stale) {
   // An equation may read earlier ones, so the answers need the levels too.
-  if ((tile.fresh & kByEquations) == 0) ask_levels(tile);
-  tile.fresh |= kByEquations;
+  if ((stale & kFromEquations) != 0 && (tile.fresh & kByEquations) == 0) {
+    ask_levels(tile);
+    tile.fresh |= kByEquations;
+  }
   if ((stale & kByAnswers) != 0) ask_answers(tile);
+  for (const AggregateCode& aggregate : tile.aggregates()) {
+    if ((stale & aggregate.bit) == 0) continue;
+    make_ready(tile, aggregate.operand.inputs & ~aggregate.bit, tile.moment());
+    tile.compute(aggregate);
+    tile.fresh |= aggregate.bit;
+  }
   tile.fresh |= stale;
 }
 

@@ -34,6 +34,10 @@ Range valid_range(const Catalog& catalog, int id, int column, double latest_minu
       return {0, column == catalog.equation_count() ? 1.000001 : 100, true};
     case Holds::kHeldCount:
       return {0, kMaxStacks, true};
+    case Holds::kHeldAggregate:
+      return {};
+    case Holds::kAgent:
+      return Range::between(kNone, 0x1p31);
     case Holds::kAction:
       return Range::between(kNone, catalog.action_count() - 1);
     case Holds::kDrive:
@@ -76,6 +80,37 @@ void check_columns(const Scenario& scenario, const ColumnStore& columns, double 
                    "an agent is both living and gone");
 }
 
+/// Each joint action that is running must have its host and all its participants, in one household.
+void check_parties(const Scenario& scenario, const ColumnStore& columns) {
+  if (columns.width(ColumnId("host").id) == 0) return;
+  const Population& population = *scenario.population;
+  const auto column = [&](ColumnId kind) { return columns.get(kind.id, 0); };
+  const Eigen::ArrayXd hosts = column("host");
+  const Eigen::ArrayXd actions = (column("running") != 0).select(column("action"), kNone);
+  const auto participants = [&](Eigen::Index row) {
+    return actions[row] == kNone
+               ? 1
+               : scenario.catalog().spec.actions[static_cast<int>(actions[row])].participants;
+  };
+  const std::string problem = "a joint action does not have its participants";
+  std::vector<int> sizes(hosts.size());
+  for (Eigen::Index row = 0; row < hosts.size(); ++row) {
+    require_of_state((participants(row) > 1) == (hosts[row] != kNone), problem);
+    if (hosts[row] == kNone) continue;
+    const auto host = static_cast<std::int64_t>(hosts[row]);
+    const std::int64_t agent = row % population.agents();
+    const std::int64_t host_row = row - agent + host;
+    require_of_state(static_cast<double>(host) == hosts[row] && host < population.agents() &&
+                         hosts[host_row] == hosts[row] && actions[host_row] == actions[row] &&
+                         population.household_of(host) == population.household_of(agent),
+                     problem);
+    ++sizes[host_row];
+  }
+  for (Eigen::Index row = 0; row < hosts.size(); ++row) {
+    require_of_state(sizes[row] == 0 || sizes[row] == participants(row), problem);
+  }
+}
+
 }  // namespace
 
 void require_of_state(bool holds, const std::string& problem) {
@@ -87,13 +122,15 @@ void check_state(const Scenario& scenario, const StoredState& state) {
   check_time(state);
   const double latest = catalog.minutes_at(static_cast<double>(state.time.step + 1));
   check_columns(scenario, *state.columns, latest);
+  check_parties(scenario, *state.columns);
   const auto is_of_run = [&](std::int64_t key, int action) {
     return key >= 0 && key < scenario.population->worlds() * scenario.population->agents() &&
            action >= 0 && action < catalog.action_count() + catalog.event_count();
   };
   for (const Episode& episode : state.interrupted) {
     require_of_state(is_of_run(episode.row, episode.action) && episode.drive >= kForced &&
-                         episode.drive < catalog.drive_count &&
+                         episode.drive < catalog.drive_count && episode.host >= kNone &&
+                         episode.host < scenario.population->agents() &&
                          episode.outcome == Outcome::kInterrupted && episode.start >= 0 &&
                          episode.end >= episode.start && episode.end <= latest / 60,
                      "an interrupted episode is not one of the run");

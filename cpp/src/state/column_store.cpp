@@ -10,13 +10,14 @@
 namespace needsim::detail {
 
 ColumnStore::ColumnStore(const Catalog& catalog, std::int64_t worlds, const Extents& extents,
-                         bool mid_step)
+                         bool mid_step, int held_aggregates)
     : catalog_(&catalog), worlds_(worlds), extents_(extents), mid_step_(mid_step) {
   const auto slots = [&](Scope scope) { return worlds * extent(scope).room; };
   require_memory(bytes(catalog, static_cast<double>(slots(Scope::kAgent)),
                        static_cast<double>(slots(Scope::kHousehold)), mid_step),
                  "one more state of " + std::to_string(slots(Scope::kAgent)) + " agents",
                  "lower `agents` or `worlds`, or keep fewer forks and results");
+  if (mid_step) reals("held_aggregates").resize(0, held_aggregates);
   for (int id = 0; id < kColumnKinds; ++id) {
     if (has(id))
       visit(id, [&](auto& matrix) { matrix.resize(slots(kColumns.at(id).scope), width(id)); });
@@ -34,8 +35,8 @@ double ColumnStore::bytes(const Catalog& catalog, double agents, double househol
   return total;
 }
 
-std::shared_ptr<ColumnStore> ColumnStore::blank(bool mid_step) const {
-  return std::make_shared<ColumnStore>(*catalog_, worlds_, extents_, mid_step);
+std::shared_ptr<ColumnStore> ColumnStore::blank(bool mid_step, int held_aggregates) const {
+  return std::make_shared<ColumnStore>(*catalog_, worlds_, extents_, mid_step, held_aggregates);
 }
 
 std::shared_ptr<ColumnStore> ColumnStore::copy(std::int64_t agents, std::int64_t households) const {
@@ -46,7 +47,7 @@ std::shared_ptr<ColumnStore> ColumnStore::copy(std::int64_t agents, std::int64_t
   auto made = std::make_shared<ColumnStore>(
       *catalog_, worlds_,
       Extents{with_room(Scope::kAgent, agents), with_room(Scope::kHousehold, households)},
-      mid_step_);
+      mid_step_, width(ColumnId("held_aggregates").id));
   for (int id = 0; id < kColumnKinds; ++id) {
     if (!has(id)) continue;
     const Scope scope = kColumns.at(id).scope;

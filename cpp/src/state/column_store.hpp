@@ -26,14 +26,15 @@ class ColumnStore {
   using Extents = std::array<Extent, 2>;
 
   /// Its numbers are not set. Throws std::length_error if it would not fit in memory.
-  ColumnStore(const Catalog& catalog, std::int64_t worlds, const Extents& extents, bool mid_step);
+  ColumnStore(const Catalog& catalog, std::int64_t worlds, const Extents& extents, bool mid_step,
+              int held_aggregates = 0);
 
   /// The memory for that many agents and households in all.
   static double bytes(const Catalog& catalog, double agents, double households,
                       bool mid_step = false);
 
   /// Another of the same shape, whose numbers are not set.
-  std::shared_ptr<ColumnStore> blank(bool mid_step) const;
+  std::shared_ptr<ColumnStore> blank(bool mid_step, int held_aggregates) const;
   /// A copy with room for at least that many agents and households in each world.
   std::shared_ptr<ColumnStore> copy(std::int64_t agents = 0, std::int64_t households = 0) const;
 
@@ -55,7 +56,10 @@ class ColumnStore {
   bool in_mid_step() const { return mid_step_; }
   /// Whether it has the kind `id` at all.
   bool has(int id) const { return mid_step_ || !kColumns.at(id).only_in_mid_step(); }
-  int width(int id) const { return catalog_->columns.widths.at(id); }
+  int width(int id) const {
+    return id == ColumnId("held_aggregates").id ? static_cast<int>(reals_.at(id).cols())
+                                                : catalog_->columns.widths.at(id);
+  }
 
   /// Calls `visit(matrix)` with the matrix of doubles or of whole numbers that holds a kind.
   template <class Visit>

@@ -114,7 +114,7 @@ StoredState from_public(const Scenario& scenario, const State& state, const Colu
           std::ssize(state.activities) == rows &&
           (!(state.settled > 0) || has_shape(state.held, rows, catalog.equation_count() + 1)),
       other_shape);
-  StoredState made{state.time, state.settled, like.blank(state.settled > 0),
+  StoredState made{state.time, state.settled, scenario.blank(like, state.settled > 0),
                    by_key(population, state.pending), by_key(population, state.interrupted)};
   ColumnStore& columns = *made.columns;
   for_each_matrix(catalog, state, [&](int id, const Eigen::MatrixXd& matrix, int first) {

@@ -9,6 +9,7 @@
 #include "base/growth.hpp"
 #include "base/text.hpp"
 #include "kernel/kernel.hpp"
+#include "needsim/errors.hpp"
 #include "needsim/machine.hpp"
 #include "state/column_store.hpp"
 
@@ -92,6 +93,36 @@ Population::Population(const Catalog& catalog, const SimulationOptions& options)
     add_name(agent, name);
   }
   place_households(options.households);
+  if (options.network) take_network(options.network);
+}
+
+void Population::take_network(std::shared_ptr<const Network> network) {
+  if (network->rows() != founders_ || network->cols() != founders_) {
+    throw std::invalid_argument("network has the shape (" + std::to_string(network->rows()) + ", " +
+                                std::to_string(network->cols()) +
+                                "), but needs a row and a column for each of the " +
+                                std::to_string(founders_) + " agents of a world");
+  }
+  bool has_zeros = false;
+  for (Eigen::Index agent = 0; agent < network->rows(); ++agent) {
+    for (Network::InnerIterator link(*network, agent); link; ++link) {
+      has_zeros = has_zeros || link.value() == 0;
+      if (link.value() >= 0 && link.value() <= kHeaviestLink) continue;
+      throw std::invalid_argument("network: the weight that agent " + std::to_string(agent) +
+                                  " gives to agent " + std::to_string(link.index()) + " is " +
+                                  show(link.value()) + ", but must lie between 0 and " +
+                                  show(kHeaviestLink));
+    }
+  }
+  // A weight of 0 is no link, so not even a NaN passes along it.
+  network_ = has_zeros ? std::make_shared<Network>(network->pruned(0, 0)) : std::move(network);
+}
+
+const Network& Population::network() const {
+  if (network_) return *network_;
+  throw ModelError(
+      "network: network_mean() or network_total() is read, but there is no network; give the "
+      "simulation or the experiment network=, a matrix of (agents, agents) or a graph");
 }
 
 void Population::place_households(const std::vector<std::int64_t>& households) {
@@ -137,6 +168,7 @@ void Population::describe(SimulationOptions& options) const {
   options.names = names_;
   options.households.assign(households_.begin(), households_.end());
   options.newcomers = newcomers();
+  options.network = network_;
 }
 
 std::int64_t Population::household_size(std::int64_t household) const {
@@ -193,15 +225,17 @@ Span Population::household_span(std::int64_t household) const {
           std::max(starts_[own + 1] - starts_[own], 1)};
 }
 
-Span Population::unit_at(std::int64_t position) const {
-  if (!catalog_->households_share()) return {position, 1};
+Span Population::unit_at(std::int64_t position, Reach reach) const {
+  if (reach == Reach::kAgent) return {position, 1};
+  if (reach == Reach::kWorld) return {position - (position % rows_per_world()), rows_per_world()};
   return household_span((position / rows_per_world() * households()) +
                         household_of(agent_at(position % rows_per_world())));
 }
 
-std::int64_t Population::largest_unit() const {
+std::int64_t Population::largest_unit(Reach reach) const {
+  if (reach == Reach::kWorld) return rows_per_world();
   std::int32_t largest = 1;
-  for (std::int64_t at = 0; at < households() && catalog_->households_share(); ++at) {
+  for (std::int64_t at = 0; at < households() && reach == Reach::kHousehold; ++at) {
     largest = std::max(largest, starts_[at + 1] - starts_[at]);
   }
   return largest;
@@ -216,12 +250,12 @@ std::vector<std::int64_t> Population::positions_of(std::span<const std::int64_t>
   return positions;
 }
 
-Selection Population::select(std::span<const std::int64_t> rows) const {
+Selection Population::select(std::span<const std::int64_t> rows, Reach reach) const {
   Selection selection;
   std::int64_t lanes = 0;
   for (const std::int64_t position : positions_of(rows)) {
     if (selection.spans.empty() || position >= selection.spans.back().end()) {
-      selection.spans.push_back(unit_at(position));
+      selection.spans.push_back(unit_at(position, reach));
       lanes += selection.spans.back().count;
     }
     selection.lanes.push_back(static_cast<int>(lanes - (selection.spans.back().end() - position)));
@@ -229,7 +263,9 @@ Selection Population::select(std::span<const std::int64_t> rows) const {
   return selection;
 }
 
-std::vector<std::int64_t> Population::cut_into_tiles(int lanes, bool worlds_alike) const {
+std::vector<std::int64_t> Population::cut_into_tiles(int lanes, Reach reach,
+                                                     bool worlds_alike) const {
+  if (reach == Reach::kWorld) network();
   const auto fill = [](std::int64_t count) {
     const std::int64_t blocks = (count + kLanes - 1) / kLanes;
     return static_cast<double>(count) / static_cast<double>(blocks * kLanes);
@@ -242,10 +278,10 @@ std::vector<std::int64_t> Population::cut_into_tiles(int lanes, bool worlds_alik
     const std::int64_t end = worlds_alike && !whole_worlds ? ((first / world) + 1) * world : rows();
     const auto whole_units = [&](std::int64_t most) {
       if (first + most >= end) return end - first;
-      return whole_worlds ? most / world * world : unit_at(first + most).first - first;
+      return whole_worlds ? most / world * world : unit_at(first + most, reach).first - first;
     };
     std::int64_t best = whole_units(lanes);
-    if (best == 0) best = unit_at(first).count;
+    if (best == 0) best = unit_at(first, reach).count;
     // Up to three blocks more, where that leaves fewer lanes empty.
     for (int more = 1; more <= 3 && fill(best) < 0.9; ++more) {
       const std::int64_t count = whole_units(lanes + (more * kLanes));

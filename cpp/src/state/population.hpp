@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "graph/graph.hpp"
 #include "model/catalog.hpp"
 #include "needsim/simulation.hpp"
 
@@ -66,6 +68,8 @@ class Population {
   /// How many agents a household was created with.
   std::int64_t household_size(std::int64_t household) const;
   const std::map<std::int64_t, std::string>& names() const { return names_; }
+  /// Throws ModelError if there is none.
+  const Network& network() const;
   /// The types that someone has, ascending; 0 alone if there is nobody.
   std::vector<int> types() const;
   std::optional<std::string> name_of(std::int64_t agent) const;
@@ -92,14 +96,13 @@ class Population {
   std::vector<std::int64_t> positions_of(std::span<const std::int64_t> rows) const;
   /// Of a household, counted world after world.
   Span household_span(std::int64_t household) const;
-  /// The positions that must be worked on together with `position`: its household if that shares
-  /// anything, and else itself.
-  Span unit_at(std::int64_t position) const;
-  std::int64_t largest_unit() const;
-  Selection select(std::span<const std::int64_t> rows) const;
+  /// The positions that must be worked on together with `position`.
+  Span unit_at(std::int64_t position, Reach reach) const;
+  std::int64_t largest_unit(Reach reach) const;
+  Selection select(std::span<const std::int64_t> rows, Reach reach) const;
   /// The first position of each tile of about `lanes` lanes, and then the end. With
   /// `worlds_alike`, a tile holds whole worlds, or else every world is cut in the same places.
-  std::vector<std::int64_t> cut_into_tiles(int lanes, bool worlds_alike = false) const;
+  std::vector<std::int64_t> cut_into_tiles(int lanes, Reach reach, bool worlds_alike = false) const;
 
   /// Adds an agent to every world, wholly or not at all. Throws as the constructor does.
   void add(const std::optional<std::string>& name, const std::optional<std::string>& type,
@@ -109,6 +112,7 @@ class Population {
 
  private:
   void place_households(const std::vector<std::int64_t>& households);
+  void take_network(std::shared_ptr<const Network> network);
   void add_name(std::int64_t agent, const std::string& name);
 
   const Catalog* catalog_;
@@ -118,6 +122,7 @@ class Population {
   std::vector<std::int16_t> types_;
   std::vector<std::int64_t> type_counts_;
   std::int64_t founders_ = 0;
+  std::shared_ptr<const Network> network_;
   std::map<std::int64_t, std::string> names_;
   std::unordered_map<std::string, std::int64_t> by_name_;
   /// Where each household begins among a world's positions, and then the end.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "lower/compiled_model.hpp"
 #include "lower/query_cache.hpp"
+#include "state/column_store.hpp"
 #include "state/population.hpp"
 
 namespace needsim::detail {
@@ -19,10 +21,20 @@ struct Scenario {
   /// Compiles again, if that is needed for what `has_absent` now is.
   void note_absence(bool any);
 
+  /// Who must be stepped together, if these aggregates are read besides the model's own.
+  Reach reach(Reach also = Reach::kAgent) const {
+    return std::max({also, compiled->aggregate_reach(),
+                     catalog().households_share() ? Reach::kHousehold : Reach::kAgent});
+  }
+  /// Columns of the shape of `like` for this compilation, whose numbers are not set.
+  std::shared_ptr<ColumnStore> blank(const ColumnStore& like, bool mid_step) const;
+  /// Fits a state of an `earlier` compilation to this one. An aggregate that was not held then is
+  /// held as it is now.
+  void adopt(StoredState& state, const CompiledModel& earlier) const;
+
   double state_bytes() const;
-  /// The memory that running on up to `threads` takes on top of the state, if a block has that
-  /// many columns.
-  double working_bytes(int columns, int threads) const;
+  /// The memory that running on up to `threads` takes on top of the state, by that blueprint.
+  double working_bytes(const Blueprint& blueprint, int threads) const;
 
   /// The index of a level. Throws UnknownName.
   int level_index(const std::string& name) const;

@@ -28,7 +28,7 @@ Snapshot::Snapshot(const Tile& tile, std::span<const Block> blocks, std::optiona
   std::copy_n(tile.moment(), moment_.size(), moment_.begin());
 }
 
-Frame Snapshot::run(const Query& query, int first_lane, const std::string& what) {
+void Snapshot::prepare(const Query& query, const std::string& what) {
   const Reads& reads = query.reads;
   if (equation_ && (reads.mood || reads.random || reads.last_equation >= *equation_)) {
     const Catalog& catalog = scenario_.catalog();
@@ -36,17 +36,34 @@ Frame Snapshot::run(const Query& query, int first_lane, const std::string& what)
                           ".equation: reads " + what + ", but an equation cannot read mood, " +
                           "random(), its own drive or a later equation drive");
   }
-  Frame frame{{&columns_[position(0, first_lane)], nullptr, nullptr, moment_.data()},
-              nullptr,
-              scenario_.population->seed()};
-  query.run(frame, scratch_, std::min(kLanes, lanes_ - first_lane));
+  if (query.reach > scenario_.compiled->aggregate_reach()) {
+    throw SimulationError(std::string("an agent's view reads ") +
+                          (query.reach == Reach::kWorld ? "the network" : "its household") +
+                          ", but the model does not, so the others are not at hand; declare that "
+                          "aggregate among the model's parameters, and read it by name");
+  }
+  aggregates_.compute(query, {columns_.get(), block_size_, lanes_}, *scenario_.population,
+                      frame_at(0), scratch_);
+}
+
+Frame Snapshot::frame_at(int first_lane) {
+  return {{&columns_[position(0, first_lane)], nullptr, nullptr, moment_.data(), nullptr,
+           aggregates_.of_block(first_lane)},
+          nullptr,
+          scenario_.population->seed()};
+}
+
+Frame Snapshot::run(const Query& query, int first_lane) {
+  Frame frame = frame_at(first_lane);
+  run_with_scratch(query.program, frame, scratch_, std::min(kLanes, lanes_ - first_lane));
   return frame;
 }
 
 Eigen::ArrayXd Snapshot::compute(const Query& query, const std::string& what) {
+  prepare(query, what);
   Eigen::ArrayXd numbers(lanes_);
   for (int first = 0; first < lanes_; first += kLanes) {
-    const Frame frame = run(query, first, what);
+    const Frame frame = run(query, first);
     for (int lane = 0; lane < std::min(kLanes, lanes_ - first); ++lane) {
       numbers[first + lane] = query.first_output(frame, lane);
     }
@@ -75,13 +92,14 @@ Eigen::ArrayXd Snapshot::shift(const Expr& expression, const std::string& target
   for (Eigen::Index at = 0; at < amounts.size(); ++at) {
     columns_[position(kArgumentColumn, lanes[at])] = amounts[at];
   }
+  prepare(*query, "an expression");
   Eigen::ArrayXd moves(amounts.size());
   Frame frame{};
   int first = kNone;
   for (Eigen::Index at = 0; at < amounts.size(); ++at) {
     if (const int wanted = lanes[at] / kLanes * kLanes; wanted != first) {
       first = wanted;
-      frame = run(*query, first, "an expression");
+      frame = run(*query, first);
     }
     moves[at] = query->outputs[0].read(frame, lanes[at] % kLanes);
   }

@@ -15,7 +15,8 @@ namespace needsim::detail {
 /// A copy of some blocks' identity and state at one moment, from which anything can be read later.
 class Snapshot {
  public:
-  /// If it is for an equation, reads are held to what that one may see.
+  /// They must be all the tile's if the model has aggregates. If it is for an equation, reads are
+  /// held to what that one may see.
   Snapshot(const Tile& tile, std::span<const Block> blocks, std::optional<int> for_equation = {});
 
   /// Each has one element a lane.
@@ -39,7 +40,10 @@ class Snapshot {
   std::ptrdiff_t position(int column, int lane) const {
     return (lane / kLanes * block_size_) + column_offset(column) + (lane % kLanes);
   }
-  Frame run(const Query& query, int first_lane, const std::string& what);
+  /// Checks that it may be read, and computes its aggregates.
+  void prepare(const Query& query, const std::string& what);
+  Frame frame_at(int first_lane);
+  Frame run(const Query& query, int first_lane);
   Eigen::ArrayXd compute(const Query& query, const std::string& what);
 
   Scenario scenario_;
@@ -49,6 +53,7 @@ class Snapshot {
   /// Not `Columns`, which would be zeroed first.
   std::unique_ptr<double[], Release> columns_;  // NOLINT(modernize-avoid-c-arrays)
   Columns scratch_;
+  Aggregates aggregates_;
   std::array<double, kBaseMomentSize> moment_{};
   std::unordered_map<std::string, Eigen::ArrayXd> by_name_;
   std::unordered_map<std::shared_ptr<const Query>, Eigen::ArrayXd> by_query_;

@@ -3,6 +3,7 @@
 #include "state/block_slots.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace needsim::detail {
@@ -26,6 +27,7 @@ void Tile::lay_out_blocks(int lanes) {
   blocks_.assign(count, {});
   columns_.reserve(columns_size(count * layout.columns));
   words_.assign(count * words, 0);
+  aggregates_.fit(blueprint_.aggregates, lanes);
   for (std::ptrdiff_t index = 0; index < count; ++index) {
     Block& block = blocks_[index];
     // A block at a time, with polls in between, since fresh memory is slow to touch.
@@ -36,6 +38,7 @@ void Tile::lay_out_blocks(int lanes) {
     block.words[Flag::kAlways] = ~LaneMask{0};
     block.doing = block.words + layout.words;
     block.first = static_cast<int>(index) * kLanes;
+    block.aggregates = aggregates_.of_block(block.first);
     block.lanes = std::min(kLanes, lanes - block.first);
     block.present = ~LaneMask{0} >> static_cast<unsigned>(kLanes - block.lanes);
   }
@@ -73,7 +76,7 @@ void Tile::place(std::span<const Span> spans) {
       }
     }
   }
-  if (catalog.households_share()) find_households();
+  if (scenario.reach() > Reach::kAgent) find_households();
   for (const Block& block : blocks_) run(blueprint_.traits, block);
 }
 
@@ -103,10 +106,10 @@ void Tile::find_slots(const ColumnStore& columns, Scope scope) {
 
 void Tile::fill_initial(int id, const Block& block) const {
   const ColumnKind& kind = kColumns.at(id);
-  const int first = catalog.columns.firsts.at(id);
+  const int first = code.columns.firsts.at(id);
   // The lane of a world without agents has no flag set, so it never acts.
   const bool is_agent = kind.scope != Scope::kAgent || scenario.population->agents() > 0;
-  for (int at = first; at < first + catalog.columns.widths.at(id); ++at) {
+  for (int at = first; at < first + code.columns.widths.at(id); ++at) {
     if (kind.is_flag()) {
       block.words[at] = kind.initial != 0 && is_agent ? block.present : 0;
     } else {
@@ -140,7 +143,7 @@ void Tile::load(const ColumnStore& columns) {
         columns.visit(id, [&](const auto& matrix) {
           for (int column = 0; column < matrix.cols(); ++column) {
             const auto* const from = matrix.col(column).data();
-            const int at = catalog.columns.firsts.at(id) + column;
+            const int at = code.columns.firsts.at(id) + column;
             if (kind.is_flag()) {
               block.words[at] = slots.gather_flags(from);
             } else {
@@ -152,6 +155,43 @@ void Tile::load(const ColumnStore& columns) {
     }
   }
   for (Block& block : blocks_) derive_masks(block);
+  if (!code.joint_actions.empty()) find_parties();
+}
+
+void Tile::find_parties() {
+  const int column = catalog.columns.first("host");
+  next_together_.resize(lanes());
+  for (const bool hosts : {true, false}) {
+    for (int index = 0; index < lanes(); ++index) {
+      const Lane lane = lane_at(index);
+      if (lane.at(column) == kNone || (lane.at(column) == lane.at(kAgentColumn)) != hosts) continue;
+      const auto members = std::views::iota(household(lane).first, household(lane).end);
+      join(lane, lane_at(*std::ranges::lower_bound(members, lane.at(column), {}, [&](int member) {
+             return lane_at(member).at(kAgentColumn);
+           })));
+    }
+  }
+}
+
+void Tile::join(Lane lane, Lane host) {
+  const bool follows = lane.in_tile() != host.in_tile();
+  lane.at(catalog.columns.first("host")) = host.at(kAgentColumn);
+  lane.put(lane.block.together, true);
+  lane.put(lane.block.following, follows);
+  next_together_[lane.in_tile()] =
+      follows ? std::exchange(next_together_[host.in_tile()], lane.in_tile()) : lane.in_tile();
+}
+
+void Tile::leave(Lane lane) {
+  lane.at(catalog.columns.first("host")) = kNone;
+  lane.put(lane.block.together, false);
+  lane.put(lane.block.following, false);
+}
+
+void Tile::compute(const AggregateCode& aggregate) {
+  for (const Block& block : blocks_) run(aggregate.operand, block);
+  aggregates_.reduce(aggregate, all_blocks(), *scenario.population);
+  count_work(lanes() / 4);
 }
 
 void Tile::derive_masks(Block& block) {
@@ -182,7 +222,7 @@ void Tile::store(ColumnStore& columns, Scope scope) {
         using Number = typename Matrix::Scalar;
         for (int column = 0; column < matrix.cols(); ++column) {
           Number* const to = matrix.col(column).data();
-          const int at = catalog.columns.firsts.at(id) + column;
+          const int at = code.columns.firsts.at(id) + column;
           if (kind.is_flag()) {
             slots.scatter_flags(block.words[at], to);
           } else {
@@ -212,7 +252,8 @@ void Tile::keep_days(int steps) {
 
 Frame Tile::run(const Query& query, const Block& block) {
   Frame made = frame(block);
-  query.run(made, query_scratch_, block.lanes);
+  made.spaces[static_cast<int>(Space::kAggregates)] = query_aggregates_.of_block(block.first);
+  run_with_scratch(query.program, made, query_scratch_, block.lanes);
   return made;
 }
 

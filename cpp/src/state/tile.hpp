@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "lower/moment.hpp"
+#include "state/aggregates.hpp"
 #include "state/block.hpp"
 #include "state/column_store.hpp"
 #include "state/ledger.hpp"
@@ -55,7 +57,7 @@ class Tile {
   /// The Population's row for each lane.
   std::int64_t row(int lane) const { return rows_[lane]; }
   const std::int64_t* rows(const Block& block) const { return &rows_[block.first]; }
-  /// Only in a model whose households share something.
+  /// Only in a model whose agents do not live each by itself.
   const HouseholdLanes& household(Lane lane) const { return households_[lane.in_tile()]; }
 
   void set_moment(const double* moment) {
@@ -67,6 +69,7 @@ class Tile {
   Frame frame(const Block& block) const {
     Frame made = frame_;
     made.spaces[static_cast<int>(Space::kBlock)] = block.columns;
+    made.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
     made.words = block.words;
     return made;
   }
@@ -75,6 +78,7 @@ class Tile {
     if (program.empty()) return;
     // In place, since the processor stalls on a wide copy of what was just written in parts.
     frame_.spaces[static_cast<int>(Space::kBlock)] = block.columns;
+    frame_.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
     frame_.words = block.words;
     program.run(kernel_, frame_, block.lanes);
     count_work(static_cast<std::int64_t>(program.code.size()));
@@ -94,7 +98,15 @@ class Tile {
   }
   /// Keeps the daily columns of the lanes now loaded for `steps` steps, if that is worth it.
   void keep_days(int steps);
-  /// Returns the frame from which to read its outputs.
+  /// Those that its programs read, and how to bring one up to date once all inside it are.
+  const std::vector<AggregateCode>& aggregates() const { return blueprint_.aggregates; }
+  void compute(const AggregateCode& aggregate);
+  /// Computes a query's aggregates, if it has any.
+  void prepare(const Query& query) {
+    if (query.aggregates.empty()) return;
+    query_aggregates_.compute(query, all_blocks(), *scenario.population, frame_, query_scratch_);
+  }
+  /// Returns the frame from which to read its outputs. It must have been prepared.
   Frame run(const Query& query, const Block& block);
 
   double read(const Slot& slot, Lane lane) const {
@@ -128,6 +140,11 @@ class Tile {
   /// Makes `action` the one that `doing` sees and whose rates apply.
   void show_action(Lane lane, int action);
   void note_running(Lane lane, int action, bool urgent);
+  /// Makes the agent one of those who run a joint action with `host`, which must join first.
+  void join(Lane lane, Lane host);
+  void leave(Lane lane);
+  /// They form a ring, in which this is the next.
+  int next_together(int lane) const { return next_together_[lane]; }
   /// The agent begins to live, or else is gone.
   void set_life(Lane lane, bool begins);
 
@@ -153,6 +170,10 @@ class Tile {
   void find_slots(const ColumnStore& columns, Scope scope);
   void fill_initial(int id, const Block& block) const;
   void derive_masks(Block& block);
+  void find_parties();
+  BlockRun all_blocks() {
+    return {columns_.data(), column_offset(blueprint_.layout.columns), lanes()};
+  }
   void write_action_columns(Lane lane, int action) const;
 
   const Blueprint& blueprint_;
@@ -162,6 +183,9 @@ class Tile {
   std::vector<std::int64_t> rows_;
   std::vector<std::int64_t> slots_;
   std::vector<HouseholdLanes> households_;
+  std::vector<int> next_together_;
+  Aggregates aggregates_;
+  Aggregates query_aggregates_;
   Columns columns_;
   Columns scratch_;
   Columns query_scratch_;
@@ -173,6 +197,18 @@ class Tile {
   Frame frame_{};
   std::int64_t work_until_poll_ = 0;
 };
+
+/// Calls `visit(block, members)` for each block in which a household has lanes.
+template <class Visit>
+void for_each_block(Tile& tile, const HouseholdLanes& household, const Visit& visit) {
+  for (int index = household.first; index < household.end;) {
+    const Lane lane = tile.lane_at(index);
+    const int count = std::min(household.end - index, kLanes - lane.index);
+    visit(lane.block, ~LaneMask{0} >> static_cast<unsigned>(kLanes - count)
+                                          << static_cast<unsigned>(lane.index));
+    index += count;
+  }
+}
 
 inline void Tile::write_action_columns(Lane lane, int action) const {
   const std::ptrdiff_t count = blueprint_.writes_per_action;

@@ -14,11 +14,13 @@ void Chooser::score(Block& block) {
   for (const auto& alarm : code.alarms) {
     open |= tile_.test(alarm.second, block, idle | block.yielding, [&] { return alarm.first; });
   }
-  if ((open | block.watched) == 0) return;
+  // Any idle agent may be asked to join another, and any who are together may be left.
+  const LaneMask sociable = code.joint_actions.empty() ? 0 : idle | block.together;
+  if ((open | block.watched | sociable) == 0) return partners_.note_free(block);
 
   tile_.run_daily(block);
   tile_.run(code.score, block);
-  LaneMask considering = block.watched | (code.suspect_availability ? idle : 0);
+  LaneMask considering = block.watched | sociable | (code.suspect_availability ? idle : 0);
   // Scores that come late may yet pass the threshold.
   const LaneMask unscored = code.scores_late ? idle : 0;
   for (const Option& option : code.options) {
@@ -29,6 +31,7 @@ void Chooser::score(Block& block) {
   }
   block.deciding = considering;
   if (considering != 0) tile_.run(code.detail, block);
+  partners_.note_free(block);
 }
 
 /// A busy agent ignores a critical drive that its action serves or relieves.
@@ -54,15 +57,6 @@ inline LaneMask Chooser::available(const Block& block, int action, LaneMask amon
                     [&] { return "the availability of " + tile_.catalog.action_name(action); });
 }
 
-void Chooser::check_finite(const Option& option, Lane lane) const {
-  const auto of = [&](const char* what) {
-    return what + tile_.catalog.action_name(option.action) + " for " +
-           tile_.catalog.levels[option.drive].name;
-  };
-  tile_.read_finite(option.score, lane, [&] { return of("the score of "); });
-  tile_.read_finite(option.relief, lane, [&] { return of("the relief of "); });
-}
-
 void Chooser::temper(Lane lane, std::span<Candidate> candidates) const {
   const double temperature = tile_.read(tile_.code.temperature, lane);
   if (temperature == 0) return;
@@ -86,7 +80,7 @@ inline std::span<Chooser::Candidate> Chooser::rank(Lane lane, std::size_t open_c
   }
   for (Candidate* candidate = first; candidate != end; ++candidate) {
     const Option& option = *candidate->option;
-    if (option.suspect) check_finite(option, lane);
+    if (option.suspect) require_finite(tile_, option, lane);
     const double score = tile_.read(option.score, lane);
     *candidate = {&option, lane.in(lane.block.words[option.critical.word]), score, score,
                   tile_.read(option.relief, lane)};
@@ -94,21 +88,46 @@ inline std::span<Chooser::Candidate> Chooser::rank(Lane lane, std::size_t open_c
   if (end - first > 1) {
     if (tile_.code.tempered) temper(lane, {first, end});
     std::sort(first, end, [](const Candidate& a, const Candidate& b) {
-      // Options lie in the order of their drives, then of their actions.
-      return std::tie(b.critical, b.rank, b.option->priority, b.relief, a.option) <
-             std::tie(a.critical, a.rank, a.option->priority, a.relief, b.option);
+      return a.comes_before(b, &Candidate::rank);
     });
   }
   return {first, end};
 }
 
 /// The action to start for an option's: itself, the first of a plan, or kNone if it is refused.
-inline int Chooser::first_action_for(Lane lane, int goal) {
-  if (!tile_.code.actions[goal].may_cost || lane.in(lane.block.doing[goal])) return goal;
-  const auto shortage = effects_.shortage(lane, goal);
-  if (!shortage) return goal;
-  const std::vector<int>& chain = planner_.plan(lane, goal, *shortage);
-  return chain.empty() ? kNone : chain.front();
+/// For a joint action itself, the partners are then gathered.
+inline int Chooser::first_action_for(Lane lane, const Candidate& candidate) {
+  const int goal = candidate.option->action;
+  const ActionCode& code = tile_.code.actions[goal];
+  if ((!code.may_cost && !code.meets()) || lane.in(lane.block.doing[goal])) return goal;
+  if (!effects_.seats.has_room(lane, goal)) return kNone;
+  if (const auto shortage = effects_.shortage(lane, goal)) {
+    const std::vector<int>& chain = planner_.plan(lane, goal, *shortage);
+    return chain.empty() ? kNone : chain.front();
+  }
+  if (!code.is_joint()) return goal;
+  return partners_.find({lane.in_tile(), candidate.option->drive, candidate.critical}, goal)
+             ? goal
+             : kNone;
+}
+
+void Chooser::start_together(int action) {
+  for (const Party::Member& member : partners_.party.members().subspan(1)) {
+    const Lane lane = tile_.lane_at(member.lane);
+    if (lane.in(lane.block.watched))
+      watcher->see_joining(lane, action, partners_.best_option(lane, action));
+    partners_.note_started(lane);
+    lane.put(lane.block.deciding, false);
+  }
+  partners_.party.start();
+}
+
+/// The top option by plain scores says for what an agent may still be asked.
+void Chooser::note_pressed(Lane lane, std::span<const Candidate> candidates) const {
+  const Candidate& top = *std::ranges::min_element(
+      candidates,
+      [](const Candidate& a, const Candidate& b) { return a.comes_before(b, &Candidate::score); });
+  partners_.note_pressed(lane, top.option->action);
 }
 
 inline void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
@@ -119,14 +138,19 @@ inline void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates)
       is_refused = earlier->option->action == option.action;
     }
     if (is_refused) continue;
-    const int action = first_action_for(lane, option.action);
+    const int action = first_action_for(lane, *next);
     if (action == kNone) {
       effects_.refuse(lane, option.action);
       continue;
     }
-    if (lane.in(lane.block.watched)) watcher->see_turn(lane, &option);
-    if (!lane.in(lane.block.doing[action]))
-      effects_.start(lane, action, option.drive, next->critical);
+    if (lane.in(lane.block.watched)) {
+      watcher->see_turn(lane, &option);
+      first_action_for(lane, *next);  // The watcher may have gathered others.
+    }
+    if (lane.in(lane.block.doing[action])) return;
+    partners_.note_started(lane);
+    if (tile_.code.actions[action].is_joint()) return start_together(action);
+    effects_.start(lane, action, option.drive, next->critical);
     return;
   }
   if (lane.in(lane.block.watched)) watcher->see_turn(lane, nullptr);
@@ -162,7 +186,10 @@ void Chooser::choose_among_options(Block& block) {
     const std::span<Candidate> own = rank(lane, open_count);
     const Candidate& best = own[0];
     // One who is watched waits in any case, so as to be shown the stocks as they are in its turn.
-    const bool waits = code.actions[best.option->action].may_cost || lane.in(block.watched);
+    const ActionCode& first = code.actions[best.option->action];
+    const bool sociable = !code.joint_actions.empty();
+    if (sociable && best.critical) note_pressed(lane, own);
+    const bool waits = sociable || first.may_cost || first.meets() || lane.in(block.watched);
     if (!waits || !tile_.catalog.households_share()) return take_turn(lane, own);
     claims_.push_back({tile_.household(lane).first, best.critical, best.score,
                        lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});
@@ -178,7 +205,10 @@ void Chooser::take_waiting_turns() {
     });
   }
   for (const Claim& claim : claims_) {
-    take_turn(tile_.lane_at(claim.lane), std::span(candidates_).subspan(claim.first, claim.count));
+    // One who has joined another takes no turn.
+    const Lane lane = tile_.lane_at(claim.lane);
+    if (lane.in(lane.block.deciding))
+      take_turn(lane, std::span(candidates_).subspan(claim.first, claim.count));
   }
   reset();
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "step/effects.hpp"
+#include "step/partners.hpp"
 #include "step/planner.hpp"
 
 namespace needsim::detail {
@@ -21,15 +23,26 @@ class Watcher {
   virtual void see_options(Lane lane) = 0;
   /// The agent's turn, in which `winner` is about to be started or planned for; null for none.
   virtual void see_turn(Lane lane, const Option* winner) = 0;
+  /// The agent is about to join another in `action`, with its `best` option for that, or null.
+  virtual void see_joining(Lane lane, int action, const Option* best) = 0;
 };
 
 /// The stages of a decision. Scores are computed for whole blocks, and only the few agents that
 /// have something to consider are then looked at one by one.
 class Chooser {
  public:
-  Chooser(Tile& tile, Effects& effects, Planner& planner)
-      : tile_(tile), effects_(effects), planner_(planner), open_(tile.code.options.size()) {}
+  Chooser(Tile& tile, Effects& effects, Planner& planner, Partners& partners)
+      : tile_(tile),
+        effects_(effects),
+        planner_(planner),
+        partners_(partners),
+        open_(tile.code.options.size()) {}
 
+  /// Comes first, in a model with places or joint actions.
+  void open() {
+    effects_.seats.open();
+    partners_.open();
+  }
   /// Notes who considers each option, and computes no more than that calls for.
   void score(Block& block);
   /// Ranks each agent's options. It takes its turn at once, unless that could affect others.
@@ -57,6 +70,12 @@ class Chooser {
     /// The score, with its draw under a temperature.
     double rank;
     double relief;
+
+    /// Options lie in the order of their drives, then of their actions.
+    bool comes_before(const Candidate& other, double Candidate::* by) const {
+      return std::tie(other.critical, other.*by, other.option->priority, other.relief, option) <
+             std::tie(critical, this->*by, option->priority, relief, other.option);
+    }
   };
 
   /// An agent waiting for its turn, with its candidates in order of rank.
@@ -76,14 +95,16 @@ class Chooser {
   LaneMask available(const Block& block, int action, LaneMask among) const;
   std::span<Candidate> rank(Lane lane, std::size_t open_count);
   void temper(Lane lane, std::span<Candidate> candidates) const;
-  void check_finite(const Option& option, Lane lane) const;
+  void note_pressed(Lane lane, std::span<const Candidate> candidates) const;
+  void start_together(int action);
   void take_waiting_turns();
   void take_turn(Lane lane, std::span<const Candidate> candidates);
-  int first_action_for(Lane lane, int goal);
+  int first_action_for(Lane lane, const Candidate& candidate);
 
   Tile& tile_;
   Effects& effects_;
   Planner& planner_;
+  Partners& partners_;
   /// The options that someone in the block has, with who has them.
   std::vector<std::pair<const Option*, LaneMask>> open_;
   /// The first `waiting_` belong to the claims.

@@ -5,16 +5,21 @@
 
 namespace needsim::detail {
 
-std::optional<Shortage> Effects::shortage(Lane lane, int action) {
+std::optional<Shortage> Effects::shortage(Lane lane, const Effect& effect, double cost,
+                                          double promised) {
+  const Lane holder = effect.on_stock ? tile_.lane_at(tile_.household(lane).first) : lane;
+  const double level = holder.at(store_column(effect.store)) - promised;
+  const double floor = tile_.catalog.stored(effect.store).min;
+  if (cost > 0 && level - cost < floor - kSlack) return Shortage{effect.store, cost, level - floor};
+  return std::nullopt;
+}
+
+std::optional<Shortage> Effects::shortage(Lane lane, int action, std::span<const double> promised) {
   for (const Effect& effect : tile_.code.actions[action].on_start) {
     if (!effect.may_cost) continue;
-    const double change = amount(lane, effect);
-    const Lane holder = effect.on_stock ? tile_.lane_at(tile_.household(lane).first) : lane;
-    const double level = holder.at(store_column(effect.store));
-    const double floor = tile_.catalog.stored(effect.store).min;
-    if (change < 0 && level + change < floor - kSlack) {
-      return Shortage{effect.store, -change, level - floor};
-    }
+    const auto lacking = shortage(lane, effect, -amount(lane, effect),
+                                  promised.empty() ? 0 : promised[effect.store]);
+    if (lacking) return lacking;
   }
   return std::nullopt;
 }
@@ -70,6 +75,7 @@ void Effects::apply_stock_changes() {
     }
   }
   stock_changes_.clear();
+  tile_.fresh = 0;
 }
 
 inline void Effects::end(Lane lane, const std::vector<Effect> ActionCode::* effects,
@@ -82,9 +88,14 @@ inline void Effects::end(Lane lane, const std::vector<Effect> ActionCode::* effe
   lane.put(block.doing[action], false);
   lane.put(block.lingering, true);
   lane.at(tile_.catalog.columns.first("ended_minutes") + action) = tile_.minutes();
-  if (lane.in(block.recorded))
+  const bool together = lane.in(block.together);
+  if (lane.in(block.recorded)) {
     note_episode(lane, lane.at("started_minutes"), action,
                  episode_drive(lane.whole("drive"), lane.is("urgent")), outcome);
+    if (together)
+      tile_.ledger.episodes.back().host = lane.whole(tile_.catalog.columns.first("host"));
+  }
+  if (together) tile_.leave(lane);
 }
 
 void Effects::note_episode(Lane lane, double start_minutes, int action, int drive,
@@ -105,6 +116,17 @@ inline void Effects::count(Lane lane, int action, bool refused) {
   }
 }
 
+void Effects::interrupt(Lane lane, const std::vector<Effect> ActionCode::* effects, bool lingers) {
+  const bool together = lane.in(lane.block.together);
+  int index = lane.in_tile();
+  do {
+    const Lane next = tile_.lane_at(index);
+    if (together) index = tile_.next_together(index);
+    end(next, effects, Outcome::kInterrupted);
+    if (!lingers) tile_.show_action(next, kNone);
+  } while (index != lane.in_tile());
+}
+
 void Effects::start(Lane lane, int action, int drive, bool urgent) {
   const ActionCode& code = tile_.code.actions[action];
   double minutes = kInfinity;
@@ -114,7 +136,11 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
                       [&] { return path_of(code.name, &Action::minutes); });
     minutes = tile_.read(code.minutes, lane);
   }
-  if (lane.is("running")) end(lane, &ActionCode::on_interrupt, Outcome::kInterrupted);
+  if (lane.is("running")) interrupt(lane, &ActionCode::on_interrupt, false);
+  if (code.meets()) {
+    seats.take(lane, action);
+    lane.at("paid_minutes") = tile_.minutes();
+  }
   apply(lane, code.on_start);
   tile_.show_action(lane, action);
   lane.put("running", true);
@@ -126,9 +152,23 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
   count(lane, action, false);
 }
 
-void Effects::finish(Lane lane) { end(lane, &ActionCode::on_finish, Outcome::kFinished); }
+void Effects::finish(Lane lane) {
+  if (lane.in(lane.block.together)) {
+    for (int next = tile_.next_together(lane.in_tile()); next != lane.in_tile();
+         next = tile_.next_together(next)) {
+      finishing_.push_back(next);
+    }
+  }
+  end(lane, &ActionCode::on_finish, Outcome::kFinished);
+}
 
-void Effects::stop(Lane lane) { end(lane, &ActionCode::on_stop, Outcome::kInterrupted); }
+void Effects::finish_waiting_partners() {
+  for (const int lane : finishing_)
+    end(tile_.lane_at(lane), &ActionCode::on_finish, Outcome::kFinished);
+  finishing_.clear();
+}
+
+void Effects::stop(Lane lane, bool lingers) { interrupt(lane, &ActionCode::on_stop, lingers); }
 
 void Effects::refuse(Lane lane, int action) { count(lane, action, true); }
 

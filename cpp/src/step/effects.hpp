@@ -1,9 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "state/tile.hpp"
+#include "step/seats.hpp"
 
 namespace needsim::detail {
 
@@ -18,17 +19,29 @@ struct Shortage {
 /// Starts and ends actions, fires events, and applies their effects.
 class Effects {
  public:
-  explicit Effects(Tile& tile) : tile_(tile) {}
+  explicit Effects(Tile& tile) : seats(tile), tile_(tile) {}
 
-  /// The first of the action's costs that the agent cannot pay, given what others have taken.
-  std::optional<Shortage> shortage(Lane lane, int action);
+  /// The first of the action's costs that the agent cannot pay, given what others have taken, and
+  /// what is `promised` of each store if that is not empty.
+  std::optional<Shortage> shortage(Lane lane, int action, std::span<const double> promised = {});
+  /// The same for one cost, of any size.
+  std::optional<Shortage> shortage(Lane lane, const Effect& effect, double cost, double promised);
+  double cost(Lane lane, const Effect& effect) const {
+    return std::max(-amount(lane, effect), 0.0);
+  }
 
-  /// Interrupts what the agent is running, pays, and starts. The block's `detail` must have run.
+  /// Interrupts what the agent is running, pays, takes a seat, and starts. The block's `detail`
+  /// must have run, as must that of any partner whom it leaves.
   void start(Lane lane, int action, int drive, bool urgent);
   /// Ends the running action with its `on_finish`. The block's `rewards` must have run.
   void finish(Lane lane);
-  /// Ends it with its `on_interrupt`. The block's `stops` must have run.
-  void stop(Lane lane);
+  /// The same for the partners of the hosts who have finished.
+  void finish_partners() {
+    if (!finishing_.empty()) finish_waiting_partners();
+  }
+  /// Ends it with its `on_interrupt`, for any partners too. Their blocks' `stops` must have run.
+  /// Unless it `lingers`, they show as idle at once.
+  void stop(Lane lane, bool lingers);
   void refuse(Lane lane, int action);
   /// In a step: one who is waiting begins to live, and one who is living goes.
   void turn_life(Lane lane);
@@ -40,7 +53,12 @@ class Effects {
     if (!stock_changes_.empty()) apply_stock_changes();
   }
   /// Drops what a phase that threw left behind.
-  void reset() { stock_changes_.clear(); }
+  void reset() {
+    stock_changes_.clear();
+    finishing_.clear();
+  }
+
+  Seats seats;
 
  private:
   struct StockChange {
@@ -61,12 +79,15 @@ class Effects {
   void apply(Lane lane, const Effect& effect);
   void add(Lane lane, int store, double amount) const;
   void end(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
+  void interrupt(Lane lane, const std::vector<Effect> ActionCode::* effects, bool lingers);
+  void finish_waiting_partners();
   void count(Lane lane, int action, bool refused);
   void note_episode(Lane lane, double start_minutes, int action, int drive, Outcome outcome);
   void apply_stock_changes();
 
   Tile& tile_;
   std::vector<StockChange> stock_changes_;
+  std::vector<int> finishing_;
 };
 
 }  // namespace needsim::detail

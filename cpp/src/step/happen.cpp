@@ -87,7 +87,7 @@ void begin_and_end_lives(Worker& worker) {
                       any |= block.ordered;
                     }});
   if (any == 0) return;
-  interrupt_ordered(worker);
+  stop_actions(worker, true);
   for_each_ordered(tile, [&](Lane lane) { worker.effects.turn_life(lane); });
 }
 
@@ -126,7 +126,7 @@ bool begin_lives(Worker& worker) {
 bool end_lives(Worker& worker) {
   Tile& tile = worker.tile;
   for (Block& block : tile.blocks()) block.ordered &= ~block.flag("gone");
-  stop_actions(worker);
+  stop_actions(worker, false);
   return for_each_ordered(tile, [&](Lane lane) {
     tile.show_action(lane, kNone);
     tile.set_life(lane, false);

@@ -1,5 +1,6 @@
 #include "step/orders.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "state/stage.hpp"
@@ -17,41 +18,43 @@ bool give_order(Worker& worker, int action) {
                             for (const Program* program : chain) tile.run(*program, block);
                           }});
 
+  Party& party = worker.partners.party;
+  party.gather_for(action);
+  worker.effects.seats.open();
   bool started = false;
   for_each_ordered(tile, [&](Lane lane) {
     const LaneMask able = bit(lane.index) & lane.block.flag("living") & ~lane.block.doing[action];
     const LaneMask willing = tile.test(code.actions[action].when, lane.block, able, [&] {
       return path_of(code.actions[action].name, &Action::when);
     });
-    if (willing == 0 || worker.effects.shortage(lane, action)) return;
-    worker.effects.start(lane, action, kNone, false);
+    if (willing == 0) return;
+    // Those left over in the last household do not start.
+    if (!party.members().empty() && party.members()[0].lane < tile.household(lane).first)
+      party.gather_for(action);
+    if (!party.admit({lane.in_tile()}) || !party.is_full()) return;
+    party.start();
+    party.gather_for(action);
     started = true;
   });
   worker.effects.settle_stocks();
   return started;
 }
 
-void interrupt_ordered(Worker& worker) {
+bool stop_actions(Worker& worker, bool lingers) {
   Tile& tile = worker.tile;
+  const auto is_stopped = [](const Block& block) {
+    return (block.ordered & block.flag("running")) != 0;
+  };
+  if (std::ranges::none_of(tile.blocks(), is_stopped)) return false;
   over_blocks(tile, Stage{tile.code.stops.inputs, tile.moment(), [&](Block& block) {
-                            const LaneMask busy = block.ordered & block.flag("running");
-                            if (busy == 0) return;
-                            tile.run(tile.code.stops, block);
-                            for_each_lane(busy,
-                                          [&](int lane) { worker.effects.stop({block, lane}); });
+                            if (is_stopped(block) || block.together != 0)
+                              tile.run(tile.code.stops, block);
                           }});
-  worker.effects.settle_stocks();
-}
-
-bool stop_actions(Worker& worker) {
-  Tile& tile = worker.tile;
-  std::vector<int> busy;
   for_each_ordered(tile, [&](Lane lane) {
-    if (lane.is("running")) busy.push_back(lane.in_tile());
+    if (lane.is("running")) worker.effects.stop(lane, lingers);
   });
-  interrupt_ordered(worker);
-  for (const int lane : busy) tile.show_action(tile.lane_at(lane), kNone);
-  return !busy.empty();
+  worker.effects.settle_stocks();
+  return true;
 }
 
 }  // namespace needsim::detail

@@ -6,13 +6,12 @@
 // anything changed.
 namespace needsim::detail {
 
-/// Orders `action` for each in turn, as far as `when` and the costs allow.
+/// Orders `action` for each in turn, as far as `when`, the seats and the costs allow. For a joint
+/// action they are grouped as they come.
 bool give_order(Worker& worker, int action);
 
-/// Interrupts what they are running. Until the next decision `doing` still sees it.
-void interrupt_ordered(Worker& worker);
-/// The same, but they show as idle at once.
-bool stop_actions(Worker& worker);
+/// Interrupts what they are running. If it `lingers`, `doing` sees it until the next decision.
+bool stop_actions(Worker& worker, bool lingers);
 
 /// Calls `visit(lane)` for each of them, and returns whether there is any.
 template <class Visit>

@@ -42,8 +42,9 @@ const std::vector<int>& Planner::plan(Lane lane, int goal, const Shortage& lacki
   const std::string& name = tile_.catalog.action_name(supplier.action);
   const bool usable =
       is_running(lane, supplier.action) ||
-      tile_.test(tile_.code.actions[supplier.action].available, lane.block, bit(lane.index),
-                 [&] { return "the availability of " + name; }) != 0;
+      (tile_.test(tile_.code.actions[supplier.action].available, lane.block, bit(lane.index),
+                  [&] { return "the availability of " + name; }) != 0 &&
+       effects_.seats.has_room(lane, supplier.action));
   return usable && tile_.read_finite(supplier.amount, lane, [&] {
     return "what " + name + " adds to " + tile_.catalog.stored(store).name;
   }) > 0;

@@ -10,25 +10,28 @@
 namespace needsim::detail::stages {
 
 /// Keeps what stands still in Advance as the decision sees it.
-inline auto hold(Worker& worker, const double* now) {
-  Tile& tile = worker.tile;
-  return Stage{tile.code.hold.inputs, now,
-               [&tile](Block& block) { tile.run(tile.code.hold, block); }};
+inline auto hold(Worker& worker, const Program& program, const double* now) {
+  return Stage{program.inputs, now,
+               [&worker, &program](Block& block) { worker.tile.run(program, block); }};
 }
 
-/// In mid-step: what the decision did not see, such as a newcomer's mood, is held as it is now.
-inline auto hold_unseen(Worker& worker, const double* now) {
+/// The same only where nothing is held yet.
+inline auto hold_unseen(Worker& worker, const Program& program, const double* now) {
   Tile& tile = worker.tile;
-  return Stage{tile.code.hold.inputs, now, [&tile](Block& block) {
-                 const BlockColumns& places = tile.catalog.columns;
-                 const std::vector<double> seen(block.columns,
-                                                block.columns + column_offset(places.count));
-                 tile.run(tile.code.hold, block);
-                 // Only held columns have changed, and no other that is state can be NaN.
-                 for (std::size_t at = 0; at < seen.size(); ++at) {
-                   if (!std::isnan(seen[at])) block.columns[at] = seen[at];
-                 }
-               }};
+  return Stage{
+      program.inputs, now, [&tile, &program](Block& block) {
+        const BlockColumns& places = tile.code.columns;
+        std::vector<std::pair<double*, double>> seen;
+        for (int id = 0; id < kColumnKinds; ++id) {
+          if (!kColumns.at(id).only_in_mid_step()) continue;
+          for (double& held : std::span(block.columns + column_offset(places.firsts.at(id)),
+                                        column_offset(places.widths.at(id)))) {
+            if (!std::isnan(held)) seen.emplace_back(&held, held);
+          }
+        }
+        tile.run(program, block);
+        for (const auto& [held, number] : seen) *held = number;
+      }};
 }
 
 inline auto score(Worker& worker, const double* now) {
@@ -76,20 +79,22 @@ inline auto advance(Worker& worker, const double* now) {
                }};
 }
 
-/// Ends the actions whose time is up or whose `until` holds.
+/// Ends the actions whose time is up or whose `until` holds. A joint action's host decides that.
 inline auto finish(Worker& worker, const double* next) {
   const StepCode& code = worker.tile.code;
   return Stage{code.until.inputs | code.rewards.inputs, next, [&worker, &code](Block& block) {
                  if (block.flag("running") == 0) return;
                  Tile& tile = worker.tile;
                  tile.run(code.until, block);
-                 LaneMask ended = block.flag("running") & block.words[code.due.word];
+                 LaneMask ended =
+                     block.flag("running") & ~block.following & block.words[code.due.word];
                  const LaneMask* doing = block.doing;
                  for (const ActionCode& action : code.actions) {
-                   ended |= tile.test(action.until, block, *doing++,
+                   ended |= tile.test(action.until, block, *doing++ & ~block.following,
                                       [&] { return path_of(action.name, &Action::until); });
                  }
-                 if (ended == 0) return;
+                 // A partner's host may be in another block.
+                 if ((ended | block.following) == 0) return;
                  tile.run(code.rewards, block);
                  for_each_lane(ended, [&](int lane) { worker.effects.finish({block, lane}); });
                }};

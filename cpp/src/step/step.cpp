@@ -4,12 +4,34 @@
 #include "step/stages.hpp"
 
 namespace needsim::detail {
+namespace {
+
+/// In mid-step: what the decision did not see, such as a newcomer's mood, is held as it is now.
+void hold_unseen(Worker& worker) {
+  Tile& tile = worker.tile;
+  const StepCode& code = tile.code;
+  for (const Program* program : {&code.hold, &code.hold_aggregates}) {
+    if (!program->empty()) over_blocks(tile, stages::hold_unseen(worker, *program, tile.moment()));
+  }
+  // But a newcomer takes its household's, as all its lanes must move its stocks alike.
+  int column = code.columns.first("held_aggregates");
+  for (const HeldAggregate& held : code.held_aggregates) {
+    for (int index = 0; held.reach == Reach::kHousehold && index < tile.lanes(); ++index) {
+      const Lane lane = tile.lane_at(index);
+      lane.at(column) = tile.lane_at(tile.household(lane).first).at(column);
+    }
+    ++column;
+  }
+}
+
+}  // namespace
 
 void step(Worker& worker, const double* next, Meter* meter) {
   Tile& tile = worker.tile;
   const double* const now = tile.moment();
   decide(worker);
   over_blocks(tile, stages::advance(worker, now), stages::finish(worker, next));
+  worker.effects.finish_partners();
   worker.effects.settle_stocks();
   if (!tile.code.events.empty()) fire_events(worker);
   if (tile.code.mortal) begin_and_end_lives(worker);
@@ -21,13 +43,16 @@ void decide(Worker& worker) {
   if (worker.decided) return;
   Tile& tile = worker.tile;
   const double* const now = tile.moment();
-  if (!tile.code.hold.empty()) over_blocks(tile, stages::hold(worker, now));
+  if (!tile.code.hold.empty()) over_blocks(tile, stages::hold(worker, tile.code.hold, now));
   if (!tile.code.actions.empty()) {
+    if (tile.catalog.meets()) worker.chooser.open();
     over_blocks(tile, stages::score(worker, now), stages::choose(worker, now));
     worker.chooser.take_turns();
     worker.effects.settle_stocks();
     over_blocks(tile, stages::go_idle(worker, now));
   }
+  if (!tile.code.hold_aggregates.empty())
+    over_blocks(tile, stages::hold(worker, tile.code.hold_aggregates, now));
   worker.decided = true;
 }
 
@@ -47,8 +72,7 @@ void load(Worker& worker, const StoredState& state, std::span<const Span> spans,
   tile.place(spans);
   tile.load(*state.columns);
   worker.decided = state.settled > 0;
-  if (worker.decided && !tile.code.hold.empty())
-    over_blocks(tile, stages::hold_unseen(worker, moment));
+  if (worker.decided) hold_unseen(worker);
 }
 
 }  // namespace needsim::detail

@@ -14,7 +14,8 @@ struct Worker {
   Tile tile;
   Effects effects{tile};
   Planner planner{tile, effects};
-  Chooser chooser{tile, effects, planner};
+  Partners partners{tile, effects};
+  Chooser chooser{tile, effects, planner, partners};
   /// Whether the step under way has had its decision.
   bool decided = false;
 };

@@ -10,6 +10,8 @@ namespace {
 
 Operand block_column(int column) { return {Space::kBlock, column * kLanes}; }
 
+Inputs inputs_of(Term term) { return (term->varies & kFromEquations) | term->aggregates; }
+
 int reserve(std::map<NodeId, int>& list, NodeId node, int& count) {
   const auto [entry, added] = list.try_emplace(node, count);
   if (added) ++count;
@@ -24,7 +26,7 @@ bool Assembler::Value::same_column(const Value& other) const {
 }
 
 std::optional<Assembler::Value> Assembler::locate(Term term) {
-  inputs_ |= term->varies & kAllInputs;
+  inputs_ |= inputs_of(term);
   if (const auto found = emitted_.find(term.id); found != emitted_.end()) return found->second;
   switch (term->kind) {
     case Node::Kind::kConstant:
@@ -39,6 +41,9 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
         locate({term.graph, trait});
       }
       return Value{block_column(reserve(layout_.by_action, term.id, layout_.columns))};
+    case Node::Kind::kAggregate:
+      layout_.aggregates.insert(term.id);
+      return Value{{Space::kAggregates, term->index * kLanes}};
     case Node::Kind::kOperation:
       break;
   }
@@ -156,7 +161,7 @@ int Assembler::word_for(Term comparison) {
 Flag Assembler::flag(Term condition) {
   Graph& graph = *condition.graph;
   Flag flag{.node = condition.id};
-  inputs_ |= condition->varies & kAllInputs;
+  inputs_ |= inputs_of(condition);
   const bool direct = facts(condition->op).compares && !emitted_.contains(condition.id);
   flag.word =
       word_for(direct ? condition : graph.operation(Op::kNotEqual, condition, graph.constant(0)));

@@ -2,13 +2,14 @@
 
 #include <utility>
 
-#include "vm/assembler.hpp"
+#include "vm/aggregates.hpp"
 
 namespace needsim::detail {
 
 Blueprint::Blueprint(Graph& nodes, Layout finished)
     : graph(&nodes),
       layout(std::move(finished)),
+      aggregates(compile_aggregates(nodes, layout, Assembler::Mode::kHoist)),
       writes_per_action(static_cast<int>(layout.by_action.size())) {
   const auto assemble = [&](const std::map<NodeId, int>& list, Assembler::Mode mode,
                             Program& program) {

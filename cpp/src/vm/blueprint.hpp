@@ -20,6 +20,8 @@ struct Blueprint {
 
   const Graph* graph = nullptr;
   Layout layout;
+  /// Each comes after those that it reads.
+  std::vector<AggregateCode> aggregates;
   /// Fills a block's trait columns.
   Program traits;
   /// Fills a timetable's slots, for kLanes moments at once.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <new>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,15 @@ struct Program {
     frame.spaces[static_cast<int>(Space::kConstant)] = const_cast<double*>(constants.data());
     if (!empty()) kernel.run(code.data(), code.data() + code.size(), frame, lanes);
   }
+};
+
+/// One aggregate, whose column is in Space::kAggregates.
+struct AggregateCode {
+  Aggregation aggregation;
+  int column;
+  Inputs bit;
+  /// Puts each agent's own value in that column.
+  Program operand = {};
 };
 
 /// Where scalar code finds a number that a program has computed for each lane.
@@ -75,6 +85,8 @@ struct Layout {
   std::map<NodeId, int> daily;
   /// Nodes that depend on the action, each a column that changes only when that does.
   std::map<NodeId, int> by_action;
+  /// Nodes that read other agents, which are refreshed before a program that reads them.
+  std::set<NodeId> aggregates;
 };
 
 template <class Element>

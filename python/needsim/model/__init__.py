@@ -13,6 +13,7 @@ from needsim.model.declarations import (
     Event,
     Life,
     Need,
+    Place,
     Stock,
 )
 from needsim.model.model import Model
@@ -28,6 +29,7 @@ __all__ = [
     "Life",
     "Model",
     "Need",
+    "Place",
     "Stock",
     "TimeOfDay",
 ]

@@ -136,6 +136,17 @@ class Stock(Declaration):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
+class Place(Declaration):
+    """Room that a household shares, such as a bathroom. Actions name it as their `place`.
+
+    Attributes:
+        seats: How many agents it holds at once: a whole number, equal across the household.
+    """
+
+    seats: Number = 1
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Action(Declaration):
     """Something that an agent can do. It needs `until`, `minutes` or both.
 
@@ -153,6 +164,8 @@ class Action(Declaration):
         cooldown_minutes: The game minutes from its end until the agent may start it again.
         interruptible: Whether a critical drive may cut it short.
         forced: While this condition holds it comes before all that agents want, as a job does.
+        place: The name of a Place, in which each agent that runs it holds a seat.
+        participants: How many of a household do it together, the agent itself included: 1 to 16.
     """
 
     rates: LiveTable = EMPTY
@@ -166,6 +179,8 @@ class Action(Declaration):
     cooldown_minutes: Number = 0
     interruptible: Number = True
     forced: Number = False
+    place: Name | None = None
+    participants: Whole = 1
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -22,6 +22,7 @@ from needsim.model.declarations import (
     Event,
     Life,
     Need,
+    Place,
     Stock,
     one,
     section_of,
@@ -43,6 +44,7 @@ _Needs = Annotated[Sequence[Need], section_of(Need)]
 _DriveTypes = Annotated[Sequence[DriveType], section_of(DriveType)]
 _Attributes = Annotated[Sequence[Attribute], section_of(Attribute)]
 _Stocks = Annotated[Sequence[Stock], section_of(Stock)]
+_Places = Annotated[Sequence[Place], section_of(Place)]
 _Actions = Annotated[Sequence[Action], section_of(Action)]
 _Events = Annotated[Sequence[Event], section_of(Event)]
 _AgentTypes = Annotated[Sequence[AgentType], section_of(AgentType)]
@@ -72,6 +74,7 @@ class Model(Record):
         drive_types: Drives on the scale 0..100.
         attributes: Each agent's other levels.
         stocks: The levels that a household shares.
+        places: The room that it shares.
         actions: What agents can do.
         events: What happens to them.
         agent_types: Kinds of agent, each with its overrides.
@@ -87,6 +90,7 @@ class Model(Record):
     drive_types: _DriveTypes = ()
     attributes: _Attributes = ()
     stocks: _Stocks = ()
+    places: _Places = ()
     actions: _Actions = ()
     events: _Events = ()
     agent_types: _AgentTypes = ()

@@ -1,0 +1,132 @@
+#include "step/partners.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace needsim::detail {
+
+void require_finite(const Tile& tile, const Option& option, Lane lane) {
+  const auto of = [&](const char* what) {
+    return what + tile.catalog.action_name(option.action) + " for " +
+           tile.catalog.levels[option.drive].name;
+  };
+  tile.read_finite(option.score, lane, [&] { return of("the score of "); });
+  tile.read_finite(option.relief, lane, [&] { return of("the relief of "); });
+}
+
+void Partners::open() {
+  for (const int action : tile_.code.joint_actions) queues_[action].household = kNone;
+}
+
+void Partners::note_free(Block& block) const {
+  for (const int index : tile_.code.joint_actions) {
+    const ActionCode& action = tile_.code.actions[index];
+    block.words[action.askable_word] = block.idle() & block.words[action.available.word];
+  }
+}
+
+void Partners::note_pressed(Lane lane, int action) const {
+  for (const int other : tile_.code.joint_actions) {
+    if (other != action) lane.put(lane.block.words[tile_.code.actions[other].askable_word], false);
+  }
+}
+
+const Option* Partners::best_option(Lane lane, int action) const {
+  const auto rank = [&](const Option& option) {
+    return std::tuple(lane.in(lane.block.words[option.critical.word]),
+                      tile_.read(option.score, lane), option.priority,
+                      tile_.read(option.relief, lane));
+  };
+  const Option* best = nullptr;
+  for (const int index : tile_.code.actions[action].options) {
+    const Option& option = tile_.code.options[index];
+    const Flag& is_option = option.is_forced() ? option.critical : option.relieves;
+    if (!lane.in(lane.block.words[is_option.word])) continue;
+    if (option.suspect) require_finite(tile_, option, lane);
+    if (best == nullptr || rank(option) > rank(*best)) best = &option;
+  }
+  return best;
+}
+
+void Partners::line_up(Queue& queue, const HouseholdLanes& household, int action) {
+  const ActionCode& code = tile_.code.actions[action];
+  queue.household = household.first;
+  queue.asked.clear();
+  queue.least_costs.assign(code.on_start.size(), kInfinity);
+  for_each_block(tile_, household, [&](Block& block, LaneMask members) {
+    for_each_lane(members & block.words[code.askable_word], [&](int index) {
+      const Lane lane{block, index};
+      Asked& asked = queue.asked.emplace_back(Party::Member{lane.in_tile()}, -kInfinity,
+                                              lane.at("paid_minutes"), 0);
+      if (const Option* best = best_option(lane, action)) {
+        asked.member.drive = best->drive;
+        asked.member.urgent = lane.in(block.words[best->critical.word]);
+        asked.score = tile_.read(best->score, lane);
+      }
+      for (std::size_t entry = 0; entry < code.on_start.size(); ++entry) {
+        // One that is not finite is a fault only if that agent is really asked.
+        const double amount = tile_.read(code.on_start[entry].amount, lane);
+        queue.least_costs[entry] =
+            std::min(queue.least_costs[entry], std::isfinite(amount) ? -amount : 0);
+      }
+    });
+  });
+  std::ranges::sort(queue.asked, [](const Asked& a, const Asked& b) {
+    return std::tie(b.member.urgent, b.score, a.paid_minutes, a.member.lane) <
+           std::tie(a.member.urgent, a.score, b.paid_minutes, b.member.lane);
+  });
+  queue.first = 0;
+  for (std::size_t place = 0; place < queue.asked.size(); ++place)
+    queue.asked[place].next = place + 1;
+  tile_.count_work(std::ssize(queue.asked));
+}
+
+/// So that a shortage does not make every host ask everybody.
+bool Partners::could_anyone_pay(const Queue& queue, Lane host, int action) const {
+  const std::vector<Effect>& effects = tile_.code.actions[action].on_start;
+  for (std::size_t entry = 0; entry < effects.size(); ++entry) {
+    const Effect& effect = effects[entry];
+    if (effect.may_cost && effect.on_stock &&
+        effects_.shortage(host, effect, queue.least_costs[entry], party.promised()[effect.store])) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Partners::find(const Party::Member& host, int action) {
+  const Lane host_lane = tile_.lane_at(host.lane);
+  const HouseholdLanes& household = tile_.household(host_lane);
+  const ActionCode& code = tile_.code.actions[action];
+  Queue& queue = queues_[action];
+  if (queue.household != household.first) line_up(queue, household, action);
+  party.gather_for(action);
+  lacked_seats = false;
+  if (!party.admit(host)) return false;
+
+  for (std::size_t* link = &queue.first; *link < queue.asked.size() && !party.is_full();) {
+    Asked& asked = queue.asked[*link];
+    const Lane lane = tile_.lane_at(asked.member.lane);
+    tile_.count_work(1);
+    if (!lane.in(lane.block.words[code.askable_word])) {
+      *link = asked.next;
+      continue;
+    }
+    if (asked.member.lane == host.lane) {
+      link = &asked.next;
+      continue;
+    }
+    // Those who are asked were idle, so none of them holds a seat.
+    lacked_seats = !effects_.seats.has_room(lane, action, party.seats_promised());
+    if (lacked_seats || !could_anyone_pay(queue, host_lane, action)) return false;
+    // Stocks only fall in this phase, so one who cannot pay even alone never will.
+    if (!party.admit(asked.member) && effects_.shortage(lane, action)) {
+      *link = asked.next;
+    } else {
+      link = &asked.next;
+    }
+  }
+  return party.is_full();
+}
+
+}  // namespace needsim::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "step/effects.hpp"
+
+namespace needsim::detail {
+
+/// Those who would start one action together, with the seats and the stocks that they would take.
+/// Nothing changes until they do.
+class Party {
+ public:
+  struct Member {
+    int lane = 0;
+    /// The drive that it would serve, and whether that is critical.
+    int drive = kNone;
+    bool urgent = false;
+  };
+
+  Party(Tile& tile, Effects& effects) : tile_(tile), effects_(effects) {}
+
+  /// Makes it empty.
+  void gather_for(int action);
+  /// Adds one who has a seat and can pay, after what the others would take. The first is the host.
+  bool admit(const Member& member);
+  bool is_full() const { return std::ssize(members_) == tile_.code.actions[action_].participants; }
+  /// Starts the action for all.
+  void start();
+
+  std::span<const Member> members() const { return members_; }
+  int seats_promised() const { return seats_; }
+  /// By store.
+  std::span<const double> promised() const { return promised_; }
+
+ private:
+  Tile& tile_;
+  Effects& effects_;
+  int action_ = 0;
+  std::vector<Member> members_;
+  int seats_ = 0;
+  std::vector<double> promised_;
+};
+
+}  // namespace needsim::detail
