@@ -20,8 +20,7 @@ _Floats = NDArray[np.float64]
 
 def override_array(setup: Setup, path: str, given: Any) -> _Floats:
     """A copy of shape (1 or worlds, 1 or agents). Raises ModelError unless it fits."""
-    owner = path.partition(".")[0]
-    is_shared = any(stock.name == owner for stock in setup.model.stocks)
+    is_shared = setup.model._core.is_of_household(path)
     agents, homes = setup.layout(), setup.household_layout()
     try:
         by_household = homes is not None and _is_by_household(setup, homes, given, path, is_shared)
@@ -45,7 +44,7 @@ def override_array(setup: Setup, path: str, given: Any) -> _Floats:
 
 
 def _is_by_household(setup: Setup, homes: Layout, given: Any, path: str, is_shared: bool) -> bool:
-    """Whether its labels are households': by their name or, for a stock's field, by their ids."""
+    """Whether its labels are households': by their name or, for a household's field, by their ids."""
     axes, agents = axes_of(given), setup.layout()
     names = {axis.name for axis in axes} - {None}
     if not axes or names & {"agent", agents.ids.name}:

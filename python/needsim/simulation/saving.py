@@ -48,7 +48,7 @@ _OVERRIDE: _Layout = {**_OVERRIDE_1, "all_worlds_or_none": (bool,)}
 _CLOCK: _Layout = {"speed": (str,), "fast_multiplier": (float,), "seconds_per_hour": (float,)}
 _TIME: _Layout = {"step": (int,), "fraction": (float,), "carry": (float,), "settled": (float,)}
 _STATE: _Layout = {**_TIME, "columns": (dict,), "waiting": (dict,)}
-_DTYPES = ("<f8", "<i8", "<i2", "|b1")
+_DTYPES = ("<f8", "<i8", "<i4", "<i2", "|b1")
 
 
 def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
