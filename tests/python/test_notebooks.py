@@ -48,8 +48,8 @@ def pictures(notebook):
     ]
 
 
-def test_all_four_notebooks_are_there():
-    assert [path.name[0] for path in NOTEBOOKS] == ["1", "2", "3", "4"]
+def test_all_the_notebooks_are_there():
+    assert [path.name[0] for path in NOTEBOOKS] == ["1", "2", "3", "4", "6"]
 
 
 @each_notebook

@@ -15,7 +15,6 @@ from needsim.experiments.evaluation import evaluating, part_of
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment, Report
 from needsim.experiments.points import Floats
-from needsim.experiments.proposals import population
 from needsim.experiments.space import Bounds, Space
 from needsim.experiments.targets import Target, checked_targets
 from needsim.experiments.tuning import Met, history_of
@@ -98,8 +97,8 @@ def fit(
     experiment.refuse_clash(space.paths)
     space.check_ends(model)
     crowd = dataclasses.replace(experiment, worlds=_CHECK_FACTOR * experiment.worlds)
-    batch = max(2 * len(start), population(space), _CHECK_FACTOR)
-    crowd.require_memory(4 * batch, len(start), "fit fewer paths")
+    # At its largest, a batch is held about four times over while its days are pooled.
+    crowd.require_memory(2 * max(2 * len(start), _CHECK_FACTOR), len(start), "fit fewer paths")
 
     random = np.random.default_rng(experiment.seed)
     check_seed = (experiment.seed + int(random.integers(1, 2**31))) % 2**64

@@ -290,3 +290,15 @@ def test_a_time_that_acts_only_from_step_to_step_is_found_within_its_step():
     assert row.identified
     assert 9.75 < row.value <= 10
     assert row.low < 9.9 < row.high
+
+
+def test_it_finds_its_way_from_a_start_at_which_everybody_dies():
+    model = waves(life=ns.Life(ends="a < 0.55 and time >= 3"))
+    fit = fit_wave("a * time / 24", lambda t: 0.8 * t / 24, {"a": (0, 1)}, model)
+    assert fit.values["a"] == pytest.approx(0.8, abs=1e-3)
+
+
+def test_people_count_by_their_weights():
+    people = ns.Population(pd.DataFrame({"b": [1, 0], "weight": [1, 3]}), weight="weight")
+    fit = fit_wave("a * b", lambda t: 0.2 + 0 * t, {"a": (0, 1)}, agents=people)
+    assert fit.values["a"] == pytest.approx(0.8, abs=1e-3)
