@@ -15,6 +15,7 @@ from needsim.model import Model
 from needsim.model.spelling import shown
 from needsim.model.values import from_plain, to_plain, typed_path
 from needsim.population import Population
+from needsim.population.network import Network
 from needsim.simulation import container, migration
 from needsim.simulation.arguments import whole
 from needsim.simulation.container import FORMAT as FORMAT
@@ -39,7 +40,13 @@ _FILE_1: _Layout = {
     "clock": (dict,),
     "state": (dict,),
 }
-_FILE: _Layout = {**_FILE_1, "newcomers": (int,), "population": (dict, _NONE)}
+_FILE: _Layout = {
+    **_FILE_1,
+    "newcomers": (int,),
+    "population": (dict, _NONE),
+    "network": (dict, _NONE),
+}
+_NETWORK = {"starts": "<i4", "others": "<i4", "weights": "<f8"}
 _POPULATION: _Layout = {"roles": (dict,), "index": (list,), "columns": (list,), "joined": (list,)}
 _GROUP: _Layout = {"type": (str, _NONE), "count": (int,)}
 _NAME: _Layout = {"agent": (int,), "name": (str,)}
@@ -71,6 +78,7 @@ def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
         "names": [dict(zip(_NAME, entry, strict=True)) for entry in names],
         "newcomers": setup.newcomers,
         "population": _stored_population(setup),
+        "network": None if setup.network is None else vars(setup.network),
         "overrides": overrides,
         "clock": dict(zip(_CLOCK, saved["clock"], strict=True)),
         "state": saved["state"],
@@ -96,6 +104,7 @@ def read(
         {whole(entry["agent"], "names"): entry["name"] for entry in names},
         arrays.take(fields["world_ids"], "world_ids", 1, "<i8").copy(),
         newcomers=whole(fields.get("newcomers", 0), "newcomers"),
+        network=_network(fields.get("network"), arrays),
     )
     if fields.get("population") is not None:
         setup = _with_population(setup, fields["population"], arrays)
@@ -146,6 +155,15 @@ def _with_population(setup: Setup, given: object, arrays: container.Arrays) -> S
     except Exception as error:  # pandas refuses what is no table in a dozen ways.
         raise ModelError(f"population: its table cannot be read: {error}") from None
     return setup
+
+
+def _network(given: object, arrays: container.Arrays) -> Network | None:
+    if given is None:
+        return None
+    stored = _table(given, dict.fromkeys(_NETWORK, (dict,)), "network")
+    return Network(
+        *(arrays.take(stored[n], f"network.{n}", 1, dtype).copy() for n, dtype in _NETWORK.items())
+    )
 
 
 def _is_array(override: Override) -> bool:

@@ -18,6 +18,7 @@ from needsim.model import Model
 from needsim.model.spelling import shown, suggestion
 from needsim.model.values import Value, from_plain, to_expr, typed_path
 from needsim.population import Population, cells, roster
+from needsim.population.network import Links, Network
 from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents, Groups, agent_groups, whole
 from needsim.simulation.naming import naming
@@ -63,6 +64,7 @@ class Setup:
             `overrides`.
         newcomers: How many of the last agents were added after the start.
         joined: With a population, the id and the household's id of each of those.
+        network: The links among the other agents, if there are any.
     """
 
     model: Model
@@ -76,6 +78,7 @@ class Setup:
     population: Population | None = None
     newcomers: int = 0
     joined: tuple[tuple[Hashable, Hashable], ...] = ()
+    network: Network | None = None
 
     @classmethod
     def of(
@@ -104,6 +107,12 @@ class Setup:
         return replace(
             setup, groups=groups, names=dict(enumerate(agents.names())), population=agents
         )
+
+    def with_network(self, network: Links) -> Setup:
+        """With a `network` argument, checked against these agents."""
+        if network is None:
+            return self
+        return replace(self, network=Network.of(network, self.layout()))
 
     @cached_property
     def agents(self) -> int:
@@ -279,6 +288,7 @@ class Setup:
             np.empty(0, dtype=np.int64) if self.household_ids is None else self.households,
             types,
             self.newcomers,
+            None if self.network is None else self.network.to_core(),
         )
 
     def standing_in(self, core: _core.Simulation, columns: int | None = None) -> Setup:

@@ -14,6 +14,7 @@ from needsim import _core
 from needsim.arguments.durations import Duration, duration
 from needsim.equation import DriveTypeEquation
 from needsim.model import Model
+from needsim.population.network import Links
 from needsim.progress import Progress, reporter
 from needsim.simulation import arguments, migration, saving
 from needsim.simulation.arguments import Agents, Record
@@ -43,6 +44,10 @@ class Simulation(Controls):
         overrides: For each path, a number, expression, curve, or array that broadcasts to the
             per-agent shape. One value a world has shape (worlds, 1). A stock's field also takes
             one value a household.
+        network: Whom `network_mean` and `network_total` read, in every world: a SciPy sparse or
+            NumPy matrix (agents, agents) whose row i holds the weights that i gives to others, a
+            square DataFrame labelled by ids, or a NetworkX graph whose nodes are ids. Without a
+            Population, an agent's id is its index. It is copied.
         threads: How many to run on. None uses the processors that this process may use, when the
             work is worth it. Results do not depend on it.
     """
@@ -55,9 +60,10 @@ class Simulation(Controls):
         worlds: int | None = None,
         seed: int = 0,
         overrides: Mapping[str, object] | None = None,
+        network: Links = None,
         threads: int | None = None,
     ) -> None:
-        setup = Setup.of(model, agents, worlds, seed, threads)
+        setup = Setup.of(model, agents, worlds, seed, threads).with_network(network)
         given = setup.check_overrides(overrides)
         self._build(dataclasses.replace(setup, overrides=given))
         warn_of_absent_types((override.path for override in given), setup.groups)
@@ -70,6 +76,12 @@ class Simulation(Controls):
     def _build(self, setup: Setup) -> Self:
         core = setup.build()
         return self._adopt(setup.standing_in(core), core)
+
+    @property
+    def network(self) -> Any:
+        """A copy of the links as a SciPy `csr_array` (agents, agents), or None without any."""
+        links = self._setup.network
+        return None if links is None else links.matrix(self.shape[-1])
 
     def tick(self, real_seconds: Duration) -> None:
         """Advances by one frame of `real_seconds`, or of a timedelta, at the clock's speed."""
@@ -151,7 +163,7 @@ class Simulation(Controls):
         return type(self).__new__(type(self))._adopt(setup, core)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the model, people, overrides, state and clock to one file, with no pickle in it.
+        """Writes the model, people, links, overrides, state and clock to one file, with no pickle.
 
         If that fails, an earlier file is left whole.
         """
