@@ -22,6 +22,7 @@ from needsim.experiments.targets import Range
 from needsim.model import Model
 from needsim.model.expressions import normalize, parse
 from needsim.model.spelling import plain_characters, shown
+from needsim.population.network import Links
 from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents
 
@@ -41,6 +42,7 @@ def assert_never(
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -52,7 +54,7 @@ def assert_never(
     """
     experiment = Experiment.of(
         model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    )
+    ).with_network(network)
     _assert_condition(experiment, condition, False, executor, progress)
 
 
@@ -67,6 +69,7 @@ def assert_always(
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -74,7 +77,7 @@ def assert_always(
     """Fails unless `condition` holds for every agent after every step, as in `assert_never`."""
     experiment = Experiment.of(
         model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    )
+    ).with_network(network)
     _assert_condition(experiment, condition, True, executor, progress)
 
 
@@ -91,6 +94,7 @@ def assert_metric(
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -102,7 +106,7 @@ def assert_metric(
     """
     experiment = Experiment.of(
         model, [metric], days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    )
+    ).with_network(network)
     (name,) = experiment.metrics
     allowed = Range.of(low, high, name)
     by_world = _measure(experiment, executor, progress)

@@ -11,6 +11,7 @@ _REWORDINGS = (
     (r"turn words into numbers with \.map\(\{\.\.\.\}\)", "write a plain number"),
     (r"so say which, as in pd\.read_csv.*", "so write a decimal point, and no mark for thousands"),
     (r"`(worlds|agents)`", r"--\1"),
+    (r"give the simulation or the experiment network=.*", "give --network FILE"),
     (r"`grid`", "--vary"),
     (r"Raise budget", "Raise --budget"),
     (r"raise worlds or days", "raise --worlds or --days"),

@@ -63,7 +63,12 @@ def simulate(inputs: Inputs, has_history: bool) -> Result:
     """One run, as the options describe it."""
     model, options = inputs.model, inputs.options
     simulation = Simulation(
-        model, inputs.agents, worlds=options.worlds, seed=options.seed, threads=options.threads
+        model,
+        inputs.agents,
+        worlds=options.worlds,
+        seed=options.seed,
+        network=inputs.network,
+        threads=options.threads,
     )
     if options.warmup_days:
         with reporter(None, "warm-up") as report:

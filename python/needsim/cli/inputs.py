@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -12,18 +13,21 @@ from needsim.cli.values import once_each, value_of
 from needsim.errors import ModelError
 from needsim.model import Model, questions
 from needsim.model.spelling import at, shown, suggestion
+from needsim.population.network import Links
 from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents
+from needsim.simulation.setup import Setup
 
 _USUAL_AGENTS = 4
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The model with `--set` applied, its agents and measures, and the other options as given."""
+    """The model with `--set` applied, its agents, links and measures, and the other options."""
 
     model: Model
     agents: Agents
+    network: Links
     measures: dict[str, str]
     options: argparse.Namespace
 
@@ -33,13 +37,19 @@ class Inputs:
         model = load(options.model)
         with at("--set"):
             model = model.replace({path: value_of(path, value) for path, value in options.set})
-        return cls(model, _agents(options, model), once_each(options.measure, "--measure"), options)
+        agents, measures = _agents(options, model), once_each(options.measure, "--measure")
+        return cls(model, agents, _network(options, model, agents), measures, options)
 
     def experiment(self) -> dict[str, Any]:
         """The arguments that all experiments take."""
         given = ("days", "warmup_days", "worlds", "seed", "threads", "checkpoint")
         arguments = {name: getattr(self.options, name) for name in given}
-        return {"agents": self.agents, "measures": self.measures, **arguments}
+        return {
+            "agents": self.agents,
+            "network": self.network,
+            "measures": self.measures,
+            **arguments,
+        }
 
 
 def _agents(options: argparse.Namespace, model: Model) -> Agents:
@@ -61,6 +71,18 @@ def _agents(options: argparse.Namespace, model: Model) -> Agents:
             f"{column}; drop one of them"
         )
     return people
+
+
+def _network(options: argparse.Namespace, model: Model, agents: Agents) -> Links:
+    if options.network is None:
+        if options.directed:
+            raise ValueError("--directed says how links are read; give --network FILE too")
+        return None
+    from needsim.cli.links import read_network
+
+    with warnings.catch_warnings(action="ignore"):  # The run itself gives them.
+        layout = Setup.of(model, agents, None, 0, None).layout()
+    return read_network(options.network, layout, options.directed)
 
 
 def is_example(name: str) -> bool:

@@ -96,6 +96,7 @@ def build_parser() -> argparse.ArgumentParser:
     for each in (run, sweep, tune):
         _add_simulating(each)
         _add_population(each)
+        _add_network(each)
 
     example = command(
         "example",
@@ -170,6 +171,20 @@ def _add_population(parser: argparse.ArgumentParser) -> None:
     )
     for role, holds in COLUMNS.items():
         options.add_argument(f"--{role}", metavar="COLUMN", help=f"the column of {holds}")
+
+
+def _add_network(parser: argparse.ArgumentParser) -> None:
+    options = parser.add_argument_group("links, for network_mean and network_total")
+    options.add_argument(
+        "--network",
+        metavar="FILE",
+        help="a CSV file of source,target[,weight], by --id or else by place, counted from 0",
+    )
+    options.add_argument(
+        "--directed",
+        action="store_true",
+        help="only the source of a link reads its target (default: each reads the other)",
+    )
 
 
 def _add_simulating(parser: argparse.ArgumentParser) -> None:

@@ -14,12 +14,13 @@ from needsim import _core
 from needsim.arguments.durations import Duration
 from needsim.errors import ModelError
 from needsim.experiments.day import Day
-from needsim.experiments.fingerprint import INCIDENTAL
+from needsim.experiments.fingerprint import INCIDENTAL, Fingerprints
 from needsim.experiments.points import Floats, Indices, Point, blaming
 from needsim.experiments.reduce import over_agents
 from needsim.model import Model, questions
 from needsim.model.spelling import check_name
 from needsim.population import Population
+from needsim.population.network import Links, Network
 from needsim.simulation import Result, Simulation, arguments
 from needsim.simulation.arguments import Agents, Groups
 from needsim.simulation.setup import Override, Setup, warn_of_absent_types
@@ -32,6 +33,8 @@ Report = Callable[[float], object]
 
 #: About the most that one batch holds, unless a single world is larger.
 BATCH_BYTES = 32_000_000
+#: In the core's copy of the network, which all worlds of a batch share.
+_LINK_BYTES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,7 @@ class Experiment:
     names: Mapping[int, str] = dataclasses.field(metadata=INCIDENTAL)
     overrides: tuple[Override, ...]
     day: Day | None
+    network: Network | None = None
 
     @classmethod
     def of(
@@ -103,6 +107,10 @@ class Experiment:
             day=None,
         )
 
+    def with_network(self, network: Links) -> Experiment:
+        """With a `network` argument, checked against the agents."""
+        return dataclasses.replace(self, network=self.setup().with_network(network).network)
+
     def setup(self, worlds: Sequence[int] | Indices = (0,)) -> Setup:
         """Of a simulation of the worlds with these indices, which may repeat."""
         chosen = np.asarray(worlds)
@@ -116,12 +124,18 @@ class Experiment:
             self.names,
             chosen,
             self.population,
+            network=self.network,
         )
 
     @property
     def agents(self) -> int:
         """The agents in each world."""
         return sum(count for _, count in self.groups)
+
+    @property
+    def links(self) -> int:
+        """The network's links in each world."""
+        return 0 if self.network is None else len(self.network)
 
     @property
     def overridden(self) -> list[str]:
@@ -218,7 +232,7 @@ class Experiment:
         world = self.world_bytes
         batch = min(runs * world, max(BATCH_BYTES, world))
         _core.require_memory(
-            held + batch + extra_bytes,
+            held + batch + _LINK_BYTES * self.links + extra_bytes,
             f"an experiment of {points:,} points x {self.worlds:,} worlds x "
             f"{len(self.metrics)} metrics",
             f"{fix}, lower `worlds`, or ask for fewer `metrics`",
@@ -254,7 +268,11 @@ class Experiment:
             "worlds": self.worlds,
             "measures": repr(self.measures),
             "overrides": repr(overrides),
+            **({} if self.network is None else {"network": self._network_text()}),
         }
+
+    def _network_text(self) -> str:
+        return f"{self.links} links, fingerprint {Fingerprints().of(self.network)}"
 
 
 def _for_worlds(override: Override, worlds: Indices) -> Override:

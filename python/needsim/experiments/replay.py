@@ -84,7 +84,9 @@ class Replay:
         agents = experiment.attributes()["agents"] if experiment.population is None else "people"
         worlds = experiment.worlds if experiment.differs_by_world else self.world + 1
         overrides = ", overrides=overrides" if experiment.overrides else ""
-        return f"model, agents={agents}, worlds={worlds}, seed={experiment.seed}{overrides}"
+        network = "" if experiment.network is None else ", network=network"
+        given = f"seed={experiment.seed}{overrides}{network}"
+        return f"model, agents={agents}, worlds={worlds}, {given}"
 
     def _clock(self, time: float) -> str:
         day, minutes = divmod(

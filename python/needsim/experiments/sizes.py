@@ -16,6 +16,8 @@ from needsim.model import Model
 _TASK_AGENT_STEPS = 50_000_000
 _TASK_AGENT_STEPS_IN_PYTHON = 200_000
 _TASKS_A_WORKER = 4
+# So many links take about as long to follow as an agent takes to step.
+_LINKS_AN_AGENT = 10
 # With fewer, the core's vector lanes stand empty.
 _FEWEST_AGENTS = 64
 # What a kill may lose. The first batch is a small share of a task, as its speed is not yet known.
@@ -37,6 +39,7 @@ class Cost:
     steps: float
     in_python: bool
     vectorized: bool
+    links: int = 0
 
     @classmethod
     def of(cls, experiment: Experiment, model: Model, points: Points) -> Cost:
@@ -58,13 +61,15 @@ class Cost:
             (experiment.warmup_days + experiment.days) * 1440 / step_minutes,
             bool(equations),
             bool(equations) and all(equation.vectorized for equation in equations),
+            experiment.links,
         )
 
     @property
     def task_worlds(self) -> float:
         """About how many worlds one thread runs in a second."""
         agent_steps = _TASK_AGENT_STEPS_IN_PYTHON if self.in_python else _TASK_AGENT_STEPS
-        return agent_steps / self.steps / self.agents
+        links_seconds = self.links / _LINKS_AN_AGENT / _TASK_AGENT_STEPS
+        return 1 / self.steps / (self.agents / agent_steps + links_seconds)
 
     def fewest_worlds(self, threads: int) -> int:
         """With fewer worlds than this, a batch on so many threads ends no sooner."""

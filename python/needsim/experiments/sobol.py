@@ -17,6 +17,7 @@ from needsim.experiments.points import Floats
 from needsim.experiments.reduce import over_worlds, warn_of_empty_worlds
 from needsim.experiments.space import Bounds, Space
 from needsim.model import Model
+from needsim.population.network import Links
 from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents, whole
 
@@ -47,6 +48,7 @@ def sensitivity(
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -75,7 +77,7 @@ def sensitivity(
 
     experiment = Experiment.of(
         model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    )
+    ).with_network(network)
     samples = whole(samples, "samples", least=2)
     space = Space.of(model, bounds)
     paths = space.paths

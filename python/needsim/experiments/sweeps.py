@@ -18,6 +18,7 @@ from needsim.experiments.experiment import Experiment, Metrics
 from needsim.experiments.points import Column, Point, Points, by_path, listed
 from needsim.experiments.reduce import never_where_empty, over_worlds, warn_of_empty_worlds
 from needsim.model import Model
+from needsim.population.network import Links
 from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents
 
@@ -38,6 +39,7 @@ def sweep(
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -62,6 +64,7 @@ def sweep(
         warmup_days: Game days that run first, unmeasured.
         measures: Named expressions, which get metrics as levels do.
         overrides: As for a `Simulation`, at every point. None may hide a path that is varied.
+        network: As for a `Simulation`, in every world of every point.
         executor: A `concurrent.futures.Executor` or a Dask `Client`; None runs here. Results do
             not depend on it.
         threads: How many each batch runs on. None is 1 on an executor, and otherwise the
@@ -84,7 +87,7 @@ def sweep(
 
     experiment = Experiment.of(
         model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    )
+    ).with_network(network)
     given = _value_lists(model, grid, "grid")
     experiment = experiment.with_checked_metrics(_first_point(given))
     experiment.refuse_clash(given)
@@ -126,6 +129,7 @@ def sweep_points(
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -144,7 +148,7 @@ def sweep_points(
 
     experiment = Experiment.of(
         model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    )
+    ).with_network(network)
     given = _value_lists(model, points, "points")
     lengths = {path: len(values) for path, values in given.items()}
     if len(set(lengths.values())) != 1:

@@ -21,6 +21,7 @@ from needsim.experiments.search import Search, Stop
 from needsim.experiments.space import Bounds, Space
 from needsim.experiments.targets import Range, Target, checked_targets
 from needsim.model import Model
+from needsim.population.network import Links
 from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents, whole
 from needsim.wording import listed
@@ -147,6 +148,7 @@ def tune(
     warmup_days: Duration = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -173,7 +175,7 @@ def tune(
     ranges = checked_targets(targets)
     experiment = Experiment.of(
         model, ranges, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    )
+    ).with_network(network)
     budget = whole(budget, "budget", least=1)
     space = Space.of(model, bounds)
     start = space.start(model)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from needsim.arguments.durations import Duration
 from needsim.experiments.space import Bounds
 from needsim.model import Model
+from needsim.population.network import Links
 from needsim.simulation import Result
 from needsim.simulation.arguments import Agents
 
@@ -32,6 +33,7 @@ def explore(
     worlds: int | None = None,
     seed: int = 0,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     warmup_days: Duration = 0,
     levels: str | Iterable[str] | None = None,
     observed: pd.DataFrame | None = None,
@@ -47,7 +49,7 @@ def explore(
     Args:
         model: The model. Each slider starts at its number, or else in the middle.
         bounds: For each path, the (low, high) of its slider, or `log(low, high)`.
-        agents: As in a `Simulation`, and so are `worlds`, `seed` and `overrides`.
+        agents: As in a `Simulation`, and so are `worlds`, `seed`, `overrides` and `network`.
         warmup_days: Game days that run first, unseen.
         levels: The levels, measures or "mood" to draw; None for all.
         observed: With `bin_minutes`, a day to draw beside the simulated one.
@@ -74,6 +76,6 @@ def explore(
     from needsim.exploring.widget import Explorer
 
     people = {"agents": agents, "worlds": worlds, "seed": seed, "overrides": overrides}
-    trial = Trial(model, bounds, warmup_days, people | run_arguments)
+    trial = Trial(model, bounds, warmup_days, {**people, "network": network, **run_arguments})
     has_bins = run_arguments.get("bin_minutes") is not None
     return Explorer(trial, picture_for(has_bins, levels, observed, weekdays, plot))

@@ -42,6 +42,9 @@ class Trial:
         self._warmup_hours = 24 * duration(warmup_days, "warmup_days")
 
         setup = Setup.of(model, arguments["agents"], arguments["worlds"], arguments["seed"], None)
+        # Read once: a graph is slow to read, and its owner may change it.
+        if (links := setup.with_network(arguments.get("network")).network) is not None:
+            self._building["network"] = links.matrix(setup.agents)
         self.model, self.space = model, Space.of(model, bounds)
         self.start = self.space.point(self.space.start(model))
         overridden = [each.path for each in setup.check_overrides(arguments["overrides"])]

@@ -25,6 +25,7 @@ from needsim.fitting.observed import Observed
 from needsim.fitting.result import Fit
 from needsim.fitting.solver import Solver
 from needsim.model import Model
+from needsim.population.network import Links
 from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents, whole
 from needsim.simulation.series import checked_weekdays
@@ -57,6 +58,7 @@ def fit(
     seed: int = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
+    network: Links = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -84,7 +86,7 @@ def fit(
     ranges = {} if targets is None or targets == {} else checked_targets(targets)
     experiment = Experiment.of(
         model, ranges or None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    )
+    ).with_network(network)
     budget = whole(budget, "budget", least=1)
     space = Space.of(model, bounds)
     start = space.start(model)

@@ -1,0 +1,104 @@
+"""A network from a CSV file, on the command line."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+MODEL = """
+[parameters]
+gift = 1
+[needs.fun]
+[attributes.purse]
+max = 1000
+rate = "network_total(gift)"
+"""
+PEOPLE = "who,gift\n7,1\nb,10\n07,100\n"
+LINKS = "source,target,weight\n7,b,0.5\n07,b,2\n"
+#: After an hour: the mean over the three of what each gets from its neighbours.
+BOTH_WAYS = (0.5 * 10 + (0.5 * 1 + 2 * 100) + 2 * 10) / 3
+HOUR = ["--days", str(1 / 24)]
+
+
+@pytest.fixture
+def with_links(needsim):
+    def call(content, command, *more, people=("--population", "p.csv", "--id", "who")):
+        Path("m.toml").write_text(MODEL)
+        Path("p.csv").write_text(PEOPLE)
+        Path("l.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+        return needsim(command, "m.toml", *people, "--network", "l.csv", *HOUR, *more)
+
+    return call
+
+
+def purse(outcome):
+    status, out, err = outcome
+    assert (status, err) == (0, "")
+    return json.loads(out)["purse.last"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LINKS,
+        LINKS.replace("\n", "\r\n").encode("utf-8-sig"),
+        LINKS.replace(",", ";").replace(".", ","),
+        LINKS.replace(",", "\t").encode("utf-16"),
+        LINKS.replace("source,target,weight", "From, To, Weight"),
+        LINKS.partition("\n")[2],
+        LINKS.partition("\n")[2].replace(",", " "),
+        ",weight,target,kind,source\n0,0.5,b,kin,7\n1,2,b,friend,07\n\n",
+    ],
+)
+def test_links_read_the_same_however_the_file_was_saved(with_links, content):
+    assert purse(with_links(content, "run", "--json")) == pytest.approx(BOTH_WAYS)
+
+
+def test_the_source_of_a_directed_link_reads_its_target(with_links):
+    outcome = with_links(LINKS + "b,7,3\n", "run", "--json", "--directed")
+    assert purse(outcome) == pytest.approx((0.5 * 10 + 2 * 10 + 3 * 1) / 3)
+
+
+def test_without_ids_links_are_by_place_and_weigh_one(with_links):
+    outcome = with_links("source,target\n0,4\n2,2\n", "run", "--json", people=["--agents=5"])
+    assert purse(outcome) == pytest.approx(3 / 5)
+
+
+def test_sweep_and_tune_take_the_same_links(with_links):
+    out = with_links(LINKS, "sweep", "--vary=purse.start=5", "--metric=purse.last")[1]
+    assert float(out.split(",")[-1]) == pytest.approx(5 + BOTH_WAYS)
+    out = with_links(LINKS, "tune", "--bound=purse.start=0:50", "--target=purse.last=99", "--json")
+    assert json.loads(out[1])["values"]["purse.start"] == pytest.approx(99 - BOTH_WAYS, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (LINKS + "b,c,1\n", "line 4: the target 'c' is no id"),
+        (LINKS + "b,7,1\n", "line 4: repeats the link of line 2;.*--directed"),
+        (LINKS + "7,b,1\n", "line 4: repeats the link of line 2; remove one"),
+        (LINKS + "b,b,-1\n", "'weight', line 4: must be finite"),
+        (LINKS + "b,b,\n", "'weight', line 4: the value is missing; fill it in"),
+        (LINKS + "b,b,high\n", "'weight', line 4: .*'high'; write a plain number$"),
+        (LINKS + "b,b\n", "line 4: ends before the column 'weight'"),
+        (LINKS.replace("weight", "strength"), "'strength' is not read; name it weight"),
+        (LINKS.replace("source,target", "ego,alter"), "line 1: expected the columns' names"),
+        ("7,b\n07,b,2\n", "line 2: '2' is in column 3"),
+        ("", "line 1: expected the columns' names"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_line_and_the_fix(with_links, content, message):
+    status, out, err = with_links(content, "run")
+    assert (status, out) == (2, "")
+    assert re.search(f"l.csv: .*{message}", " ".join(err.split()))
+
+
+def test_links_by_an_id_that_was_not_named_ask_for_it(with_links):
+    assert "--id COLUMN" in with_links(LINKS, "run", people=["--population=p.csv"])[2]
+
+
+def test_a_model_that_reads_a_network_asks_for_the_option(needsim):
+    Path("m.toml").write_text(MODEL)
+    assert needsim("check", "m.toml")[0] == 0
+    assert "give --network FILE" in " ".join(needsim("run", "m.toml")[2].split())
