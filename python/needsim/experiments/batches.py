@@ -87,7 +87,7 @@ class Plan:
         self._points = points
         with blaming(points[0]):
             model = experiment.model.replace(points[0])
-        self._free = _free_paths(model, points)
+        self._free = free_paths(model, points)
         self._order, starts = alike(points.count, self._structures())
         left = ~finished.reshape(points.count, -1)[self._order].ravel()
         self._spans = _spans(left, starts * experiment.worlds)
@@ -138,7 +138,7 @@ class Plan:
                 yield np.where(own_model[column.codes], column.codes + 1, 0)
 
 
-def _free_paths(model: Model, points: Points) -> list[str]:
+def free_paths(model: Model, points: Points) -> list[str]:
     """The paths whose numbers differ, and can do so between the worlds of one simulation."""
     nested = questions.overlapping(model, points.columns)
     differing = [

@@ -13,6 +13,7 @@ from needsim.experiments.points import Floats
 from needsim.simulation import Simulation
 
 _LAST_ACTIONS = 5
+_LAST_EVENTS = 3
 _MOST_LEVELS = 12
 
 
@@ -40,7 +41,7 @@ class Replay:
         return float(np.fmin(Replay(asking, self.world).measure(f"{name}.first")[agent], self.end))
 
     def story(self, agent: int, time: float) -> str:
-        """Who `agent` is, its levels and last actions at `time`, and the code that gets there."""
+        """Who `agent` is, its levels, last actions and events at `time`, and the code that gets there."""
         model = self.experiment.model
         simulation = self._start()
         result = simulation.run(
@@ -55,18 +56,25 @@ class Replay:
         levels = [f"{name} {seen[name]:.4g}" for name in names[:_MOST_LEVELS]]
         actions = [
             f"  {self._clock(row['start'])} to {self._clock(row['end'])}  {row['action']}, "
-            f"for {row['drive']} ({row['outcome']})"
+            f"{_cause(row['drive'])} ({row['outcome']})"
             for row in result.episodes.tail(_LAST_ACTIONS).to_dict("records")
         ]
+        events = [
+            f"  {self._clock(row['time'])}  {row['event']}"
+            for row in result.events.tail(_LAST_EVENTS).to_dict("records")
+        ]
+        state = "" if simulation.alive[0, agent] else "It is not alive. "
         who = self.experiment.setup().who(agent)
         kind = f" ({seen.type})" if seen.type else ""
         return "\n".join(
             [
                 f"seed {self.experiment.seed}, world {self.world}, {who}{kind}, "
                 f"time {time:.6g} ({self._clock(time)})",
-                f"Its levels: {', '.join(levels)}{', ...' if len(names) > len(levels) else ''}",
+                f"{state}Its levels: {', '.join(levels)}"
+                + (", ..." if len(names) > len(levels) else ""),
                 "Its last actions:" if actions else "Its last actions: none, it was always idle",
                 *actions,
+                *(["Its last events:", *events] if events else []),
                 "To replay it:",
                 f"  sim = ns.Simulation({self._arguments()})",
                 f"  result = sim.run(hours={time!r}, "
@@ -93,3 +101,8 @@ class Replay:
             math.floor((self.experiment.model.start_hour + time) * 60 + 1e-6), 1440
         )
         return f"day {day} {minutes // 60:02}:{minutes % 60:02}"
+
+
+def _cause(drive: object) -> str:
+    """Why an action began. An experiment gives no orders, so one without a drive was forced."""
+    return f"for {drive}" if isinstance(drive, str) else "forced"

@@ -1,7 +1,8 @@
 """The shortcut for sweeps of mood weights.
 
-Mood is a weighted mean of one term for each drive. Where nothing reads mood or the swept weights,
-every weighting lives the same life, so one run that measures the terms serves them all.
+Mood is a weighted mean of one term for each drive. Where no event adds to it, everybody is alive,
+and nothing reads mood or the swept weights, every weighting lives the same life. One run that
+measures the terms then serves them all.
 """
 
 from __future__ import annotations
@@ -13,12 +14,14 @@ from itertools import pairwise
 import numpy as np
 
 from needsim.errors import ModelError
+from needsim.experiments.batches import free_paths
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats, Indices, Points, alike
 from needsim.experiments.reduce import statistic
 from needsim.model.questions import weights_only_average
 from needsim.mood import weighted_mood
 from needsim.simulation.arguments import measure_table
+from needsim.simulation.setup import Override
 
 _LINEAR = ("mood.mean", "mood.last")
 
@@ -45,12 +48,12 @@ class Shortcut:
         """The shortcut, or None where it could be wrong or would save little."""
         drives = experiment.model.drive_names
         swept = {f"{drive}.weight" for drive in drives} & points.columns.keys()
-        if not swept or experiment.day or _steers(experiment, points, swept):
+        if not swept or experiment.day:
             return None
         others = (column.codes for path, column in points.columns.items() if path not in swept)
         order, starts = alike(points.count, others)
         lives = len(starts) - 1
-        if 2 * lives > points.count:
+        if 2 * lives > points.count or _steers(experiment, points, swept):
             return None
         # The weights and their product, with the core's copies, and the terms of each life.
         numbers = 3 * points.count * (len(drives) + experiment.worlds)
@@ -99,16 +102,28 @@ def _steers(experiment: Experiment, points: Points, swept: set[str]) -> bool:
     asked = {name.partition(".")[0] for name in experiment.metrics}
     measures = measure_table({n: text for n, text in experiment.measures.items() if n in asked})
     drives = [path.partition(".")[0] for path in swept]
-    # A number reads nothing, so only the other values make points differ in this.
-    columns = [column for column in points.columns.values() if column.values.dtype == object]
-    order, starts = alike(points.count, (column.codes for column in columns))
-    fields = {o.path: o.value for o in experiment.overrides if not isinstance(o.value, np.ndarray)}
+    numeric = [path for path, column in points.columns.items() if column.values.dtype != object]
     try:
-        firsts = order[starts[:-1]]
-        models = (experiment.model.replace(points[index]).replace(fields) for index in firsts)
-        return not all(weights_only_average(model, drives, measures) for model in models)
+        # One question covers all the numbers that can be worlds of one simulation.
+        free = free_paths(experiment.model.replace(points[0]), points)
+        covered = [path for path in numeric if path in free]
+        varied = [Override(path, points.numbers(path), beneath_types=True) for path in covered]
+        given = [*experiment.setup().columns, *varied, *experiment.overrides]
+        overrides = [_as_unknown(override).to_core() for override in given]
+        keys = (column.codes for path, column in points.columns.items() if path not in covered)
+        order, starts = alike(points.count, keys)
+        models = (experiment.model.replace(points[index]) for index in order[starts[:-1]])
+        return not all(weights_only_average(model, drives, measures, overrides) for model in models)
     except ModelError:
         return True  # The full run will name the point that is at fault.
+
+
+def _as_unknown(override: Override) -> Override:
+    """With an array cut down to two worlds, which is enough for the core to assume no number."""
+    numbers = override.value
+    if not isinstance(numbers, np.ndarray):
+        return override
+    return override._replace(value=np.array([[numbers.min()], [numbers.max()]]))
 
 
 def _weights(experiment: Experiment, points: Points) -> Floats | None:

@@ -1,5 +1,7 @@
 """What experiments and displays ask the core about a model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -63,9 +65,11 @@ def best_and_worst(model: Model, drive: str) -> tuple[float, float]:
     return model._core.best_and_worst(drive)
 
 
-def weights_only_average(model: Model, drives: Sequence[str], measures: Measures) -> bool:
-    """Whether those drives' weights do nothing but weigh the mean that is mood."""
-    return model._core.weights_only_average(drives, measures)
+def weights_only_average(
+    model: Model, drives: Sequence[str], measures: Measures, overrides: _core._Overrides
+) -> bool:
+    """Whether those drives' weights do nothing but weigh the mean that is everybody's mood."""
+    return model._core.weights_only_average(drives, measures, overrides)
 
 
 def sample_curve(
