@@ -41,7 +41,7 @@ class Replay:
         return float(np.fmin(Replay(asking, self.world).measure(f"{name}.first")[agent], self.end))
 
     def story(self, agent: int, time: float) -> str:
-        """Who `agent` is, its levels, last actions and events at `time`, and the code that gets there."""
+        """Who `agent` is, its levels and latest doings at `time`, and the code that gets there."""
         model = self.experiment.model
         simulation = self._start()
         result = simulation.run(

@@ -97,7 +97,7 @@ class Tuning:
         missed = [name for name, met in self.met.items() if not met]
         tried = self.history
         if lacking := [name for name in missed if np.isnan(self.achieved[name])]:
-            return f"Nobody was alive to give {listed(lacking)}: shorten warmup_days, or change the bounds."
+            return f"Nobody was alive to give {listed(lacking)}: change bounds or warmup_days."
         if self.stopped == "met" or tried.iloc[:, -1].min() < 1:
             return "Other people miss what some in the search met: raise worlds or days."
         # A metric also moves when the search goes on with more worlds.

@@ -94,6 +94,13 @@ def test_tune_finds_the_hazard_at_which_anybody_survives_in_nine_worlds_of_ten()
     assert 1 - one_dies**3 == pytest.approx(0.9, abs=0.03)
 
 
+def test_tune_searches_the_whole_numbers_of_stacks():
+    nagged = ns.Event("nagged", per_hour=1000, hours=48, mood=-0.05)
+    model = ns.Model(needs=[ns.Need("fun")], events=[nagged], step_minutes=60)
+    tuning = ns.tune(model, {"nagged.stacks": (1, 16)}, {"mood.last": 1 - 7 * 0.05}, days=1)
+    assert tuning.values == {"nagged.stacks": 7}
+
+
 def test_tune_leaves_the_points_at_which_nobody_lived():
     model = MORTAL.replace({"dies": 2})
     tuning = ns.tune(model, {"dies": (1, 60)}, {"fun.last": (0.55, 0.65)}, days=2, warmup_days=1)
@@ -108,7 +115,8 @@ def test_tune_says_so_if_nobody_lived_at_any_point():
     with pytest.warns(UserWarning, match="nobody who counts was alive"):
         tuning = ns.tune(MORTAL, {"dies": (1, 9)}, {"fun.last": 0.5}, 40, days=1, warmup_days=1)
     assert not tuning.met
-    assert "Nobody was alive" in tuning.why_stopped
+    assert "Nobody was alive" in repr(tuning)
+    assert "Nobody was alive" in tuning._repr_html_()
 
 
 def test_sensitivity_ranks_survival_but_not_what_the_dead_lack():
