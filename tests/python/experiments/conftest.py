@@ -63,6 +63,18 @@ def check_sweep():
     return check
 
 
+def _failure(assertion, *arguments, **options):
+    with pytest.raises(AssertionError) as caught:
+        assertion(*arguments, **options)
+    return str(caught.value)
+
+
+@pytest.fixture
+def failure():
+    """The message of an assertion that must fail."""
+    return _failure
+
+
 @pytest.fixture
 def runs(monkeypatch):
     """The shape of each simulation with agents that has been run since."""

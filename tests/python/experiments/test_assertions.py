@@ -15,12 +15,6 @@ def fading():
     return ns.Model(needs=[ns.Need("fun", decay=1 / 32)], step_minutes=60)
 
 
-def failure(assertion, *arguments, **options):
-    with pytest.raises(AssertionError) as caught:
-        assertion(*arguments, **options)
-    return str(caught.value)
-
-
 def replay(message, model):
     """The names that the message's own lines of code make."""
     names = {"ns": ns, "model": model}
@@ -34,13 +28,13 @@ def test_what_holds_passes(household):
     assert assert_metric(household, "sleep.hours_per_day", 7, 9, days=9, warmup_days=3) is None
 
 
-def test_a_condition_is_checked_after_every_step_to_the_last(fading):
+def test_a_condition_is_checked_after_every_step_to_the_last(fading, failure):
     assert_never(fading, "fun < 0.25", days=1)
     assert "time 24 (day 1 08:00)" in failure(assert_never, fading, "fun <= 0.25", days=1)
     assert "time 5 (day 0 13:00)" in failure(assert_always, fading, "hour != 13", days=1)
 
 
-def test_the_warm_up_is_not_checked_but_counts_in_the_time(fading):
+def test_the_warm_up_is_not_checked_but_counts_in_the_time(fading, failure):
     assert_never(fading, "fun > 0.6", days=1, warmup_days=0.5)
     assert "time 16 " in failure(assert_always, fading, "fun > 0.5", days=1, warmup_days=0.5)
 
@@ -48,7 +42,7 @@ def test_the_warm_up_is_not_checked_but_counts_in_the_time(fading):
 @pytest.mark.parametrize(
     ("assertion", "condition"), [(assert_never, "fun < 0.22"), (assert_always, "fun >= 0.22")]
 )
-def test_a_failure_names_the_earliest_agent_and_replays_it(family, assertion, condition):
+def test_a_failure_names_the_earliest_agent_and_replays_it(family, assertion, condition, failure):
     message = failure(assertion, family, condition, **PEOPLE)
     simulation = ns.Simulation(family, PEOPLE["agents"], worlds=6, seed=9)
     firsts = simulation.run(days=3, measures={"low": "fun < 0.22"}).summary["low.first"]
@@ -65,13 +59,13 @@ def test_a_failure_names_the_earliest_agent_and_replays_it(family, assertion, co
     assert re.findall(r"  (\w+), for ", message) == last_actions
 
 
-def test_a_condition_may_be_a_measures_name(fading):
+def test_a_condition_may_be_a_measures_name(fading, failure):
     options = {"days": 2, "measures": {"bored": "fun <= 0"}}
     assert "time 32 " in failure(assert_never, fading, "bored", **options)
     assert "time 1 " in failure(assert_always, fading, "bored", **options)
 
 
-def test_a_metric_may_touch_its_ends_and_an_end_may_be_open(fading):
+def test_a_metric_may_touch_its_ends_and_an_end_may_be_open(fading, failure):
     assert_metric(fading, "fun.last", 0.25, 0.25, days=1)
     assert_metric(fading, "fun.last", None, 0.25, days=1)
     message = failure(assert_metric, fading, "fun.last", 0.3, np.inf, days=1)
@@ -79,7 +73,7 @@ def test_a_metric_may_touch_its_ends_and_an_end_may_be_open(fading):
 
 
 @pytest.mark.parametrize(("low", "high", "furthest"), [(20, 24, np.argmin), (0, 1, np.argmax)])
-def test_a_failed_metric_names_the_agent_furthest_out(family, low, high, furthest):
+def test_a_failed_metric_names_the_agent_furthest_out(family, low, high, furthest, failure):
     message = failure(assert_metric, family, "play.hours_per_day", low, high, **PEOPLE)
     summary = ns.Simulation(family, PEOPLE["agents"], worlds=6, seed=9).run(days=3).summary
     hours = summary["play.hours_per_day"].to_numpy().reshape(6, 4)
@@ -89,7 +83,7 @@ def test_a_failed_metric_names_the_agent_furthest_out(family, low, high, furthes
     assert replay(message, family)["sim"].time == 72
 
 
-def test_a_failed_minimum_or_ever_is_replayed_to_its_moment(family):
+def test_a_failed_minimum_or_ever_is_replayed_to_its_moment(family, failure):
     summary = ns.Simulation(family, PEOPLE["agents"], worlds=6, seed=9).run(days=3).summary
     message = failure(assert_metric, family, "fun.min", 0.9, 1, **PEOPLE)
     assert replay(message, family)["agent"]["fun"] == summary["fun.min"].min()

@@ -25,12 +25,6 @@ THINNED = {"days": 0.5, "warmup_days": 0.5, "worlds": 4}
 THINNED["overrides"] = {"dies": [[1000], [1000], [5], [5]]}
 
 
-def failure(assertion, *arguments, **options):
-    with pytest.raises(AssertionError) as caught:
-        assertion(*arguments, **options)
-    return str(caught.value)
-
-
 @pytest.mark.parametrize(
     "grid",
     [
@@ -129,7 +123,7 @@ def test_sensitivity_ranks_survival_but_not_what_the_dead_lack():
     assert indices["ST"].sel(metric="fun.last").isnull().all()
 
 
-def test_a_condition_is_tested_for_the_living_to_the_step_of_their_death():
+def test_a_condition_is_tested_for_the_living_to_the_step_of_their_death(failure):
     table = pd.DataFrame({"born": [500, 0, 0], "dies": [1000, 20, 10]}, index=list("abc"))
     options = {"days": 2, "agents": ns.Population(table)}
     assert_never(MORTAL, "fun < 0.795", **options)
@@ -142,7 +136,7 @@ def test_a_condition_is_tested_for_the_living_to_the_step_of_their_death():
     assert "is 0, but" in failure(assert_metric, MORTAL, "alive.last", 0.5, 1, **options)
 
 
-def test_an_assertion_about_nobody_does_not_pass():
+def test_an_assertion_about_nobody_does_not_pass(failure):
     options = {"days": 1, "warmup_days": 1, "overrides": {"dies": 3}}
     assert "nothing was tested" in failure(assert_never, MORTAL, "fun < 2", **options)
     assert "nothing was tested" in failure(assert_metric, MORTAL, "fun.mean", 0, 1, **options)
@@ -152,7 +146,7 @@ def test_an_assertion_about_nobody_does_not_pass():
         assert "in 2 of 4 worlds" in failure(assert_always, MORTAL, "fun > 0.8", **THINNED)
 
 
-def test_a_failure_tells_of_forced_actions_and_of_events():
+def test_a_failure_tells_of_forced_actions_and_of_events(failure):
     model = ns.Model(
         needs=[ns.Need("fun")],
         actions=[ns.Action("work", forced="hour == 9", minutes=60)],

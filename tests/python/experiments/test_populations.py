@@ -43,12 +43,6 @@ def survey():
     return ns.Population(frame, household="hh", type="status", weight="wgt")
 
 
-def failure(assertion, *arguments, **options):
-    with pytest.raises(AssertionError) as caught:
-        assertion(*arguments, **options)
-    return str(caught.value)
-
-
 @pytest.mark.parametrize(
     "overrides",
     [
@@ -229,7 +223,7 @@ def test_a_big_population_runs_a_few_worlds_at_a_time(runs):
     assert peak < 20 * 100_000 * 8  # One number for each point and person.
 
 
-def test_a_failure_names_the_person(three):
+def test_a_failure_names_the_person(three, failure):
     options = {"days": 1, "agents": three}
     assert "id 'bo', time 17 " in failure(assert_never, FADING, "fun < 0.5", **options)
     assert "id 'bo', time 17 " in failure(assert_always, FADING, "fun >= 0.5", **options)
@@ -238,13 +232,13 @@ def test_a_failure_names_the_person(three):
     assert "id 'ann'" in message
 
 
-def test_somebody_without_weight_fails_a_condition_but_is_not_blamed_for_a_mean():
+def test_somebody_without_weight_fails_a_condition_but_is_not_blamed_for_a_mean(failure):
     options = {"days": 1, "agents": ns.Population(THREE.assign(wgt=[1, 0, 1]), weight="wgt")}
     assert "id 'bo'" in failure(assert_never, FADING, "fun < 0.3", **options)
     assert "id 'cy'" in failure(assert_metric, FADING, "fun.last", 0.9, None, **options)
 
 
-def test_a_failure_is_replayed_with_its_population_and_overrides(three):
+def test_a_failure_is_replayed_with_its_population_and_overrides(three, failure):
     overrides = {"fun.start": [[1, 1, 1], [1, 1, 0.6], [1, 1, 1]]}
     options = {"days": 1, "agents": three, "worlds": 3, "overrides": overrides}
     message = failure(assert_never, FADING, "fun < 0.49", **options)
