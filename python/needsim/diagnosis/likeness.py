@@ -57,7 +57,7 @@ def _shared_starts(run: Evidence, peers: _Agents) -> float:
     chosen = np.isin(agent, peers) & (episodes.drive >= 0) & (episodes.start >= run.start)
     chosen &= ~_after_obligation(run)
     lived = run.lived[:, np.searchsorted(run.data.agents, peers)]
-    if chosen.sum() < _FEWEST_STARTS * max(np.count_nonzero(np.diff(lived)), 1):
+    if chosen.sum() < _FEWEST_STARTS * max(int(np.count_nonzero(np.diff(lived))), 1):
         return 0.0
     step = np.rint((episodes.start[chosen] - run.start) / run.step_hours).astype(np.int64)
     events = (world[chosen], episodes.action[chosen], step)

@@ -31,7 +31,7 @@ def draw_event_rows(ax: Axes, model: Model, events: Events, shown: list[int]) ->
     for row, index in enumerate(shown):
         times, counts = np.unique(events.time[events.event == index], return_counts=True)
         if len(times):
-            shades = to_rgba_array(canvas.ink(), 0.3 + 0.7 * counts / counts.max())
+            shades = to_rgba_array(canvas.ink(), 0.3 + 0.7 * counts / counts.max()).tolist()
             name, many = model.event_names[index], len(times) > 2000
             ax.vlines(times, row - 0.35, row + 0.35, shades, label=name, lw=1.2, rasterized=many)
 
