@@ -124,10 +124,13 @@ def _held_back(ask: Inquiry, tally: Tally, drive: str, endless: Endless) -> Caus
         return _under_threshold(ask, action, drive)
     if gate is Reason.SHORTAGE and (level := tally.lacking()):
         return supply.of_shortage(ask, action, level, drive).after(f"{action} lacks {level}, as ")
-    if tally.steps(Reason.OUTRANKED) > tally.steps(Reason.CHOSEN):
+    busy = tally.others(*BUSY)
+    if tally.steps(Reason.OUTRANKED) > (tally.steps(Reason.CHOSEN) if busy else 0):
         rival = tally.others(Reason.OUTRANKED).most_common(1)[0][0]
         return _outranked(ask, action, drive, rival, endless)
-    return _crowded_out(ask, tally, drive, tally.others(*BUSY).most_common(1)[0][0], endless)
+    if not busy:
+        raise ask.replay.missed(ask.rows)
+    return _crowded_out(ask, tally, drive, busy.most_common(1)[0][0], endless)
 
 
 def _hog(ask: Inquiry, tally: Tally, drive: str) -> str | None:

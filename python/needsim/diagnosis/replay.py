@@ -16,7 +16,6 @@ from needsim import _core
 from needsim.diagnosis.cause import UnknownCauseError
 from needsim.equation import ExpressionEquation
 from needsim.model import Model
-from needsim.model.values import to_expr
 from needsim.simulation import saving
 from needsim.simulation.run_data import Episodes, RunData
 from needsim.simulation.setup import Override
@@ -102,9 +101,9 @@ class Replay:
 
     def first_value(self, expression: str, row: int) -> float:
         """An expression's value for one agent as the run began."""
+        world, agent = divmod(row, self._setup.agents)
         with _guarded():
-            by_world, _ = self._core.evaluate(to_expr(expression, expression), True)
-        return float(by_world.flat[row])
+            return self._core.agent(agent, world).evaluate(expression)
 
     def hours(self, rows: Rows) -> float:
         """The game hours that `reasons` covers."""

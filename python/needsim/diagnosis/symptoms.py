@@ -102,7 +102,9 @@ def at_worst(run: Evidence, drive: str) -> Symptom | None:
     span = abs(best - worst)
     if run.has_record:
         pinned = np.abs(run.data.series[drive] - worst) <= _AT_WORST * span
-        hours, lived = map(run.hours_in_which, (pinned, ~np.isnan(run.data.series[drive])))
+        alive = ~np.isnan(run.data.series[drive])
+        alive &= np.roll(alive, 1, axis=0)  # A sample stands for the time since the one before.
+        hours, lived = map(run.hours_in_which, (pinned & alive, alive))
         share = hours / np.where(lived > 0, lived, np.nan)
         stuck = (share >= _STUCK_SHARE) & (hours >= _SHORTEST_STUCK_HOURS - ROUNDING)
         stuck |= run.longest_stretch(pinned) >= _ENDLESS_HOURS

@@ -143,6 +143,17 @@ def test_a_temperature_that_drowns_the_scores_is_the_cause():
     assert ("stuck", "hunger") not in diagnosed(model.replace({finding.path: 0.02}), 1, 14)
 
 
+def test_one_who_is_born_as_the_run_ends_has_not_been_stuck(pastime):
+    model = dataclasses.replace(pastime, life=ns.Life(begins="fun > 0 or time >= 48"))
+    assert diagnosed(model, 2, 2, {"fun.start": [1, 0]}, record_minutes=720) == {}
+
+
+def test_a_cost_that_only_a_type_has_is_followed_to_its_supply(pastime):
+    child = ns.AgentType("child", overrides={"play.on_start.toys": -1})
+    model = dataclasses.replace(pastime, stocks=[ns.Stock("toys", start=0)], agent_types=[child])
+    assert diagnosed(model, {"child": 1})["stuck", "fun"].path == "toys.rate"
+
+
 def test_a_drive_that_only_an_event_drains_is_blamed_on_it():
     model = ns.Model(
         needs=[ns.Need("pride")], events=[ns.Event("snub", per_hour=1, changes={"pride": -0.3})]
