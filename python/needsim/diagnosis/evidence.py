@@ -77,13 +77,10 @@ class Evidence:
             return share * self.days
         if self.model.life != Life() or self._varied & {"life.begins", "life.ends"}:
             return None
-        # Whoever was removed before the run has NaN.
-        stocks = {stock.name for stock in self.model.stocks}
-        own = (name for name in data.metrics if name.partition(".")[0] not in {*stocks, "alive"})
-        sign = data.metric(next(own, ""))
-        return np.where(
-            np.zeros(data.summary.shape[:2]) if sign is None else np.isnan(sign), 0, self.days
-        )
+        days = np.full(data.summary.shape[:2], self.days)
+        if data.origin is not None and "gone" in data.origin["columns"]:  # By `remove_agent`.
+            days.flat[np.flatnonzero(data.origin["columns"]["gone"])] = 0
+        return days
 
     def days_like(self, array: NDArray[Any]) -> Floats:
         """The days lived, for an array of all agents or of the recorded ones."""

@@ -96,7 +96,7 @@ def _shared_metrics(run: Evidence, peers: _Agents, is_spread: bool) -> float:
     summary = run.data.summary[:, peers][:, :, own]
     free = (name for name in run.model.action_names if not run.may_have(f"{name}.forced"))
     starts = sum(run.usage(name).starts[:, peers] for name in free) * days[:, peers]
-    has_lived = ~np.isnan(summary).any(axis=2)
+    has_lived = days[:, peers] > 0
     living = has_lived.sum(axis=1)
     # If most peers are the same, each of their metrics is the middle one. NaN sorts last.
     summary[~has_lived] = np.nan

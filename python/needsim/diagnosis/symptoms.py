@@ -123,9 +123,11 @@ def at_worst(run: Evidence, drive: str) -> Symptom | None:
 
 def refused(run: Evidence, action: str, hours_a_day: Floats) -> tuple[Symptom, str] | None:
     """In some households, the action is often passed over for its cost. The words say where."""
-    lived = ~np.isnan(hours_a_day)
+    days = run.days_like(hours_a_day)
+    lived = ~np.isnan(hours_a_day) & (days > 0)
     _, home = np.unique(run.homes(run.rows(lived)), return_inverse=True)
-    short = np.bincount(home, hours_a_day[lived]) / np.bincount(home) >= _REFUSED_HOURS_A_DAY
+    hours = np.bincount(home, (hours_a_day * days)[lived])
+    short = hours >= _REFUSED_HOURS_A_DAY * np.bincount(home, days[lived]) - ROUNDING
     if not short.any():
         return None
     members = np.zeros_like(lived)

@@ -148,6 +148,14 @@ def test_one_who_is_born_as_the_run_ends_has_not_been_stuck(pastime):
     assert diagnosed(model, 2, 2, {"fun.start": [1, 0]}, record_minutes=720) == {}
 
 
+def test_one_who_is_removed_in_mid_step_is_not_judged_by_that_step(pastime):
+    sim = ns.Simulation(pastime, 2, worlds=2)
+    sim.run(hours=0.01)
+    sim["fun", 1, 0] = 0
+    sim.remove_agent((1, 0))
+    assert sim.run(days=2, record=0).diagnose() == []
+
+
 def test_a_cost_that_only_a_type_has_is_followed_to_its_supply(pastime):
     child = ns.AgentType("child", overrides={"play.on_start.toys": -1})
     model = dataclasses.replace(pastime, stocks=[ns.Stock("toys", start=0)], agent_types=[child])
