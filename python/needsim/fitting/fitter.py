@@ -177,7 +177,7 @@ def _slopes(
         spans = differences.spans(around[:size], around[size:])
         slopes[:, asked] = (above - below).swapaxes(0, 1) / spans[asked, None]
         points += 2 * len(above)
-        asked = differences.widen(~slopes.any(axis=(0, 2)))
+        asked = differences.widen(np.count_nonzero(slopes, axis=(0, 2)) == 0)
     return slopes, points
 
 

@@ -85,7 +85,8 @@ class Solver:
     tried: list[Floats] = field(default_factory=list)
     spent: int = 0
     stopped: Stop = "budget"
-    _weight: float = 1
+    _weight: float = 1  # Of the targets' misses.
+    _best: Trial = field(init=False)
 
     def run(self, start: Floats) -> Trial:
         """The best point that it finds from `start`, in the most worlds that it came to."""
@@ -162,7 +163,9 @@ class Solver:
             if not step.any():
                 return np.append(self._weighed(start), step)
             (trial,) = self._try(self.space.from_unit(origin + step)[None], start.crowd)
-            best, refused = (trial, 0) if self._is_better(trial, best) else (best, refused + 1)
+            refused += 1
+            if self._loss(trial) < self._loss(best):
+                best, refused = trial, 0
             if refused > _MOST_REFUSED_STEPS:
                 raise _StalledError
             return np.append(self._weighed(trial), _PULL * step)
@@ -240,6 +243,3 @@ class Solver:
 
     def _loss(self, trial: Trial) -> float:
         return float(np.sum(self._weighed(trial) ** 2))
-
-    def _is_better(self, trial: Trial, other: Trial) -> bool:
-        return self._loss(trial) < self._loss(other)
