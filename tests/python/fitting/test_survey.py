@@ -34,6 +34,6 @@ def test_the_example_ships_fitted_to_full_time_weekdays():
 def test_a_small_fit_from_the_middle_of_the_bounds_beats_the_right_day_half_an_hour_late():
     observed = time_use.day().to_numpy()
     late = np.sqrt(np.mean((observed - np.roll(observed, 1, axis=0)) ** 2))
-    _, fit, _ = next(survey_fits(people=150, budget=190))
+    _, fit, _ = next(survey_fits(people=300, budget=160))
     assert fit.history.loss.iloc[0] > 3 * late
     assert fit.rmse < late
