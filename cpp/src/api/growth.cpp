@@ -8,6 +8,7 @@
 #include "needsim/simulation.hpp"
 #include "state/start.hpp"
 #include "step/happen.hpp"
+#include "step/orders.hpp"
 
 namespace needsim {
 namespace detail {
@@ -70,7 +71,17 @@ void begin_new_lives(const Scenario& scenario, StoredState& state, std::int64_t 
       rows.push_back(population.row(agent, world));
     }
   }
-  work_on_rows(scenario, state, rows, begin_lives);
+  // No tile is stored, so that a newcomer in mid-step holds nothing yet.
+  std::vector<std::int64_t> beginning;
+  work_on_rows(scenario, state, rows, [&](Worker& worker) {
+    keep_those_who_begin(worker);
+    for_each_ordered(worker.tile,
+                     [&](Lane lane) { beginning.push_back(worker.tile.row(lane.in_tile())); });
+    return false;
+  });
+  ColumnStore& columns = state.writable();
+  for (const std::int64_t row : beginning)
+    columns.wholes("living")(columns.slot(Scope::kAgent, row)) = 1;
 }
 
 std::shared_ptr<SimulationParts> fork_parts(SimulationParts& source,

@@ -145,7 +145,7 @@ Term Lowerer::resolve(const std::string& path, std::optional<Term> x, bool slack
   });
 }
 
-Term Lowerer::overridden(const Field& field, Context& scope) {
+Term Lowerer::overridden(const Field& field, Context& scope, std::span<const Axis> axes) {
   const auto as_written = [&] {
     if (!field.expression) {
       throw ModelError(scope.path + ": only an override array gives this field, and that does " +
@@ -158,41 +158,42 @@ Term Lowerer::overridden(const Field& field, Context& scope) {
     }
     return lower(written, scope);
   };
-  const auto for_newcomers = [&] {
-    if (!field.by_world) return as_written();
-    const Term given = look_up(field.by_world);
-    if (!field.by_world_reaches) return given;
-    return select(look_up(field.by_world_reaches), given, as_written());
-  };
-  if (!field.by_agent) return for_newcomers();
-
-  if (field.array_scope == Scope::kAgent) reads_.per_agent = scope.path;
-  const Term given = look_up(field.by_agent, field.array_scope);
-  const auto axis = static_cast<int>(field.array_scope);
-  if (const std::int64_t reached = field.by_agent->cols(); reached >= workshop_.counts.at(axis)) {
-    workshop_.most.at(axis) = std::min(workshop_.most.at(axis), reached);
-    return given;
-  }
-  return select(is_within_array(field), given, for_newcomers());
+  if (axes.empty()) return as_written();
+  const Axis axis = axes.front();
+  const ArrayLayer& layer = field.arrays.at(axis);
+  if (!layer.numbers) return overridden(field, scope, axes.subspan(1));
+  if (axis == kEachAgent) reads_.per_agent = scope.path;
+  const Term given = look_up(layer.numbers, axis);
+  const Term reached = is_reached(layer, axis);
+  return reached.is(1) ? given : select(reached, given, overridden(field, scope, axes.subspan(1)));
 }
 
-Term Lowerer::is_within_array(const Field& field) {
-  return compare(Op::kLess, own_index(graph_, field.array_scope),
-                 static_cast<double>(field.by_agent->cols()));
-}
-
-Term Lowerer::look_up(const Numbers& numbers, Scope scope) {
+Term Lowerer::look_up(const Numbers& numbers, Axis axis) {
   const std::string key = "lookup " + std::to_string(std::hash<Numbers>{}(numbers));
-  return graph_.operation(Op::kCall, index_column(graph_, kWorldColumn, kByAgent),
-                          own_index(graph_, scope), {},
-                          graph_.function(key, [&] { return lookup_function(numbers); }));
+  return graph_.operation(
+      Op::kCall, index_column(graph_, kWorldColumn, kByAgent),
+      own_index(graph_, axis == kEachHousehold ? Scope::kHousehold : Scope::kAgent), {},
+      graph_.function(key, [&] { return lookup_function(numbers); }));
+}
+
+Term Lowerer::is_reached(const ArrayLayer& layer, Axis axis) {
+  if (!layer.numbers) return graph_.constant(0);
+  const Term in_world = layer.reaches ? look_up(layer.reaches, axis) : graph_.constant(1);
+  if (axis == kEachWorld) return in_world;
+  const std::int64_t count = layer.numbers->cols();
+  if (count >= workshop_.counts.at(axis)) {
+    workshop_.most.at(axis) = std::min(workshop_.most.at(axis), count);
+    return in_world;
+  }
+  const Term index = own_index(graph_, axis == kEachAgent ? Scope::kAgent : Scope::kHousehold);
+  return both(in_world, compare(Op::kLess, index, static_cast<double>(count)));
 }
 
 /// Whether an agent has its value from one of the field's arrays, and not from its expression.
 Term Lowerer::is_from_array(const Field& field) {
-  const Term by_world = field.by_world_reaches ? look_up(field.by_world_reaches)
-                                               : graph_.constant(field.by_world ? 1 : 0);
-  return field.by_agent ? either(by_world, is_within_array(field)) : by_world;
+  Term any = graph_.constant(0);
+  for (const Axis axis : kAxes) any = either(any, is_reached(field.arrays.at(axis), axis));
+  return any;
 }
 
 void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const {

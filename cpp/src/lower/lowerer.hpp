@@ -32,7 +32,7 @@ using Formula = std::function<Term(Lowerer&)>;
 
 /// What a compilation must know of a world's agents, besides their types.
 struct Census {
-  /// How many agents and households there are, by Scope.
+  /// How many agents and households there are, by Axis.
   std::array<std::int64_t, 2> counts = {1, 1};
   /// Each agent's household, or empty if there is only one. It need not outlast the compilation.
   std::span<const std::int32_t> households;
@@ -175,9 +175,9 @@ class Lowerer {
   /// Unless `is_named`, messages leave it out of cycles and faults.
   Term remembered(const MemoKey& key, const std::function<Term()>& lower, bool is_named = true);
   Term resolve(const std::string& path, std::optional<Term> x, bool slack);
-  Term overridden(const Field& field, Context& scope);
-  Term look_up(const Numbers& numbers, Scope scope = Scope::kAgent);
-  Term is_within_array(const Field& field);
+  Term overridden(const Field& field, Context& scope, std::span<const Axis> axes = kAxes);
+  Term look_up(const Numbers& numbers, Axis axis);
+  Term is_reached(const ArrayLayer& layer, Axis axis);
   Term is_from_array(const Field& field);
   Term apply_rules(const Field& field, const std::string& path, Term value);
   void check_reads(const FieldKind& kind, const std::string& path) const;

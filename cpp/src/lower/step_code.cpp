@@ -39,6 +39,7 @@ class StepCompiler {
     list_meetings(assembler);
     list_alarms(assembler);
     assembler.cut(code_.alarm);
+    code_.alarm_reads_daily = !layout_.daily.empty();
     if (!code_.scores_late) score_options(assembler);
     assembler.cut(code_.score);
     for (int action = 0; action < catalog_.action_count(); ++action) detail(assembler, action);

@@ -127,8 +127,9 @@ struct StepCode {
   /// Keeps the aggregates that rates read, once the decision's starts are applied.
   Program hold_aggregates;
 
-  /// The layout's daily columns, which the next group reads from `score` on.
+  /// The layout's daily columns, which the next group reads from `score` on, or from `alarm`.
   Program daily;
+  bool alarm_reads_daily = false;
 
   /// Who is critical; who scores above the threshold; all else that a start needs; and `when`.
   Program alarm;

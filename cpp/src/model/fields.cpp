@@ -157,7 +157,7 @@ bool Fields::has_life() const {
   return std::ranges::any_of(by_type_, [](const auto& fields) {
     const auto differs = [&](FieldName name, bool usual) {
       const Field& field = fields->at(path_of(&ModelSpec::life, name));
-      return field.by_agent || field.by_world || !field.expression ||
+      return field.has_arrays() || !field.expression ||
              (*field.expression)->kind != Expr::Kind::kNumber ||
              ((*field.expression)->number != 0) != usual;
     };

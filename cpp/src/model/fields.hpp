@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
@@ -19,27 +20,38 @@ namespace needsim::detail {
 
 using Numbers = std::shared_ptr<const Eigen::MatrixXd>;
 
-/// One field of one type of agent. An agent has the first of `by_agent`, `by_world` and
-/// `expression` that reaches it.
+/// What an array holds a number for, in the order in which those win.
+enum Axis : std::uint8_t { kEachAgent, kEachHousehold, kEachWorld };
+inline constexpr std::array kAxes = {kEachAgent, kEachHousehold, kEachWorld};
+
+/// The numbers that overrides give a field along one axis.
+struct ArrayLayer {
+  /// (1 or worlds, the agents or households that it reaches, or 1); null if there is none.
+  Numbers numbers;
+  /// Of the same shape, 1 where it reaches; null if it does so throughout.
+  Numbers reaches;
+  /// Which of a simulation's overrides gave each row, or kNone.
+  std::shared_ptr<const std::vector<int>> sources;
+};
+
+/// One field of one type of agent. An agent has the first of `arrays` that reaches it, or else
+/// `expression`.
 struct Field {
-  bool is_given() const { return expression || by_agent; }
+  bool has_arrays() const {
+    return std::ranges::any_of(arrays,
+                               [](const ArrayLayer& layer) { return layer.numbers != nullptr; });
+  }
+  bool is_given() const { return expression || has_arrays(); }
 
   FieldKind kind;
   /// Absent for an optional field that is left out.
   std::optional<Expr> expression;
-  /// (1 or worlds, the agents that it reaches), or the households if it is equal within each.
-  Numbers by_agent;
-  Scope array_scope = Scope::kAgent;
-  /// (worlds, 1). It reaches the worlds in which `by_world_reaches` is 1, or all if that is null.
-  Numbers by_world;
-  Numbers by_world_reaches;
+  /// By Axis.
+  std::array<ArrayLayer, kAxes.size()> arrays = {};
   /// The paths of the fields inside `expression`, which go when that is replaced.
   std::vector<std::string> parts;
-
-  /// Which of a simulation's overrides gave those three, or kNone; for `by_world`, in each world.
+  /// Which of a simulation's overrides gave `expression`, or kNone.
   int expression_source = kNone;
-  int by_agent_source = kNone;
-  std::shared_ptr<const std::vector<int>> by_world_sources;
 };
 
 /// Every field of one type of agent, by path.
@@ -91,10 +103,12 @@ class Fields {
                       const std::optional<Expr>& expression, int source = kNone);
 
   // In overrides.cpp.
+  /// What one override has made of the layers beneath it, so that agent types share the result.
+  using Overlays = std::map<Numbers, ArrayLayer>;
   void apply_all(const std::vector<Override>& overrides);
   void apply(const Override& given, int source);
   bool apply_to(FieldsByPath& fields, const Location& location, const Override& given,
-                const Field& numbers, int source);
+                const Field& layers, int source, Overlays& overlays);
 
   const Catalog& catalog_;
   /// Only while it is being made.

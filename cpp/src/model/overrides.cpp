@@ -15,69 +15,86 @@ Numbers share(Eigen::MatrixXd numbers) {
   return std::make_shared<const Eigen::MatrixXd>(std::move(numbers));
 }
 
-/// An array's numbers for each household, as far as the first agent that differs from its own.
+/// Where an array is equal within each household.
 struct Shared {
-  Shared(const Eigen::MatrixXd& numbers, std::span<const std::int32_t> households) {
-    for (Eigen::Index agent = 0; agent < numbers.cols() && !differing; ++agent) {
+  Shared(const Eigen::MatrixXd& numbers, std::span<const std::int32_t> households)
+      : even(Eigen::VectorXd::Ones(numbers.rows())) {
+    Eigen::Index even_worlds = numbers.rows();
+    for (Eigen::Index agent = 0; agent < numbers.cols() && even_worlds > 0; ++agent) {
       const std::size_t household = households.empty() ? 0 : households[agent];
       if (household == firsts.size()) firsts.push_back(agent);
-      if (numbers.col(agent) != numbers.col(firsts[household])) {
-        differing.emplace(firsts[household], agent);
+      for (Eigen::Index world = 0; world < numbers.rows(); ++world) {
+        if (even(world) == 0 || numbers(world, agent) == numbers(world, firsts[household]))
+          continue;
+        even(world) = 0;
+        --even_worlds;
+        if (!differing) differing.emplace(firsts[household], agent);
       }
     }
   }
 
-  /// Each household's first agent.
+  /// 1 for each such world. If there is any, also each household's first agent.
+  Eigen::VectorXd even;
   std::vector<Eigen::Index> firsts;
+  /// Two who live together and differ.
   std::optional<std::pair<Eigen::Index, Eigen::Index>> differing;
 };
 
-/// An array as the layers of a field. A world whose agents all have one number gives that to its
-/// newcomers too, whatever other worlds hold.
+/// A layer for those worlds in which `even` is 1.
+ArrayLayer layer_of(Eigen::MatrixXd numbers, const Eigen::VectorXd& even, int source) {
+  std::vector<int> sources;
+  for (const double reaches : even) sources.push_back(reaches == 1 ? source : kNone);
+  const Numbers reaches = even.minCoeff() == 1 ? nullptr : share(even.replicate(1, numbers.cols()));
+  return {share(std::move(numbers)), reaches,
+          std::make_shared<std::vector<int>>(std::move(sources))};
+}
+
+/// An array as the layers of a field. In a world where it is equal across the agents, or within
+/// each household, it reaches newcomers too, whatever other worlds hold.
 Field layers_of(const Override& given, int source, std::span<const std::int32_t> households) {
-  const Eigen::MatrixXd& numbers = *given.numbers;  // NOLINT(bugprone-unchecked-optional-access)
-  Eigen::MatrixXd even = Eigen::MatrixXd::Ones(numbers.rows(), 1);
+  const Eigen::MatrixXd& all = *given.numbers;  // NOLINT(bugprone-unchecked-optional-access)
   bool alike = true;
-  for (Eigen::Index agent = 0; agent < numbers.cols(); ++agent) {
-    for (Eigen::Index world = 0; world < numbers.rows(); ++world) {
-      if (numbers(world, agent) != numbers(world, 0)) even(world) = 0;
-      alike = alike && numbers(world, agent) == numbers(0, agent);
-    }
-  }
-  if (given.all_worlds_or_none) even.setConstant(even.minCoeff());
+  for (Eigen::Index agent = 0; alike && agent < all.cols(); ++agent)
+    alike = (all.col(agent).array() == all(0, agent)).all();
+  Eigen::MatrixXd numbers = all.topRows(alike ? 1 : all.rows());
+  Shared across(numbers, {});
+  if (given.all_worlds_or_none) across.even.setConstant(across.even.minCoeff());
   Field layers;
-  if (even.minCoeff() == 1) {
-    layers.expression = numbers(0, 0);
-  } else if (const Shared shared(numbers, households); shared.differing) {
-    layers.by_agent = share(numbers.topRows(alike ? 1 : numbers.rows()));
-  } else {
-    layers.by_agent = share(numbers(Eigen::seqN(0, alike ? 1 : numbers.rows()), shared.firsts));
-    layers.array_scope = Scope::kHousehold;
+  if (across.even.minCoeff() == 1) layers.expression = numbers(0, 0);
+  if (!alike && across.even.maxCoeff() == 1)
+    layers.arrays[kEachWorld] = layer_of(numbers.col(0), across.even, source);
+  if (layers.expression) return layers;
+  if (!households.empty()) {
+    const Shared within(numbers, households);
+    if (within.even.maxCoeff() == 1)
+      layers.arrays[kEachHousehold] =
+          layer_of(numbers(Eigen::seqN(0, numbers.rows()), within.firsts), within.even, source);
+    if (!within.differing) return layers;
   }
-  if (!alike && even.maxCoeff() == 1) {
-    layers.by_world = share(numbers.col(0));
-    layers.by_world_sources = std::make_shared<std::vector<int>>(numbers.rows(), source);
-    if (layers.by_agent) layers.by_world_reaches = share(std::move(even));
-  }
+  const Eigen::VectorXd everywhere = Eigen::VectorXd::Ones(numbers.rows());
+  layers.arrays[kEachAgent] = layer_of(std::move(numbers), everywhere, source);
   return layers;
 }
 
-/// Lets `upper`'s numbers for some worlds' newcomers replace those that `field` has.
-void overlay_worlds(Field& field, const Field& upper) {
-  const Eigen::MatrixXd& reaches = *upper.by_world_reaches;
-  Eigen::MatrixXd numbers = *upper.by_world;
-  Eigen::MatrixXd reached = reaches;
-  std::vector<int> sources = *upper.by_world_sources;
+/// `upper`, with `lower` in the worlds that it does not reach.
+ArrayLayer overlaid(const ArrayLayer& lower, const ArrayLayer& upper) {
+  if (!upper.reaches) return upper;
+  Eigen::MatrixXd numbers = *upper.numbers;
+  Eigen::MatrixXd reaches = *upper.reaches;
+  std::vector<int> sources = *upper.sources;
+  const Eigen::Index count = std::min(lower.numbers->cols(), numbers.cols());
   for (Eigen::Index world = 0; world < numbers.rows(); ++world) {
-    if (reaches(world) == 1) continue;
-    sources[world] = field.by_world ? (*field.by_world_sources)[world] : kNone;
-    if (sources[world] == kNone) continue;
-    numbers(world) = (*field.by_world)(world);
-    reached(world) = 1;
+    if (reaches(world, 0) == 1) continue;
+    const Eigen::Index row = std::min(world, lower.numbers->rows() - 1);
+    sources[world] = (*lower.sources)[row];
+    for (Eigen::Index column = 0; column < count; ++column) {
+      numbers(world, column) = (*lower.numbers)(row, column);
+      reaches(world, column) = lower.reaches ? (*lower.reaches)(row, column) : 1;
+    }
   }
-  field.by_world = share(std::move(numbers));
-  field.by_world_reaches = reached.minCoeff() == 1 ? nullptr : share(std::move(reached));
-  field.by_world_sources = std::make_shared<std::vector<int>>(std::move(sources));
+  const bool is_whole = reaches.minCoeff() == 1;
+  return {share(std::move(numbers)), is_whole ? nullptr : share(std::move(reaches)),
+          std::make_shared<std::vector<int>>(std::move(sources))};
 }
 
 void check_override(const FieldKind& kind, const Location& location, const Override& given,
@@ -105,7 +122,7 @@ void check_override(const FieldKind& kind, const Location& location, const Overr
       (!kind.is(FieldKind::kMayBeInfinite) && !given.numbers->allFinite())) {
     refuse("must be finite, but its array holds NaN or infinity");
   }
-  if (!kind.is(FieldKind::kOfHousehold) || !layers.by_agent) return;
+  if (!kind.is(FieldKind::kOfHousehold) || !layers.arrays[kEachAgent].numbers) return;
   if (const auto agents = Shared(*given.numbers, households).differing) {
     refuse("has one value a household, but this array differs between agents " +
            std::to_string(agents->first) + " and " + std::to_string(agents->second) +
@@ -141,10 +158,11 @@ void Fields::apply(const Override& given, int source) {
       given.numbers && given.numbers->size() > 0 ? layers_of(given, source, households_) : Field{};
   std::shared_ptr<FieldsByPath>& own = by_type_[location.type];
   if (location.type != 0 && own == by_type_[0]) own = std::make_shared<FieldsByPath>(*own);
-  bool found = apply_to(*own, location, given, layers, source);
+  Overlays overlays;
+  bool found = apply_to(*own, location, given, layers, source, overlays);
   for (int type = 1; location.type == 0 && type < catalog_.type_count(); ++type) {
     if (by_type_[type] == own) continue;
-    found = apply_to(*by_type_[type], location, given, layers, source) || found;
+    found = apply_to(*by_type_[type], location, given, layers, source, overlays) || found;
   }
   if (found) return;
   const auto best = closest(location.path, paths_of(*own));
@@ -154,7 +172,7 @@ void Fields::apply(const Override& given, int source) {
 }
 
 bool Fields::apply_to(FieldsByPath& fields, const Location& location, const Override& given,
-                      const Field& layers, int source) {
+                      const Field& layers, int source, Overlays& overlays) {
   if (location.entry_level != kNone && location.names.size() == 2 &&
       declare_entry(fields, location.table, location.entry_level)) {
     entry_sources_.push_back(source);
@@ -167,13 +185,17 @@ bool Fields::apply_to(FieldsByPath& fields, const Location& location, const Over
     install(fields, location.path, field.kind, given.expression, source);
   } else if (layers.expression) {
     install(fields, location.path, field.kind, layers.expression, source);
-    field.by_world = layers.by_world;
-    field.by_world_sources = layers.by_world_sources;
-  } else if (layers.by_agent) {
-    field.by_agent = layers.by_agent;
-    field.array_scope = layers.array_scope;
-    field.by_agent_source = source;
-    if (layers.by_world) overlay_worlds(field, layers);
+    field.arrays = layers.arrays;
+  } else if (layers.has_arrays()) {
+    field.arrays[kEachAgent] = layers.arrays[kEachAgent];
+    for (const Axis axis : {kEachHousehold, kEachWorld}) {
+      ArrayLayer& layer = field.arrays.at(axis);
+      const ArrayLayer& upper = layers.arrays.at(axis);
+      if (!upper.numbers) continue;
+      layer = layer.numbers
+                  ? overlays.try_emplace(layer.numbers, overlaid(layer, upper)).first->second
+                  : upper;
+    }
   }
   return true;
 }
@@ -183,9 +205,10 @@ std::vector<int> Fields::standing_overrides() const {
   for (const auto& fields : by_type_) {
     if (fields == by_type_[0] && &fields != by_type_.data()) continue;
     for (const auto& [path, field] : *fields) {
-      sources.insert({field.expression_source, field.by_agent_source});
-      if (field.by_world)
-        sources.insert(field.by_world_sources->begin(), field.by_world_sources->end());
+      sources.insert(field.expression_source);
+      for (const ArrayLayer& layer : field.arrays) {
+        if (layer.sources) sources.insert(layer.sources->begin(), layer.sources->end());
+      }
     }
   }
   sources.erase(kNone);

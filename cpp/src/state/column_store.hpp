@@ -72,6 +72,7 @@ class ColumnStore {
   }
   Eigen::MatrixXd& reals(ColumnId kind) { return reals_.at(kind.id); }
   const Eigen::MatrixXd& reals(ColumnId kind) const { return reals_.at(kind.id); }
+  Wholes& wholes(ColumnId kind) { return wholes_.at(kind.id); }
   const Wholes& wholes(ColumnId kind) const { return wholes_.at(kind.id); }
 
   /// One of a kind's columns, without the spare slots.

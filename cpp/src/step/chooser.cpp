@@ -10,6 +10,7 @@ void Chooser::score(Block& block) {
   const LaneMask idle = block.idle();
   LaneMask open = idle;
   block.deciding = 0;
+  if (code.alarm_reads_daily) tile_.run_daily(block);
   tile_.run(code.alarm, block);
   for (const auto& alarm : code.alarms) {
     open |= tile_.test(alarm.second, block, idle | block.yielding, [&] { return alarm.first; });
@@ -18,7 +19,7 @@ void Chooser::score(Block& block) {
   const LaneMask sociable = code.joint_actions.empty() ? 0 : idle | block.together;
   if ((open | block.watched | sociable) == 0) return partners_.note_free(block);
 
-  tile_.run_daily(block);
+  if (!code.alarm_reads_daily) tile_.run_daily(block);
   tile_.run(code.score, block);
   LaneMask considering = block.watched | sociable | (code.suspect_availability ? idle : 0);
   // Scores that come late may yet pass the threshold.

@@ -109,18 +109,13 @@ bool trigger_event(Worker& worker, int event) {
   return any != 0;
 }
 
-bool begin_lives(Worker& worker) {
+void keep_those_who_begin(Worker& worker) {
   Tile& tile = worker.tile;
   over_blocks(tile, Stage{tile.code.life.inputs, tile.moment(), [&](Block& block) {
                             tile.run(tile.code.life, block);
                             block.ordered = test_life(tile, tile.code.begins, &Life::begins, block,
                                                       block.ordered);
                           }});
-  return for_each_ordered(tile, [&](Lane lane) {
-    tile.set_life(lane, true);
-    lane.at("counted") =
-        1;  // As in a model without life, a newcomer's first part of a step counts.
-  });
 }
 
 bool end_lives(Worker& worker) {

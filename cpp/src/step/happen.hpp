@@ -13,8 +13,8 @@ void begin_and_end_lives(Worker& worker);
 
 /// For a household's event, all its lanes must be ordered.
 bool trigger_event(Worker& worker, int event);
-/// Those just made, who are waiting, begin if they are to.
-bool begin_lives(Worker& worker);
 bool end_lives(Worker& worker);
+/// Leaves ordered only those for whom `life.begins` holds.
+void keep_those_who_begin(Worker& worker);
 
 }  // namespace needsim::detail

@@ -124,7 +124,7 @@ def test_a_waiting_list_of_another_length_or_type_is_refused(rewritten, name):
         ("pending_action", [-1, 5], "pending count"),
         ("interrupted_row", [-1, 10, 2**62], "interrupted episode"),
         ("interrupted_action", [-1, 5], "interrupted episode"),
-        ("interrupted_drive", [-2, 5], "interrupted episode"),
+        ("interrupted_drive", [-3, 5], "interrupted episode"),
         ("interrupted_start", [-1, 2, math.nan], "interrupted episode"),
         ("interrupted_end", [-1, 2, math.nan], "interrupted episode"),
     ],
