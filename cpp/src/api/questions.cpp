@@ -43,11 +43,7 @@ std::vector<std::string> taking_arrays(const Model& model, const std::vector<std
 }
 
 bool is_of_household(const Model& model, const std::string& path) {
-  const Location location = locate(*model.catalog(), path);
-  const Fields fields(*model.catalog(), {{path, {}, Eigen::MatrixXd(1, 0)}});
-  const FieldsByPath& table = fields.of_type(location.type);
-  const auto found = table.find(location.path);
-  return found != table.end() && found->second.kind.is(FieldKind::kOfHousehold);
+  return Fields(*model.catalog(), {}).is_of_household(locate(*model.catalog(), path));
 }
 
 std::vector<std::string> reading_the_hour(const Model& model, const std::vector<std::string>& paths,

@@ -27,6 +27,12 @@ Attribute completed(Attribute attribute) {
   return attribute;
 }
 
+/// What a household's event does to an agent's own level is that agent's affair.
+FieldKind entry_kind(FieldKind of_table, const Level& level) {
+  if (!level.is_stock()) of_table.marks &= ~unsigned{FieldKind::kOfHousehold};
+  return of_table;
+}
+
 void erase_parts(FieldsByPath& fields, const Field& field) {
   for (const std::string& part : field.parts) {
     erase_parts(fields, fields.at(part));
@@ -108,10 +114,7 @@ bool Fields::declare_entry(FieldsByPath& fields, const std::string& table, int l
   if (kind.is(FieldKind::kNoStocks) && named.is_stock()) {
     throw ModelError(path + ": an action's rates cannot name a stock; use on_start or on_finish");
   }
-  Field entry{kind};
-  // What a household's event does to an agent's own level is that agent's affair.
-  if (!named.is_stock()) entry.kind.marks &= ~unsigned{FieldKind::kOfHousehold};
-  fields.try_emplace(path, std::move(entry));
+  fields.try_emplace(path, Field{entry_kind(kind, named)});
   if (std::ranges::find(levels, level) != levels.end()) return false;
   levels.push_back(level);
   return true;
@@ -151,6 +154,17 @@ void Fields::install(FieldsByPath& fields, const std::string& path, FieldKind ki
 std::string Fields::entry_path(int action, Timing timing, int level) const {
   return path_of(catalog_.action_name(action), kTimingFields.at(timing)) + "." +
          catalog_.levels[level].name;
+}
+
+bool Fields::is_of_household(const Location& location) const {
+  if (location.entry_level != kNone) {
+    return entry_kind(tables_.at(location.table).kind, catalog_.levels[location.entry_level])
+        .is(FieldKind::kOfHousehold);
+  }
+  if (location.item == kNone || location.names.empty()) return false;
+  const std::string owner = location.path.substr(0, location.path.find('.'));
+  const auto found = of_type(0).find(owner + "." + location.names[0]);
+  return found != of_type(0).end() && found->second.kind.is(FieldKind::kOfHousehold);
 }
 
 bool Fields::has_life() const {

@@ -80,6 +80,8 @@ class Fields {
   }
   std::string entry_path(int action, Timing timing, int level) const;
 
+  /// Whether the field that a path is or lies in has one value a household.
+  bool is_of_household(const Location& location) const;
   /// Whether `life` is other than its default for anybody.
   bool has_life() const;
 

@@ -80,8 +80,12 @@ void ask_answers(Tile& tile) {
       const LaneMask wanting = tile.code.scores_late || action.is_joint()
                                    ? block.present
                                    : block.words[option.considered_word];
-      return (block.deciding & wanting & open) | block.watched;
+      return ((block.deciding & wanting & open) | block.watched) & block.flag("living");
     });
+    for (Block& block : tile.blocks()) {
+      for_each_lane(block.watched & ~block.flag("living"),
+                    [&](int lane) { block.at(option.answer_column, lane) = 0; });
+    }
     if (lanes.empty()) continue;
 
     const int index = catalog.levels[option.drive].equation;
