@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, ParamSpec
 
 from needsim.diagnosis.finding import CauseName, Finding, Kind
+
+_Arguments = ParamSpec("_Arguments")
 
 
 class Advice(NamedTuple):
@@ -53,3 +56,13 @@ class UnknownCauseError(Exception):
         """What a finding says in place of its cause."""
         ask = Advice("ask `explain` at a moment when it happens")
         return Cause("unknown", f"its cause is not known, as {self}", (ask,))
+
+
+def or_unknown(
+    find: Callable[_Arguments, Cause], *args: _Arguments.args, **kwargs: _Arguments.kwargs
+) -> Cause:
+    """What `find` gives, or the cause "unknown" if a replay fails it."""
+    try:
+        return find(*args, **kwargs)
+    except UnknownCauseError as error:
+        return error.as_cause()

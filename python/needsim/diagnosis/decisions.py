@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from needsim._core import Reason
-from needsim.diagnosis import obligations, supply
+from needsim.diagnosis import company, obligations, supply
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.endings import interruption
 from needsim.diagnosis.gates import BUSY, GATES, OBLIGED, Tally
@@ -118,6 +118,8 @@ def _held_back(ask: Inquiry, tally: Tally, drive: str, endless: Endless) -> Caus
         return cause
     if cause := obstacle(ask, action, gate):
         return cause
+    if gate is Reason.NO_COMPANY:
+        return company.of_no_company(ask, action)
     if gate is Reason.NO_RELIEF:
         return _no_relief(ask, action, drive)
     if gate is Reason.THRESHOLD:
@@ -145,8 +147,7 @@ def _hog(ask: Inquiry, tally: Tally, drive: str) -> str | None:
 
 def _guarded_shortage(ask: Inquiry, action: str, drive: str) -> Cause | None:
     """A `when` may only stand guard over a cost. Then the action is refused without it too."""
-    model = ask.run.model
-    if not model.actions[model.action_names.index(action)].on_start:
+    if not ask.run.action(action).on_start:
         return None
     opened = ask.when_wanted(action, drive, (f"{action}.when", True))
     level = opened.lacking()
@@ -219,7 +220,7 @@ def _crowded_out(ask: Inquiry, tally: Tally, drive: str, rival: str, endless: En
     if rival in endless:
         mend = Advice(f"mend {rival} first", endless[rival].advice[0].path)
         return Cause("busy", f"{why}, which does not finish", (mend,))
-    shorter = obligations.shorter(ask, rival)
+    shorter = ask.shorten(rival)
     reason = max(BUSY, key=lambda each: tally.others(each)[rival])
     if reason in OBLIGED:
         return obligations.of_obliged(ask, tally)

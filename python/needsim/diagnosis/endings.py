@@ -36,6 +36,9 @@ def interruption(ask: Inquiry, action: str) -> Cause | None:
     (rival, index), _ = by.most_common(1)[0]
     why = f"{action} is interrupted in {cut.sum() / ended:.0%} of its episodes, mostly by "
     firm = ask.advise("set", f"{action}.interruptible", "to false")
+    if ask.run.action(action).participants > 1:
+        why = f"{why}one of those who share it leaving, which ends it for all"
+        return Cause("interrupted", why, (firm,))
     if index == FORCED:
         name = model.action_names[rival]
         narrower = [ask.advise("narrow", f"{name}.forced")] * ask.run.may_have(f"{name}.forced")

@@ -14,7 +14,7 @@ from needsim.simulation.run_data import Episodes, RunData, tells_of_everyone
 from needsim.simulation.setup import Setup
 
 if TYPE_CHECKING:
-    from needsim.model import Model
+    from needsim.model import Action, Model
     from needsim.simulation import Result
 
 Floats = NDArray[np.float64]
@@ -54,11 +54,15 @@ class Evidence:
         self.recorded = (len(self.data.worlds), len(self.data.agents))
         self.has_record = self.data.has_record
         self.tells_of_everyone = tells_of_everyone(self.model, self.data.metrics)
-        self.lived = result.lived
+        self.span, self.lived = result.span, result.lived
         self._is_mortal = result.is_mortal
         paths = [each.path for each in self.setup.overrides] + [*self.setup.column_paths]
         paths += [path for kind in self.model.agent_types for path in kind.overrides]
         self._varied = {path.rpartition(":")[2] for path in paths}
+
+    def action(self, name: str) -> Action:
+        """An action's declaration."""
+        return self.model.actions[self.model.action_names.index(name)]
 
     def may_have(self, path: str) -> bool:
         """Whether a field that is off by default, such as `forced`, may be on for anybody."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["dithering", "stuck", "shortage", "unused", "lock_step"]
+Kind = Literal["dithering", "stuck", "shortage", "crowded", "lonely", "unused", "lock_step"]
 
 CauseName = Literal[
     "when",
@@ -24,6 +24,9 @@ CauseName = Literal[
     "eager",
     "capacity",
     "supply",
+    "seats",
+    "company",
+    "apart",
     "plan_depth",
     "not_needed",
     "alike",
@@ -36,10 +39,10 @@ class Finding:
     """One way in which a run misbehaved. `str(finding)` is its message.
 
     Attributes:
-        kind: "dithering", "stuck", "shortage", "unused" or "lock_step".
+        kind: "dithering", "stuck", "shortage", "crowded", "lonely", "unused" or "lock_step".
         message: The evidence, then its cause and the fields to change, the best first.
-        subject: The action, drive or stock that it is about. For "lock_step" it is the agent
-            type, or empty for agents without one.
+        subject: The action, drive, stock or place that it is about. For "lock_step" it is the
+            agent type, or empty for agents without one.
         cause: A word for the cause, such as "when" or "cooldown". The manual lists them.
         path: The field that the first advice is to change, or empty.
     """

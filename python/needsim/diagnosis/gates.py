@@ -21,7 +21,9 @@ GATES = (
     Reason.COOLDOWN,
     Reason.NO_RELIEF,
     Reason.THRESHOLD,
+    Reason.NO_SEAT,
     Reason.SHORTAGE,
+    Reason.NO_COMPANY,
     Reason.BUSY,
 )
 OBLIGED = (Reason.BUSY_OBLIGED, Reason.FORCED_FIRST)
@@ -30,8 +32,10 @@ BUSY = (
     Reason.BUSY_URGENTLY,
     Reason.BUSY_UNINTERRUPTIBLY,
     Reason.BUSY_WITH_IT,
+    Reason.JOINS_OTHER,
     *OBLIGED,
 )
+_LOSING = (Reason.OUTRANKED, Reason.FORCED_FIRST, Reason.JOINS_OTHER)
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Tally:
         # An action that is chosen for another of its drives relieves this one just the same.
         merged = (
             each._replace(reason=Reason.CHOSEN, other=None)
-            if each.reason in (Reason.OUTRANKED, Reason.FORCED_FIRST) and each.other == action
+            if each.reason in _LOSING and each.other == action
             else each
             for each in own
         )
@@ -112,7 +116,8 @@ class Tally:
             else:
                 stopped[gate] += each.pressing
         # A busy agent is asked nothing more, so its time goes to what it says when it is free.
-        refusing, trying = (Reason.THRESHOLD, Reason.SHORTAGE), (Reason.CHOSEN, Reason.OUTRANKED)
+        refusing = (Reason.THRESHOLD, Reason.NO_SEAT, Reason.SHORTAGE, Reason.NO_COMPANY)
+        trying = (Reason.CHOSEN, Reason.OUTRANKED)
         free = self.steps(*refusing, *trying)
         for gate in refusing if free else ():
             stopped[gate] += busy * self.steps(gate) / free

@@ -46,22 +46,25 @@ class Inquiry:
         # The first of them, so that findings about the same agents share one replay.
         return replace(self, rows=tuple(rows[alike][:_MOST_WATCHED].tolist()))
 
+    def neighbours(self) -> NDArray[np.int64]:
+        """The rows of those who lived in this household, or else in the first world with any."""
+        agents, days = self.run.setup.agents, self.run.days_of_everyone
+        world = self.rows[0] // agents if self.rows else 0
+        if days is not None and not self.rows:
+            world = int(np.argmax(days.any(axis=1)))
+        rows = world * agents + np.arange(agents)
+        if days is not None and days[world].any():
+            rows = rows[(days[world] > 0) | np.isin(rows, self.rows)]
+        return rows[self.run.homes(rows) == self.run.homes(self.rows[0])] if self.rows else rows
+
     def of_each_type(self) -> Inquiry:
-        """Some who lived of every type, in this household or else in the first world with any."""
-        setup = self.run.setup
-        first = self.rows[0] // setup.agents * setup.agents if self.rows else 0
-        near = np.arange(setup.agents)
-        if (days := self.run.days_of_everyone) is not None and not self.rows:
-            first = int(np.argmax(days.any(axis=1))) * setup.agents
-        if days is not None and (lived := days[first // setup.agents] > 0).any():
-            near = near[lived | np.isin(first + near, self.rows)]
-        if self.rows:
-            near = near[self.run.homes(first + near) == self.run.homes(self.rows[0])]
-        types = setup.types[near]
+        """Some of every type among the `neighbours`."""
+        setup, near = self.run.setup, self.neighbours()
+        types = setup.types[near % setup.agents]
         kinds = list(dict.fromkeys(types.tolist()))
         each = min(_MOST_WATCHED, max(_MOST_WATCHED_OF_ALL_TYPES // len(kinds), 1))
-        agents = np.concatenate([near[types == kind][:each] for kind in kinds])
-        return replace(self, rows=tuple((first + np.sort(agents)).tolist()))
+        rows = np.concatenate([near[types == kind][:each] for kind in kinds])
+        return replace(self, rows=tuple(np.sort(rows).tolist()))
 
     def of_those_who_do(self, action: str) -> Inquiry:
         """Those in this household who do the action or, if nobody does, some of every type."""
@@ -143,7 +146,7 @@ class Inquiry:
     def effect(self, action: str, level: str | None) -> str | None:
         """The path of the action's change to a level, or to the one that stores it."""
         model = self.run.model
-        declared = model.actions[model.action_names.index(action)]
+        declared = self.run.action(action)
         synced = [each.sync for each in model.drive_types if each.name == level]
         synced += [each.name for each in model.drive_types if level and each.sync == level]
         paths = (
@@ -160,6 +163,12 @@ class Inquiry:
         paths = (f"{event.name}.changes.{level}" for event in events)
         sizes = {path: sign * self.replay.first_value(path, self.rows[0]) for path in paths}
         return max((path for path in sizes if sizes[path] > 0), key=sizes.__getitem__, default=None)
+
+    def shorten(self, action: str) -> Advice:
+        """The advice to end an action sooner."""
+        if self.run.model.get(self.field(f"{action}.minutes")) is None:
+            return self.advise("make", f"{action}.until", "hold sooner")
+        return self.advise("lower", f"{action}.minutes")
 
     def strengthen(self, action: str, level: str | None) -> Advice:
         """The advice to make the action do more for a level."""

@@ -76,13 +76,14 @@ def _shared_starts(run: Evidence, peers: _Agents) -> float:
 
 
 def _after_obligation(run: Evidence) -> NDArray[np.bool_]:
-    """Which episodes follow a forced one without a pause. All who leave work do so together."""
+    """Which episodes are forced or joint, or follow those without a pause, as after work."""
     episodes = run.data.episodes
     places = np.arange(len(episodes.row))
     has_paused = np.diff(episodes.row, prepend=-1) != 0
     has_paused |= episodes.start > np.roll(episodes.end, 1) + ROUNDING
-    last_forced = np.maximum.accumulate(np.where(episodes.drive == FORCED, places, -1))
-    return np.asarray(last_forced >= np.maximum.accumulate(np.where(has_paused, places, 0)))
+    is_bound = (episodes.drive == FORCED) | (episodes.host >= 0)
+    last_bound = np.maximum.accumulate(np.where(is_bound, places, -1))
+    return np.asarray(last_bound >= np.maximum.accumulate(np.where(has_paused, places, 0)))
 
 
 def _shared_metrics(run: Evidence, peers: _Agents, is_spread: bool) -> float:
@@ -94,7 +95,11 @@ def _shared_metrics(run: Evidence, peers: _Agents, is_spread: bool) -> float:
     stocks = {stock.name for stock in run.model.stocks}
     own = [name.partition(".")[0] not in stocks for name in run.data.metrics]
     summary = run.data.summary[:, peers][:, :, own]
-    free = (name for name in run.model.action_names if not run.may_have(f"{name}.forced"))
+    free = (
+        each.name
+        for each in run.model.actions
+        if each.participants == 1 and not run.may_have(f"{each.name}.forced")
+    )
     starts = sum(run.usage(name).starts[:, peers] for name in free) * days[:, peers]
     has_lived = days[:, peers] > 0
     living = has_lived.sum(axis=1)

@@ -1,11 +1,13 @@
 """Causes that lie in a forced action: it takes the time, or it never comes about."""
 
+import numpy as np
+
 from needsim._core import Reason
-from needsim.diagnosis import supply
-from needsim.diagnosis.cause import Advice, Cause
+from needsim.diagnosis import company, supply
+from needsim.diagnosis.cause import Cause
 from needsim.diagnosis.gates import OBLIGED, Tally
 from needsim.diagnosis.inquiry import Inquiry
-from needsim.diagnosis.obstacles import obstacle
+from needsim.diagnosis.obstacles import no_seat, obstacle
 from needsim.diagnosis.symptoms import ROUNDING
 from needsim.model import questions
 
@@ -14,17 +16,10 @@ NOT_CALLED_FOR = Cause("forced", "", ())
 _DAYS_A_WEEK = 7
 
 
-def shorter(ask: Inquiry, action: str) -> Advice:
-    """The advice to end an action sooner."""
-    if ask.run.model.get(ask.field(f"{action}.minutes")) is None:
-        return ask.advise("make", f"{action}.until", "hold sooner")
-    return ask.advise("lower", f"{action}.minutes")
-
-
 def of_obliged(ask: Inquiry, tally: Tally) -> Cause:
     """The cause where a forced action leaves no time for that option."""
     ((duty, _),) = tally.others(*OBLIGED).most_common(1)
-    why, sooner = f"the agent is busy with {duty}", shorter(ask, duty)
+    why, sooner = f"the agent is busy with {duty}", ask.shorten(duty)
     if not ask.run.may_have(f"{duty}.forced"):
         return Cause("forced", f"{why}, which supplies a forced action", (sooner,))
     narrower = ask.advise("narrow", f"{duty}.forced")
@@ -44,11 +39,17 @@ def of_unforced(ask: Inquiry, action: str) -> Cause:
         questions.reading_the_hour(ask.run.model, conditions, kind) for kind in kinds
     )
     is_due = is_timetabled and ask.run.days >= _DAYS_A_WEEK - ROUNDING
-    if not is_due and (gate, passed) != (Reason.PREFERENCE, 0):
+    refused = ask.run.data.metric(f"{action}.refused_hours_per_day")
+    was_refused = refused is not None and bool(np.any(refused > 0))
+    if not (is_due or was_refused) and (gate, passed) != (Reason.PREFERENCE, 0):
         return NOT_CALLED_FOR
     if not passed and (cause := obstacle(ask, action, gate)):
         return cause
-    if not passed and (level := own.lacking()):
+    if (was_refused or not passed) and (level := own.lacking()):
         return supply.of_shortage(ask, action, level, None).after(f"it lacks {level}, as ")
+    if was_refused and ask.run.action(action).participants > 1:
+        return company.of_no_company(ask, action)
+    if was_refused and own.steps(Reason.NO_SEAT):
+        return no_seat(ask, action)
     why = f"{ask.quoted(path)} does not hold at any time when it could start"
     return Cause("forced", why, (ask.advise("loosen", path),))

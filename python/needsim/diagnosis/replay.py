@@ -56,6 +56,14 @@ class Count(NamedTuple):
     pressing: int
 
 
+class Record(NamedTuple):
+    """Some agents' episodes, and their `lives` as in RunData, over the run's first `steps`."""
+
+    episodes: Episodes
+    lives: NDArray[np.float64]
+    steps: int
+
+
 class Replay:
     """One run, from where it began. Nothing is built until a question is asked.
 
@@ -68,7 +76,8 @@ class Replay:
         self._data = result.data
         self._step_hours = result.model.step_minutes / 60
         self._counts: dict[tuple[Rows, str | None, float, WhatIf | None], list[Count]] = {}
-        self._episodes: dict[Rows, Episodes] = {}
+        self._recorded = RunData.rows(self._setup, self._data.worlds, self._data.agents)
+        self._records: dict[Rows, Record] = {}
         self._replays = self._work = 0
 
     def reasons(
@@ -86,13 +95,19 @@ class Replay:
 
     def episodes(self, rows: Rows) -> Episodes:
         """The episodes of those of `rows` that were recorded or, if none was, of them all."""
-        if rows not in self._episodes:
-            data, recorded = self._data, self._data.episodes
-            is_recorded = np.isin(RunData.rows(self._setup, data.worlds, data.agents), rows).any()
-            self._episodes[rows] = (
-                recorded[np.isin(recorded.row, rows)] if is_recorded else self._record(rows)
-            )
-        return self._episodes[rows]
+        recorded = tuple(np.intersect1d(self._recorded, rows).tolist())
+        return self.record(recorded or rows).episodes
+
+    def record(self, rows: Rows) -> Record:
+        """What those agents did: from the run's own record if it has them all."""
+        if rows not in self._records:
+            data, recorded = self._data, self._recorded
+            if not np.isin(rows, recorded).all():
+                data, recorded = self._record(rows), np.array(rows)
+            lives = data.lives.reshape(-1, 2)[np.searchsorted(recorded, rows)]
+            episodes = data.episodes[np.isin(data.episodes.row, rows)]
+            self._records[rows] = Record(episodes, lives, data.steps)
+        return self._records[rows]
 
     def suppliers(self, level: str) -> list[str]:
         """The actions that a plan could use to raise `level`."""
@@ -131,16 +146,18 @@ class Replay:
     def _suppliers(self) -> dict[str, list[str]]:
         return self._core.suppliers()
 
-    def _record(self, rows: Rows) -> Episodes:
+    def _record(self, rows: Rows) -> RunData:
         hours = self._spend(self._setup.everybody) * self._step_hours
         watched = np.array(rows, dtype=np.int64)
         with _guarded():
             raw = self._core.fork([]).run(hours, [], [], watched, 24 * 60, None)
         worlds, agents = np.divmod(watched, self._setup.agents)
-        return RunData.from_core(raw, self._setup, (worlds[:1], agents), None).episodes
+        return RunData.from_core(raw, self._setup, (worlds[:1], agents), None)
 
     def _width(self, rows: Rows) -> int:
-        """Only the households of those agents are lived again."""
+        """Only the households of those agents are lived again, unless a network joins them."""
+        if self._setup.network is not None:
+            return self._setup.agents + _WATCHING_WORK * len(rows)
         homes = np.unique(self._setup.households[np.array(rows) % self._setup.agents])
         return int(self._household_sizes[homes].sum()) + _WATCHING_WORK * len(rows)
 

@@ -87,8 +87,7 @@ def _beyond_capacity(ask: Inquiry, action: str, level: str) -> Cause | None:
     is_stock = any(stock.name == level for stock in ask.run.model.stocks)
     if not (attribute or is_stock) or ask.by_itself(action, None).steps(Reason.CHOSEN):
         return None
-    model = ask.run.model
-    if level not in model.actions[model.action_names.index(action)].on_start:
+    if level not in ask.run.action(action).on_start:
         return None  # Only an override gives it that cost, and no expression can read such a one.
     row = ask.rows[0]
     limit = f"{level}.max" if attribute else f"{level}.capacity"

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from needsim._core import Outcome
 from needsim.diagnosis.evidence import Evidence, Floats
 from needsim.model import Action
-from needsim.population import cells
 from needsim.wording import counted, duration, minutes_or_hours, number
 
 #: For the rounding in the diagnosis's own sums of hours and starts.
@@ -28,8 +27,6 @@ _STUCK_SHARE = 0.25
 _SHORTEST_STUCK_HOURS = 6
 _ENDLESS_HOURS = 24
 _FEWEST_ENDLESS_STEPS = 6
-
-_REFUSED_HOURS_A_DAY = 0.25
 
 
 class Symptom(NamedTuple):
@@ -119,33 +116,6 @@ def at_worst(run: Evidence, drive: str) -> Symptom | None:
             evidence = f"averages {number(run.mean(means, stuck))}, where {worst:g} is its worst"
             return Symptom(f"{drive} {evidence}{_among(run, stuck, -distance)}", stuck, -distance)
     return None
-
-
-def refused(run: Evidence, action: str, hours_a_day: Floats) -> tuple[Symptom, str] | None:
-    """In some households, the action is often passed over for its cost. The words say where."""
-    days = run.days_like(hours_a_day)
-    lived = ~np.isnan(hours_a_day) & (days > 0)
-    _, home = np.unique(run.homes(run.rows(lived)), return_inverse=True)
-    hours = np.bincount(home, (hours_a_day * days)[lived])
-    short = hours >= _REFUSED_HOURS_A_DAY * np.bincount(home, days[lived]) - ROUNDING
-    if not short.any():
-        return None
-    members = np.zeros_like(lived)
-    members[lived] = short[home]
-    evidence = f"{action} is refused for {minutes_or_hours(run.mean(hours_a_day, members))} a day"
-    symptom = Symptom(evidence, members & (hours_a_day > 0), hours_a_day)
-    setup, where = run.setup, ""
-    if setup.household_ids is None:
-        return (
-            symptom,
-            "" if short.all() else f", in {short.sum():,} of {counted(short.size, 'world')}",
-        )
-    if not short.all() or lived.size != setup.everybody:
-        homes = "household" if lived.size == setup.everybody else "recorded household"
-        agent = run.example(symptom.affected, hours_a_day) % setup.agents
-        example = cells.id_at(setup.household_ids, int(setup.households[agent]))
-        where = f", in {short.sum():,} of {counted(short.size, homes)}, such as {example}"
-    return symptom, where
 
 
 def never_starts(run: Evidence, action: str) -> str | None:

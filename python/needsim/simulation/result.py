@@ -139,13 +139,14 @@ class Result:
         The columns are `world`, `agent`, `action`, `drive` (missing for an order or a forced
         action), `start` and `end` (game hours, as `time`) and `outcome`: "finished",
         "interrupted", or "running", whose `end` is that of the run's last step. One that began
-        before the run keeps its true `start`.
+        before the run keeps its true `start`. A model with joint actions adds `host`: the agent
+        that began one, and missing for any other action.
         """
         import pandas as pd
 
         raw = self.data.episodes
         world, agent = self._who(raw.row, "episodes")
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "world": world,
                 "agent": agent,
@@ -156,6 +157,9 @@ class Result:
                 "outcome": np.array([each.name.lower() for each in sorted(Outcome)])[raw.outcome],
             }
         )
+        if any(action.participants > 1 for action in self.model.actions):
+            table["host"] = pd.arrays.IntegerArray(raw.host.astype(np.int64), raw.host < 0)
+        return table
 
     @cached_property
     def events(self) -> pd.DataFrame:
@@ -214,10 +218,10 @@ class Result:
     def diagnose(self) -> list[Finding]:
         """What looks wrong in this run, each with its evidence, its cause and the field to change.
 
-        The kinds are "dithering", "shortage", "stuck", "unused" and "lock_step". It reads the
-        metrics and the record: it warns of a kind that they cannot show, and raises ValueError if
-        the run has neither a recorded agent nor its default metrics. For the causes it lives the
-        run again on a copy, and counts the decider's reasons.
+        The kinds are "dithering", "shortage", "crowded", "lonely", "stuck", "unused" and
+        "lock_step". It reads the metrics and the record: it warns of a kind that they cannot show,
+        and raises ValueError if the run has neither a recorded agent nor its default metrics. For
+        the causes it lives the run again on a copy, and counts the decider's reasons.
         """
         from needsim.diagnosis import diagnose
 

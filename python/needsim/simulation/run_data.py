@@ -34,6 +34,7 @@ class Episodes:
         drive: The index in `model.drive_names`, -1 for an order, or FORCED.
         start: Game hours since the simulation's start, as is `end`.
         outcome: An Outcome's value.
+        host: The index of the agent that began a joint action, or -1.
     """
 
     row: _Indices
@@ -42,6 +43,7 @@ class Episodes:
     start: _Floats
     end: _Floats
     outcome: NDArray[np.int16]
+    host: NDArray[np.int32]
 
     def __getitem__(self, chosen: NDArray[np.bool_]) -> Episodes:
         return Episodes(*(getattr(self, each.name)[chosen] for each in dataclasses.fields(self)))

@@ -32,6 +32,7 @@ def model_html(model: Model) -> str:
     sections: dict[str, list[tuple[str, Html]]] = {
         kind: [(each.name, _fields(each)) for each in declared] for kind, declared in levels.items()
     }
+    sections["place"] = [(each.name, _pairs({"seats": each.seats})) for each in model.places]
     sections["action"] = [
         (markup.swatch(colour(index), action.name), _fields(action))
         for index, action in enumerate(model.actions)

@@ -1,0 +1,148 @@
+"""Actions that are often refused: for a cost, for a seat, or for company."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from needsim._core import Reason
+from needsim.diagnosis import company, supply
+from needsim.diagnosis.cause import UnknownCauseError, or_unknown
+from needsim.diagnosis.evidence import Evidence, Floats, MissingEvidenceError
+from needsim.diagnosis.finding import Finding
+from needsim.diagnosis.gates import Tally
+from needsim.diagnosis.inquiry import Inquiry
+from needsim.diagnosis.obstacles import no_seat
+from needsim.diagnosis.symptoms import ROUNDING
+from needsim.model import Action
+from needsim.population import cells
+from needsim.wording import counted, listed, minutes_or_hours
+
+#: The hours a day that are too many. Some waiting is part of living together.
+_LIMITS = {Reason.SHORTAGE: 0.25, Reason.NO_SEAT: 1.0, Reason.NO_COMPANY: 1.0}
+_MOST_HOUSEHOLDS_ASKED = 8
+
+
+class _Refusals(NamedTuple):
+    """Hours a day for one reason, of all agents or the recorded. NaN is not known."""
+
+    hours: Floats
+    is_sample: bool
+
+
+def findings(anyone: Inquiry, reason: Reason) -> Iterator[Finding]:
+    """One for each action that some households are refused too often for that reason."""
+    run = anyone.run
+    for action in run.model.actions:
+        if reason not in _possible(run, action):
+            continue
+        refusals = _refusals(anyone, action, reason)
+        members, short = _too_often(run, refusals.hours, _LIMITS[reason])
+        if not members.any():
+            continue
+        affected = members & (refusals.hours > 0)
+        ask = anyone.of_worst(affected, refusals.hours)
+        time = minutes_or_hours(run.mean(refusals.hours, members))
+        evidence = f"{action.name} is refused for {time} a day for want of"
+        where = _where(ask, refusals, short)
+        if reason is Reason.SHORTAGE:
+            yield _shortage(ask, action, evidence, where)
+        elif reason is Reason.NO_SEAT:
+            place = str(action.place)
+            cause = or_unknown(no_seat, ask, action.name)
+            yield cause.finding("crowded", place, f"{evidence} a seat in {place}{where}")
+        else:
+            cause = or_unknown(company.of_no_company, ask, action.name)
+            yield cause.finding("lonely", action.name, f"{evidence} company{where}")
+
+
+def _costs(run: Evidence, action: Action) -> list[str]:
+    payable = {level.name for level in (*run.model.stocks, *run.model.attributes)}
+    return [level for level in action.on_start if level in payable]
+
+
+def _possible(run: Evidence, action: Action) -> list[Reason]:
+    needs = (_costs(run, action), action.place, action.participants > 1)
+    return [reason for reason, need in zip(_LIMITS, needs, strict=True) if need]
+
+
+def _refusals(anyone: Inquiry, action: Action, reason: Reason) -> _Refusals:
+    """From the metric if that can have no other reason, and else from replays of some homes."""
+    run, possible = anyone.run, _possible(anyone.run, action)
+    metric = run.data.metric(f"{action.name}.refused_hours_per_day")
+    if metric is not None and possible == [reason]:
+        return _Refusals(metric, is_sample=False)
+    if metric is None:
+        candidates, severity = run.days_of_recorded > 0, np.zeros(run.recorded)
+    else:
+        candidates, severity = _too_often(run, metric, _LIMITS[reason])[0], metric
+    homes = run.homes(run.rows(np.ones_like(candidates))).reshape(candidates.shape)
+    every = np.unique(homes[candidates])
+    hours = np.full(candidates.shape, np.nan)
+    for home in every[:: max(-(-len(every) // _MOST_HOUSEHOLDS_ASKED), 1)]:
+        members = candidates & (homes == home)
+        ask = anyone.of_worst(members, severity)
+        try:
+            steps = {each: _tally(ask, action, each).steps(each) for each in possible}
+            lived = ask.by_itself(action.name, None).steps()
+        except UnknownCauseError:
+            raise MissingEvidenceError from None
+        if metric is None:
+            hours[members] = 24 * steps[reason] / lived
+        elif total := sum(steps.values()):
+            hours[members] = metric[members] * steps[reason] / total
+        else:  # The reasons do not tell of the company that a forced action lacks.
+            hours[members] = metric[members] * (reason is possible[-1])
+    return _Refusals(hours, is_sample=True)
+
+
+def _tally(ask: Inquiry, action: Action, reason: Reason) -> Tally:
+    """The counts of that reason, for the action's option that has it most."""
+    name = action.name
+    options = [ask.tally(name, drive, 0) for drive, each in ask.options() if each == name]
+    tally = max(options, key=lambda each: each.steps(reason), default=Tally(name, None, ()))
+    is_forced = ask.run.may_have(f"{name}.forced") and not tally.steps(reason)
+    if is_forced and ask.run.data.metric(f"{name}.refused_hours_per_day") is not None:
+        tally = ask.by_itself(name, None)
+    return tally.only(reason)
+
+
+def _too_often(
+    run: Evidence, hours_a_day: Floats, limit: float
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Whether a household's mean reaches the limit: for each agent, and for each that is known."""
+    days = run.days_like(hours_a_day)
+    known = ~np.isnan(hours_a_day) & (days > 0)
+    _, home = np.unique(run.homes(run.rows(known)), return_inverse=True)
+    hours = np.bincount(home, (hours_a_day * days)[known])
+    short = hours >= limit * np.bincount(home, days[known]) - ROUNDING
+    members = np.zeros_like(known)
+    members[known] = short[home]
+    return members, short
+
+
+def _where(ask: Inquiry, refusals: _Refusals, short: NDArray[np.bool_]) -> str:
+    setup = ask.run.setup
+    ids, asked = setup.household_ids, " that were asked" if refusals.is_sample else ""
+    if short.all() and (ids is None or short.size == len(ids) * (setup.worlds or 1)):
+        return ""
+    if ids is None:
+        return f", in {short.sum():,} of {counted(short.size, 'world')}{asked}"
+    example = cells.id_at(ids, int(setup.households[ask.rows[0] % setup.agents]))
+    if refusals.is_sample and short.sum() == 1:
+        return f", in household {example}"
+    return f", in {short.sum():,} of {counted(short.size, 'household')}{asked}, such as {example}"
+
+
+def _shortage(ask: Inquiry, action: Action, evidence: str, where: str) -> Finding:
+    levels = _costs(ask.run, action)
+    try:
+        tally = _tally(ask, action, Reason.SHORTAGE)
+        if (level := tally.lacking()) is None:
+            raise ask.replay.missed(ask.rows)
+        levels = [level]
+        cause = supply.of_shortage(ask, action.name, level, tally.drive)
+    except UnknownCauseError as error:
+        cause = error.as_cause()
+    return cause.finding("shortage", levels[0], f"{evidence} {listed(levels, 'or')}{where}")
