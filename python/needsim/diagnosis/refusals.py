@@ -21,7 +21,7 @@ from needsim.wording import counted, listed, minutes_or_hours
 
 #: The hours a day that are too many. Some waiting is part of living together.
 _LIMITS = {Reason.SHORTAGE: 0.25, Reason.NO_SEAT: 1.0, Reason.NO_COMPANY: 1.0}
-_MOST_HOUSEHOLDS_ASKED = 8
+_MOST_HOUSEHOLDS_ASKED = 64
 
 
 class _Refusals(NamedTuple):
@@ -45,7 +45,7 @@ def findings(anyone: Inquiry, reason: Reason) -> Iterator[Finding]:
         ask = anyone.of_worst(affected, refusals.hours)
         time = minutes_or_hours(run.mean(refusals.hours, members))
         evidence = f"{action.name} is refused for {time} a day for want of"
-        where = _where(ask, refusals, short)
+        where = _where(ask, short, refusals.is_sample)
         if reason is Reason.SHORTAGE:
             yield _shortage(ask, action, evidence, where)
         elif reason is Reason.NO_SEAT:
@@ -80,7 +80,10 @@ def _refusals(anyone: Inquiry, action: Action, reason: Reason) -> _Refusals:
     homes = run.homes(run.rows(np.ones_like(candidates))).reshape(candidates.shape)
     every = np.unique(homes[candidates])
     hours = np.full(candidates.shape, np.nan)
-    for home in every[:: max(-(-len(every) // _MOST_HOUSEHOLDS_ASKED), 1)]:
+    if not len(every):
+        return _Refusals(hours, is_sample=True)
+    affordable = anyone.replay.affordable(anyone.of_worst(candidates, severity).rows)
+    for home in every[:: -(-len(every) // min(affordable, _MOST_HOUSEHOLDS_ASKED))]:
         members = candidates & (homes == home)
         ask = anyone.of_worst(members, severity)
         try:
@@ -122,15 +125,17 @@ def _too_often(
     return members, short
 
 
-def _where(ask: Inquiry, refusals: _Refusals, short: NDArray[np.bool_]) -> str:
+def _where(ask: Inquiry, short: NDArray[np.bool_], is_sample: bool) -> str:
     setup = ask.run.setup
-    ids, asked = setup.household_ids, " that were asked" if refusals.is_sample else ""
-    if short.all() and (ids is None or short.size == len(ids) * (setup.worlds or 1)):
+    ids = setup.household_ids
+    is_everywhere = short.size == (1 if ids is None else len(ids)) * (setup.worlds or 1)
+    asked = " that were asked" if is_sample and not is_everywhere else ""
+    if short.all() and (ids is None or is_everywhere):
         return ""
     if ids is None:
         return f", in {short.sum():,} of {counted(short.size, 'world')}{asked}"
     example = cells.id_at(ids, int(setup.households[ask.rows[0] % setup.agents]))
-    if refusals.is_sample and short.sum() == 1:
+    if is_sample and short.size == 1:
         return f", in household {example}"
     return f", in {short.sum():,} of {counted(short.size, 'household')}{asked}, such as {example}"
 

@@ -124,6 +124,11 @@ class Replay:
         """The game hours that `reasons` covers."""
         return self._steps(self._width(rows)) * self._step_hours
 
+    def affordable(self, rows: Rows) -> int:
+        """How many replays like that of these agents make the work of one large one."""
+        width = self._width(rows)
+        return max(_WORK_OF_ONE // (self._steps(width) * width), 1)
+
     def missed(self, rows: Rows) -> UnknownCauseError:
         """The error for something that the run showed and its replay does not."""
         if self._steps(self._width(rows)) == self._data.steps:

@@ -122,8 +122,10 @@ def test_each_household_is_told_what_it_lacks(talk):
     frame = pd.DataFrame({"home": [*"abbcc"], "tea.start": [99, 0, 0, 99, 99]})
     findings = ns.Simulation(model, ns.Population(frame, household="home")).run(days=7).diagnose()
     messages = {each.kind: each.message for each in findings}
-    assert "for want of tea, in household 'b'" in messages["shortage"]
-    assert "for want of company, in household 'a'" in messages["lonely"]
+    assert "want of tea, in 1 of 2 households that were asked, such as 'b'" in messages["shortage"]
+    assert (
+        "want of company, in 1 of 2 households that were asked, such as 'a'" in messages["lonely"]
+    )
 
 
 @pytest.mark.parametrize("options", WAYS)
