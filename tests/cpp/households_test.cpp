@@ -22,10 +22,6 @@ ModelSpec two_meals() {
   return spec;
 }
 
-std::vector<double> listed(const Eigen::ArrayXd& numbers) {
-  return {numbers.begin(), numbers.end()};
-}
-
 TEST(Households, EachSharesItsOwnStocksWhateverTheOrderOfItsRows) {
   Simulation simulation(Model(two_meals()), housed({0, 1, 0, 2, 0, 2}));
   simulation.advance(1);
@@ -48,6 +44,32 @@ TEST(Households, ANewcomerJoinsOneOrFoundsTheNext) {
   EXPECT_THROW(simulation.add_agent_to(4), std::invalid_argument);
   simulation.advance(1);
   EXPECT_EQ(listed(simulation.read("food")), (std::vector<double>{0, 1, 0, 1}));
+}
+
+TEST(Households, AnArrayEqualWithinEachReachesTheirStocksAndTheirNewcomers) {
+  SimulationOptions options = housed({0, 1, 0});
+  options.overrides = {{"food.start", {}, Eigen::MatrixXd{{5, 7, 5}}}};
+  Simulation simulation(Model(two_meals()), options);
+  simulation.add_agent_to(1);
+  simulation.add_agent_to(2);
+  EXPECT_EQ(listed(simulation.read("food.start")), (std::vector<double>{5, 7, 5, 7, 2}));
+  EXPECT_EQ(listed(simulation.read("household_size")), (std::vector<double>{2, 1, 2, 1, 1}));
+  options.overrides[0].numbers = Eigen::MatrixXd{{5, 7, 6}};
+  EXPECT_ERROR(Simulation(Model(two_meals()), options), ModelError, "agents 0 and 2");
+}
+
+TEST(Households, ASeriesIsTheWeightedMeanOfEachBinAndGroup) {
+  SimulationOptions options = crowd(3);
+  options.overrides = {{"hunger.decay", {}, Eigen::MatrixXd{{0.01, 0.02, 0.04}}}};
+  ModelSpec spec = basic();
+  spec.step_minutes = 60;
+  const RunOptions wanted{.bin_minutes = 180, .weights = {3, 1, 1}, .groups = {0, 1, 0}};
+  const Series series = Simulation(Model(spec), options).run(4, wanted).series;
+  // From 08:00, the bin from 06:00 has the step that ends after 1 hour, and the next those to 4.
+  EXPECT_EQ(series.hours, (std::vector<double>{6, 9}));
+  const Eigen::Vector4d hunger{1 - 0.0175, 1 - 0.02, 1 - (3 * 0.0175), 1 - (3 * 0.02)};
+  EXPECT_TRUE(series.values.col(0).isApprox(hunger));
+  EXPECT_EQ(series.values.rightCols(1), Eigen::Vector4d(4, 1, 12, 3));
 }
 
 TEST(Households, TheyAreNumberedAsTheyFirstAppear) {

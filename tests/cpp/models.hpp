@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "needsim/needsim.hpp"
 
@@ -65,11 +66,63 @@ inline ModelSpec camp() {
   return spec;
 }
 
+inline Expr doing(const char* action) { return Expr::call("doing", {named(action)}); }
+
+inline Event event(const char* name) {
+  Event made;
+  made.name = name;
+  return made;
+}
+
+/// The camp with all that brings people together or befalls them. It reads the network.
+inline ModelSpec commune() {
+  ModelSpec spec = camp();
+  spec.decider = {.threshold = 0.005, .scoring = Scoring::kMood, .temperature = 0.01};
+  spec.needs[2].decay = 0.1 * (1.1 - Expr::call("network_mean", {named("mood")}));
+  spec.stocks[0].rate = 0.5 * Expr::call("count", {doing("fish")});
+  spec.places = {{"fire", 5}};
+  spec.actions[3].forced = Expr::call("chance", {0.02});
+  Action& sing = spec.actions.emplace_back(filling("sing", "social", 0.3));
+  sing.participants = 3;
+  sing.place = "fire";
+  sing.on_start = {{"food", -0.1}};
+  sing.on_interrupt = {{"fun", -0.05}};
+  spec.events = {event("quarrel"), event("storm")};
+  spec.events[0].per_hour = 0.1;
+  spec.events[0].hours = 12;
+  spec.events[0].stacks = 3;
+  spec.events[0].mood = -0.03;
+  spec.events[1].scope = EventScope::kHousehold;
+  spec.events[1].when = Expr::call("mean", {named("fun")}) > 0.7;
+  spec.events[1].changes = {{"food", -1}, {"fun", -0.3}};
+  spec.life = {Expr::call("chance", {1}), Expr::call("chance", {0.005})};
+  return spec;
+}
+
+/// Each agent gives the next one the weight 1, and the last gives that to the first.
+inline std::shared_ptr<const Network> ring(int agents) {
+  auto network = std::make_shared<Network>(agents, agents);
+  for (int agent = 0; agent < agents; ++agent) network->insert(agent, (agent + 1) % agents) = 1;
+  return network;
+}
+
+inline std::vector<double> listed(const Eigen::ArrayXd& numbers) {
+  return {numbers.begin(), numbers.end()};
+}
+
 inline SimulationOptions crowd(std::int64_t agents, std::int64_t worlds = 1, int threads = 1) {
   SimulationOptions options;
   options.agents = {{std::nullopt, agents}};
   options.worlds = worlds;
   options.threads = threads;
+  return options;
+}
+
+/// Two households of 75 whose rows alternate, in a ring.
+inline SimulationOptions linked_crowd(std::int64_t worlds, int threads) {
+  SimulationOptions options = crowd(150, worlds, threads);
+  for (int agent = 0; agent < 150; ++agent) options.households.push_back(agent % 2);
+  options.network = ring(150);
   return options;
 }
 

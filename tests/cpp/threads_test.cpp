@@ -19,6 +19,22 @@ TEST(Threads, ResultsAreIdenticalOnOneTwoAndEight) {
   }
 }
 
+TEST(Threads, ASeriesIsIdenticalOnAnyNumber) {
+  const auto run = [&](int threads) {
+    SimulationOptions options = crowd(600, 1, threads);
+    for (int agent = 0; agent < 600; ++agent) options.households.push_back(agent % 170);
+    return Simulation(Model(camp()), options).run(24, {.bin_minutes = 30}).series.values;
+  };
+  EXPECT_EQ(run(4), run(1));
+}
+
+TEST(Threads, AWorldWithANetworkLivesTheSameBesideOthers) {
+  Simulation alone(Model(commune()), linked_crowd(1, 1));
+  Simulation among(Model(commune()), linked_crowd(3, 3));
+  for (Simulation* each : {&alone, &among}) each->advance(12.01);
+  EXPECT_EQ(listed(among.mood().head(150)), listed(alone.mood()));
+}
+
 TEST(Threads, TheEarliestFaultIsReportedWhateverTheirNumber) {
   ModelSpec spec = basic();
   spec.parameters = {{"doom", 100}};
