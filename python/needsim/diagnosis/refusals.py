@@ -126,18 +126,18 @@ def _too_often(
 
 
 def _where(ask: Inquiry, short: NDArray[np.bool_], is_sample: bool) -> str:
-    setup = ask.run.setup
-    ids = setup.household_ids
+    setup, ids = ask.run.setup, ask.run.setup.household_ids
     is_everywhere = short.size == (1 if ids is None else len(ids)) * (setup.worlds or 1)
-    asked = " that were asked" if is_sample and not is_everywhere else ""
-    if short.all() and (ids is None or is_everywhere):
+    if is_everywhere and short.all():
         return ""
-    if ids is None:
-        return f", in {short.sum():,} of {counted(short.size, 'world')}{asked}"
-    example = cells.id_at(ids, int(setup.households[ask.rows[0] % setup.agents]))
-    if is_sample and short.size == 1:
-        return f", in household {example}"
-    return f", in {short.sum():,} of {counted(short.size, 'household')}{asked}, such as {example}"
+    world, agent = divmod(ask.rows[0], setup.agents)
+    home = "world" if ids is None else "household"
+    example = world if ids is None else cells.id_at(ids, int(setup.households[agent]))
+    if short.size == 1:
+        return f", in {home} {example}"
+    asked = " that were asked" if is_sample and not is_everywhere else ""
+    instance = "" if ids is None else f", such as {example}"
+    return f", in {short.sum():,} of {counted(short.size, home)}{asked}{instance}"
 
 
 def _shortage(ask: Inquiry, action: Action, evidence: str, where: str) -> Finding:
