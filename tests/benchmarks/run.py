@@ -14,6 +14,7 @@ SECTIONS = (
     "equation",
     "plan",
     "populations",
+    "together",
     "experiment",
     "fit",
     "explore",

@@ -73,7 +73,10 @@ class Cost:
 
     def fewest_worlds(self, threads: int) -> int:
         """With fewer worlds than this, a batch on so many threads ends no sooner."""
-        return 1 if self.in_python else math.ceil(threads * _FEWEST_AGENTS / self.agents)
+        if self.in_python:
+            return 1
+        # A world with a network runs on one thread.
+        return max(math.ceil(threads * _FEWEST_AGENTS / self.agents), threads if self.links else 1)
 
     def task_size(self, worlds: int, workers: int) -> int:
         """The worlds in each task, when `workers` share so many."""

@@ -1,0 +1,79 @@
+"""What living together costs: beside Numba, and as one household grows."""
+
+from functools import partial
+
+import numba_social_peer as peer
+import numpy as np
+import social_workloads as ours
+from workloads import best_seconds, live
+
+import needsim as ns
+
+FRIENDS_EACH = 10
+#: Everybody wants a game for three all the time. An agent's cost is 1 coin.
+GAMES = ns.Model(
+    needs=[ns.Need("fun", start="uniform(0, 0.5)", decay=0.5)],
+    stocks=[ns.Stock("coins", start="1000 * household_size")],
+    places=[ns.Place("table", seats="household_size")],
+    actions=[
+        ns.Action(
+            "play",
+            place="table",
+            participants=3,
+            on_start={"coins": -1},
+            rates={"fun": 0.3},
+            minutes="5 + 30 * random()",
+        )
+    ],
+    step_minutes=5,
+)
+#: In the short ones, what is left lets a host and one partner in, but never the third.
+CROWDS = {
+    "enough of everything": GAMES,
+    "a stock that runs short": GAMES.replace({"coins.start": "1.5 * household_size + 2"}),
+    "seats that run short": GAMES.replace({"table.seats": "3 * floor(household_size / 30) + 2"}),
+    "partners who cannot pay": GAMES.replace(
+        {"play.on_start.coins": None, "play.on_start.fun": -0.45, "fun.decay": 0}
+    ),
+}
+
+
+def agreeing(mine, theirs):
+    """The share of agents whose every figure is the peer's, to 1e-9. The rest met a tie."""
+    share = (abs(mine - np.array(theirs)) <= 1e-9).all(axis=0).mean()
+    assert share >= 0.95, share
+    return share
+
+
+def _race(label, jobs, agent_steps, rounds):
+    share = agreeing(jobs["needsim"](), jobs["Numba"]())
+    cost = {name: took / agent_steps * 1e9 for name, took in best_seconds(jobs, rounds).items()}
+    yield f"{label}: percent of agents that agree with Numba", 100 * share, ">= 95"
+    yield f"{label}: needsim, ns an agent-step", cost["needsim"], ""
+    speed = cost["Numba"] / cost["needsim"]
+    yield f"{label}: times as fast as Numba ({cost['Numba']:.3g} ns)", speed, ""
+
+
+def measure(scale=1.0):
+    rounds = 3 if scale >= 1 else 1
+    worlds, days, agents = (max(round(full * scale), 1) for full in (2500, 14, 100_000))
+    jobs = {
+        "needsim": partial(ours.house, worlds, days),
+        "Numba": partial(peer.house, *ours.house_people(worlds), 288 * days),
+    }
+    yield from _race("house", jobs, worlds * 4 * 288 * days, rounds)
+
+    network = ours.friends(agents, FRIENDS_EACH)
+    jobs = {
+        "needsim": partial(ours.contagion, network, 2),
+        "Numba": partial(peer.contagion, *ours.contagion_people(network), 288),
+    }
+    yield from _race("contagion", jobs, agents * 288, rounds)
+
+    sizes = (max(agents // 10, 1), agents)
+    for label, model in CROWDS.items():
+        options = {"metrics": ["play.hours_per_day"], "record": 0}
+        took = best_seconds({n: partial(live, model, n, 1 / 8, **options) for n in sizes}, rounds)
+        small, large = (took[n] / (n * 36) * 1e9 for n in sizes)
+        label = f"{label}: a household of {sizes[1]:,} against {sizes[0]:,} ({small:.3g} ns)"
+        yield label, large / small, "<= 3"
