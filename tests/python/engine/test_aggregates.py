@@ -98,7 +98,7 @@ class Envy(ns.DriveTypeEquation):
     def get_equation_max(self, agent):
         return 1000
 
-    def change_in_output(self, agent, action):
+    def change_in_output_change(self, agent, drive_type, output_change, mapping):
         return 0
 
 
@@ -113,7 +113,7 @@ class VectorizedEnvy(Envy):
 def test_an_equation_reads_it(aggregate, equation):
     sim = living({"others": aggregate}, drive_types=[ns.DriveType("envy", equation=equation)])
     summary = sim.run(hours=1).summary
-    np.testing.assert_allclose(summary["envy.mean"], EXPECTED[aggregate] / 10)
+    np.testing.assert_allclose(summary["envy.mean"], 100 - EXPECTED[aggregate] / 10)
 
 
 def test_only_the_living_are_in_an_aggregate():

@@ -86,7 +86,7 @@ def test_explain_says_who_found_no_company():
 
 
 def test_explain_says_that_an_agent_joins_another_instead():
-    needs = [HUNGER, ns.Need("fun", start=0.8)]
+    needs = [HUNGER, ns.Need("fun", start=0.6)]
     play = ns.Action("play", on_finish={"fun": 1}, minutes=10)
     overrides = {"hunger.start": [0.5, 1]}
     sim = scene(meal(participants=2), play, needs=needs, agents=2, overrides=overrides)
