@@ -13,6 +13,7 @@ FRIENDS_EACH = 10
 #: Everybody wants a game for three all the time. An agent's cost is 1 coin.
 GAMES = ns.Model(
     needs=[ns.Need("fun", start="uniform(0, 0.5)", decay=0.5)],
+    attributes=[ns.Attribute("purse", start="uniform(0, 1)")],
     stocks=[ns.Stock("coins", start="1000 * household_size")],
     places=[ns.Place("table", seats="household_size")],
     actions=[
@@ -27,13 +28,14 @@ GAMES = ns.Model(
     ],
     step_minutes=5,
 )
-#: In the short ones, what is left lets a host and one partner in, but never the third.
+#: Where a stock or the seats run short, a host and one partner fit, but never the third.
 CROWDS = {
     "enough of everything": GAMES,
     "a stock that runs short": GAMES.replace({"coins.start": "1.5 * household_size + 2"}),
     "seats that run short": GAMES.replace({"table.seats": "3 * floor(household_size / 30) + 2"}),
-    "partners who cannot pay": GAMES.replace(
-        {"play.on_start.coins": None, "play.on_start.fun": -0.45, "fun.decay": 0}
+    "partners who cannot pay": GAMES.replace({"play.on_start.purse": -0.9}),
+    "a stock short at own prices": GAMES.replace(
+        {"coins.start": 2.9, "play.on_start.coins": "-uniform(1, 1.4)"}
     ),
 }
 
@@ -54,6 +56,12 @@ def _race(label, jobs, agent_steps, rounds):
     yield f"{label}: times as fast as Numba ({cost['Numba']:.3g} ns)", speed, ""
 
 
+def _play(model, agents):
+    """Three hours, in which most are at play or are being refused."""
+    metrics = ["play.hours_per_day", "play.refused_hours_per_day"]
+    assert live(model, agents, 1 / 8, metrics=metrics, record=0).mean().sum() > 12
+
+
 def measure(scale=1.0):
     rounds = 3 if scale >= 1 else 1
     worlds, days, agents = (max(round(full * scale), 1) for full in (2500, 14, 100_000))
@@ -72,8 +80,7 @@ def measure(scale=1.0):
 
     sizes = (max(agents // 10, 1), agents)
     for label, model in CROWDS.items():
-        options = {"metrics": ["play.hours_per_day"], "record": 0}
-        took = best_seconds({n: partial(live, model, n, 1 / 8, **options) for n in sizes}, rounds)
+        took = best_seconds({n: partial(_play, model, n) for n in sizes}, rounds)
         small, large = (took[n] / (n * 36) * 1e9 for n in sizes)
         label = f"{label}: a household of {sizes[1]:,} against {sizes[0]:,} ({small:.3g} ns)"
         yield label, large / small, "<= 3"

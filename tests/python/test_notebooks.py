@@ -49,7 +49,7 @@ def pictures(notebook):
 
 
 def test_all_the_notebooks_are_there():
-    assert [path.name[0] for path in NOTEBOOKS] == ["1", "2", "3", "4", "5", "6"]
+    assert [path.name[0] for path in NOTEBOOKS] == list("1234567")
 
 
 @each_notebook
