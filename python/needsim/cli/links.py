@@ -13,7 +13,7 @@ from needsim.model.spelling import at, fold, number_in, shown
 from needsim.population import cells
 from needsim.population.network import Links, agents_called, linked, nobody
 
-_COLUMNS = ("source", "target", "weight")
+_COLUMNS = ["source", "target", "weight"]
 _ALSO = {"from": "source", "to": "target"}
 
 
@@ -37,7 +37,7 @@ def _table(rows: dict[int, list[str]], layout: Layout) -> pd.DataFrame:
     if {"source", "target"} <= set(names):
         table = as_table({**rows, line: names}, "link")
     elif len(first) in (2, 3) and (agents_called(pd.Index(first[:2]), layout) >= 0).all():
-        table = as_table({0: list(_COLUMNS[: len(first)]), **rows}, "link")
+        table = as_table({0: _COLUMNS[: len(first)], **rows}, "link")
     else:
         raise ModelError(
             f"line {line}: expected the columns' names, as in source,target,weight, or a link "
@@ -49,15 +49,15 @@ def _table(rows: dict[int, list[str]], layout: Layout) -> pd.DataFrame:
                 raise ModelError(
                     f"the column {shown(name)} is not read; name it weight, or drop it"
                 )
-    return table[table.columns.intersection(list(_COLUMNS))].copy()
+    return table[table.columns.intersection(_COLUMNS)].copy()
 
 
 def _agents(column: "pd.Series[str]", layout: Layout) -> NDArray[np.intp]:
     codes, labels = column.factorize()
-    agents = agents_called(pd.Index(labels), layout)[codes]
+    agents: NDArray[np.intp] = agents_called(pd.Index(labels), layout)[codes]
     if (lost := agents < 0).any():
         line = column.index[lost.argmax()]
-        by_place = layout.ids is not None and isinstance(layout.ids, pd.RangeIndex)
+        by_place = isinstance(layout.ids, pd.RangeIndex)
         raise ModelError(
             f"line {line}: the {column.name} {nobody(column[line], layout)}"
             + ("; to link people by a column of theirs, give --id COLUMN" if by_place else "")
@@ -69,7 +69,7 @@ def _refuse_repeats(lines: "pd.Index[int]", ends: NDArray[np.intp], directed: bo
     pairs = ends if directed else np.sort(ends)
     repeats = pd.DataFrame(pairs).duplicated().to_numpy()
     if repeats.any():
-        again = repeats.argmax()
+        again = int(repeats.argmax())
         first = (pairs == pairs[again]).all(axis=1).argmax()
         fix = "remove one, or add up their weights"
         if (ends[first] != ends[again]).any():

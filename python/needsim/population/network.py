@@ -135,6 +135,7 @@ def _from_graph(graph: Any, layout: Layout) -> Any:
 
     nodes = list(graph)
     fix = "nx.relabel_nodes(graph, dict(enumerate(frame.index)))"
+    fix = "nx.convert_node_labels_to_integers(graph)" if layout.ids is None else fix
     agents = _matched(pd.Index(nodes, dtype=object, tupleize_cols=False), "node", layout, fix)
     agent_of = dict(zip(nodes, agents.tolist(), strict=True))
     links = np.fromiter(
@@ -150,7 +151,8 @@ def _from_sparse(given: Any, layout: Layout) -> Any:
     from scipy.sparse import csr_array
 
     _check_shape(given.shape, layout)
-    floats(np.zeros(1, given.dtype), "network")
+    if given.dtype.kind not in "biuf":
+        raise TypeError(f"network: weights must be real numbers, got {given.dtype}")
     return csr_array(given, copy=True)
 
 
@@ -190,10 +192,11 @@ def _matched(labels: Any, noun: str, layout: Layout, in_order: str) -> NDArray[n
 
     agents = agents_called(labels, layout)
     if (lost := agents < 0).any():
-        others = f" (like {lost.sum() - 1:,} more)" if lost.sum() > 1 else ""
-        message = f"network: the {noun}{others} {nobody(labels[lost.argmax()], layout)}"
-        if len(labels) == layout.sizes["agent"] and is_counting(labels):
-            message += f"; if these are the table's rows in order, give {in_order}"
+        message = f"network: the {noun} {nobody(labels[lost.argmax()], layout)}"
+        if lost.sum() > 1:
+            message += f" ({lost.sum():,} are unknown)"
+        if len(labels) == layout.sizes["agent"] and (layout.ids is None or is_counting(labels)):
+            message += f"; to take the {noun}s as the agents in order, give {in_order}"
         raise ModelError(message)
     if (repeats := pd.Index(agents).duplicated()).any():
         raise ModelError(
@@ -226,7 +229,7 @@ def _as_numbers(
     if cells.dtype.kind not in "biuf":
         kinds = set(map(type, cells))
         real = (numbers.Real, Decimal, np.bool_)
-        if odd := {k for k in kinds if not issubclass(k, real) or k is np.timedelta64}:
+        if odd := {k for k in kinds if issubclass(k, np.timedelta64) or not issubclass(k, real)}:
             at = next(at for at, cell in enumerate(cells) if type(cell) in odd)
             raise ModelError(
                 f"{_weight(*ends(at), layout)} is {shown(plain(cells[at]))}, no number"
@@ -245,7 +248,7 @@ def _check_weights(
         rule = f"at most {_HEAVIEST:g}" if 0 < weight < np.inf else "finite, and 0 or more"
         raise ModelError(
             f"{_weight(*ends(at), layout)} is {weight:g}, but must be {rule}"
-            + (f" ({others:,} more are wrong)" if others else "")
+            + (f" ({others + 1:,} are wrong)" if others else "")
             + ("; write 0 where there is no link" if np.isnan(weight) else "")
         )
 

@@ -136,6 +136,7 @@ def test_a_bad_weight_is_refused_with_both_ids(form, weight):
         ([(0, 1), (1, 2), (2, 3)], 4, "a list of links"),
         ([[0, 1], [1]], 4, "rows of one length"),
         (nx.path_graph(5), 4, "node 4 is no agent.*0 to 3"),
+        (nx.grid_2d_graph(2, 2), 4, "4 are unknown.*convert_node_labels_to_integers"),
         (nx.Graph([(0, -1)]), 4, "node -1 is no agent"),
         (nx.Graph([("dee", "anne")]), people(), "node 'anne' is no id.*did you mean 'ann'"),
         (nx.path_graph(4), people([1, 2, 3, 4]), "node 0 is no id.*relabel_nodes"),
