@@ -56,7 +56,7 @@ def _agents(column: "pd.Series[str]", layout: Layout) -> NDArray[np.intp]:
     codes, labels = column.factorize()
     agents: NDArray[np.intp] = agents_called(pd.Index(labels), layout)[codes]
     if (lost := agents < 0).any():
-        line = column.index[lost.argmax()]
+        line = column.index[int(lost.argmax())]
         by_place = isinstance(layout.ids, pd.RangeIndex)
         raise ModelError(
             f"line {line}: the {column.name} {nobody(column[line], layout)}"

@@ -64,7 +64,7 @@ class Experiment:
     names: Mapping[int, str] = dataclasses.field(metadata=INCIDENTAL)
     overrides: tuple[Override, ...]
     day: Day | None
-    network: Network | None = None
+    network: Network | None
 
     @classmethod
     def of(
@@ -105,6 +105,7 @@ class Experiment:
             setup.names,
             setup.check_overrides(overrides),
             day=None,
+            network=None,
         )
 
     def with_network(self, network: Links) -> Experiment:
