@@ -153,3 +153,15 @@ def test_a_cycle_through_an_aggregate_is_refused(function, through):
 def test_a_field_that_cannot_read_an_aggregate_is_named(fields):
     with pytest.raises(ns.ModelError, match=r"^(pot\.rate|rest\.start)"):
         living(**fields)
+
+
+@each_aggregate
+def test_an_override_a_save_and_a_sweep_bring_it_to_a_model_that_had_none(aggregate, tmp_path):
+    plain = living(attributes=purse())
+    plain.fork({"purse.rate": aggregate}).save(tmp_path / "saved")
+    sim = ns.Simulation.load(tmp_path / "saved")
+    sim.run(hours=3)
+    np.testing.assert_allclose(sim["purse"], 3 * EXPECTED[aggregate])
+    grid, options = {"purse.rate": [1, aggregate]}, {"agents": PEOPLE, "network": LINKS}
+    swept = ns.sweep(plain.model, grid, "purse.last", days=1 / 8, **options)
+    np.testing.assert_allclose(swept["purse.last"][:, 0], [3, 3 * EXPECTED[aggregate].mean()])
