@@ -212,6 +212,7 @@ class StepCompiler {
       });
       assembler.output(score, option.score, lifetime_of(option));
       option.above_threshold = assembler.flag(compare(Op::kGreater, score, threshold));
+      option.worth_weighing_word = code_.scores_late ? Flag::kAlways : option.above_threshold.word;
       option.suspect = option.suspect || !score->range.finite();
     }
   }
@@ -239,6 +240,8 @@ class StepCompiler {
     effects(assembler, action, kOnStart, code.on_start);
     effects(assembler, action, kOnInterrupt, code.on_interrupt);
     code.may_cost = std::ranges::any_of(code.on_start, &Effect::may_cost);
+    // With joint actions, anybody may be asked to join another before its own turn.
+    code.contested = code.may_cost || code.meets() || !code_.joint_actions.empty();
     const Term minutes = compiler_.each(formulas::minutes, action);
     code.timed = !minutes.is(kInfinity);
     assembler.output(minutes, code.minutes, kKept);
@@ -275,7 +278,7 @@ class StepCompiler {
       suppliers.reserve(by_store[store].size());
       for (const int action : by_store[store]) {
         const Term amount = compiler_.each(formulas::promise, action, store);
-        suppliers.push_back({action, {}});
+        suppliers.push_back({action, code_.actions[action].place != kNone, {}});
         assembler.output(amount, suppliers.back().amount, kKept);
         code_.actions[action].offered = true;
       }

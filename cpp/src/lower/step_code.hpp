@@ -36,6 +36,8 @@ struct ActionCode {
   /// Whether an agent could choose it, as an option or as a supplier.
   bool offered = false;
   bool may_cost = false;
+  /// Whether what others do in a decision can keep an agent from starting it.
+  bool contested = false;
   int place = kNone;
   int participants = 1;
   /// If it is joint: its options, and the word in which a decision notes who may be asked to join.
@@ -80,6 +82,8 @@ struct Option {
   double priority = 0;
   Flag critical;
   Flag above_threshold;
+  /// The word of that or, while a score that comes late is unknown, of all.
+  int worth_weighing_word = Flag::kNever;
   Flag relieves;
   Slot score;
   Slot relief;
@@ -95,6 +99,7 @@ struct Option {
 /// An action that might add to a store which costs are paid from.
 struct Supplier {
   int action = 0;
+  bool needs_seat = false;
   Slot amount;
 };
 

@@ -55,7 +55,10 @@ void ask_levels(Tile& tile) {
   const std::vector<int> living =
       lanes_where(tile, [](const Block& block) { return block.flag("living"); });
   const std::vector<int> absent =
-      lanes_where(tile, [](const Block& block) { return block.present & ~block.flag("living"); });
+      tile.code.mortal
+          ? lanes_where(tile,
+                        [](const Block& block) { return block.present & ~block.flag("living"); })
+          : std::vector<int>();
   for (int index = 0; index < tile.catalog.equation_count(); ++index) {
     if (!tile.catalog.equations[index].external) continue;
     const auto snapshot = std::make_shared<Snapshot>(tile, tile.blocks(), index);

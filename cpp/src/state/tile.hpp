@@ -212,9 +212,10 @@ void for_each_block(Tile& tile, const HouseholdLanes& household, const Visit& vi
 
 inline void Tile::write_action_columns(Lane lane, int action) const {
   const std::ptrdiff_t count = blueprint_.writes_per_action;
+  double* const own = &lane.at(0);
   for (const Blueprint::Write& write :
        std::span(blueprint_.on_action.data() + ((action + 1) * count), count)) {
-    lane.at(write.column) = write.from < 0 ? write.number : lane.at(write.from);
+    own[write.to] = write.from < 0 ? write.number : own[write.from];
   }
 }
 

@@ -16,23 +16,28 @@ void Chooser::score(Block& block) {
     open |= tile_.test(alarm.second, block, idle | block.yielding, [&] { return alarm.first; });
   }
   // Any idle agent may be asked to join another, and any who are together may be left.
-  const LaneMask sociable = code.joint_actions.empty() ? 0 : idle | block.together;
-  if ((open | block.watched | sociable) == 0) return partners_.note_free(block);
+  const LaneMask sociable = sociable_ ? idle | block.together : 0;
+  if ((open | block.watched | sociable) == 0) return;
 
   if (!code.alarm_reads_daily) tile_.run_daily(block);
   tile_.run(code.score, block);
   LaneMask considering = block.watched | sociable | (code.suspect_availability ? idle : 0);
-  // Scores that come late may yet pass the threshold.
-  const LaneMask unscored = code.scores_late ? idle : 0;
   for (const Option& option : code.options) {
-    const LaneMask considered = unscored | (idle & block.words[option.above_threshold.word]) |
+    const LaneMask considered = (idle & block.words[option.worth_weighing_word]) |
                                 (open & block.words[option.critical.word]);
     block.words[option.considered_word] = considered;
     considering |= considered;
   }
   block.deciding = considering;
   if (considering != 0) tile_.run(code.detail, block);
-  partners_.note_free(block);
+  if (sociable != 0) partners_.note_free(block);
+}
+
+void Chooser::apply_threshold(const Block& block) const {
+  for (const Option& option : tile_.code.options) {
+    block.words[option.considered_word] &=
+        block.words[option.above_threshold.word] | block.words[option.critical.word];
+  }
 }
 
 /// A busy agent ignores a critical drive that its action serves or relieves.
@@ -97,11 +102,11 @@ inline std::span<Chooser::Candidate> Chooser::rank(Lane lane, std::size_t open_c
 
 /// The action to start for an option's: itself, the first of a plan, or kNone if it is refused.
 /// For a joint action itself, the partners are then gathered.
-inline int Chooser::first_action_for(Lane lane, const Candidate& candidate) {
+[[gnu::always_inline]] inline int Chooser::first_action_for(Lane lane, const Candidate& candidate) {
   const int goal = candidate.option->action;
   const ActionCode& code = tile_.code.actions[goal];
-  if ((!code.may_cost && !code.meets()) || lane.in(lane.block.doing[goal])) return goal;
-  if (!effects_.seats.has_room(lane, goal)) return kNone;
+  if (lane.in(lane.block.doing[goal])) return goal;
+  if (code.place != kNone && !effects_.seats.has_room(lane, goal)) return kNone;
   if (const auto shortage = effects_.shortage(lane, goal)) {
     const std::vector<int>& chain = planner_.plan(lane, goal, *shortage);
     return chain.empty() ? kNone : chain.front();
@@ -131,7 +136,7 @@ void Chooser::note_pressed(Lane lane, std::span<const Candidate> candidates) con
   partners_.note_pressed(lane, top.option->action);
 }
 
-inline void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
+void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
   for (auto next = candidates.begin(); next != candidates.end(); ++next) {
     const Option& option = *next->option;
     bool is_refused = false;
@@ -146,11 +151,15 @@ inline void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates)
     }
     if (lane.in(lane.block.watched)) {
       watcher->see_turn(lane, &option);
-      first_action_for(lane, *next);  // The watcher may have gathered others.
+      // The watcher may have gathered others.
+      if (tile_.code.actions[action].is_joint() && !lane.in(lane.block.doing[action]))
+        partners_.find({lane.in_tile(), option.drive, next->critical}, action);
     }
     if (lane.in(lane.block.doing[action])) return;
-    partners_.note_started(lane);
-    if (tile_.code.actions[action].is_joint()) return start_together(action);
+    if (sociable_) {
+      partners_.note_started(lane);
+      if (tile_.code.actions[action].is_joint()) return start_together(action);
+    }
     effects_.start(lane, action, option.drive, next->critical);
     return;
   }
@@ -160,11 +169,7 @@ inline void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates)
 void Chooser::choose_among_options(Block& block) {
   const StepCode& code = tile_.code;
   tile_.run(code.weigh, block);
-  for (const Option& option :
-       std::span(code.options).first(code.scores_late ? code.options.size() : 0)) {
-    block.words[option.considered_word] &=
-        block.words[option.above_threshold.word] | block.words[option.critical.word];
-  }
+  if (code.scores_late) apply_threshold(block);
   for (int action = 0; code.suspect_availability && action < std::ssize(code.actions); ++action) {
     available(block, action, block.idle());
   }
@@ -187,11 +192,14 @@ void Chooser::choose_among_options(Block& block) {
     const std::span<Candidate> own = rank(lane, open_count);
     const Candidate& best = own[0];
     // One who is watched waits in any case, so as to be shown the stocks as they are in its turn.
-    const ActionCode& first = code.actions[best.option->action];
-    const bool sociable = !code.joint_actions.empty();
-    if (sociable && best.critical) note_pressed(lane, own);
-    const bool waits = sociable || first.may_cost || first.meets() || lane.in(block.watched);
-    if (!waits || !tile_.catalog.households_share()) return take_turn(lane, own);
+    if (const int action = best.option->action;
+        !code.actions[action].contested && !lane.in(block.watched)) {
+      if (!lane.in(block.doing[action]))
+        effects_.start(lane, action, best.option->drive, best.critical);
+      return;
+    }
+    if (!shares_) return take_turn(lane, own);
+    if (best.critical && sociable_) note_pressed(lane, own);
     claims_.push_back({tile_.household(lane).first, best.critical, best.score,
                        lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});
     waiting_ += own.size();
@@ -208,7 +216,7 @@ void Chooser::take_waiting_turns() {
   for (const Claim& claim : claims_) {
     // One who has joined another takes no turn.
     const Lane lane = tile_.lane_at(claim.lane);
-    if (lane.in(lane.block.deciding))
+    if (!sociable_ || lane.in(lane.block.deciding))
       take_turn(lane, std::span(candidates_).subspan(claim.first, claim.count));
   }
   reset();

@@ -91,6 +91,7 @@ class Chooser {
   };
 
   void choose_among_options(Block& block);
+  void apply_threshold(const Block& block) const;
   void drop_covered_drives(Block& block, LaneMask busy) const;
   LaneMask available(const Block& block, int action, LaneMask among) const;
   std::span<Candidate> rank(Lane lane, std::size_t open_count);
@@ -105,6 +106,9 @@ class Chooser {
   Effects& effects_;
   Planner& planner_;
   Partners& partners_;
+  bool shares_ = tile_.catalog.households_share();
+  /// Whether the model has joint actions.
+  bool sociable_ = !tile_.code.joint_actions.empty();
   /// The options that someone in the block has, with who has them.
   std::vector<std::pair<const Option*, LaneMask>> open_;
   /// The first `waiting_` belong to the claims.

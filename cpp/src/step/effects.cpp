@@ -78,8 +78,9 @@ void Effects::apply_stock_changes() {
   tile_.fresh = 0;
 }
 
-inline void Effects::end(Lane lane, const std::vector<Effect> ActionCode::* effects,
-                         Outcome outcome) {
+[[gnu::always_inline]] inline void Effects::end(Lane lane,
+                                                const std::vector<Effect> ActionCode::* effects,
+                                                Outcome outcome) {
   const int action = lane.whole("action");
   apply(lane, tile_.code.actions[action].*effects);
   Block& block = lane.block;
@@ -88,18 +89,23 @@ inline void Effects::end(Lane lane, const std::vector<Effect> ActionCode::* effe
   lane.put(block.doing[action], false);
   lane.put(block.lingering, true);
   lane.at(tile_.catalog.columns.first("ended_minutes") + action) = tile_.minutes();
-  const bool together = lane.in(block.together);
   if (lane.in(block.recorded)) {
     note_episode(lane, lane.at("started_minutes"), action,
                  episode_drive(lane.whole("drive"), lane.is("urgent")), outcome);
-    if (together)
-      tile_.ledger.episodes.back().host = lane.whole(tile_.catalog.columns.first("host"));
   }
-  if (together) tile_.leave(lane);
 }
 
-void Effects::note_episode(Lane lane, double start_minutes, int action, int drive,
-                           Outcome outcome) {
+/// The same for an action that may be joint.
+void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome) {
+  end(lane, effects, outcome);
+  if (!lane.in(lane.block.together)) return;
+  if (lane.in(lane.block.recorded))
+    tile_.ledger.episodes.back().host = lane.whole(tile_.catalog.columns.first("host"));
+  tile_.leave(lane);
+}
+
+[[gnu::noinline]] void Effects::note_episode(Lane lane, double start_minutes, int action, int drive,
+                                             Outcome outcome) {
   tile_.ledger.episodes.push_back({tile_.row(lane.in_tile()), start_minutes / 60,
                                    tile_.minutes() / 60, static_cast<std::int16_t>(action),
                                    static_cast<std::int16_t>(drive), outcome});
@@ -116,13 +122,15 @@ inline void Effects::count(Lane lane, int action, bool refused) {
   }
 }
 
-void Effects::interrupt(Lane lane, const std::vector<Effect> ActionCode::* effects, bool lingers) {
+[[gnu::noinline]] void Effects::interrupt(Lane lane,
+                                          const std::vector<Effect> ActionCode::* effects,
+                                          bool lingers) {
   const bool together = lane.in(lane.block.together);
   int index = lane.in_tile();
   do {
     const Lane next = tile_.lane_at(index);
     if (together) index = tile_.next_together(index);
-    end(next, effects, Outcome::kInterrupted);
+    end_any(next, effects, Outcome::kInterrupted);
     if (!lingers) tile_.show_action(next, kNone);
   } while (index != lane.in_tile());
 }
@@ -152,19 +160,21 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
   count(lane, action, false);
 }
 
-void Effects::finish(Lane lane) {
-  if (lane.in(lane.block.together)) {
-    for (int next = tile_.next_together(lane.in_tile()); next != lane.in_tile();
-         next = tile_.next_together(next)) {
-      finishing_.push_back(next);
-    }
-  }
-  end(lane, &ActionCode::on_finish, Outcome::kFinished);
+void Effects::finish(Block& block, LaneMask lanes) {
+  for_each_lane(lanes & block.together, [&](int host) {
+    int lane = block.first + host;
+    do {
+      finishing_.push_back(lane);
+      lane = tile_.next_together(lane);
+    } while (lane != block.first + host);
+  });
+  for_each_lane(lanes & ~block.together,
+                [&](int lane) { end({block, lane}, &ActionCode::on_finish, Outcome::kFinished); });
 }
 
-void Effects::finish_waiting_partners() {
+void Effects::finish_waiting_parties() {
   for (const int lane : finishing_)
-    end(tile_.lane_at(lane), &ActionCode::on_finish, Outcome::kFinished);
+    end_any(tile_.lane_at(lane), &ActionCode::on_finish, Outcome::kFinished);
   finishing_.clear();
 }
 

@@ -33,14 +33,14 @@ class Effects {
   /// Interrupts what the agent is running, pays, takes a seat, and starts. The block's `detail`
   /// must have run, as must that of any partner whom it leaves.
   void start(Lane lane, int action, int drive, bool urgent);
-  /// Ends the running action with its `on_finish`. The block's `rewards` must have run.
-  void finish(Lane lane);
-  /// The same for the partners of the hosts who have finished.
-  void finish_partners() {
-    if (!finishing_.empty()) finish_waiting_partners();
+  /// Ends the running actions of those lanes with their `on_finish`, once the block's `rewards`
+  /// have run. A host's joint action waits for `finish_parties`, as its partners' may not have.
+  void finish(Block& block, LaneMask lanes);
+  void finish_parties() {
+    if (!finishing_.empty()) finish_waiting_parties();
   }
-  /// Ends it with its `on_interrupt`, for any partners too. Their blocks' `stops` must have run.
-  /// Unless it `lingers`, they show as idle at once.
+  /// Ends an action with its `on_interrupt`, for any partners too. Their blocks' `stops` must have
+  /// run. Unless it `lingers`, they show as idle at once.
   void stop(Lane lane, bool lingers);
   void refuse(Lane lane, int action);
   /// In a step: one who is waiting begins to live, and one who is living goes.
@@ -80,7 +80,8 @@ class Effects {
   void add(Lane lane, int store, double amount) const;
   void end(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
   void interrupt(Lane lane, const std::vector<Effect> ActionCode::* effects, bool lingers);
-  void finish_waiting_partners();
+  void end_any(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
+  void finish_waiting_parties();
   void count(Lane lane, int action, bool refused);
   void note_episode(Lane lane, double start_minutes, int action, int drive, Outcome outcome);
   void apply_stock_changes();

@@ -15,7 +15,11 @@ void require_finite(const Tile& tile, const Option& option, Lane lane) {
 }
 
 void Partners::open() {
-  for (const int action : tile_.code.joint_actions) queues_[action].household = kNone;
+  for (const int action : tile_.code.joint_actions) {
+    queues_[action].household = kNone;
+    for (const Block& block : tile_.blocks())
+      block.words[tile_.code.actions[action].askable_word] = 0;
+  }
 }
 
 void Partners::note_free(Block& block) const {

@@ -13,7 +13,7 @@ bool is_running(Lane lane, int action) { return lane.in(lane.block.doing[action]
 const std::vector<int>& Planner::plan(Lane lane, int goal, const Shortage& lacking) {
   chain_.clear();
   if (tile_.code.suppliers[lacking.store].empty()) return chain_;
-  links_.assign(1, {goal, kNone, 0, lacking.store});
+  links_.assign(1, {goal, kNone, 0, 0, lacking.store});
   reached_.assign(tile_.code.actions.size(), kNone);
   reached_[goal] = 0;
 
@@ -44,7 +44,7 @@ const std::vector<int>& Planner::plan(Lane lane, int goal, const Shortage& lacki
       is_running(lane, supplier.action) ||
       (tile_.test(tile_.code.actions[supplier.action].available, lane.block, bit(lane.index),
                   [&] { return "the availability of " + name; }) != 0 &&
-       effects_.seats.has_room(lane, supplier.action));
+       (!supplier.needs_seat || effects_.seats.has_room(lane, supplier.action)));
   return usable && tile_.read_finite(supplier.amount, lane, [&] {
     return "what " + name + " adds to " + tile_.catalog.stored(store).name;
   }) > 0;
@@ -59,7 +59,7 @@ void Planner::extend(Lane lane, int first, int end) {
       int& reached = reached_[supplier.action];
       const bool is_new = reached == kNone;
       if (!is_new && reached < end) continue;
-      if (!is_new && links_[links_[reached].parent].minutes <= so_far) continue;
+      if (!is_new && links_[reached].parent_minutes <= so_far) continue;
       if (!supplies(lane, supplier, store)) continue;
       const double minutes = tile_.read_finite(
           tile_.code.actions[supplier.action].nominal_minutes, lane,
@@ -68,7 +68,7 @@ void Planner::extend(Lane lane, int first, int end) {
         reached = static_cast<int>(links_.size());
         links_.emplace_back();
       }
-      links_[reached] = {supplier.action, parent, so_far + minutes, kNone};
+      links_[reached] = {supplier.action, parent, so_far + minutes, so_far, kNone};
     }
     tile_.count_work(static_cast<std::int64_t>(tile_.code.suppliers[store].size()));
   }

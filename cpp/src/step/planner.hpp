@@ -24,8 +24,9 @@ class Planner {
     int action;
     /// The link that this one supplies.
     int parent;
-    /// The sum of T, less the goal's.
+    /// The sum of T, less the goal's; and the parent's.
     double minutes;
+    double parent_minutes;
     /// The store that it lacks in turn, or kNone if it can start.
     int lacking;
   };

@@ -96,7 +96,7 @@ inline auto finish(Worker& worker, const double* next) {
                  // A partner's host may be in another block.
                  if ((ended | block.following) == 0) return;
                  tile.run(code.rewards, block);
-                 for_each_lane(ended, [&](int lane) { worker.effects.finish({block, lane}); });
+                 worker.effects.finish(block, ended);
                }};
 }
 

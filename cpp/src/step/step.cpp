@@ -31,7 +31,7 @@ void step(Worker& worker, const double* next, Meter* meter) {
   const double* const now = tile.moment();
   decide(worker);
   over_blocks(tile, stages::advance(worker, now), stages::finish(worker, next));
-  worker.effects.finish_partners();
+  worker.effects.finish_parties();
   worker.effects.settle_stocks();
   if (!tile.code.events.empty()) fire_events(worker);
   if (tile.code.mortal) begin_and_end_lives(worker);

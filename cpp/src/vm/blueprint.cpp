@@ -30,7 +30,8 @@ Blueprint::Blueprint(Graph& nodes, Layout finished)
       const int from = trait.kind == Node::Kind::kConstant ? -1
                        : trait.kind == Node::Kind::kColumn ? trait.index
                                                            : layout.traits.at(table[action]);
-      on_action[(action * layout.by_action.size()) + position] = {column, from, trait.number};
+      on_action[(action * layout.by_action.size()) + position] = {
+          column_offset(column), column_offset(from), trait.number};
     }
     ++position;
   }

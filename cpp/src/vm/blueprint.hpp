@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "vm/program.hpp"
@@ -8,10 +9,11 @@ namespace needsim::detail {
 
 /// A finished Layout, with the means to fill what its programs left to be computed outside a step.
 struct Blueprint {
-  /// What one column becomes when an agent changes action: a number, or a trait's column.
+  /// What one column becomes when an agent changes action: a number, or a trait's column. Both
+  /// are given by their offsets.
   struct Write {
-    int column = 0;
-    int from = -1;
+    std::ptrdiff_t to = 0;
+    std::ptrdiff_t from = -1;
     double number = 0;
   };
 
