@@ -1,200 +1,206 @@
 """Plays one scenario on the engine and on the reference, and holds each to the other."""
 
-import collections
 import math
 
 import numpy as np
+from reference import measuring
 from reference.arithmetic import NearTie
-from reference.state import Agent, Declared, put
-from reference.strategies import DRAWS, perform
-from reference.world import World, metrics
-
-import needsim as ns
+from reference.scenario import MEASURES, perform
+from reference.worlds import Worlds
 
 _TOLERANCE = 1e-9
 
 
 def check(scenario):
     """Asserts that the two agree, up to the first near tie. Returns what came into play."""
-    sim, people = scenario.simulation(), _People(scenario)
-    worlds = people.worlds
-    ending = "compared in full"
+    sim, worlds = scenario.simulation(), None
     try:
+        worlds = Worlds(scenario)
         _compare_state(sim, worlds, "at the start")
-        for number, event in enumerate(scenario.script):
-            sim, answer = perform(sim, event)
-            _follow(people, event, answer, f"event {number}, {event}")
-            _compare_state(sim, worlds, f"after event {number}, {event}")
+        for number, call in enumerate(scenario.script):
+            sim, answer = perform(sim, call, worlds.people.household_numbers)
+            _follow(worlds, call, answer, f"call {number}, {call}")
+            _compare_state(sim, worlds, f"after call {number}, {call}")
     except NearTie:
-        ending = "stopped at a near tie"
-    return {ending, *sum((world.seen for world in worlds), collections.Counter())}
+        return {"stopped at a near tie", *(+worlds.seen if worlds else ())}
+    return {"compared in full", *+worlds.seen}
 
 
-def _draws(scenario, agents):
-    """Arrays over (step, world, agent), from a model that has nothing else in common."""
-    model = ns.Model(
-        needs=[ns.Need("unused")], parameters=DRAWS, step_minutes=scenario.model["step_minutes"]
-    )
-    minutes = sum(event[1] for event in scenario.script if event[0] in ("run", "tick"))
-    sim = ns.Simulation(model, agents, worlds=scenario.worlds, seed=scenario.seed)
-    measures = {f"drawn_{name}": name for name in DRAWS}
-    history = sim.run(hours=minutes / 60, measures=measures, record="all").history
-    return {name: history[f"drawn_{name}"].to_numpy() for name in DRAWS}
+def _follow(worlds, call, answer, place):
+    def picked(world, agents):
+        among = range(len(worlds.agents)) if world is None else [world]
+        return [(each, agent) for each in among for agent in agents]
 
-
-class _People:
-    """Who is in each world, and every override so far with the agents that it was given for."""
-
-    def __init__(self, scenario):
-        self._scenario = scenario
-        self._model = Declared(scenario.model, scenario.equations)
-        groups = scenario.agents if isinstance(scenario.agents, dict) else {None: scenario.agents}
-        self._types = [name for name, count in groups.items() for _ in range(count)]
-        newcomers = sum(event[0] == "add" for event in scenario.script)
-        self._draws = _draws(scenario, len(self._types) + newcomers)
-        self._overrides = []
-        self._note(scenario.overrides)
-        self.worlds = [
-            World(self._model, [self._agent(world, index) for index in range(len(self._types))])
-            for world in range(scenario.worlds)
-        ]
-
-    def add(self, kind):
-        """Returns the newcomer's index."""
-        self._types.append(kind)
-        for index, world in enumerate(self.worlds):
-            world.add(self._agent(index, len(self._types) - 1))
-        return len(self._types) - 1
-
-    def override(self, overrides):
-        self._note(overrides)
-        for index, world in enumerate(self.worlds):
-            world.change_rules([self._fields(index, agent) for agent in range(len(self._types))])
-
-    def _note(self, overrides):
-        """Within one call, a path for one type wins over that for all."""
-        shape = self._scenario.worlds, len(self._types)
-        for path in sorted(overrides, key=lambda path: ":" in path):
-            given = overrides[path]
-            self._overrides.append(
-                (path, np.broadcast_to(given, shape).tolist() if isinstance(given, list) else given)
-            )
-
-    def _fields(self, world, index):
-        fields, kind = dict(self._model.fields), self._types[index]
-        own = self._scenario.model["agent_types"].get(kind, {}).get("overrides", {})
-        for typed_path, given in [*own.items(), *self._overrides]:
-            only_for, _, path = typed_path.rpartition(":")
-            if isinstance(given, list):
-                row = given[world]
-                if index >= len(row) and len(set(row)) > 1:
-                    continue
-                given = row[min(index, len(row) - 1)]
-            if only_for in ("", kind):
-                put(fields, path, given)
-        return fields
-
-    def _agent(self, world, index):
-        draws = {name: drawn[:, world, index].tolist() for name, drawn in self._draws.items()}
-        return Agent(self._fields(world, index), draws)
-
-
-def _follow(people, event, answer, place):
-    worlds = people.worlds
-    match event:
+    match call:
         case "tick", minutes:
-            for world in worlds:
-                world.go(minutes)
-        case "run", minutes:
-            runs = [(world.views(), *world.go(minutes)) for world in worlds]
-            for index, (world, (start, samples, episodes)) in enumerate(
-                zip(worlds, runs, strict=True)
-            ):
-                where = f"{place}, world {index}"
-                _compare_history(answer, index, start, samples, where)
-                _compare_metrics(answer, index, samples, where)
-                if samples:
-                    _compare_episodes(answer, index, world, episodes, where)
-        case "order", action, agents:
-            started = [world.seen.total() for world in worlds]
-            expected = [world.order(action, agents) for world in worlds]
-            if started != [world.seen.total() for world in worlds]:
-                _keep_all(worlds)
-            assert answer.tolist() == expected, place
-        case "add", kind:
-            assert answer == people.add(kind), place
+            worlds.go(minutes)
+        case "run", minutes, arguments:
+            _follow_run(worlds, minutes, arguments, answer, place)
+        case "order", action, *whom:
+            assert answer.tolist() == worlds.order(action, picked(*whom)), place
+        case "trigger", event, *whom:
+            worlds.trigger(event, picked(*whom))
+        case "stop", *whom:
+            worlds.stop(picked(*whom))
+        case "remove", *whom:
+            worlds.remove(picked(*whom))
+        case "add", kind, home:
+            assert answer == worlds.add(kind, home), place
         case "fork", overrides if overrides:
-            people.override(overrides)
+            worlds.change_rules(overrides)
         case "set", level, number, world, agent:
-            _keep_all(worlds)
-            worlds[world].set(level, number, agent)
+            worlds.set(level, number, world, agent)
         case "change", level, amount, world, agent:
-            _keep_all(worlds)
-            _same(answer, worlds[world].change(level, amount, agent), place)
+            _same(answer, worlds.change(level, amount, world, agent), place)
 
 
-def _keep_all(worlds):
-    for world in worlds:
-        world.keep()
+def _follow_run(worlds, minutes, arguments, result, place):
+    start, first_step = worlds.views(), worlds.clock.step
+    samples = worlds.go(minutes)
+    steps = range(first_step, worlds.clock.step)
+    assert result.steps == len(steps), place
+    if arguments.get("record") != 0:
+        _compare_history(result.history, worlds, start, samples, place)
+        if steps:
+            _compare_episodes(result.episodes, samples, place)
+            if worlds.model.events:
+                _compare_events(result.events, samples, place)
+    if steps:
+        _compare_metrics(result.summary, worlds, samples, arguments.get("metrics"), place)
+    if "bin_minutes" in arguments:
+        _compare_series(result.series, worlds, steps, samples, arguments, place)
 
 
 def _same(engine, reference, place):
     close = math.isclose(engine, reference, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
-    assert close, f"{place}: the engine has {engine!r}, the reference {reference!r}"
+    assert close or (math.isnan(engine) and math.isnan(reference)), (
+        f"{place}: the engine has {engine!r}, the reference {reference!r}"
+    )
 
 
-def _compare_views(views, read, place):
-    """`read(name)` gives the engine's values for the agents of one world."""
-    assert list(read("action")) == [view.doing for view in views], place
-    for name in (*views[0].model.levels, "mood"):
-        numbers = np.broadcast_to(read(name), len(views))
-        for index, view in enumerate(views):
-            _same(numbers[index], view[name], f"{place}, agent {index}, {name}")
-
-
-def _compare_state(sim, worlds, place):
-    for index, world in enumerate(worlds):
-        _same(sim.time, world.now / 60, place)
-        _compare_views(
-            world.views(),
-            lambda name, index=index: (sim.action if name == "action" else sim[name])[index],
-            f"{place}, world {index}",
-        )
-
-
-def _compare_history(result, world, start, samples, place):
-    series = {name: array.to_numpy()[:, world] for name, array in result.history.items()}
-    times = result.history.time.to_numpy()
-    for at, views in enumerate([start, *([view for view, *_ in step] for step in samples)]):
-        _same(times[at], views[0]["time"], place)
-        _compare_views(views, lambda name, at=at: series[name][at], f"{place}, sample {at}")
-
-
-def _compare_episodes(result, index, world, episodes, place):
-    def row(agent, action, drive, start, end, outcome):
-        drive = drive if isinstance(drive, str) else ""
-        return agent, round(start, 6), round(end, 6), action, drive, outcome
-
-    table = result.episodes[result.episodes.world == index]
-    engine = [
-        row(e.agent, e.action, e.drive, e.start * 60, e.end * 60, e.outcome)
-        for e in table.itertuples()
-    ]
-    reference = [
-        row(world.agents.index(agent), e.action, e.drive, e.start, e.end, e.outcome)
-        for agent, e in episodes
-    ]
+def _same_rows(engine, reference, place):
     assert sorted(engine) == sorted(reference), (
         f"{place}: only the engine has {set(engine) - set(reference)}, "
         f"and only the reference {set(reference) - set(engine)}"
     )
 
 
-def _compare_metrics(result, world, samples, place):
-    assert result.steps == len(samples), place
-    for index, own in enumerate(zip(*samples, strict=True)):
-        engine = result.summary.loc[world, index].to_dict()
-        reference = metrics(own, {"alarm": "worried"})
-        assert engine.keys() == reference.keys(), place
-        for name, number in reference.items():
-            _same(engine[name], number, f"{place}, agent {index}, {name}")
+def _each(by_world):
+    for world, by_agent in enumerate(by_world):
+        for agent, own in enumerate(by_agent):
+            yield world, agent, own
+
+
+def _compare_views(worlds, views, arrays, place, expected=lambda view, name: view[name]):
+    """`arrays` has the engine's values by world and then agent, or household for a stock."""
+    numbers = worlds.people.household_numbers
+    for world, agent, view in _each(views):
+        for name, array in arrays.items():
+            where = f"{place}, world {world}, agent {agent}, {name}"
+            if name == "action":
+                assert array[world, agent] == view.doing, f"{where}: not {view.doing}"
+            elif name in worlds.model.stocks:
+                _same(array[world, numbers[agent]] if numbers else array[world], view[name], where)
+            else:
+                _same(array[world, agent], expected(view, name), where)
+
+
+def _compare_state(sim, worlds, place):
+    _same(sim.time, worlds.clock.now / 60, place)
+    arrays = {"action": sim.action, "mood": sim.mood}
+    if hasattr(sim, "alive"):  # TEMP
+        arrays["alive"] = sim.alive
+    arrays |= {name: sim[name] for name in (*worlds.model.levels, "noted")}
+    _compare_views(worlds, worlds.views(), arrays, place)
+    if worlds.people.household_numbers:
+        assert list(sim.households) == worlds.people.homes, place
+
+
+def _compare_history(history, worlds, start, samples, place):
+    def expected(view, name):
+        return view[MEASURES.get(name, name)] if view.alive or name == "alive" else math.nan
+
+    names = {*worlds.model.levels, "mood", "action", *MEASURES}
+    assert set(history) == names | ({"alive"} if worlds.can_die() else set()), place
+    if worlds.people.household_numbers and worlds.model.stocks:
+        assert history.household.to_numpy().tolist() == worlds.people.homes, place
+    arrays, times = {name: history[name].to_numpy() for name in history}, history.time.to_numpy()
+    later = (
+        [[own[step].view for own in world] for world in samples]
+        for step in range(len(samples[0][0]))
+    )
+    for at, views in enumerate([start, *later]):
+        _same(times[at], views[0][0]["time"], place)
+        now = {name: array[at] for name, array in arrays.items()}
+        _compare_views(worlds, views, now, f"{place}, sample {at}", expected)
+
+
+def _compare_episodes(table, samples, place):
+    def row(world, agent, episode, minutes):
+        drive = episode.drive if isinstance(episode.drive, str) else ""
+        times = round(episode.start * minutes, 6), round(episode.end * minutes, 6)
+        return world, agent, *times, episode.action, drive, episode.outcome
+
+    engine = [row(e.world, e.agent, e, 60) for e in table.itertuples()]
+    reference = [
+        row(world, agent, episode, 1)
+        for world, agent, own in _each(samples)
+        for episode in measuring.episodes(own)
+    ]
+    _same_rows(engine, reference, f"{place}, episodes")
+
+
+def _compare_events(table, samples, place):
+    engine = [(e.world, e.agent, round(e.time * 60, 6), e.event) for e in table.itertuples()]
+    reference = [
+        (world, agent, round(minute, 6), event)
+        for world, agent, own in _each(samples)
+        for event, minute in measuring.firings(own)
+    ]
+    _same_rows(engine, reference, f"{place}, events")
+
+
+def _compare_metrics(summary, worlds, samples, asked, place):
+    rows = summary.to_dict("index")
+    for world, agent, own in _each(samples):
+        reference, engine = measuring.metrics(own, MEASURES), rows.get((world, agent))
+        defaults = [name for name in reference if worlds.has_life() or "alive" not in name]
+        assert set(engine) == set(defaults if asked is None else asked), place
+        for name, number in engine.items():
+            _same(number, reference[name], f"{place}, world {world}, agent {agent}, {name}")
+        worlds.seen["metrics of no step"] += not any(sample.counts for sample in own)
+
+
+def _groups(persons, by):
+    """The agents of each group, by its label."""
+    groups = {}
+    for agent, person in enumerate(persons):
+        labels = {None: None, "type": person.kind or "no type", "side": person.side or "newcomers"}
+        groups.setdefault(labels[by], []).append(agent)
+    return groups
+
+
+def _compare_series(series, worlds, steps, samples, arguments, place):
+    model, persons, by = worlds.model, worlds.people.persons, arguments.get("by")
+    bins = measuring.bins(model, steps, arguments["bin_minutes"])
+    starts = np.array(list(bins), dtype=float)
+    np.testing.assert_allclose(series.time * 60, starts - model.start_hour * 60, atol=1e-6)
+    np.testing.assert_allclose(series.day * 1440 + series.hour * 60, starts, atol=1e-6)
+    groups = _groups(persons, by)
+    labels = series.group.to_numpy().tolist() if by else [None]
+    assert sorted(labels, key=str) == sorted(groups, key=str), place
+    arrays = {name: series[name].to_numpy() for name in series}
+    for at, world, group in np.ndindex(len(bins), len(samples), len(labels)):
+        weighted = [
+            (persons[agent].weight, samples[world][agent][step])
+            for agent in groups[labels[group]]
+            for step in bins[starts[at]]
+        ]
+        reference = measuring.series(model, weighted, MEASURES)
+        assert set(arrays) == set(reference) - (set() if worlds.can_die() else {"alive"}), place
+        for name, array in arrays.items():
+            number = array[at, world, group] if by else array[at, world]
+            where = f"{place}, bin {at}, world {world}, group {labels[group]}, {name}"
+            _same(number, reference[name], where)
+        worlds.seen["series by group" if by else "series"] += 1
+        worlds.seen["bin without weight"] += not reference["agent.hours"]

@@ -116,15 +116,23 @@ _FUNCTIONS = {
     "between": between,
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "floor")},
 }
+_DRAWS = ("uniform", "normal", "random", "random_normal", "chance")
 
 
 @functools.lru_cache(maxsize=4096)
 def _tree(text):
-    return ast.parse(f"({text}\n)", mode="eval").body
+    """Each draw in it is given its `position`, counted from the left."""
+    tree = ast.parse(f"({text}\n)", mode="eval").body
+    draws = [
+        node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.func.id in _DRAWS
+    ]
+    for position, node in enumerate(sorted(draws, key=lambda node: (node.lineno, node.col_offset))):
+        node.position = position
+    return tree
 
 
-def evaluate(text, view, slack=0.0, x=None):
-    """The value of `text`, whose names, curves and `doing` are looked up in `view`."""
+def evaluate(text, view, path, slack=0.0, x=None):
+    """The value of `text`, which stands at `path`, and whose names are looked up in `view`."""
 
     def holds(left, relation, right):
         give = {ast.GtE: -slack, ast.LtE: slack}.get(type(relation), 0)
@@ -154,6 +162,10 @@ def evaluate(text, view, slack=0.0, x=None):
                 return walk(then if walk(test) else otherwise)
             case ast.Call(ast.Name("doing"), [ast.Name(action)]):
                 return float(view.doing == action)
+            case ast.Call(ast.Name("active"), [ast.Name(event)]):
+                return view.active(event)
+            case ast.Call(ast.Name(name), arguments) if name in _DRAWS:
+                return view.draw(path, node.position, name, *map(walk, arguments))
             case ast.Call(ast.Name(name), arguments) if name in _FUNCTIONS:
                 return float(_FUNCTIONS[name](*map(walk, arguments)))
             case ast.Call(ast.Name(curve), [argument]):

@@ -1,4 +1,4 @@
-"""Options and plans, found by trying everything."""
+"""Decide: options, plans that are found by trying everything, and turns."""
 
 import functools
 import math
@@ -8,7 +8,7 @@ from reference.arithmetic import SLACK, NearTie, compare, ranked
 
 
 class Option(NamedTuple):
-    drive: str
+    drive: str | None
     action: str
     critical: bool
     score: float
@@ -39,6 +39,8 @@ def considered_options(view):
         return []
     options = []
     is_open = functools.cache(functools.partial(is_available, view))
+    mood_gain = functools.cache(view.mood_gain)
+    by_mood = model.fields["decider.scoring"] == "mood"
     for drive in model.drives:
         critical = is_critical(view, drive)
         if running and (
@@ -53,26 +55,36 @@ def considered_options(view):
             relief = view.relief(action, drive)
             if compare(relief, 0) <= 0:
                 continue
-            score = view.utility(drive) * view.field(f"{action}.preference")
+            score = mood_gain(action) if by_mood else view.utility(drive)
+            score *= view.field(f"{action}.preference")
             if drive == view.agent.last_served:
                 score *= view.field(f"{drive}.continue_modifier")
             if critical or compare(score, view.field("decider.threshold")) > 0:
                 options.append(Option(drive, action, critical, score, relief))
-    # They were listed by drive and then by action, and the sort is stable.
-    return ranked(
-        options, lambda o: (-o.critical, -o.score, -view.field(f"{o.drive}.priority"), -o.relief)
-    )
+    forced = [
+        Option(None, action, True, math.inf, 0)
+        for action in model.actions
+        if view.field(f"{action}.forced") and is_open(action)
+    ]
+    return forced + _rank(view, options)
 
 
-def costs(view, action):
-    payable_from = view.model.attributes + view.model.stocks
-    table = view.table(action, "on_start")
-    return {name: -n for name, n in table.items() if name in payable_from and compare(n, 0) < 0}
+def _rank(view, options):
+    """They come listed by drive and then by action, and the sort is stable."""
+    temperature = view.field("decider.temperature")
+
+    def precedence(option):
+        score = option.score
+        if temperature:
+            score += temperature * view.agent.drawer.gumbel(f"{option.action}.gumbel", view.step)
+        return -option.critical, -score, -view.field(f"{option.drive}.priority"), -option.relief
+
+    return ranked(options, precedence)
 
 
 def first_shortfall(view, stocks, action):
     """The first level that cannot pay the action's cost, given what is left of the stocks."""
-    for level, cost in costs(view, action).items():
+    for level, cost in view.costs(action).items():
         there = stocks[level] if level in stocks else view[level]
         if compare(there - cost, view.limits(level)[0] - SLACK) < 0:
             return level
@@ -107,3 +119,73 @@ def best_chain(view, stocks, goal):
         if inexact and len(rival) == len(best) and rival != best and sum(rival) == sum(best):
             raise NearTie(f"{best} against {rival}")
     return chains[0]
+
+
+def decide(household, views):
+    turns = [(view, considered_options(view)) for view in views if view.alive]
+
+    def precedence(turn):
+        view, (top, *_) = turn
+        return -top.critical, -top.score, view.agent.last_paid
+
+    gains = []
+    for view, options in ranked([turn for turn in turns if turn[1]], precedence):
+        gains += _take_turn(household, view, options)
+    household.apply_to_stocks(gains)
+    for agent in household.agents:
+        agent.doing = agent.running.action if agent.running else "idle"
+
+
+def _take_turn(household, view, options):
+    """Returns the changes to stocks other than costs."""
+    agent, note = view.agent, household.note
+    for option in options:
+        chain = best_chain(view, household.stocks, option.action)
+        if chain is None:
+            agent.doings.refused.add(option.action)
+            note("refusal")
+            note("forced and refused", option.drive is None)
+            note("lost turn", not first_shortfall(view, {}, option.action))
+        elif agent.running and agent.running.action == chain[-1]:
+            note("supplier kept" if len(chain) > 1 else "forced to what it was doing")
+            return []
+        else:
+            _note_start(note, view, options, option, chain)
+            return household.start(view, chain[-1], option.drive, option.critical)
+    return []
+
+
+def _note_start(note, view, options, chosen, chain):
+    note(("start", "plan", "long plan")[min(len(chain), 3) - 1])
+    note("interruption", view.agent.running)
+    if chosen.drive is None:
+        note("forced start" if len(chain) == 1 else "forced plan")
+        note("forced interruption", view.agent.running)
+        return
+    later = options[options.index(chosen) :]
+    note(
+        "lower score by temperature",
+        any(o.critical == chosen.critical and o.score > chosen.score for o in later),
+    )
+    if view.model.fields["decider.scoring"] == "mood":
+        note("start by mood")
+        moved = [drive for drive in view.model.equations if view.relief(chosen.action, drive)]
+        note("start by mood with a Python equation", moved)
+
+
+def can_obey(view, stocks, action):
+    running = view.agent.running
+    return (
+        view.alive
+        and not (running and running.action == action)
+        and view.field(f"{action}.when")
+        and not first_shortfall(view, stocks, action)
+    )
+
+
+def order(household, views, action):
+    gains = []
+    for view in views:
+        if can_obey(view, household.stocks, action):
+            gains += household.start(view, action, None, False)
+    household.apply_to_stocks(gains)

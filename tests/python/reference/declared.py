@@ -1,0 +1,79 @@
+"""What a model declares, read from its file form."""
+
+import math
+
+TABLES = ("rates", "on_start", "on_finish", "on_interrupt", "changes")
+_LINEAR = {"kind": "linear"}
+_DRIVE = {
+    "weight": 1,
+    "mood_curve": _LINEAR,
+    "utility": _LINEAR,
+    "priority": 0,
+    "continue_modifier": 1,
+}
+_DEFAULTS = {
+    "needs": {"decay": 0, "start": 1, **_DRIVE},
+    "drive_types": {"rate": 0, "start": 0, "direction": "same", **_DRIVE},
+    "attributes": {"min": 0, "max": 100, "rate": 0},
+    "stocks": {"capacity": math.inf, "rate": 0, "start": 0},
+    "actions": {"when": 1, "preference": 1, "cooldown_minutes": 0, "interruptible": 1, "forced": 0},
+    "events": {"scope": "agent", "hours": 0, "stacks": 1, "mood": 0, "stack_multiplier": 1},
+}
+_SINGLE_DEFAULTS = {
+    "decider": {"threshold": 0.2, "plan_depth": 5, "scoring": "drive", "temperature": 0},
+    "life": {"begins": 1, "ends": 0},
+}
+
+
+def put(fields, path, given):
+    """Sets a field, and so the paths of the numbers inside it."""
+    fields[path] = given
+    if isinstance(given, dict):
+        for name, inner in given.items():
+            put(fields, f"{path}.{name}", inner)
+
+
+class Declared:
+    """A model in its file form, as lists of names and a table of fields by path."""
+
+    def __init__(self, model, equations):
+        self.equations = equations
+        self.step_minutes = model.get("step_minutes", 1)
+        self.start_hour = model.get("start_hour", 8)
+        self.needs, self.drive_types, self.attributes, self.stocks, self.actions, self.events = (
+            list(model.get(section, ())) for section in _DEFAULTS
+        )
+        self.drives = self.needs + self.drive_types
+        self.levels = self.drives + self.attributes + self.stocks
+        self.fields = {}
+        for section, defaults in _SINGLE_DEFAULTS.items():
+            put(self.fields, section, {**defaults, **model.get(section, {})})
+        for section, defaults in _DEFAULTS.items():
+            for name, given in model.get(section, {}).items():
+                put(self.fields, name, {**defaults, **given})
+        for name, given in {**model.get("parameters", {}), **model.get("curves", {})}.items():
+            put(self.fields, name, given)
+        self.sync = {d: self.fields[f"{d}.sync"] for d in self.drives if f"{d}.sync" in self.fields}
+        self.computed = [d for d in self.drives if f"{d}.equation" in self.fields]
+        self.stored = [
+            name
+            for name in self.drives + self.attributes
+            if name not in self.sync and name not in self.computed
+        ]
+        self.has_life = "life" in model
+        self.shared_events = [e for e in self.events if self.fields[f"{e}.scope"] == "household"]
+
+    def is_shared(self, path):
+        """Whether a field is a household's, and not an agent's."""
+        owner, *rest = path.split(".")
+        if owner in self.shared_events:
+            return rest[0] != "changes" or rest[1] in self.stocks
+        return owner in self.stocks
+
+    def store_of(self, level):
+        """The level that holds this one, and how far it moves for each unit of this one."""
+        if level not in self.sync:
+            return level, 1
+        store = self.sync[level]
+        span = self.fields[f"{store}.max"] - self.fields[f"{store}.min"]
+        return store, (span if self.fields[f"{level}.direction"] == "same" else -span) / 100

@@ -1,0 +1,105 @@
+"""Happen: first events, then life."""
+
+from reference.arithmetic import SLACK
+from reference.view import unexpired
+
+
+def happen(household):
+    _test_events(household)
+    _test_lives(household)
+
+
+def _owner(view, event):
+    """Whose the event's occurrences are."""
+    return view.agent.household if event in view.model.shared_events else view.agent
+
+
+def subjects(household, event, views):
+    """Those of `views` through which an event can fire: the living, or any one for a household."""
+    if event in household.model.shared_events:
+        return views[:1]
+    return [view for view in views if view.alive]
+
+
+def _holds(view, event):
+    return bool(view.field(f"{event}.when", SLACK))
+
+
+def _fires(view, event):
+    has_when, note = view.has(f"{event}.when"), view.agent.household.note
+    if view.has(f"{event}.per_hour"):
+        fires = (not has_when or _holds(view, event)) and view.draw(
+            f"{event}.fires", 0, "chance", view.field(f"{event}.per_hour")
+        )
+        note("event at a rate", fires)
+        return fires
+    tested = _owner(view, event).tested
+    before, tested[event] = tested.get(event), has_when and _holds(view, event)
+    note("event by its condition", tested[event] and not before)
+    return tested[event] and not before
+
+
+def _test_events(household):
+    views = household.views()
+    firings = [
+        (event, view)
+        for event in household.model.events
+        for view in subjects(household, event, views)
+        if _fires(view, event)
+    ]
+    fire(household, firings, views)
+    for event, view in firings:
+        if not view.has(f"{event}.per_hour"):
+            holds = _owner(view, event).tested[event] = _holds(household.view(view.agent), event)
+            household.note("event that undid its cause", not holds)
+
+
+def fire(household, firings, views):
+    """`firings` holds (event, subject) as declared, and `views` the whole household before them."""
+    model, gains = household.model, []
+    for event, subject in firings:
+        reached = [subject]
+        if event in model.shared_events:
+            reached = [view for view in views if view.alive]
+            household.note("household's event")
+            household.note("household's event where nobody lives", not reached)
+        for view in reached:
+            household.apply(view, view.table(event, "changes", model.drives + model.attributes))
+        gains += subject.table(event, "changes", model.stocks).items()
+        _record(subject, event)
+    household.apply_to_stocks(gains)
+
+
+def _record(view, event):
+    owner, note = _owner(view, event), view.agent.household.note
+    active = unexpired(owner.expiries.get(event, ()), view.minute)
+    stacks = view.model.fields[f"{event}.stacks"]
+    expiry = view.minute + 60 * view.field(f"{event}.hours")
+    owner.expiries[event] = (*active, expiry)[-stacks:]
+    owner.doings.fired.append((event, view.minute))
+    note("stacked occurrences", active and stacks > 1)
+    note("occurrence pushed out", len(active) == stacks)
+
+
+def begins(view):
+    return view.agent.stage == "waiting" and bool(view.field("life.begins", SLACK))
+
+
+def _test_lives(household):
+    views = household.views()
+    beginning = [view for view in views if begins(view)]
+    ending = [view for view in views if view.alive and view.field("life.ends", SLACK)]
+    household.note("late beginning", beginning)
+    household.note("death", ending)
+    household.note("death in an action", any(view.agent.running for view in ending))
+    interrupt(household, ending)
+    for view in beginning:
+        view.agent.stage = "living"
+    for view in ending:
+        view.agent.stage = "gone"
+
+
+def interrupt(household, views):
+    household.apply_to_stocks(
+        [gain for view in views for gain in household.end(view, "interrupted")]
+    )

@@ -1,0 +1,99 @@
+"""Measure: one sample a step for each agent, and the metrics and series that are made of them."""
+
+import collections
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from reference.state import Doings, Episode
+from reference.view import View
+
+
+class Sample(NamedTuple):
+    """One agent at a step's end. `running` is its episode so far."""
+
+    view: View
+    counts: bool
+    doings: Doings
+    running: Episode | None
+
+
+def measure(household):
+    """Each agent's sample, by agent."""
+    samples = {}
+    for view in household.views():
+        agent = view.agent
+        agent.doings.fired += household.doings.fired
+        running = agent.running and replace(agent.running, end=view.minute)
+        samples[agent] = Sample(view, agent.step_counts, agent.doings, running)
+        agent.doings = Doings()
+    household.doings = Doings()
+    return samples
+
+
+def episodes(samples):
+    """One agent's, from its samples."""
+    closed = [episode for sample in samples for episode in sample.doings.closed]
+    return closed + [sample.running for sample in samples[-1:] if sample.running]
+
+
+def firings(samples):
+    """One agent's (event, minute) pairs."""
+    return [firing for sample in samples if sample.counts for firing in sample.doings.fired]
+
+
+def _ratio(total, count):
+    return total / count if count else math.nan
+
+
+def metrics(samples, measures):
+    """Every metric of one agent. `measures` gives the parameter that each measure reads."""
+    model = samples[0].view.model
+    counted = [sample for sample in samples if sample.counts]
+    table = {}
+    for name in (*model.levels, "mood", "alive", *measures):
+        covered = samples if name in (*model.stocks, "alive") else counted
+        values = [sample.view[measures.get(name, name)] for sample in covered] or [math.nan]
+        table[f"{name}.mean"] = sum(values) / len(values)
+        table[f"{name}.min"], table[f"{name}.max"] = min(values), max(values)
+        table[f"{name}.last"] = values[-1]
+        if name in measures:
+            times = [sample.view["time"] for sample in counted if sample.view[measures[name]]]
+            table[f"{name}.ever"] = float(bool(times)) if counted else math.nan
+            table[f"{name}.first"] = min(times, default=math.inf) if counted else math.nan
+    hours = model.step_minutes / 60
+
+    def per_day(amounts):
+        return _ratio(24 * sum(amounts), hours * len(counted))
+
+    for action in (*model.actions, "idle"):
+        table[f"{action}.hours_per_day"] = per_day(hours for s in counted if s.view.doing == action)
+    for action in model.actions:
+        table[f"{action}.starts_per_day"] = per_day(s.doings.starts.count(action) for s in counted)
+        refusals = (hours for sample in counted if action in sample.doings.refused)
+        table[f"{action}.refused_hours_per_day"] = per_day(refusals)
+    for event in model.events:
+        table[f"{event}.times_per_day"] = per_day(name == event for name, _ in firings(samples))
+    return table
+
+
+def bins(model, steps, bin_minutes):
+    """The places in `steps`, which are step numbers, by their bin's minutes from day 0."""
+    places = collections.defaultdict(list)
+    for at, step in enumerate(steps):
+        begun = model.start_hour * 60 + step * model.step_minutes
+        places[begun // bin_minutes * bin_minutes].append(at)
+    return places
+
+
+def series(model, weighted, measures):
+    """One bin of one group, from its (weight, sample) pairs."""
+    counted = [(weight, sample.view) for weight, sample in weighted if sample.counts]
+    total = sum(weight for weight, _ in counted)
+    table = {"agent.hours": total * model.step_minutes / 60}
+    for name in (*model.drives, *model.attributes, "mood", *measures):
+        table[name] = _ratio(sum(w * view[measures.get(name, name)] for w, view in counted), total)
+    for action in (*model.actions, "idle"):
+        table[f"{action}.share"] = _ratio(sum(w for w, v in counted if v.doing == action), total)
+    living = sum(weight for weight, sample in weighted if sample.view.alive)
+    return table | {"alive": _ratio(living, sum(weight for weight, _ in weighted))}

@@ -1,0 +1,192 @@
+"""Random numbers, expressions and curves for a model's fields.
+
+A number is either round, and exact in binary, or an arbitrary float. So ties are common and true
+(equal costs, levels at their ends), while ties by accident of rounding are rare.
+"""
+
+import math
+import random
+
+from hypothesis import strategies as st
+
+
+class Phrases:
+    """Reads what is declared so far. `spans` has the range of each level."""
+
+    def __init__(self, draw, features):
+        self.draw = draw
+        self.noise = random.Random(draw(st.integers(0, 2**32)))
+        self.features = {feature for feature in features if self.chance(55)}
+        self.step = self.pick([15, 5, 30, 60, 20, *[480] * self.uses("draws")])
+        self.spans, self.stocks, self.actions, self.events, self.shared_events = {}, [], [], [], []
+        self.decays_written = False
+
+    def uses(self, feature):
+        return feature in self.features
+
+    def count(self, least, most):
+        return self.draw(st.integers(least, most))
+
+    def pick(self, choices):
+        choices = list(choices)
+        return choices[self.count(0, len(choices) - 1)]
+
+    def chance(self, percent):
+        """Shrinks to False."""
+        return self.count(0, 19) >= 20 - percent / 5
+
+    def some(self, **makers):
+        """A table of those fields, each given as (percent, maker), that come up."""
+        return {name: make() for name, (percent, make) in makers.items() if self.chance(percent)}
+
+    def number(self, low, high):
+        # Short enough that 100 * n / n, in the reference's equations, is exactly 100.
+        return round(self.noise.uniform(low, high) * 2**32) / 2**32
+
+    def within(self, level):
+        return self.number(*self.spans[level])
+
+    def width(self, level):
+        return self.spans[level][1] - self.spans[level][0]
+
+    def share(self, levels):
+        level = self.pick(levels)
+        return f"({level} - {self.spans[level][0]}) / {self.width(level)}"
+
+    def trait(self, low, high):
+        number = self.number(low, high)
+        return f"{number} * knack" if self.chance(20) else number
+
+    def hourly(self, low, high):
+        """A rate at which a chance comes up in about that share of the steps."""
+        return self.number(low, high) * 60 / self.step
+
+    def moment(self):
+        """A time that a boundary reaches only with the slack, or plainly."""
+        return self.step * self.noise.randint(1, 12) / 60 + self.noise.choice([5e-10, -0.01])
+
+    def condition(self):
+        if self.uses("draws") and self.chance(25):
+            return self.pick(self._random_conditions())
+        if self.events and self.chance(20):
+            return f"active({self.pick(self.events)}) {self.pick(['> 0', '< 1', '!= 2'])}"
+        level = self.pick(self.spans)
+        simple = f"{level} {self.pick(['<', '<=', '>', '>='])} {self.within(level)}"
+        first, last = self.noise.randrange(48) / 2, self.noise.randrange(48) / 2
+        return self.pick(
+            [
+                simple,
+                f"between(hour, {first}, {last})",
+                f"between(hour - knack, {first}, {last}) or between(hour - knack, 12, 14)",
+                f"not doing({self.pick(self.actions)})",
+                f"luck < {self.number(0.3, 0.9)}",
+                f"{self.number(0, 0.4)} < mood <= {self.number(0.6, 1)}",
+                f"{simple} or hour >= {first} and day % 2 == 0",
+            ]
+        )
+
+    def _random_conditions(self):
+        rate = self.hourly(0.2, 1.5)
+        return [
+            f"chance({rate})",
+            f"chance({rate} * (0.5 + random())) or chance({rate} * luck)",
+            f"random_normal() < {self.number(-1, 1)}",
+            f"weekday == {self.noise.randrange(3)} or weekday > 4",
+            f"time >= {self.moment()}",
+        ]
+
+    def shared_trait(self, low, high):
+        """One that is equal across a household."""
+        number = self.number(low, high)
+        if not self.chance(40):
+            return number
+        factors = ["land", "uniform(0.5, 1)"]
+        factors += ["2 / (1 + household_size)"] * self.uses("households")
+        return f"{number} * {self.pick(factors)}"
+
+    def shared_condition(self):
+        """One that a household's fields may read."""
+        first, last = self.noise.randrange(48) / 2, self.noise.randrange(48) / 2
+        choices = [f"{s} {self.noise.choice(['<', '>='])} {self.number(0, 3)}" for s in self.stocks]
+        choices += [f"between(hour, {first}, {last})", f"time >= {self.moment()}", "random() < 0.4"]
+        choices += [f"active({event}) < 1" for event in self.shared_events]
+        if self.uses("draws"):
+            choices += [f"chance({self.hourly(0.2, 1.5)}) and weekday != 1", "random_normal() > 0"]
+        return self.pick(choices)
+
+    def shared_live(self, number):
+        if not self.chance(40):
+            return number
+        factors = [
+            lambda: f"({self.shared_trait(0.7, 1.3)})",
+            lambda: f"(1 if {self.shared_condition()} else 0.5)",
+            lambda: "(0.5 + random())",
+            *(lambda s=s: f"(0.5 + {s} / (1 + {s}))" for s in self.stocks[:1]),
+            *(lambda e=e: f"(1 + 0.5 * active({e}))" for e in self.shared_events),
+        ]
+        return f"{number} * {self.pick(factors)()}"
+
+    def live(self, number):
+        """`number`, or an expression of about its size and of its sign."""
+        if not self.chance(30):
+            return number
+        factors = [
+            lambda: "(1 + (hour - knack) * (hour + knack) / 600)",
+            lambda: "knack",
+            lambda: f"(0.5 + {self.share(self.spans)})",
+            lambda: "(1.5 - mood)",
+            lambda: f"(1.25 if doing({self.pick(self.actions)}) else 0.75)",
+            lambda: "(1 + 0.5 * sin(2 * pi * hour / 24))",
+            lambda: "(0.5 + luck)",
+            lambda: f"(0.5 + bend(clip({self.share(self.spans)}, 0, 1)))",
+            lambda: f"(1 if {self.condition()} else 0.5)",
+            lambda: "max(exp(-time / 7), 0.5)",
+            lambda: "(0.5 + abs(need0.decay))" if self.decays_written else "knack",
+        ]
+        if self.uses("draws"):
+            factors += [
+                lambda: "exp(0.3 * random_normal())",
+                lambda: "(0.5 + random() if random() < 0.5 else exp(normal(0, 0.2)))",
+            ]
+        if self.uses("households"):
+            factors.append(lambda: "(0.5 + land / household_size)")
+        if self.events:
+            factors += [lambda: f"(1 + 0.5 * active({self.pick(self.events)}))"] * 3
+        if self.uses("life"):
+            # NaN for those who are not alive.
+            factors.append(lambda: "sqrt(2 * alive - 1)")
+        return f"{number} * {self.pick(factors)()}"
+
+    def keyframes(self):
+        """Keys within 0..1, so that both wrap modes come into play. It never falls to -0.5."""
+
+        def key(time):
+            slopes = {
+                side: math.inf if self.noise.random() < 0.1 else self.number(-1, 1)
+                for side in ("in_slope", "out_slope")
+            }
+            weighted = [side for side in ("in_weight", "out_weight") if self.noise.random() < 0.3]
+            weights = {side: self.number(0.05, 0.95) for side in weighted}
+            return {"time": time, "value": self.number(-0.1, 1.1), **slopes, **weights}
+
+        spans = [(0.1, 0.3), (0.35, 0.45), (0.5, 0.6), (0.65, 0.9)][: self.noise.randint(2, 4)]
+        pre, post = self.noise.choices(["clamp", "loop", "ping_pong"], k=2)
+        keys = [key(self.number(*span)) for span in spans]
+        return {"kind": "keyframes", "keys": keys, "pre": pre, "post": post}
+
+    def curve(self):
+        points = [[x, self.number(-0.1, 1.1)] for x in (0.1, self.number(0.2, 0.8), 1)]
+        return self.pick(
+            [
+                {"kind": "power", "exponent": self.pick([2, 0.5, 3, self.number(1, 3)])},
+                {"kind": "logistic", "steepness": self.number(2, 12), "midpoint": 0.5},
+                {"kind": "points", "points": points},
+                f"{self.number(0.5, 1.5)} * x * knack",
+                self.keyframes(),
+            ]
+        )
+
+    def rate(self, low, high):
+        if self.chance(20):
+            return {"curve": self.curve(), "min": low, "max": self.number(low, high)}
+        return self.live(self.number(low, high))

@@ -1,0 +1,112 @@
+"""A scenario, and how it is played on the engine."""
+
+import pickle
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+import needsim as ns
+
+#: Every run's measures, with the parameter that each one reads.
+MEASURES = {"alarm": "worried", "tally": "noted"}
+
+
+@dataclass
+class Hoard(ns.DriveTypeEquation):
+    """A weighted sum of levels, which trusts a promise less than what it gets at once."""
+
+    weights: dict
+    low: float
+    high: float
+
+    def get_equation_min(self, agent):
+        return self.low
+
+    def get_equation_max(self, agent):
+        return self.high
+
+    def get_equation_raw_level(self, agent):
+        return sum(weight * agent[name] for name, weight in self.weights.items())
+
+    def change_in_output_change(self, agent, drive_type, output_change, mapping):
+        trust = {"on_start": 1, "on_finish": 0.75, "rates": 0.5}[output_change.timing]
+        return trust * self.weights.get(output_change.target, 0) * output_change.amount
+
+
+class VectorHoard(Hoard):
+    vectorized = True
+
+
+@dataclass
+class Scenario:
+    """A model in its file form, its people, and what is done to them.
+
+    `table` has a population's columns, if there is one, and `agents` is then its length.
+
+    `script` holds ("tick", minutes), ("run", minutes, arguments), ("set" or "change", level,
+    number, world, agent), ("order", action, *whom), ("trigger", event, *whom), ("stop" or "remove",
+    *whom), ("add", type, household), ("fork", overrides) and ("pickle",). `whom` is a world, or None
+    for all, and a list of agents.
+    """
+
+    model: dict
+    equations: dict
+    agents: int | dict
+    worlds: int
+    seed: int
+    overrides: dict
+    script: list
+    table: dict = field(default_factory=dict)
+
+    def simulation(self, **arguments):
+        model = ns.Model.from_dict(self.model, self.equations)
+        agents = self._population() if self.table else self.agents
+        return ns.Simulation(
+            model, agents, worlds=self.worlds, seed=self.seed, overrides=self.overrides, **arguments
+        )
+
+    def _population(self):
+        roles = {"household": "home", "type": "kind", "weight": "weight"}
+        frame = pd.DataFrame(self.table, index=range(self.agents, 0, -1))
+        return ns.Population(frame, **{role: name for role, name in roles.items() if name in frame})
+
+
+def _index(world, agents):
+    return slice(None) if world is None else world, agents
+
+
+def perform(sim, call, households=None):
+    """Makes one call of a script. Returns the simulation to go on with, and the call's answer.
+
+    `households` has each agent's household number, where stocks are indexed by that.
+    """
+    match call:
+        case "run", minutes, arguments:
+            arguments = {"measures": MEASURES, "record": "all", **arguments}
+            return sim, sim.run(hours=minutes / 60, **arguments)
+        case "tick", minutes:
+            return sim, sim.tick(minutes * sim.clock.seconds_per_hour / 60)
+        case "order", action, *whom:
+            return sim, sim.start_action(action, _index(*whom))
+        case "trigger", event, *whom:
+            return sim, sim.trigger(event, index=_index(*whom))
+        case "stop", *whom:
+            return sim, sim.stop_action(index=_index(*whom))
+        case "remove", *whom:
+            return sim, sim.remove_agent(_index(*whom))
+        case "add", kind, None:
+            return sim, sim.add_agent(type=kind)
+        case "add", kind, home:
+            return sim, sim.add_agent(type=kind, household=home)
+        case "fork", overrides:
+            return sim.fork(overrides), None
+        case ("pickle",):
+            return pickle.loads(pickle.dumps(sim)), None
+    verb, level, number, world, agent = call
+    index = world, agent
+    if any(stock.name == level for stock in sim.model.stocks):
+        index = (world, households[agent]) if households else world
+    if verb == "change":
+        return sim, sim.change(level, number, index)
+    sim[level, index] = number
+    return sim, None

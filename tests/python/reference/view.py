@@ -1,0 +1,216 @@
+"""What one agent reads at one moment."""
+
+import math
+from types import SimpleNamespace
+
+from reference.arithmetic import (
+    SLACK,
+    clamp,
+    compare,
+    evaluate,
+    logistic,
+    through_keys,
+    through_points,
+)
+
+
+class View:
+    """One agent's reading of `levels`, its own and its household's, which later effects leave alone."""
+
+    def __init__(self, agent, levels, minute, step, held=None):
+        self.model, self.agent, self.levels = agent.household.model, agent, dict(levels)
+        self.minute, self.step = minute, step
+        self.doing, self.alive = agent.doing, agent.alive
+        self._expiries = agent.expiries | agent.household.expiries
+        self._known = dict(held or {})
+        self._changes = {}
+
+    def __getitem__(self, name):
+        return self.read(name)
+
+    def has(self, path):
+        return path in self.agent.fields
+
+    def read(self, name, slack=0.0):
+        if name in self.levels:
+            return self.levels[name]
+        if name == "mood" or name in self.model.drives:
+            if name not in self._known:
+                self._known[name] = self._mood() if name == "mood" else self._derived(name)
+            return self._known[name]
+        if self.has(name):
+            return self.field(name, slack)
+        day, minute = divmod(self.model.start_hour * 60 + self.minute, 1440)
+        return {
+            "pi": math.pi,
+            "time": self.minute / 60,
+            "hour": minute / 60,
+            "day": day,
+            "weekday": day % 7,
+            "alive": float(self.alive),
+            "household_size": self.agent.household.size,
+        }[name]
+
+    def held(self):
+        """What keeps its value through Advance."""
+        counts = {event: self.active(event) for event in self.model.events}
+        return {name: self[name] for name in ("mood", *self.model.computed)} | {"active": counts}
+
+    def active(self, event):
+        if "active" in self._known:
+            return self._known["active"][event]
+        return len(unexpired(self._expiries.get(event, ()), self.minute))
+
+    def draw(self, path, position, function, *arguments):
+        drawer = (self.agent.household if self.model.is_shared(path) else self.agent).drawer
+        match function, *arguments:
+            case "uniform", low, high:
+                return low + (high - low) * drawer.unit(path, 0, position)
+            case "normal", mean, spread:
+                return mean + spread * drawer.normal(path, 0, position)
+            case ("random",):
+                return drawer.unit(path, self.step, position)
+            case ("random_normal",):
+                return drawer.normal(path, self.step, position)
+            case "chance", rate:
+                likelihood = 1 - math.exp(-rate * self.model.step_minutes / 60)
+                return float(compare(drawer.unit(path, self.step, position), likelihood) < 0)
+
+    def field(self, path, slack=0.0):
+        given = self.agent.fields[path]
+        if isinstance(given, dict):
+            low, high = self.field(f"{path}.min"), self.field(f"{path}.max")
+            return low + (high - low) * self.curve(f"{path}.curve", self["hour"] / 24)
+        return evaluate(given, self, path, slack) if isinstance(given, str) else float(given)
+
+    def curve(self, path, x):
+        match self.agent.fields[path]:
+            case {"kind": "linear"}:
+                return x
+            case {"kind": "power"}:
+                return x ** self.field(f"{path}.exponent")
+            case {"kind": "logistic"}:
+                return logistic(self.field(f"{path}.steepness"), self.field(f"{path}.midpoint"), x)
+            case {"kind": "points", "points": points}:
+                return through_points(points, x)
+            case {"kind": "keyframes", "keys": keys, "pre": pre, "post": post}:
+                return through_keys(keys, pre, post, x)
+            case text:
+                return evaluate(text, self, path, x=x)
+
+    def table(self, owner, timing, among=None):
+        """An action's or an event's amounts, for all its levels or for those `among` some."""
+        path = f"{owner}.{timing}"
+        return {
+            level: self.field(f"{path}.{level}")
+            for level in self.agent.tables.get(path, ())
+            if among is None or level in among
+        }
+
+    def costs(self, action):
+        table = self.table(action, "on_start", self.model.attributes + self.model.stocks)
+        return {level: -amount for level, amount in table.items() if compare(amount, 0) < 0}
+
+    def limits(self, level):
+        if level in self.model.stocks:
+            return 0, self.field(f"{level}.capacity")
+        if level in self.model.attributes:
+            return self.field(f"{level}.min"), self.field(f"{level}.max")
+        return 0, 1 if level in self.model.needs else 100
+
+    def satisfaction(self, drive):
+        return self[drive] if drive in self.model.needs else 1 - self[drive] / 100
+
+    def utility(self, drive):
+        return clamp(self.curve(f"{drive}.utility", 1 - self.satisfaction(drive)), 0, 1)
+
+    def until_holds(self, action):
+        return self.has(f"{action}.until") and bool(self.field(f"{action}.until", SLACK))
+
+    def hours(self, action):
+        """The T of the rules."""
+        return self.field(f"{action}.minutes") / 60 if self.has(f"{action}.minutes") else 1
+
+    def changes(self, action):
+        """What an action promises, change by change."""
+        if action not in self._changes:
+            scales = {"rates": self.hours(action), "on_start": 1, "on_finish": 1}
+            self._changes[action] = [
+                SimpleNamespace(target=level, amount=amount * scale, timing=timing)
+                for timing, scale in scales.items()
+                for level, amount in self.table(action, timing).items()
+            ]
+        return self._changes[action]
+
+    def gain(self, action, level):
+        """How much an action promises to add to a level that is no equation, in its own scale."""
+        store, per_unit = self.model.store_of(level)
+        total = 0
+        for change in self.changes(action):
+            target, factor = self.model.store_of(change.target)
+            if target == store:
+                total += change.amount * factor
+        return total / per_unit
+
+    def relief(self, action, drive):
+        if drive in self.model.computed:
+            low, high, raw = self._equation(drive)
+            moved = sum(self._raw_change(drive, change) for change in self.changes(action))
+            after = _equation_level(low, high, clamp(raw, low, high) + moved)
+            gain = after - _equation_level(low, high, raw)
+        else:
+            gain = self.gain(action, drive)
+        return (gain if drive in self.model.needs else -gain / 100) / self.hours(action)
+
+    def mood_gain(self, action):
+        def gain(drive):
+            now = self.satisfaction(drive)
+            then = clamp(now + self.relief(action, drive) * self.hours(action), 0, 1)
+            return self._mood_part(drive, then) - self._mood_part(drive, now)
+
+        return max(self._weighted_mean(gain), 0)
+
+    def _mood(self):
+        mood = self._weighted_mean(lambda drive: self._mood_part(drive, self.satisfaction(drive)))
+        for event in self.model.events:
+            multiplier = self.field(f"{event}.stack_multiplier")
+            stacked = sum(multiplier**older for older in range(self.active(event)))
+            mood += self.field(f"{event}.mood") * stacked
+        return clamp(mood, 0, 1) if self.model.events else mood
+
+    def _mood_part(self, drive, satisfaction):
+        return clamp(self.curve(f"{drive}.mood_curve", satisfaction), 0, 1)
+
+    def _weighted_mean(self, part_of):
+        weights = {drive: self.field(f"{drive}.weight") for drive in self.model.drives}
+        total = sum(weight * part_of(drive) for drive, weight in weights.items())
+        return total / sum(weights.values())
+
+    def _derived(self, drive):
+        if drive in self.model.computed:
+            return clamp(_equation_level(*self._equation(drive)), 0, 100)
+        low, high = self.limits(self.model.sync[drive])
+        share = (self[self.model.sync[drive]] - low) / (high - low)
+        return 100 * (share if self.agent.fields[f"{drive}.direction"] == "same" else 1 - share)
+
+    def _equation(self, drive):
+        if (own := self.model.equations.get(drive)) is None:
+            return [self.field(f"{drive}.equation.{part}") for part in ("min", "max", "raw")]
+        methods = own.get_equation_min, own.get_equation_max, own.get_equation_raw_level
+        return [method(self) for method in methods]
+
+    def _raw_change(self, drive, change):
+        if (own := self.model.equations.get(drive)) is not None:
+            return own.change_in_output_change(self, None, change, None)
+        store, factor = self.model.store_of(change.target)
+        levels = {**self.levels, store: self.levels[store] + change.amount * factor}
+        shifted = View(self.agent, levels, self.minute, self.step)
+        return shifted.field(f"{drive}.equation.raw") - self.field(f"{drive}.equation.raw")
+
+
+def unexpired(expiries, minute):
+    return tuple(expiry for expiry in expiries if compare(expiry - minute, SLACK) > 0)
+
+
+def _equation_level(low, high, raw):
+    return 100 - 100 * ((clamp(raw, low, high) - low) / (high - low))
