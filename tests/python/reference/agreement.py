@@ -175,7 +175,7 @@ def _groups(persons, by):
     """The agents of each group, by its label."""
     groups = {}
     for agent, person in enumerate(persons):
-        labels = {None: None, "type": person.kind or "no type", "side": person.side or "newcomers"}
+        labels = {None: None, "type": person.kind or "no type", "side": person.side or "newcomer"}
         groups.setdefault(labels[by], []).append(agent)
     return groups
 

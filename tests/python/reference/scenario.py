@@ -45,8 +45,8 @@ class Scenario:
 
     `script` holds ("tick", minutes), ("run", minutes, arguments), ("set" or "change", level,
     number, world, agent), ("order", action, *whom), ("trigger", event, *whom), ("stop" or "remove",
-    *whom), ("add", type, household), ("fork", overrides) and ("pickle",). `whom` is a world, or None
-    for all, and a list of agents.
+    *whom), ("add", type, household), ("fork", overrides) and ("pickle",). `whom` is a world, or
+    None for all, and a list of agents.
     """
 
     model: dict

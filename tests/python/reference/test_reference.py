@@ -8,7 +8,7 @@ import pytest
 from hypothesis import assume, event, given
 from reference.agreement import check
 from reference.arithmetic import NearTie, compare
-from reference.strategies import property_settings, scenarios
+from reference.strategies import FEATURES, property_settings, scenarios
 
 #: The least share of the scenarios in which each must happen, for their agreement to mean much.
 COVERAGE = {
@@ -33,7 +33,7 @@ def test_the_engine_does_what_the_rules_say_in_any_model():
     outcomes = []
 
     @property_settings(160)
-    @given(scenarios())
+    @given(scenarios(features=FEATURES))
     def agree(scenario):
         outcomes.append(check(scenario))
         for happening in outcomes[-1]:
@@ -46,13 +46,13 @@ def test_the_engine_does_what_the_rules_say_in_any_model():
 
 
 @property_settings(3, cost=100)
-@given(scenarios(crowd=36))
+@given(scenarios(crowd=36, features=FEATURES))
 def test_the_engine_does_what_the_rules_say_in_a_crowd(scenario):
     event("compared in full" if "compared in full" in check(scenario) else "stopped at a near tie")
 
 
 @property_settings(40, cost=4)
-@given(scenarios())
+@given(scenarios(features=FEATURES))
 def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_ones(scenario):
     """The reference is too slow for the runs that fill whole blocks and reuse yesterday's work."""
     assume(not scenario.equations)
@@ -66,6 +66,7 @@ def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_one
     for name in [*wide.model.level_names, "mood"]:
         np.testing.assert_array_equal(wide[name][0], narrow[name][0], err_msg=name)
     np.testing.assert_array_equal(wide.action[0], narrow.action[0])
+    np.testing.assert_array_equal(wide.alive[0], narrow.alive[0])
 
 
 def test_the_comparison_stops_only_where_rounding_alone_would_decide():

@@ -15,7 +15,7 @@ from reference.arithmetic import (
 
 
 class View:
-    """One agent's reading of `levels`, its own and its household's, which later effects leave alone."""
+    """One agent's reading of `levels`, its own and its household's. Later effects leave it be."""
 
     def __init__(self, agent, levels, minute, step, held=None):
         self.model, self.agent, self.levels = agent.household.model, agent, dict(levels)
