@@ -107,9 +107,7 @@ def _compare_views(worlds, views, arrays, place, expected=lambda view, name: vie
 
 def _compare_state(sim, worlds, place):
     _same(sim.time, worlds.clock.now / 60, place)
-    arrays = {"action": sim.action, "mood": sim.mood}
-    if hasattr(sim, "alive"):  # TEMP
-        arrays["alive"] = sim.alive
+    arrays = {"action": sim.action, "mood": sim.mood, "alive": sim.alive}
     arrays |= {name: sim[name] for name in (*worlds.model.levels, "noted")}
     _compare_views(worlds, worlds.views(), arrays, place)
     if worlds.people.household_numbers:

@@ -119,15 +119,19 @@ _FUNCTIONS = {
 _DRAWS = ("uniform", "normal", "random", "random_normal", "chance")
 
 
+def _draws(node):
+    """From the left, but a call comes before its arguments and a condition before its branches."""
+    if isinstance(node, ast.Call) and node.func.id in _DRAWS:
+        yield node
+    for child in ast.iter_child_nodes(node):
+        yield from _draws(child)
+
+
 @functools.lru_cache(maxsize=4096)
 def _tree(text):
-    """Each draw in it is given its `position`, counted from the left."""
     tree = ast.parse(f"({text}\n)", mode="eval").body
-    draws = [
-        node for node in ast.walk(tree) if isinstance(node, ast.Call) and node.func.id in _DRAWS
-    ]
-    for position, node in enumerate(sorted(draws, key=lambda node: (node.lineno, node.col_offset))):
-        node.position = position
+    for position, draw in enumerate(_draws(tree)):
+        draw.position = position
     return tree
 
 

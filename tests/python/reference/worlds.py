@@ -65,7 +65,7 @@ class Worlds:
         self.clock.in_mid_step = True
 
     def _hold_newcomers(self):
-        """One who came in mid-step holds what it sees as time next moves."""
+        """One who came in mid-step holds what it sees as time next moves, or at its first order."""
         for household in self._households():
             for agent in household.agents:
                 agent.held = agent.held or household.view(agent).held()
