@@ -187,6 +187,6 @@ def order(household, views, action):
     gains = []
     for view in views:
         if can_obey(view, household.stocks, action):
-            view.agent.held = view.agent.held or view.held()
+            household.hold_newcomer(view.agent)
             gains += household.start(view, action, None, False)
     household.apply_to_stocks(gains)

@@ -76,7 +76,8 @@ def _record(view, event):
     stacks = view.model.fields[f"{event}.stacks"]
     expiry = view.minute + 60 * view.field(f"{event}.hours")
     owner.expiries[event] = (*active, expiry)[-stacks:]
-    owner.doings.fired.append((event, view.minute))
+    for agent in [owner] if owner is view.agent else owner.agents:
+        agent.doings.fired.append((event, view.minute))
     note("stacked occurrences", active and stacks > 1)
     note("occurrence pushed out", len(active) == stacks)
 

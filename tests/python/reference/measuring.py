@@ -23,11 +23,9 @@ def measure(household):
     samples = {}
     for view in household.views():
         agent = view.agent
-        agent.doings.fired += household.doings.fired
         running = agent.running and replace(agent.running, end=view.minute)
         samples[agent] = Sample(view, agent.step_counts, agent.doings, running)
         agent.doings = Doings()
-    household.doings = Doings()
     return samples
 
 

@@ -89,7 +89,6 @@ class Household:
     stocks: dict = field(default_factory=dict)
     expiries: dict = field(default_factory=dict)
     tested: dict = field(default_factory=dict)
-    doings: Doings = field(default_factory=Doings)
 
     def note(self, happening, happened=True):
         """Counts that a rule came into play."""
@@ -116,6 +115,16 @@ class Household:
 
     def views(self):
         return [self.view(agent) for agent in self.agents]
+
+    def hold_newcomer(self, agent):
+        """One who came in mid-step holds what it sees at its first order or event, or as time moves.
+
+        Its household's events stay as the household holds them.
+        """
+        if not agent.held:
+            agent.held = self.view(agent).held()
+            shared = self.agents[0].held.get("active", {})
+            agent.held["active"] |= {e: shared[e] for e in self.model.shared_events if e in shared}
 
     def start(self, view, action, drive, for_emergency):
         """Returns the changes to stocks other than costs."""

@@ -65,10 +65,9 @@ class Worlds:
         self.clock.in_mid_step = True
 
     def _hold_newcomers(self):
-        """One who came in mid-step holds what it sees as time next moves, or at its first order."""
         for household in self._households():
             for agent in household.agents:
-                agent.held = agent.held or household.view(agent).held()
+                household.hold_newcomer(agent)
 
     def _end_step(self):
         self._keep()
@@ -133,6 +132,8 @@ class Worlds:
         shared = event in self.model.shared_events
         if self._writes("trigger", picked, lambda view: shared or view.alive):
             for household, views in self._by_household(picked):
+                for agent in household.agents if shared else [view.agent for view in views]:
+                    household.hold_newcomer(agent)
                 firings = [(event, view) for view in happening.subjects(household, event, views)]
                 happening.fire(household, firings, household.views())
 

@@ -1,0 +1,52 @@
+"""The smallest case of each fault that the reference has found in the engine."""
+
+import pandas as pd
+import pytest
+
+import needsim as ns
+
+PLAIN = ns.Model(needs=[ns.Need("fun")], stocks=[ns.Stock("food")])
+
+
+def people(homes, columns=None):
+    return ns.Population(pd.DataFrame({"home": list(homes), **(columns or {})}), household="home")
+
+
+@pytest.mark.parametrize("other_world", [[0.3, 0.3, 0.4], [0.3, 0.5, 0.4]])
+def test_a_households_number_reaches_its_newcomer_whatever_another_world_is_given(other_world):
+    overrides = {"fun.decay": [[0.1, 0.1, 0.2], other_world]}
+    sim = ns.Simulation(PLAIN, people("aab"), worlds=2, overrides=overrides)
+    sim.add_agent(household="a")
+    assert sim["fun.decay"][0, 3] == 0.1
+
+
+def test_a_households_number_reaches_a_newcomer_whom_a_later_array_misses():
+    population = people("aab", {"fun.decay": [0.1, 0.1, 0.2]})
+    sim = ns.Simulation(PLAIN, population, overrides={"fun.decay": [0.3, 0.4, 0.5]})
+    sim.add_agent(household="a")
+    assert sim["fun.decay"].tolist() == [0.3, 0.4, 0.5, 0.1]
+
+
+def test_a_founder_with_a_type_takes_a_stocks_number_in_the_worlds_where_all_share_it():
+    child = ns.AgentType("child", overrides={"fun.decay": 1})
+    model = ns.Model(needs=PLAIN.needs, stocks=PLAIN.stocks, agent_types=[child])
+    sim = ns.Simulation(model, people("ab"), worlds=2, overrides={"food.rate": [[1, 2], [3, 3]]})
+    sim.add_agent(type="child", household="c")
+    assert sim.evaluate("food.rate")[:, 2].tolist() == [0, 3]
+
+
+def test_an_action_is_forced_on_time_when_its_hours_depend_on_a_trait():
+    work = ns.Action("work", forced="between(hour - delay, 7, 14)", minutes=60)
+    model = ns.Model(needs=PLAIN.needs, actions=[work], parameters={"delay": 0}, step_minutes=60)
+    episodes = ns.Simulation(model, 2, overrides={"delay": [0.5, 1.5]}).run(hours=12).episodes
+    assert episodes.groupby("agent").start.agg(list).tolist() == [[*range(7)], [*range(1, 8)]]
+
+
+@pytest.mark.parametrize("life", [{}, {"life": ns.Life(ends="time > 99")}])
+def test_a_newcomer_in_mid_step_moves_by_the_mood_of_the_levels_that_it_is_given(life):
+    model = ns.Model(needs=[ns.Need("fun", start=0.2, decay="0.1 * mood")], step_minutes=60, **life)
+    sim = ns.Simulation(model)
+    sim.tick(30)
+    sim["fun", sim.add_agent()] = 0.3
+    sim.tick(15)
+    assert sim["fun", 1] == pytest.approx(0.3 - 0.1 * 0.3 / 4)
