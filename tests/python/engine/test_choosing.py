@@ -91,7 +91,7 @@ def test_a_critical_drive_comes_first_at_any_temperature():
 
 def test_work_that_is_forced_and_relieves_nothing_fills_exactly_its_hours():
     model = ns.Model(
-        needs=[ns.Need("fun", decay=0.02, start="uniform(0.5, 1)")],
+        needs=[ns.Need("fun", decay="uniform(0.01, 0.03)")],
         actions=[
             ns.Action("play", rates={"fun": 0.2}, until="fun >= 1"),
             ns.Action("work", forced="weekday < 5 and between(hour, 9, 17)", until="hour >= 17"),

@@ -144,6 +144,8 @@ def evaluate(text, view, path, slack=0.0, x=None):
 
     def walk(node):
         match node:
+            case ast.BinOp(left, operation, right):
+                return _OPERATORS[type(operation)](walk(left), walk(right))
             case ast.Constant(number):
                 return float(number)
             case ast.Name("x"):
@@ -152,8 +154,6 @@ def evaluate(text, view, path, slack=0.0, x=None):
                 return view.read(name, slack)
             case ast.Attribute():
                 return view.field(ast.unparse(node))
-            case ast.BinOp(left, operation, right):
-                return _OPERATORS[type(operation)](walk(left), walk(right))
             case ast.UnaryOp(ast.USub(), operand):
                 return -walk(operand)
             case ast.UnaryOp(ast.Not(), operand):

@@ -77,7 +77,8 @@ def _record(view, event):
     expiry = view.minute + 60 * view.field(f"{event}.hours")
     owner.expiries[event] = (*active, expiry)[-stacks:]
     for agent in [owner] if owner is view.agent else owner.agents:
-        agent.doings.fired.append((event, view.minute))
+        if agent.step_counts:
+            agent.doings.fired.append((event, view.minute))
     note("stacked occurrences", active and stacks > 1)
     note("occurrence pushed out", len(active) == stacks)
 

@@ -25,7 +25,7 @@ def measure(household):
         agent = view.agent
         running = agent.running and replace(agent.running, end=view.minute)
         samples[agent] = Sample(view, agent.step_counts, agent.doings, running)
-        agent.doings = Doings()
+        agent.doings, agent.step_counts = Doings(), agent.alive
     return samples
 
 
@@ -37,7 +37,7 @@ def episodes(samples):
 
 def firings(samples):
     """One agent's (event, minute) pairs."""
-    return [firing for sample in samples if sample.counts for firing in sample.doings.fired]
+    return [firing for sample in samples for firing in sample.doings.fired]
 
 
 def _ratio(total, count):
@@ -71,7 +71,7 @@ def metrics(samples, measures):
         refusals = (hours for sample in counted if action in sample.doings.refused)
         table[f"{action}.refused_hours_per_day"] = per_day(refusals)
     for event in model.events:
-        table[f"{event}.times_per_day"] = per_day(name == event for name, _ in firings(samples))
+        table[f"{event}.times_per_day"] = per_day(name == event for name, _ in firings(counted))
     return table
 
 

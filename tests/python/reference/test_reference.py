@@ -11,6 +11,7 @@ from reference.arithmetic import NearTie, compare
 from reference.strategies import FEATURES, property_settings, scenarios
 
 #: The least share of the scenarios in which each must happen, for their agreement to mean much.
+#: It is rounded down to whole scenarios, so the rarest are asked only of a long run.
 COVERAGE = {
     "compared in full": 0.9,
     "start": 0.6,
@@ -26,6 +27,40 @@ COVERAGE = {
     "what-if": 0.1,
     "what-if between boundaries": 0.05,
     "stock cut to its capacity": 0.01,
+    "lodger": 0.01,
+    "lodger between boundaries": 0.01,
+    "founder": 0.01,
+    "founder between boundaries": 0.004,
+    "series": 0.08,
+    "series by group": 0.1,
+    "bin without weight": 0.02,
+    "start by mood": 0.1,
+    "start by mood with a Python equation": 0.02,
+    "lower score by temperature": 0.04,
+    "forced start": 0.06,
+    "forced plan": 0.02,
+    "forced interruption": 0.01,
+    "forced and refused": 0.02,
+    "forced to what it was doing": 0.004,
+    "event at a rate": 0.12,
+    "event by its condition": 0.08,
+    "event that undid its cause": 0.004,
+    "household's event": 0.1,
+    "household's event where nobody lives": 0.01,
+    "stacked occurrences": 0.03,
+    "occurrence pushed out": 0.05,
+    "trigger": 0.03,
+    "trigger between boundaries": 0.03,
+    "late beginning": 0.04,
+    "death": 0.1,
+    "death in an action": 0.06,
+    "metrics of no step": 0.1,
+    "removal": 0.04,
+    "removal between boundaries": 0.03,
+    "removal in a model without life": 0.01,
+    "removal of the waiting": 0.004,
+    "stop": 0.01,
+    "stop between boundaries": 0.02,
 }
 
 
@@ -42,7 +77,7 @@ def test_the_engine_does_what_the_rules_say_in_any_model():
     agree()
     counts = collections.Counter(happening for seen in outcomes for happening in seen)
     for happening, share in COVERAGE.items():
-        assert counts[happening] >= share * len(outcomes), (happening, counts)
+        assert counts[happening] >= int(share * len(outcomes)), (happening, counts)
 
 
 @property_settings(3, cost=100)

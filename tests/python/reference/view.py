@@ -23,7 +23,7 @@ class View:
         self.doing, self.alive = agent.doing, agent.alive
         self._expiries = agent.expiries | agent.household.expiries
         self._known = dict(held or {})
-        self._changes = {}
+        self._evaluated, self._changes, self._reliefs = {}, {}, {}
 
     def __getitem__(self, name):
         return self.read(name)
@@ -81,7 +81,11 @@ class View:
         if isinstance(given, dict):
             low, high = self.field(f"{path}.min"), self.field(f"{path}.max")
             return low + (high - low) * self.curve(f"{path}.curve", self["hour"] / 24)
-        return evaluate(given, self, path, slack) if isinstance(given, str) else float(given)
+        if not isinstance(given, str):
+            return float(given)
+        if (path, slack) not in self._evaluated:
+            self._evaluated[path, slack] = evaluate(given, self, path, slack)
+        return self._evaluated[path, slack]
 
     def curve(self, path, x):
         match self.agent.fields[path]:
@@ -153,6 +157,11 @@ class View:
         return total / per_unit
 
     def relief(self, action, drive):
+        if (action, drive) not in self._reliefs:
+            self._reliefs[action, drive] = self._relief(action, drive)
+        return self._reliefs[action, drive]
+
+    def _relief(self, action, drive):
         if drive in self.model.computed:
             low, high, raw = self._equation(drive)
             moved = sum(self._raw_change(drive, change) for change in self.changes(action))

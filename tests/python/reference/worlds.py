@@ -60,7 +60,7 @@ class Worlds:
         for household in self._households():
             views = household.views()
             for view in views:
-                view.agent.held, view.agent.step_counts = view.held(), view.alive
+                view.agent.held = view.held()
             deciding.decide(household, views)
         self.clock.in_mid_step = True
 
@@ -122,6 +122,7 @@ class Worlds:
                 self._send_idle(household, going)
                 for view in going:
                     view.agent.stage = "gone"
+                    view.agent.step_counts &= self.clock.in_mid_step
 
     def _send_idle(self, household, views):
         happening.interrupt(household, views)
