@@ -117,7 +117,7 @@ class Household:
         return [self.view(agent) for agent in self.agents]
 
     def hold_newcomer(self, agent):
-        """One who came in mid-step holds what it sees at its first order or event, or as time moves.
+        """One who came in mid-step holds what it sees when first ordered, triggered or advanced.
 
         Its household's events stay as the household holds them.
         """

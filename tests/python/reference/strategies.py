@@ -192,7 +192,10 @@ class _Author(ModelAuthor):
             agents = groups or crowd or self.count(1, 4)
             self.homes = [None] * (sum(groups.values()) or agents)
         overrides = self.simulation_overrides(model)
-        script = [self.call(model) for _ in range(self.count(0, 3 if crowd else most_events))]
+        # More verbs need more calls, for each to come up as often.
+        more = self.count(0, 3 * self.uses("events") + 5 * self.uses("life"))
+        calls = self.count(0, 3 if crowd else most_events) + more
+        script = [self.call(model) for _ in range(calls)]
         minutes = self.step * (10 if crowd else self.count(12, 30)) - self.elapsed % self.step
         script.append(("run", minutes, self.run_arguments()))
         seed = self.count(0, 1000)

@@ -2,13 +2,19 @@
 
 import collections
 import dataclasses
+import tempfile
 
 import numpy as np
 import pytest
+from comparing import readings
 from hypothesis import assume, event, given
 from reference.agreement import check
 from reference.arithmetic import NearTie, compare
-from reference.strategies import FEATURES, property_settings, scenarios
+from reference.declared import Declared
+from reference.people import People
+from reference.strategies import FEATURES, perform, property_settings, scenarios
+
+import needsim as ns
 
 #: The least share of the scenarios in which each must happen, for their agreement to mean much.
 #: It is rounded down to whole scenarios, so the rarest are asked only of a long run.
@@ -102,6 +108,26 @@ def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_one
         np.testing.assert_array_equal(wide[name][0], narrow[name][0], err_msg=name)
     np.testing.assert_array_equal(wide.action[0], narrow.action[0])
     np.testing.assert_array_equal(wide.alive[0], narrow.alive[0])
+
+
+@property_settings(15, cost=4)
+@given(scenarios(features=FEATURES))
+def test_any_scenario_gives_the_same_bits_in_frames_and_with_a_save_after_each_call(scenario):
+    direct, broken = scenario.simulation(threads=1), scenario.simulation(threads=3)
+    people = People(scenario, Declared(scenario.model, scenario.equations))
+    with tempfile.TemporaryDirectory() as folder:
+        for call in scenario.script:
+            if call[0] == "add":
+                people.add(*call[1:])
+            homes = people.household_numbers
+            direct, _ = perform(direct, call, homes)
+            for part in [("tick", call[1] / 7)] * 7 if call[0] in ("run", "tick") else [call]:
+                broken, _ = perform(broken, part, homes)
+                readings(broken)
+            broken.save(f"{folder}/save")
+            broken = ns.Simulation.load(f"{folder}/save", scenario.equations)
+            assert readings(broken) == readings(direct), call
+            assert broken["noted"].tolist() == direct["noted"].tolist(), call
 
 
 def test_the_comparison_stops_only_where_rounding_alone_would_decide():
