@@ -4,6 +4,26 @@ from reference.arithmetic import SLACK, clamp, compare
 from reference.view import View
 
 
+def hold(views):
+    """Before Decide, and for one who came in mid-step, when first ordered, triggered or advanced.
+
+    Such a newcomer's household events stay as the household holds them.
+    """
+    for view in views:
+        agent, model = view.agent, view.model
+        if not agent.held:
+            agent.held = view.held()
+            shared = agent.household.agents[0].held.get("active", {})
+            agent.held["active"] |= {e: shared[e] for e in model.shared_events if e in shared}
+
+
+def pin(world):
+    """Holds the aggregates of those who have none held, once Decide's starts are applied."""
+    if not all(agent.pinned for agent in world.agents):
+        for agent, view in world.views(holding=True).items():
+            agent.pinned = agent.pinned or view
+
+
 def advanced(household):
     """Each agent's levels and the stocks now, by the midpoint rule from what is stored."""
     since, span = household.clock.kept_at, household.clock.now - household.clock.kept_at
@@ -17,8 +37,9 @@ def advanced(household):
 def _moved(household, state, minute, span):
     """The stored levels after `span` minutes at the rates of `state` and `minute`."""
     own, stocks = state
+    step, shared = household.clock.step, household.agents[0].pinned
     views = [
-        View(agent, levels | stocks, minute, household.clock.step, agent.held)
+        View(agent, levels | stocks, minute, step, agent.held, pinned=(shared, agent.pinned))
         for agent, levels in zip(household.agents, own, strict=True)
     ]
 
@@ -50,13 +71,14 @@ def _net_rates(view, stores):
     return rates
 
 
-def finish(household):
+def finish(household, views):
     gains = []
-    for view in household.views():
-        running = view.agent.running
-        if running and (
-            compare(view.minute - running.start, running.minutes - SLACK) >= 0
-            or view.until_holds(running.action)
+    for view in views:
+        running = view.running
+        if not running or running.party[0] is not view.agent:
+            continue
+        if compare(view.minute - running.start, running.minutes - SLACK) >= 0 or view.until_holds(
+            running.action
         ):
             gains += household.end(view, "finished")
     household.apply_to_stocks(gains)

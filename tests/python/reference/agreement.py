@@ -134,14 +134,17 @@ def _compare_history(history, worlds, start, samples, place):
 
 
 def _compare_episodes(table, samples, place):
-    def row(world, agent, episode, minutes):
+    def row(world, agent, episode, minutes, host):
         drive = episode.drive if isinstance(episode.drive, str) else ""
         times = round(episode.start * minutes, 6), round(episode.end * minutes, 6)
-        return world, agent, *times, episode.action, drive, episode.outcome
+        return world, agent, *times, episode.action, drive, episode.outcome, host
 
-    engine = [row(e.world, e.agent, e, 60) for e in table.itertuples()]
+    hosts = table.host.fillna(-1) if "host" in table else [-1] * len(table)
+    engine = [
+        row(e.world, e.agent, e, 60, h) for e, h in zip(table.itertuples(), hosts, strict=True)
+    ]
     reference = [
-        row(world, agent, episode, 1)
+        row(world, agent, episode, 1, episode.party[0].drawer.number if episode.party[1:] else -1)
         for world, agent, own in _each(samples)
         for episode in measuring.episodes(own)
     ]

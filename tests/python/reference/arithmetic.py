@@ -116,6 +116,7 @@ _FUNCTIONS = {
     "between": between,
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "floor")},
 }
+_AGGREGATES = ("count", "total", "mean", "network_total", "network_mean")
 _DRAWS = ("uniform", "normal", "random", "random_normal", "chance")
 
 
@@ -137,6 +138,11 @@ def _tree(text):
 
 def evaluate(text, view, path, slack=0.0, x=None):
     """The value of `text`, which stands at `path`, and whose names are looked up in `view`."""
+    return _value(_tree(text), view, path, slack, x, view.model.is_shared(path))
+
+
+def _value(tree, view, path, slack, x, is_shared):
+    """Where `is_shared`, the draws are the household's."""
 
     def holds(left, relation, right):
         give = {ast.GtE: -slack, ast.LtE: slack}.get(type(relation), 0)
@@ -169,11 +175,15 @@ def evaluate(text, view, path, slack=0.0, x=None):
             case ast.Call(ast.Name("active"), [ast.Name(event)]):
                 return view.active(event)
             case ast.Call(ast.Name(name), arguments) if name in _DRAWS:
-                return view.draw(path, node.position, name, *map(walk, arguments))
+                return view.draw(is_shared, path, node.position, name, *map(walk, arguments))
+            case ast.Call(ast.Name(name), [inner]) if name in _AGGREGATES:
+                return view.aggregate(
+                    name, (path, node, slack), lambda own: _value(inner, own, path, slack, x, False)
+                )
             case ast.Call(ast.Name(name), arguments) if name in _FUNCTIONS:
                 return float(_FUNCTIONS[name](*map(walk, arguments)))
             case ast.Call(ast.Name(curve), [argument]):
                 return view.curve(curve, walk(argument))
         raise NotImplementedError(ast.unparse(node))
 
-    return walk(_tree(text))
+    return walk(tree)

@@ -16,8 +16,16 @@ _DEFAULTS = {
     "drive_types": {"rate": 0, "start": 0, "direction": "same", **_DRIVE},
     "attributes": {"min": 0, "max": 100, "rate": 0},
     "stocks": {"capacity": math.inf, "rate": 0, "start": 0},
-    "actions": {"when": 1, "preference": 1, "cooldown_minutes": 0, "interruptible": 1, "forced": 0},
+    "actions": {
+        "when": 1,
+        "preference": 1,
+        "cooldown_minutes": 0,
+        "interruptible": 1,
+        "forced": 0,
+        "participants": 1,
+    },
     "events": {"scope": "agent", "hours": 0, "stacks": 1, "mood": 0, "stack_multiplier": 1},
+    "places": {"seats": 1},
 }
 _SINGLE_DEFAULTS = {
     "decider": {"threshold": 0.2, "plan_depth": 5, "scoring": "drive", "temperature": 0},
@@ -40,9 +48,9 @@ class Declared:
         self.equations = equations
         self.step_minutes = model.get("step_minutes", 1)
         self.start_hour = model.get("start_hour", 8)
-        self.needs, self.drive_types, self.attributes, self.stocks, self.actions, self.events = (
-            list(model.get(section, ())) for section in _DEFAULTS
-        )
+        sections = [list(model.get(section, ())) for section in _DEFAULTS]
+        self.needs, self.drive_types, self.attributes, self.stocks = sections[:4]
+        self.actions, self.events, self.places = sections[4:]
         self.drives = self.needs + self.drive_types
         self.levels = self.drives + self.attributes + self.stocks
         self.fields = {}
@@ -65,10 +73,16 @@ class Declared:
 
     def is_shared(self, path):
         """Whether a field is a household's, and not an agent's."""
-        owner, *rest = path.split(".")
+        owner, _, rest = path.partition(".")
         if owner in self.shared_events:
-            return rest[0] != "changes" or rest[1] in self.stocks
-        return owner in self.stocks
+            return not rest.startswith("changes.") or rest.removeprefix("changes.") in self.stocks
+        return owner in self.stocks or owner in self.places
+
+    def place_of(self, action):
+        return self.fields.get(f"{action}.place")
+
+    def participants(self, action):
+        return self.fields[f"{action}.participants"]
 
     def store_of(self, level):
         """The level that holds this one, and how far it moves for each unit of this one."""

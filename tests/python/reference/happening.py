@@ -4,9 +4,15 @@ from reference.arithmetic import SLACK
 from reference.view import unexpired
 
 
-def happen(household):
-    _test_events(household)
-    _test_lives(household)
+def happen(world):
+    firings = [firing for home, views in world.by_household() for firing in _events(home, views)]
+    after = world.views()
+    for event, view in firings:
+        if not view.has(f"{event}.per_hour"):
+            holds = _owner(view, event).tested[event] = _holds(after[view.agent], event)
+            view.agent.household.note("event that undid its cause", not holds)
+    for household in world.households:
+        _lives(household, [after[agent] for agent in household.agents])
 
 
 def _owner(view, event):
@@ -14,9 +20,9 @@ def _owner(view, event):
     return view.agent.household if event in view.model.shared_events else view.agent
 
 
-def subjects(household, event, views):
+def subjects(event, views):
     """Those of `views` through which an event can fire: the living, or any one for a household."""
-    if event in household.model.shared_events:
+    if event in views[0].model.shared_events:
         return views[:1]
     return [view for view in views if view.alive]
 
@@ -29,7 +35,11 @@ def _fires(view, event):
     has_when, note = view.has(f"{event}.when"), view.agent.household.note
     if view.has(f"{event}.per_hour"):
         fires = (not has_when or _holds(view, event)) and view.draw(
-            f"{event}.fires", 0, "chance", view.field(f"{event}.per_hour")
+            event in view.model.shared_events,
+            f"{event}.fires",
+            0,
+            "chance",
+            view.field(f"{event}.per_hour"),
         )
         note("event at a rate", fires)
         return fires
@@ -39,19 +49,15 @@ def _fires(view, event):
     return tested[event] and not before
 
 
-def _test_events(household):
-    views = household.views()
+def _events(household, views):
     firings = [
         (event, view)
         for event in household.model.events
-        for view in subjects(household, event, views)
+        for view in subjects(event, views)
         if _fires(view, event)
     ]
     fire(household, firings, views)
-    for event, view in firings:
-        if not view.has(f"{event}.per_hour"):
-            holds = _owner(view, event).tested[event] = _holds(household.view(view.agent), event)
-            household.note("event that undid its cause", not holds)
+    return firings
 
 
 def fire(household, firings, views):
@@ -87,21 +93,15 @@ def begins(view):
     return view.agent.stage == "waiting" and bool(view.field("life.begins", SLACK))
 
 
-def _test_lives(household):
-    views = household.views()
+def _lives(household, views):
     beginning = [view for view in views if begins(view)]
     ending = [view for view in views if view.alive and view.field("life.ends", SLACK)]
     household.note("late beginning", beginning)
     household.note("death", ending)
     household.note("death in an action", any(view.agent.running for view in ending))
-    interrupt(household, ending)
+    household.note("death in company", any(len(v.running.party) > 1 for v in ending if v.running))
+    household.apply_to_stocks([gain for v in ending for gain in household.end(v, "interrupted")])
     for view in beginning:
         view.agent.stage = "living"
     for view in ending:
         view.agent.stage = "gone"
-
-
-def interrupt(household, views):
-    household.apply_to_stocks(
-        [gain for view in views for gain in household.end(view, "interrupted")]
-    )

@@ -18,11 +18,10 @@ class Sample(NamedTuple):
     running: Episode | None
 
 
-def measure(household):
+def measure(world):
     """Each agent's sample, by agent."""
     samples = {}
-    for view in household.views():
-        agent = view.agent
+    for agent, view in world.views().items():
         running = agent.running and replace(agent.running, end=view.minute)
         samples[agent] = Sample(view, agent.step_counts, agent.doings, running)
         agent.doings, agent.step_counts = Doings(), agent.alive

@@ -23,6 +23,8 @@ class ModelAuthor(Phrases):
     def weight(self):
         if self.by_mood and self.chance(25):
             return f"{self.number(0.1, 3)} * (1.5 - {self.pick(self.needs)})"
+        if self.uses("aggregates") and self.chance(15):
+            return f"{self.number(0.1, 3)} * (0.5 + bustle)"
         return self.trait(0.1, 3)
 
     def drive(self, name):
@@ -53,6 +55,8 @@ class ModelAuthor(Phrases):
         readable = [n for n in self.spans if n in earlier or not n.startswith("computed")]
         levels = [self.pick(self.supplies or readable), self.pick(readable)]
         weights = {level: self.number(0.3, 1) / self.width(level) for level in levels}
+        if self.uses("aggregates") and self.chance(40):
+            weights["bustle"] = self.number(0.1, 0.4)
         low, high = self.number(-0.2, 0.3), self.number(0.6, 1.6)
         if in_python:
             self.equations[name] = self.pick([Hoard, VectorHoard])(weights, low, high)
@@ -116,7 +120,13 @@ class ModelAuthor(Phrases):
             cooldown_minutes=(25, lambda: self.pick([2 * self.step, self.trait(1, 150)])),
             interruptible=(15, lambda: self.pick([False, "knack > 1"])),
             forced=(20 * self.uses("choosing"), self.obligation),
+            place=(50 * bool(self.places), lambda: self.pick(self.places)),
+            participants=(35 * self.uses("joint"), lambda: self.pick([2, 2, 3])),
         )
+
+    def place(self):
+        seats = [2, 3, 1, 0, "floor(uniform(1, 4))", "household_size - 1"]
+        return self.some(seats=(70, lambda: self.pick(seats)))
 
     def obligation(self):
         return self.pick([f"({self.condition()}) and luck < 0.3", self.condition(), "worried"])
@@ -175,6 +185,7 @@ class ModelAuthor(Phrases):
         """One number that shows all that only an expression can read."""
         terms = ["knack", *(f"{17**at} * active({event})" for at, event in enumerate(self.events))]
         readings = {"households": "household_size", "draws": "weekday / 8", "life": "alive / 64"}
+        terms += [self.aggregate()] if self.uses("aggregates") else []
         return " + ".join(terms + [term for name, term in readings.items() if self.uses(name)])
 
     def decider(self):
@@ -204,6 +215,7 @@ class ModelAuthor(Phrases):
         self.spans |= dict.fromkeys(self.stocks, (0, 5))
         self.writable = [name for name in self.spans if not name.startswith("computed")]
         self.events = names("news", 1, 3) if self.uses("events") else []
+        self.places = names("room", 1, 2) if self.uses("places") else []
         self.shared_events = [name for name in self.events if self.chance(40)]
 
     def model(self):
@@ -232,6 +244,10 @@ class ModelAuthor(Phrases):
             "stocks": {name: self.stock(name) for name in self.stocks},
             "actions": {name: self.action(index) for index, name in enumerate(self.actions)},
         }
+        if self.uses("aggregates"):
+            model["parameters"]["bustle"] = self.aggregate(plain=True)
+        if self.places:
+            model["places"] = {name: self.place() for name in self.places}
         if self.events:
             model["events"] = {name: self.event(name) for name in self.events}
         if self.uses("life") and self.chance(75):
@@ -280,6 +296,7 @@ class ModelAuthor(Phrases):
     def shared_override(self):
         """As `override`, for a path that must be equal across a household."""
         paths = {"land": (0.5, 1.5), **{f"{stock}.rate": (0, 2) for stock in self.stocks}}
+        paths |= {f"{place}.seats": range(4) for place in self.places}
         for event in self.shared_events:
             paths |= self.event_paths(event)
             paths |= {f"{event}.changes.{stock}": (-1, 1) for stock in self.stocks[:1]}
@@ -304,4 +321,6 @@ class ModelAuthor(Phrases):
             table[f"{self.pick(self.actions)}.until"] = self.condition()
         if self.chance(25):
             table[f"{self.pick(self.needs)}.utility"] = self.curve()
+        if self.uses("aggregates") and self.chance(30):
+            table[f"{self.pick(self.needs)}.decay"] = f"0.2 * {self.aggregate()}"
         return table | self.condition_overrides()

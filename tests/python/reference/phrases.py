@@ -20,6 +20,7 @@ class Phrases:
         self.step = self.pick([15, 5, 30, 60, 20, *[480] * self.uses("draws")])
         self.spans, self.stocks, self.actions, self.events, self.shared_events = {}, [], [], [], []
         self.decays_written = False
+        self.linked = self.uses("aggregates") and self.chance(60)
 
     def uses(self, feature):
         return feature in self.features
@@ -43,6 +44,10 @@ class Phrases:
         # Short enough that 100 * n / n, in the reference's equations, is exactly 100.
         return round(self.noise.uniform(low, high) * 2**32) / 2**32
 
+    def among(self, span):
+        """A number between two, or a whole one of a range."""
+        return self.noise.choice(span) if isinstance(span, range) else self.number(*span)
+
     def within(self, level):
         return self.number(*self.spans[level])
 
@@ -65,7 +70,29 @@ class Phrases:
         """A time that a boundary reaches only with the slack, or plainly."""
         return self.step * self.noise.randint(1, 12) / 60 + self.noise.choice([5e-10, -0.01])
 
+    def aggregate(self, of_household=False, plain=False, depth=2):
+        """One of about 0..1. One that is `plain` reads no draw, mood or equation drive."""
+        levels = self.writable if plain else self.spans
+        shares = [lambda: self.share(levels), lambda: f"doing({self.pick(self.actions)})"]
+        if not plain:
+            shares += [lambda: "mood", lambda: "random()", lambda: f"(time >= {self.moment()})"]
+        if depth > 1:
+            shares.append(lambda: f"knack * {self.aggregate(False, plain, depth - 1)}")
+        share = self.pick(shares)()
+        if self.linked and not of_household and self.chance(50):
+            return self.pick([f"network_mean({share})", f"min(network_total({share}) / 2, 1.5)"])
+        living = " * sqrt(2 * alive - 1)" * self.uses("life")
+        return self.pick(
+            [
+                f"mean({share})",
+                f"min(total({share}{living}) / 2, 1.5)",
+                f"min(count({share} > {self.number(0.2, 0.8)}) / 2, 1.5)",
+            ]
+        )
+
     def condition(self):
+        if self.uses("aggregates") and self.chance(25):
+            return f"{self.aggregate()} {self.pick(['<', '>='])} {self.number(0.1, 0.9)}"
         if self.uses("draws") and self.chance(25):
             return self.pick(self._random_conditions())
         if self.events and self.chance(20):
@@ -106,6 +133,8 @@ class Phrases:
 
     def shared_condition(self):
         """One that a household's fields may read."""
+        if self.uses("aggregates") and self.chance(30):
+            return f"{self.aggregate(of_household=True)} > {self.number(0.1, 0.9)}"
         first, last = self.noise.randrange(48) / 2, self.noise.randrange(48) / 2
         choices = [f"{s} {self.noise.choice(['<', '>='])} {self.number(0, 3)}" for s in self.stocks]
         choices += [f"between(hour, {first}, {last})", f"time >= {self.moment()}", "random() < 0.4"]
@@ -115,6 +144,8 @@ class Phrases:
         return self.pick(choices)
 
     def shared_live(self, number):
+        if self.uses("aggregates") and self.chance(35):
+            return f"{number} * (0.5 + {self.aggregate(of_household=True)})"
         if not self.chance(40):
             return number
         factors = [
@@ -152,6 +183,8 @@ class Phrases:
             factors.append(lambda: "(0.5 + land / household_size)")
         if self.events:
             factors += [lambda: f"(1 + 0.5 * active({self.pick(self.events)}))"] * 3
+        if self.uses("aggregates"):
+            factors += [lambda: f"(0.5 + {self.aggregate()})"] * 5 + [lambda: "(0.5 + bustle)"]
         if self.uses("life"):
             # NaN for those who are not alive.
             factors.append(lambda: "sqrt(2 * alive - 1)")

@@ -3,6 +3,7 @@
 import pickle
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 import needsim as ns
@@ -57,10 +58,13 @@ class Scenario:
     overrides: dict
     script: list
     table: dict = field(default_factory=dict)
+    network: list | None = None
 
     def simulation(self, **arguments):
         model = ns.Model.from_dict(self.model, self.equations)
         agents = self._population() if self.table else self.agents
+        if self.network:
+            arguments["network"] = np.array(self.network)
         return ns.Simulation(
             model, agents, worlds=self.worlds, seed=self.seed, overrides=self.overrides, **arguments
         )

@@ -22,6 +22,9 @@ class Clock:
 
 @dataclass
 class Episode:
+    """`party` has all who do it together, the host first."""
+
+    party: list
     action: str
     drive: str | None
     start: float
@@ -43,7 +46,10 @@ class Doings:
 
 @dataclass(eq=False)
 class Agent:
-    """`expiries` has each event's occurrences, oldest first, and `tested` its last test."""
+    """`expiries` has each event's occurrences, oldest first, and `tested` its last test.
+
+    Through Advance, `held` has its mood and the like, and `pinned` the view for its aggregates.
+    """
 
     fields: dict
     drawer: Drawer
@@ -57,6 +63,8 @@ class Agent:
     last_paid: float = -math.inf
     ended: dict = field(default_factory=dict)
     held: dict = field(default_factory=dict)
+    pinned: View | None = None
+    links: dict = field(default_factory=dict)
     expiries: dict = field(default_factory=dict)
     tested: dict = field(default_factory=dict)
     doings: Doings = field(default_factory=Doings)
@@ -109,50 +117,41 @@ class Household:
         agent.levels = start_levels(self.model.stored)
         self.agents.append(agent)
 
-    def view(self, agent):
-        """Of the stored levels."""
-        return View(agent, agent.levels | self.stocks, self.clock.now, self.clock.step)
-
-    def views(self):
-        return [self.view(agent) for agent in self.agents]
-
-    def hold_newcomer(self, agent):
-        """One who came in mid-step holds what it sees when first ordered, triggered or advanced.
-
-        Its household's events stay as the household holds them.
-        """
-        if not agent.held:
-            agent.held = self.view(agent).held()
-            shared = self.agents[0].held.get("active", {})
-            agent.held["active"] |= {e: shared[e] for e in self.model.shared_events if e in shared}
-
-    def start(self, view, action, drive, for_emergency):
-        """Returns the changes to stocks other than costs."""
-        agent, now = view.agent, self.clock.now
-        gains = self.end(view, "interrupted")
+    def start(self, view, action, drive, for_emergency, party):
+        """Returns the changes to stocks other than costs. `party` has views, the host's first."""
+        agent, now, host = view.agent, self.clock.now, party[0]
+        gains = self.send_idle(view)
         table = view.table(action, "on_start")
-        for level, cost in view.costs(action).items():
-            if level in self.stocks:
-                self.stocks[level] = max(self.stocks[level] - cost, 0)
-                agent.last_paid = now
-                del table[level]
-        minutes = view.field(f"{action}.minutes") if view.has(f"{action}.minutes") else math.inf
-        agent.running = Episode(action, drive, now, minutes, for_emergency)
+        paid = [level for level in view.costs(action) if level in self.stocks]
+        self.stocks = view.after_paying(action, self.stocks)
+        if paid or len(party) > 1 or self.model.place_of(action):
+            agent.last_paid = now
+        minutes = host.field(f"{action}.minutes") if host.has(f"{action}.minutes") else math.inf
+        agents = [each.agent for each in party]
+        agent.running = Episode(agents, action, drive, now, minutes, for_emergency)
         agent.doing, agent.last_served = action, drive
         agent.doings.starts.append(action)
-        return gains + self.apply(view, table)
+        return gains + self.apply(view, {n: amount for n, amount in table.items() if n not in paid})
+
+    def send_idle(self, view):
+        """Interrupts as `end` does, and all who were at it show idle at once."""
+        for agent in view.agent.running.party if view.agent.running else ():
+            agent.doing = "idle"
+        return self.end(view, "interrupted")
 
     def end(self, view, outcome):
-        """Ends the agent's action, if it has one, and returns the changes to stocks."""
-        agent = view.agent
-        episode, agent.running = agent.running, None
-        if episode is None:
-            return []
-        episode.end, episode.outcome = self.clock.now, outcome
-        agent.ended[episode.action] = self.clock.now
-        agent.doings.closed.append(episode)
+        """Ends the agent's action, if any, for all who are at it. Returns the changes to stocks."""
+        party, gains = view.agent.running.party if view.agent.running else (), []
         timing = "on_finish" if outcome == "finished" else "on_interrupt"
-        return self.apply(view, view.table(episode.action, timing))
+        self.note(f"joint action {outcome}", len(party) > 1)
+        for agent in party:
+            episode, agent.running = agent.running, None
+            episode.end, episode.outcome = self.clock.now, outcome
+            agent.ended = agent.ended | {episode.action: self.clock.now}
+            agent.doings.closed.append(episode)
+            own = view.others[agent]
+            gains += self.apply(own, own.table(episode.action, timing))
+        return gains
 
     def apply(self, view, table):
         """Changes the agent's own levels in order, and returns the changes to stocks."""
@@ -164,7 +163,27 @@ class Household:
         return [(level, amount) for level, amount in table.items() if level in self.stocks]
 
     def apply_to_stocks(self, gains):
-        view = self.view(self.agents[0])
+        view = View(self.agents[0], {}, 0, 0)
         for stock, level in self.stocks.items():
             total = sum(amount for name, amount in gains if name == stock)
             self.stocks[stock] = clamp(level + total, *view.limits(stock))
+
+
+@dataclass
+class World:
+    clock: Clock
+    agents: list = field(default_factory=list)
+    households: list = field(default_factory=list)
+
+    def views(self, levels=None, holding=False):
+        """A view for each agent, of the stored levels or of `levels`, by agent."""
+        views, now, step = {}, self.clock.now, self.clock.step
+        for agent in self.agents:
+            own = levels[agent] if levels else agent.levels | agent.household.stocks
+            views[agent] = View(agent, own, now, step, agent.held if holding else None, views)
+        return views
+
+    def by_household(self):
+        """Each household with its agents' views, all of one moment."""
+        views = self.views()
+        return [(home, [views[agent] for agent in home.agents]) for home in self.households]

@@ -13,7 +13,17 @@ __all__ = ["FEATURES", "Hoard", "perform", "property_settings", "scenarios"]
 
 LONG_RUN = int(os.environ.get("NEEDSIM_LONG", "0"))
 #: What a scenario may use beyond drives, actions and stocks. Each is in about half of them.
-FEATURES = ("households", "series", "draws", "choosing", "events", "life")
+FEATURES = (
+    "households",
+    "series",
+    "draws",
+    "choosing",
+    "events",
+    "life",
+    "aggregates",
+    "places",
+    "joint",
+)
 
 
 def property_settings(examples, cost=1):
@@ -47,11 +57,11 @@ class _Author(ModelAuthor):
         declared = Declared(model, {})
         # No agent can be added where a field has no value but in an array that misses it.
         if (self.growing and path not in declared.fields) or self.chance(25):
-            return [self.number(*span)] * len(self.homes)
+            return [self.among(span)] * len(self.homes)
         if path == "land" or declared.is_shared(path) or ("home" in self.table and self.chance(40)):
-            numbers = {home: self.number(*span) for home in self.homes}
+            numbers = {home: self.among(span) for home in self.homes}
             return [numbers[home] for home in self.homes]
-        return [self.number(*span) for _ in self.homes]
+        return [self.among(span) for _ in self.homes]
 
     def numbers(self, span, model, path):
         """A row for all worlds or for each, a number for each world, or one for all."""
@@ -59,8 +69,8 @@ class _Author(ModelAuthor):
             [
                 lambda: [self.row(span, model, path)],
                 lambda: [self.row(span, model, path) for _ in range(self.worlds)],
-                lambda: [[self.number(*span)] for _ in range(self.worlds)],
-                lambda: self.number(*span),
+                lambda: [[self.among(span)] for _ in range(self.worlds)],
+                lambda: self.among(span),
             ]
         )()
 
@@ -90,6 +100,7 @@ class _Author(ModelAuthor):
         if self.elapsed % self.step == 0 and self.chance(30):
             table[f"{self.pick(self.needs)}.decay"] = self.pick(
                 [f"{self.number(0, 0.3)} * (1.5 - mood)", f"0.2 * {self.share(self.spans)}"]
+                + ([f"0.2 * {self.aggregate()}"] if self.uses("aggregates") else [])
             )
         if self.chance(20):
             table[self.pick(["bend", f"{self.pick(self.needs)}.utility"])] = self.curve()
@@ -99,7 +110,8 @@ class _Author(ModelAuthor):
         """A table of people, whose households are uneven and in no order."""
         self.homes = [None] * size
         if self.chance(85):
-            ids = [f"h{n}" for n in self.noise.sample(range(100), self.count(2, 2 + size // 3))]
+            most = 2 if self.uses("joint") and size < 10 else 2 + size // 3
+            ids = [f"h{n}" for n in self.noise.sample(range(100), self.count(2, most))]
             self.homes = self.noise.choices(ids, k=size)
             self.table["home"] = list(self.homes)
         if model["agent_types"]:
@@ -117,6 +129,14 @@ class _Author(ModelAuthor):
             field, span = self.pick({"start": (0, 3), "capacity": (5, 6)}.items())
             columns[f"{self.pick(self.stocks)}.{field}"] = span
         self.table |= {path: self.row(span, model, path) for path, span in columns.items()}
+
+    def network(self):
+        """Links one way, to oneself too, and across households. Some agents have none."""
+        size, density = len(self.homes), self.pick([0.5, 0.2, 1])
+        return [
+            [self.number(0.1, 2) * (self.noise.random() < density) for _ in range(size)]
+            for _ in range(size)
+        ]
 
     def run_arguments(self):
         if not (self.uses("series") and self.chance(80)):
@@ -189,8 +209,9 @@ class _Author(ModelAuthor):
             self.populate(model, agents)
         else:
             groups = {name: crowd // 2 or self.count(1, 2) for name in types}
-            agents = groups or crowd or self.count(1, 4)
+            agents = groups or crowd or self.count(1 + 2 * self.uses("joint"), 4)
             self.homes = [None] * (sum(groups.values()) or agents)
+        network = self.network() if self.linked else None
         overrides = self.simulation_overrides(model)
         # More verbs need more calls, for each to come up as often.
         more = self.count(0, 3 * self.uses("events") + 5 * self.uses("life"))
@@ -200,7 +221,7 @@ class _Author(ModelAuthor):
         script.append(("run", minutes, self.run_arguments()))
         seed = self.count(0, 1000)
         return Scenario(
-            model, self.equations, agents, self.worlds, seed, overrides, script, self.table
+            model, self.equations, agents, self.worlds, seed, overrides, script, self.table, network
         )
 
 

@@ -15,21 +15,26 @@ from reference.arithmetic import (
 
 
 class View:
-    """One agent's reading of `levels`, its own and its household's. Later effects leave it be."""
+    """One agent's reading of `levels`, its own and its household's. Later effects leave it be.
 
-    def __init__(self, agent, levels, minute, step, held=None):
+    `others` has the view of each agent of the world at the same moment. Where aggregates are held,
+    `pinned` has in its place the views from which those of the household and the network are taken.
+    """
+
+    def __init__(self, agent, levels, minute, step, held=None, others=None, pinned=None):
         self.model, self.agent, self.levels = agent.household.model, agent, dict(levels)
-        self.minute, self.step = minute, step
-        self.doing, self.alive = agent.doing, agent.alive
+        self.minute, self.step, self.others = minute, step, others
+        self.doing, self.alive, self.running = agent.doing, agent.alive, agent.running
+        self.ended, self._fields, self._tables = agent.ended, agent.fields, agent.tables
         self._expiries = agent.expiries | agent.household.expiries
-        self._known = dict(held or {})
+        self._known, self._pinned = dict(held or {}), pinned
         self._evaluated, self._changes, self._reliefs = {}, {}, {}
 
     def __getitem__(self, name):
         return self.read(name)
 
     def has(self, path):
-        return path in self.agent.fields
+        return path in self._fields
 
     def read(self, name, slack=0.0):
         if name in self.levels:
@@ -61,8 +66,35 @@ class View:
             return self._known["active"][event]
         return len(unexpired(self._expiries.get(event, ()), self.minute))
 
-    def draw(self, path, position, function, *arguments):
-        drawer = (self.agent.household if self.model.is_shared(path) else self.agent).drawer
+    def aggregate(self, function, key, value_of):
+        """`key` tells this call in this field from any other."""
+        first = self.agent.household.agents[0]
+        of_household, of_network = self._pinned or (self.others[first], self)
+        view = of_network if function.startswith("network") else of_household
+        if key not in view._evaluated:
+            kind = "network aggregate" if function.startswith("network") else "aggregate"
+            first.household.note(f"{kind} held" if self._pinned and self._known else kind)
+            view._evaluated[key] = view._aggregate(function, value_of)
+        return view._evaluated[key]
+
+    def _aggregate(self, function, value_of):
+        if function.startswith("network"):
+            weights = self.agent.links
+        else:
+            weights = dict.fromkeys(self.agent.household.agents, 1)
+        living = [(w, self.others[a]) for a, w in weights.items() if a in self.others]
+        living = [(weight, view) for weight, view in living if weight and view.alive]
+        if function == "count":
+            return float(sum(bool(value_of(view)) for _, view in living))
+        total = float(sum(weight * value_of(view) for weight, view in living))
+        if function.endswith("total"):
+            return total
+        if not living:
+            return value_of(self) if function == "network_mean" else 0.0
+        return total / sum(weight for weight, _ in living)
+
+    def draw(self, is_shared, path, position, function, *arguments):
+        drawer = (self.agent.household if is_shared else self.agent).drawer
         match function, *arguments:
             case "uniform", low, high:
                 return low + (high - low) * drawer.unit(path, 0, position)
@@ -77,7 +109,7 @@ class View:
                 return float(compare(drawer.unit(path, self.step, position), likelihood) < 0)
 
     def field(self, path, slack=0.0):
-        given = self.agent.fields[path]
+        given = self._fields[path]
         if isinstance(given, dict):
             low, high = self.field(f"{path}.min"), self.field(f"{path}.max")
             return low + (high - low) * self.curve(f"{path}.curve", self["hour"] / 24)
@@ -88,7 +120,7 @@ class View:
         return self._evaluated[path, slack]
 
     def curve(self, path, x):
-        match self.agent.fields[path]:
+        match self._fields[path]:
             case {"kind": "linear"}:
                 return x
             case {"kind": "power"}:
@@ -107,13 +139,17 @@ class View:
         path = f"{owner}.{timing}"
         return {
             level: self.field(f"{path}.{level}")
-            for level in self.agent.tables.get(path, ())
+            for level in self._tables.get(path, ())
             if among is None or level in among
         }
 
     def costs(self, action):
         table = self.table(action, "on_start", self.model.attributes + self.model.stocks)
         return {level: -amount for level, amount in table.items() if compare(amount, 0) < 0}
+
+    def after_paying(self, action, stocks):
+        costs = self.costs(action)
+        return {stock: max(level - costs.get(stock, 0), 0) for stock, level in stocks.items()}
 
     def limits(self, level):
         if level in self.model.stocks:
@@ -200,7 +236,7 @@ class View:
             return clamp(_equation_level(*self._equation(drive)), 0, 100)
         low, high = self.limits(self.model.sync[drive])
         share = (self[self.model.sync[drive]] - low) / (high - low)
-        return 100 * (share if self.agent.fields[f"{drive}.direction"] == "same" else 1 - share)
+        return 100 * (share if self._fields[f"{drive}.direction"] == "same" else 1 - share)
 
     def _equation(self, drive):
         if (own := self.model.equations.get(drive)) is None:
@@ -213,7 +249,8 @@ class View:
             return own.change_in_output_change(self, None, change, None)
         store, factor = self.model.store_of(change.target)
         levels = {**self.levels, store: self.levels[store] + change.amount * factor}
-        shifted = View(self.agent, levels, self.minute, self.step)
+        unmoved = self.others[self.agent.household.agents[0]], self
+        shifted = View(self.agent, levels, self.minute, self.step, pinned=unmoved)
         return shifted.field(f"{drive}.equation.raw") - self.field(f"{drive}.equation.raw")
 
 

@@ -5,34 +5,37 @@ Times are minutes since the start, and `picked` holds (world, agent) pairs.
 
 import collections
 
-from reference import advancing, deciding, happening, measuring
+from reference import advancing, happening, measuring, turns
 from reference.declared import Declared
 from reference.draws import Drawer
 from reference.people import People
-from reference.state import Agent, Clock, Household
-from reference.view import View
+from reference.state import Agent, Clock, Household, World
 
 
 class Worlds:
-    """`agents` and `homes` have a list for each world. `seen` counts the rules that came up."""
+    """Worlds under one clock. `seen` counts the rules that came into play."""
 
     def __init__(self, scenario):
         self.model = Declared(scenario.model, scenario.equations)
         self.people = People(scenario, self.model)
         self.clock, self.seen = Clock(), collections.Counter()
-        self.agents = [[] for _ in range(scenario.worlds)]
-        self.homes = [[] for _ in range(scenario.worlds)]
+        self.worlds = [World(self.clock) for _ in range(scenario.worlds)]
         self._seed = scenario.seed
-        self._admit(range(len(self.people.persons)))
+        self._admit(range(len(self.people.persons)), scenario.network)
+
+    @property
+    def agents(self):
+        return [world.agents for world in self.worlds]
 
     def views(self):
         """What a read shows: for each world, a view for each agent."""
-        views = {}
+        levels = {}
         for household in self._households():
             own, stocks = advancing.advanced(household)
-            for agent, levels in zip(household.agents, own, strict=True):
-                views[agent] = View(agent, levels | stocks, self.clock.now, self.clock.step)
-        return self._by_world(views)
+            levels |= {
+                agent: each | stocks for agent, each in zip(household.agents, own, strict=True)
+            }
+        return [list(world.views(levels).values()) for world in self.worlds]
 
     def has_life(self):
         return self.model.has_life or self.people.is_overridden("life")
@@ -45,107 +48,102 @@ class Worlds:
         clock, end = self.clock, self.clock.now + minutes
         samples = collections.defaultdict(list)
         while clock.now < end:
-            if clock.in_mid_step:
-                self._hold_newcomers()
-            else:
-                self._begin_step()
+            for world in self.worlds:
+                self._prepare(world)
+            clock.in_mid_step = True
             boundary = (clock.step + 1) * self.model.step_minutes
             clock.now = min(end, boundary)
             if clock.now == boundary:
                 for agent, sample in self._end_step().items():
                     samples[agent].append(sample)
-        return self._by_world(samples)
+        return [[samples[agent] for agent in agents] for agents in self.agents]
 
-    def _begin_step(self):
-        for household in self._households():
-            views = household.views()
-            for view in views:
-                view.agent.held = view.held()
-            deciding.decide(household, views)
-        self.clock.in_mid_step = True
-
-    def _hold_newcomers(self):
-        for household in self._households():
-            for agent in household.agents:
-                household.hold_newcomer(agent)
+    def _prepare(self, world):
+        """Decides, on a boundary, and holds what is still to be held for Advance."""
+        if not self.clock.in_mid_step:
+            for agent in world.agents:
+                agent.held, agent.pinned = {}, None
+        for household, views in world.by_household():
+            advancing.hold(views)
+            if not self.clock.in_mid_step:
+                turns.decide(household, views)
+        advancing.pin(world)
 
     def _end_step(self):
         self._keep()
         self.clock.step += 1
         self.clock.in_mid_step = False
         samples = {}
-        for household in self._households():
-            advancing.finish(household)
-            happening.happen(household)
-            samples |= measuring.measure(household)
+        for world in self.worlds:
+            for household, views in world.by_household():
+                advancing.finish(household, views)
+            happening.happen(world)
+            samples |= measuring.measure(world)
         return samples
 
     def change(self, level, amount, world, index):
         """Adds to one agent's level, or to its household's. Returns the change that happened."""
         self._keep()
-        agent = self.agents[world][index]
-        household = agent.household
-        before = household.view(agent)
+        before = self.views()[world][index]
+        household = before.agent.household
         household.apply_to_stocks(household.apply(before, {level: amount}))
-        return household.view(agent)[level] - before[level]
+        return self.views()[world][index][level] - before[level]
 
     def set(self, level, number, world, index):
         self._keep()
         agent = self.agents[world][index]
         store, per_unit = self.model.store_of(level)
         if store != level:
-            low, high = agent.household.view(agent).limits(store)
+            low, high = self.views()[world][index].limits(store)
             number = (low if per_unit > 0 else high) + number * per_unit
         (agent.household.stocks if level in self.model.stocks else agent.levels)[store] = number
 
     def order(self, action, picked):
         """Returns who is now doing it."""
-        if self._writes("order", picked, lambda view: deciding.can_obey(view, {}, action)):
-            for household, views in self._by_household(picked):
-                deciding.order(household, views, action)
+        touched = self._touched(picked, lambda views, own: turns.obeying(views, own, action))
+        for household, _, parties in self._write("order", touched):
+            members = [(view, party) for party in parties for view in party]
+            advancing.hold(view for view, _ in members)
+            household.note("joint order", len(parties[0]) > 1)
+            household.apply_to_stocks(
+                [g for v, party in members for g in household.start(v, action, None, False, party)]
+            )
         return [
-            [bool(agent.running and agent.running.action == action) for agent in world]
-            for world in self.agents
+            [bool(agent.running and agent.running.action == action) for agent in agents]
+            for agents in self.agents
         ]
 
     def stop(self, picked):
-        if self._writes("stop", picked, lambda view: view.agent.running):
-            for household, views in self._by_household(picked):
-                self._send_idle(household, [view for view in views if view.agent.running])
+        touched = self._touched(picked, lambda _, own: [view for view in own if view.running])
+        for household, _, busy in self._write("stop", touched):
+            household.apply_to_stocks([gain for view in busy for gain in household.send_idle(view)])
 
     def remove(self, picked):
-        if self._writes("removal", picked, lambda view: view.agent.stage != "gone"):
-            self.seen["removal in a model without life"] += not self.model.has_life
-            for household, views in self._by_household(picked):
-                going = [view for view in views if view.agent.stage != "gone"]
-                household.note("removal of the waiting", not all(view.alive for view in going))
-                self._send_idle(household, going)
-                for view in going:
-                    view.agent.stage = "gone"
-                    view.agent.step_counts &= self.clock.in_mid_step
-
-    def _send_idle(self, household, views):
-        happening.interrupt(household, views)
-        for view in views:
-            view.agent.doing = "idle"
+        touched = self._touched(picked, lambda _, own: [v for v in own if v.agent.stage != "gone"])
+        for household, _, going in self._write("removal", touched):
+            household.note("removal in a model without life", not self.has_life())
+            household.note("removal of the waiting", not all(view.alive for view in going))
+            household.apply_to_stocks(
+                [gain for view in going for gain in household.send_idle(view)]
+            )
+            for view in going:
+                view.agent.stage, view.agent.doing = "gone", "idle"
+                view.agent.step_counts &= self.clock.in_mid_step
 
     def trigger(self, event, picked):
-        shared = event in self.model.shared_events
-        if self._writes("trigger", picked, lambda view: shared or view.alive):
-            for household, views in self._by_household(picked):
-                for agent in household.agents if shared else [view.agent for view in views]:
-                    household.hold_newcomer(agent)
-                firings = [(event, view) for view in happening.subjects(household, event, views)]
-                happening.fire(household, firings, household.views())
+        touched = self._touched(picked, lambda _, own: happening.subjects(event, own))
+        for household, views, subjects in self._write("trigger", touched):
+            advancing.hold(views if event in self.model.shared_events else subjects)
+            happening.fire(household, [(event, view) for view in subjects], views)
 
     def add(self, kind, home):
         """Returns the newcomer's index. In mid-step it idles for the rest of the step."""
         self._keep()
         self._note("newcomer")
-        homes, index = len(self.homes[0]), self.people.add(kind, home)
+        is_new, index = home not in self.people.homes, self.people.add(kind, home)
         self._admit([index])
         if home is not None:
-            self._note("founder" if len(self.homes[0]) > homes else "lodger")
+            self._note("founder" if is_new else "lodger")
         return index
 
     def change_rules(self, overrides):
@@ -161,29 +159,46 @@ class Worlds:
             household.apply_to_stocks([])
             household.note("stock cut to its capacity", before != household.stocks)
 
-    def _admit(self, indices):
-        for world, (agents, homes) in enumerate(zip(self.agents, self.homes, strict=True)):
+    def _admit(self, indices, network=None):
+        for number, world in enumerate(self.worlds):
             for index in indices:
-                number = self.people.household_of(index)
-                if number == len(homes):
-                    size = sum(self.people.household_of(other) == number for other in indices)
-                    drawer = Drawer(self._seed, world, number)
-                    homes.append(Household(self.model, self.clock, self.seen, drawer, size))
-                drawer = Drawer(self._seed, world, index)
-                agents.append(Agent(self.people.fields(world, index), drawer, homes[number]))
-                homes[number].admit(agents[-1])
-            views = [agents[index].household.view(agents[index]) for index in indices]
-            for view in list(filter(happening.begins, views)):
+                home = self.people.household_of(index)
+                if home == len(world.households):
+                    size = sum(self.people.household_of(other) == home for other in indices)
+                    drawer = Drawer(self._seed, number, home)
+                    world.households.append(
+                        Household(self.model, self.clock, self.seen, drawer, size)
+                    )
+                drawer = Drawer(self._seed, number, index)
+                agent = Agent(self.people.fields(number, index), drawer, world.households[home])
+                agent.household.admit(agent)
+                world.agents.append(agent)
+            for agent, weights in zip(world.agents, network or (), strict=False):
+                agent.links = dict(zip(world.agents, weights, strict=True))
+            views = list(world.views().values())
+            for view in [views[index] for index in indices if happening.begins(views[index])]:
                 view.agent.stage, view.agent.step_counts = "living", True
 
-    def _writes(self, happening, picked, is_affected):
+    def _touched(self, picked, affected):
+        """Each household that a call changes, with all its views and what the call affects in it.
+
+        That is `affected(all its views, those picked)`, with the views in index order.
+        """
+        touched = []
+        for number, views in enumerate(self.views()):
+            for household in self.worlds[number].households:
+                members = [view for view in views if view.agent.household is household]
+                own = [view for view in members if (number, views.index(view)) in picked]
+                if found := own and affected(members, own):
+                    touched.append((household, members, found))
+        return touched
+
+    def _write(self, happening, touched):
         """A call that affects nobody is no write."""
-        views = self.views()
-        if not any(is_affected(views[world][index]) for world, index in picked):
-            return False
-        self._keep()
-        self._note(happening)
-        return True
+        if touched:
+            self._keep()
+            self._note(happening)
+        return touched
 
     def _keep(self):
         """Keeps the partial advance, as a write in any world does."""
@@ -197,15 +212,4 @@ class Worlds:
         self.seen[f"{happening} between boundaries" if self.clock.in_mid_step else happening] += 1
 
     def _households(self):
-        return [household for homes in self.homes for household in homes]
-
-    def _by_household(self, picked):
-        """Each household that is touched, with the views of those picked, in index order."""
-        views = collections.defaultdict(list)
-        for world, index in sorted(picked):
-            agent = self.agents[world][index]
-            views[agent.household].append(agent.household.view(agent))
-        return views.items()
-
-    def _by_world(self, by_agent):
-        return [[by_agent[agent] for agent in world] for world in self.agents]
+        return [household for world in self.worlds for household in world.households]
