@@ -1,5 +1,6 @@
 """Lives that begin and end: known answers, and the same bits however a colony is run."""
 
+import functools
 import math
 
 import numpy as np
@@ -60,7 +61,7 @@ def test_the_waiting_stand_still_and_are_in_no_metric():
 
 
 def _eventful():
-    """The farm, with every kind of event, late beginnings, deaths and the other ways to choose."""
+    """The farm, with events, late beginnings, deaths, company and the other ways to choose."""
     model = farm().to_dict()
     model["events"] = {
         "insulted": {"per_hour": 0.4, "mood": -0.05, "hours": 5.1, "stacks": 3},
@@ -78,8 +79,18 @@ def _eventful():
         "ends": "chance(0.01 + 0.01 * active(insulted))",
     }
     model["decider"] = {"scoring": "mood", "temperature": 0.02, "threshold": 0.01}
+    model["places"] = {"porch": {"seats": 3}}
+    model["actions"]["chat"] = {
+        "participants": 2,
+        "place": "porch",
+        "rates": {"fun": "0.2 + 0.3 * network_mean(mood)"},
+        "minutes": 100,
+        "preference": 2,
+    }
     changes = {
-        "food.rate": "0.3 - 0.2 * active(blight)",
+        "food.rate": "0.3 - 0.2 * active(blight) + 0.1 * count(doing(work))",
+        "play.place": "porch",
+        "play.preference": "0.5 + mean(mood)",
         "work.forced": "weekday < 5 and between(hour, 9, 10)",
         "play.minutes": "60 * exp(0.3 * random_normal())",
     }
@@ -96,7 +107,9 @@ def _villagers(count):
 @pytest.fixture(scope="module", params=["family", "population"])
 def colony(request):
     model, agents = _eventful(), FAMILY if request.param == "family" else _villagers(40)
-    return lambda worlds=8, **arguments: ns.Simulation(model, agents, worlds=worlds, **arguments)
+    size, random = ns.Simulation(farm(), agents).shape[0], np.random.default_rng(2)
+    network = random.random((size, size)) * (random.random((size, size)) < 3 / size)
+    return functools.partial(ns.Simulation, model, agents, worlds=8, network=network)
 
 
 def run(sim, hours=24):
@@ -104,9 +117,10 @@ def run(sim, hours=24):
 
 
 def assert_same_lives(one, other):
-    """Runs both on, from a moment with active events and some agents gone or waiting."""
+    """Runs both on, from a moment with active events, chats, and some gone or waiting."""
     assert one.evaluate("alive and active(insulted) > 1").any()
     assert not one.alive.all()
+    assert (one.action == "chat").any()
     assert readings(one) == readings(other)
     was_alive, first, second = one.alive, run(one), run(other)
     assert (was_alive & ~one.alive).any()
@@ -136,7 +150,7 @@ def test_lives_are_the_same_on_any_number_of_threads(colony):
 
 @pytest.mark.parametrize("worlds", [1, 3])
 def test_a_world_lives_the_same_whatever_runs_beside_it(colony, worlds):
-    few, many = run(colony(worlds), hours=48), run(colony(70), hours=48)
+    few, many = run(colony(worlds=worlds), hours=48), run(colony(worlds=70), hours=48)
     assert few.summary["alive.last"].min() == 0
     pd.testing.assert_frame_equal(few.summary, many.summary.loc[: worlds - 1], check_exact=True)
     assert few.history.equals(many.history.isel(world=slice(worlds)))
@@ -150,7 +164,8 @@ WRITES = {
     "nothing": lambda sim: None,
     "trigger": lambda sim: [sim.trigger("insulted"), sim.trigger("blight", index=(0, 1))],
     "removal": lambda sim: sim.remove_agent((slice(None), 2)),
-    "stop": lambda sim: sim.stop_action(),
+    "stop": lambda sim: sim.stop_action(index=(slice(None), 1)),
+    "order": lambda sim: sim.start_action("chat"),
 }
 
 

@@ -17,8 +17,8 @@ def check(scenario):
     try:
         worlds = Worlds(scenario)
         _compare_state(sim, worlds, "at the start")
-        for number, call in enumerate(scenario.script):
-            sim, answer = perform(sim, call, worlds.people.household_numbers)
+        for number, (call, households) in enumerate(scenario.calls()):
+            sim, answer = perform(sim, call, households)
             _follow(worlds, call, answer, f"call {number}, {call}")
             _compare_state(sim, worlds, f"after call {number}, {call}")
     except NearTie:

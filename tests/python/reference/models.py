@@ -104,6 +104,9 @@ class ModelAuthor(Phrases):
         if not index or self.chance(60):
             timing = self.pick(["rates", "rates", "on_finish", "on_start"])
             tables[timing][target] = self.live(self.help_for(target))
+            if self.uses("joint") and self.chance(30):
+                # Some will be partners with nothing to gain.
+                tables[timing][target] = f"{tables[timing][target]} * (knack > 0.9)"
         for _ in range(self.count(0, 3)):
             timing = self.pick(tables)
             level = self.pick(own if timing == "rates" else own + self.stocks)
@@ -120,7 +123,7 @@ class ModelAuthor(Phrases):
             cooldown_minutes=(25, lambda: self.pick([2 * self.step, self.trait(1, 150)])),
             interruptible=(15, lambda: self.pick([False, "knack > 1"])),
             forced=(20 * self.uses("choosing"), self.obligation),
-            place=(50 * bool(self.places), lambda: self.pick(self.places)),
+            place=(60 * bool(self.places), lambda: self.pick(self.places)),
             participants=(35 * self.uses("joint"), lambda: self.pick([2, 2, 3])),
         )
 

@@ -69,6 +69,13 @@ class Scenario:
             model, agents, worlds=self.worlds, seed=self.seed, overrides=self.overrides, **arguments
         )
 
+    def calls(self):
+        """Each call of the script, with the `households` that `perform` takes once it is made."""
+        homes = self.table.get("home", [])
+        for call in self.script:
+            homes = [*homes, call[2]] if homes and call[0] == "add" else homes
+            yield call, pd.factorize(np.array(homes))[0].tolist()
+
     def _population(self):
         roles = {"household": "home", "type": "kind", "weight": "weight"}
         frame = pd.DataFrame(self.table, index=range(self.agents, 0, -1))

@@ -10,8 +10,6 @@ from comparing import readings
 from hypothesis import assume, event, given
 from reference.agreement import check
 from reference.arithmetic import NearTie, compare
-from reference.declared import Declared
-from reference.people import People
 from reference.strategies import FEATURES, perform, property_settings, scenarios
 
 import needsim as ns
@@ -67,6 +65,23 @@ COVERAGE = {
     "removal of the waiting": 0.004,
     "stop": 0.01,
     "stop between boundaries": 0.02,
+    "aggregate": 0.2,
+    "aggregate held": 0.08,
+    "network aggregate": 0.1,
+    "network aggregate held": 0.03,
+    "seat taken": 0.12,
+    "seat kept": 0.004,
+    "no seat": 0.08,
+    "joint start": 0.06,
+    "joint order": 0.01,
+    "joint action finished": 0.05,
+    "joint action interrupted": 0.03,
+    "no company": 0.1,
+    "partner without an option": 0.004,
+    "partner without the means": 0.02,
+    "too pressed to be asked": 0.04,
+    "turn after being left": 0.004,
+    "death in company": 0.004,
 }
 
 
@@ -114,12 +129,8 @@ def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_one
 @given(scenarios(features=FEATURES))
 def test_any_scenario_gives_the_same_bits_in_frames_and_with_a_save_after_each_call(scenario):
     direct, broken = scenario.simulation(threads=1), scenario.simulation(threads=3)
-    people = People(scenario, Declared(scenario.model, scenario.equations))
     with tempfile.TemporaryDirectory() as folder:
-        for call in scenario.script:
-            if call[0] == "add":
-                people.add(*call[1:])
-            homes = people.household_numbers
+        for call, homes in scenario.calls():
             direct, _ = perform(direct, call, homes)
             for part in [("tick", call[1] / 7)] * 7 if call[0] in ("run", "tick") else [call]:
                 broken, _ = perform(broken, part, homes)

@@ -18,7 +18,7 @@ class View:
     """One agent's reading of `levels`, its own and its household's. Later effects leave it be.
 
     `others` has the view of each agent of the world at the same moment. Where aggregates are held,
-    `pinned` has in its place the views from which those of the household and the network are taken.
+    `pinned` has in its place the views from which the household's and its own are taken.
     """
 
     def __init__(self, agent, levels, minute, step, held=None, others=None, pinned=None):
@@ -67,10 +67,15 @@ class View:
         return len(unexpired(self._expiries.get(event, ()), self.minute))
 
     def aggregate(self, function, key, value_of):
-        """`key` tells this call in this field from any other."""
+        """`key` begins with the field's path, and tells this call from any other."""
         first = self.agent.household.agents[0]
-        of_household, of_network = self._pinned or (self.others[first], self)
-        view = of_network if function.startswith("network") else of_household
+        shared, own = self._pinned or (self.others[first], self)
+        path, *_ = key
+        # An expression that only a newcomer has was not there to be held.
+        is_old = any(
+            view._fields.get(path) == self._fields[path] for view in shared.others.values()
+        )
+        view = shared if is_old and not function.startswith("network") else own
         if key not in view._evaluated:
             kind = "network aggregate" if function.startswith("network") else "aggregate"
             first.household.note(f"{kind} held" if self._pinned and self._known else kind)
