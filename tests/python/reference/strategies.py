@@ -165,7 +165,11 @@ class _Author(ModelAuthor):
         if "home" in self.table:
             home = f"new{len(self.homes)}" if self.chance(40) else self.noise.choice(self.homes)
         self.homes.append(home)
-        return self.pick([None, *model["agent_types"]]), home
+        kinds = [None, *model["agent_types"]]
+        if self.uses("aggregates") and self.elapsed % self.step:
+            # The rules do not say what is held of an aggregate that nobody read at the decision.
+            kinds = self.table.get("kind") or kinds[1:] or kinds
+        return self.pick(kinds), home
 
     def call(self, model):
         common = ["tick", "order", "fork", "add" if self.growing else "run"]

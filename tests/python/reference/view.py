@@ -67,15 +67,10 @@ class View:
         return len(unexpired(self._expiries.get(event, ()), self.minute))
 
     def aggregate(self, function, key, value_of):
-        """`key` begins with the field's path, and tells this call from any other."""
+        """`key` tells this call in this field from any other."""
         first = self.agent.household.agents[0]
         shared, own = self._pinned or (self.others[first], self)
-        path, *_ = key
-        # An expression that only a newcomer has was not there to be held.
-        is_old = any(
-            view._fields.get(path) == self._fields[path] for view in shared.others.values()
-        )
-        view = shared if is_old and not function.startswith("network") else own
+        view = own if function.startswith("network") else shared
         if key not in view._evaluated:
             kind = "network aggregate" if function.startswith("network") else "aggregate"
             first.household.note(f"{kind} held" if self._pinned and self._known else kind)
