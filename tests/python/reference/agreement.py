@@ -162,9 +162,10 @@ def _compare_events(table, samples, place):
 
 
 def _compare_metrics(summary, worlds, samples, asked, place):
-    rows = summary.to_dict("index")
+    names, rows = list(summary), summary.to_numpy().tolist()
     for world, agent, own in _each(samples):
-        reference, engine = measuring.metrics(own, MEASURES), rows.get((world, agent))
+        reference = measuring.metrics(own, MEASURES)
+        engine = dict(zip(names, rows[summary.index.get_loc((world, agent))], strict=True))
         defaults = [name for name in reference if worlds.has_life() or "alive" not in name]
         assert set(engine) == set(defaults if asked is None else asked), place
         for name, number in engine.items():

@@ -2,7 +2,6 @@
 
 import math
 
-from hypothesis import strategies as st
 from reference.phrases import Phrases
 from reference.scenario import Hoard, VectorHoard
 
@@ -13,8 +12,8 @@ _PARAMETERS = {"knack": "uniform(0.5, 1.5)", "luck": "random()", "land": 1.25}
 class ModelAuthor(Phrases):
     """Writes one model, in its file form."""
 
-    def __init__(self, draw, features):
-        super().__init__(draw, features)
+    def __init__(self, count, features):
+        super().__init__(count, features)
         self.equations = {}
         # A workshop has many supplies and little in store, so its people have to plan.
         self.workshop = self.chance(55)
@@ -212,7 +211,7 @@ class ModelAuthor(Phrases):
         self.supplies = self.stocks + self.attributes
         synced = names("synced", 0, 2) if self.attributes else []
         kinds = names("rated", 0, 2) + synced + names("computed", 0, 2)
-        self.drive_types = self.draw(st.permutations(kinds))
+        self.drive_types = self.noise.sample(kinds, len(kinds))
         self.spans = dict.fromkeys(self.needs, (0, 1)) | dict.fromkeys(self.drive_types, (0, 100))
         self.spans |= {name: self.pick([(0, 4), (-2, 6), (1, 9)]) for name in self.attributes}
         self.spans |= dict.fromkeys(self.stocks, (0, 5))

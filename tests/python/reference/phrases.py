@@ -7,15 +7,16 @@ A number is either round, and exact in binary, or an arbitrary float. So ties ar
 import math
 import random
 
-from hypothesis import strategies as st
-
 
 class Phrases:
-    """Reads what is declared so far. `spans` has the range of each level."""
+    """Reads what is declared so far. `spans` has the range of each level.
 
-    def __init__(self, draw, features):
-        self.draw = draw
-        self.noise = random.Random(draw(st.integers(0, 2**32)))
+    `count(least, most)` makes the choices that shape a model, and `noise` those that do not.
+    """
+
+    def __init__(self, count, features):
+        self.count = count
+        self.noise = random.Random(count(0, 2**32))
         self.features = {feature for feature in features if self.chance(55)}
         self.step = self.pick([15, 5, 30, 60, 20, *[480] * self.uses("draws")])
         self.spans, self.stocks, self.actions, self.events, self.shared_events = {}, [], [], [], []
@@ -24,9 +25,6 @@ class Phrases:
 
     def uses(self, feature):
         return feature in self.features
-
-    def count(self, least, most):
-        return self.draw(st.integers(least, most))
 
     def pick(self, choices):
         choices = list(choices)

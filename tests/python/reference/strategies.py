@@ -2,6 +2,7 @@
 
 import math
 import os
+import random
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
@@ -9,7 +10,15 @@ from reference.declared import Declared
 from reference.models import ModelAuthor
 from reference.scenario import Hoard, Scenario, perform
 
-__all__ = ["FEATURES", "Hoard", "perform", "property_settings", "scenarios"]
+__all__ = [
+    "FEATURES",
+    "LONG_RUN",
+    "Hoard",
+    "perform",
+    "property_settings",
+    "scenario_of",
+    "scenarios",
+]
 
 LONG_RUN = int(os.environ.get("NEEDSIM_LONG", "0"))
 #: What a scenario may use beyond drives, actions and stocks. Each is in about half of them.
@@ -44,8 +53,8 @@ def property_settings(examples, cost=1):
 class _Author(ModelAuthor):
     """Writes one scenario. `homes` has the household of each agent so far."""
 
-    def __init__(self, draw, features):
-        super().__init__(draw, features)
+    def __init__(self, count, features):
+        super().__init__(count, features)
         # The numeric paths overridden so far, with their ranges, and the lowest capacities.
         self.overridden, self.capacities = {}, {}
         self.growing = self.chance(70)
@@ -221,7 +230,7 @@ class _Author(ModelAuthor):
         more = self.count(0, 3 * self.uses("events") + 5 * self.uses("life"))
         calls = self.count(0, 3 if crowd else most_events) + more
         script = [self.call(model) for _ in range(calls)]
-        minutes = self.step * (10 if crowd else self.count(12, 30)) - self.elapsed % self.step
+        minutes = self.step * (10 if crowd else self.count(8, 22)) - self.elapsed % self.step
         script.append(("run", minutes, self.run_arguments()))
         seed = self.count(0, 1000)
         return Scenario(
@@ -232,4 +241,9 @@ class _Author(ModelAuthor):
 @st.composite
 def scenarios(draw, crowd=0, most_events=12, features=()):
     """Scenarios with `crowd` agents in each of two worlds, or else with one to six."""
-    return _Author(draw, features).scenario(crowd, most_events)
+    return _Author(lambda *ends: draw(st.integers(*ends)), features).scenario(crowd, most_events)
+
+
+def scenario_of(seed, crowd=0):
+    """One by plain chance. Hypothesis's examples shrink, but come in runs of near copies."""
+    return _Author(random.Random(seed).randint, FEATURES).scenario(crowd, most_events=12)

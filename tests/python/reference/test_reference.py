@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import random
 import tempfile
 
 import numpy as np
@@ -10,9 +11,19 @@ from comparing import readings
 from hypothesis import assume, event, given
 from reference.agreement import check
 from reference.arithmetic import NearTie, compare
-from reference.strategies import FEATURES, perform, property_settings, scenarios
+from reference.strategies import (
+    FEATURES,
+    LONG_RUN,
+    perform,
+    property_settings,
+    scenario_of,
+    scenarios,
+)
 
 import needsim as ns
+
+# A population may have nobody of a type that a scenario overrides.
+pytestmark = pytest.mark.filterwarnings("ignore:.* changes nothing, as no agent is of the type")
 
 #: The least share of the scenarios in which each must happen, for their agreement to mean much.
 #: It is rounded down to whole scenarios, so the rarest are asked only of a long run.
@@ -20,9 +31,9 @@ COVERAGE = {
     "compared in full": 0.9,
     "start": 0.6,
     "plan": 0.1,
-    "long plan": 0.01,
+    "long plan": 0.03,
     "refusal": 0.1,
-    "lost turn": 0.01,
+    "lost turn": 0.03,
     "interruption": 0.03,
     "order": 0.03,
     "order between boundaries": 0.03,
@@ -30,7 +41,7 @@ COVERAGE = {
     "newcomer between boundaries": 0.05,
     "what-if": 0.1,
     "what-if between boundaries": 0.05,
-    "stock cut to its capacity": 0.01,
+    "stock cut to its capacity": 0.03,
     "lodger": 0.01,
     "lodger between boundaries": 0.01,
     "founder": 0.01,
@@ -85,20 +96,25 @@ COVERAGE = {
 }
 
 
-def test_the_engine_does_what_the_rules_say_in_any_model():
-    outcomes = []
-
-    @property_settings(160)
-    @given(scenarios(features=FEATURES))
-    def agree(scenario):
-        outcomes.append(check(scenario))
-        for happening in outcomes[-1]:
-            event(happening)
-
-    agree()
-    counts = collections.Counter(happening for seen in outcomes for happening in seen)
+def test_the_engine_does_what_the_rules_say_in_scenarios_that_reach_them_all():
+    first = random.randrange(2**32) if LONG_RUN else 0
+    seeds, counts = range(first, first + (LONG_RUN or 70)), collections.Counter()
+    for seed in seeds:
+        try:
+            counts.update(check(scenario_of(seed)))
+        except Exception as error:
+            error.add_note(f"in scenario_of({seed})")
+            raise
+    print(dict(counts.most_common()))
     for happening, share in COVERAGE.items():
-        assert counts[happening] >= int(share * len(outcomes)), (happening, counts)
+        assert counts[happening] >= int(share * len(seeds)), happening
+
+
+@property_settings(12, cost=10)
+@given(scenarios(features=FEATURES))
+def test_the_engine_does_what_the_rules_say_in_any_model(scenario):
+    for happening in check(scenario):
+        event(happening)
 
 
 @property_settings(3, cost=100)
@@ -125,7 +141,7 @@ def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_one
     np.testing.assert_array_equal(wide.alive[0], narrow.alive[0])
 
 
-@property_settings(15, cost=4)
+@property_settings(10, cost=10)
 @given(scenarios(features=FEATURES))
 def test_any_scenario_gives_the_same_bits_in_frames_and_with_a_save_after_each_call(scenario):
     direct, broken = scenario.simulation(threads=1), scenario.simulation(threads=3)
