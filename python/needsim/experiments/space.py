@@ -240,7 +240,7 @@ def _ends(path: str, given: Any) -> tuple[float, float]:
 
 def _whole_paths(model: Model, ends: Mapping[str, tuple[float, float]]) -> set[str]:
     """The paths of fields that take only whole numbers."""
-    whole, asked = set(), {}
+    whole, asked = {f"{place.name}.seats" for place in model.places} & ends.keys(), {}
     for path, (low, high) in ends.items():
         owner, _, name = path.rpartition(".")
         if owner.endswith(".equation"):

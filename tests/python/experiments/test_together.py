@@ -138,3 +138,12 @@ def test_the_network_travels_once_to_a_worker(python):
         assert len(sizes) >= 4 and sum(sizes) < 1.2 * 12 * links.size, sizes
         """
     )
+
+
+def test_tune_searches_the_whole_numbers_of_seats():
+    wash = ns.Action("wash", forced=True, minutes=60, place="bath")
+    model = ns.Model(needs=[ns.Need("fun")], places=[ns.Place("bath")], actions=[wash])
+    tuning = ns.tune(
+        model, {"bath.seats": (1, 8)}, {"wash.hours_per_day": 24 * 5 / 8}, days=1, agents=8
+    )
+    assert tuning.values == {"bath.seats": 5}
