@@ -281,8 +281,11 @@ def _promises_nothing(ask: Inquiry, action: str) -> Cause:
     for drive in ask.run.model.drive_names:
         if drive not in relieved and ask.effect(action, drive):
             return _no_relief(ask, action, drive)
-    advice = Advice("give it an effect that relieves a drive")
-    return Cause("no_relief", "it relieves no drive and supplies no cost", (advice,))
+    advice = (
+        Advice("give it an effect that relieves a drive"),
+        ask.advise("say in", f"{action}.forced", "when it must be done, if it is a duty"),
+    )
+    return Cause("no_relief", "it relieves no drive and supplies no cost", advice)
 
 
 def _of_idle_supplier(ask: Inquiry, action: str, levels: list[str], endless: Endless) -> Cause:

@@ -90,11 +90,11 @@ class Inquiry:
         """The reasons of one option, while its drive was at its most urgent."""
         return self._at_most_urgent(action, drive, None, what_if)
 
-    def by_itself(self, action: str, drive: str | None) -> Tally:
+    def by_itself(self, action: str, drive: str | None, what_if: WhatIf | None = None) -> Tally:
         """Whether the action could have started while `drive` was at its most urgent, or ever."""
         if drive is not None:
-            return self._at_most_urgent(action, None, drive, None)
-        counts = self.replay.reasons(self.rows, PRESSING)
+            return self._at_most_urgent(action, None, drive, what_if)
+        counts = self.replay.reasons(self.rows, PRESSING, None, what_if)
         return Tally.of((each._replace(pressing=each.steps) for each in counts), action, None)
 
     def _at_most_urgent(

@@ -66,11 +66,18 @@ def test_a_breakdown_that_nobody_has_and_a_job_not_yet_due_are_no_findings(pasti
         ({"work.forced": "hour >= 22 and hour < 6"}, "forced", "work.forced"),
         ({"work.preference": 0}, "preference", "work.preference"),
         ({"work.until": "hour >= 0"}, "until", "work.until"),
+        ({"work.until": "hour >= 5"}, "until", "work.until"),
+        ({"work.when": "hour < 5"}, "when", "work.when"),
     ],
 )
 def test_a_job_that_never_starts_has_its_cause(pastime, changes, cause, path):
     finding = diagnosed(with_action(pastime, JOB).replace(changes))["unused", "work"]
     assert (finding.cause, finding.path) == (cause, path)
+
+
+def test_a_job_written_with_when_is_pointed_to_forced(pastime):
+    job = ns.Action("work", when=JOB.forced, until=JOB.until)
+    assert "work.forced" in diagnosed(with_action(pastime, job))["unused", "work"].message
 
 
 def test_a_drive_that_a_job_starves_is_cured_by_shorter_hours(pastime):
