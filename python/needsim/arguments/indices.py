@@ -21,7 +21,7 @@ _PLAIN = frozenset({int, bool, EllipsisType, type(None)})
 
 def take(values: NDArray[Any], index: Any, layout: Layout, place: str = "index") -> Any:
     """What `index` picks of an array that has that layout. Raises BadIndexError."""
-    return indexed(values, numpy_index(index, layout, place), place)
+    return indexed(values, numpy_index(index, layout, place), layout, place)
 
 
 def numpy_index(index: Any, layout: Layout, place: str) -> tuple[Any, ...]:
@@ -65,12 +65,17 @@ def width(part: Any) -> int:
     return 0 if part is None or part is ... or isinstance(part, bool) else 1
 
 
-def indexed(values: NDArray[Any], parts: tuple[Any, ...], place: str) -> Any:
+def indexed(values: NDArray[Any], parts: tuple[Any, ...], layout: Layout, place: str) -> Any:
     """`values[parts]`, for parts that `numpy_index` gave. Raises BadIndexError."""
     try:
         return values[parts]
     except (IndexError, OverflowError) as error:
-        raise BadIndexError(f"{place} does not fit the shape {values.shape}: {error}") from None
+        last = np.ravel(parts[-1] if parts else [])
+        beyond = last[last >= max(layout.shape, default=0)] if last.dtype.kind in "iu" else []
+        hint = layout.hint_of_id(int(beyond[0])) if len(beyond) else ""
+        raise BadIndexError(
+            f"{place} does not fit the shape {values.shape}: {error}{hint}"
+        ) from None
 
 
 def _pairs(index: Any, place: str) -> Any:

@@ -1,5 +1,6 @@
 """The worlds and the agents, or households, that an array or an index is about."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.scalars import lone, whole
-from needsim.errors import UnknownNameError
+from needsim.errors import BadIndexError, UnknownNameError
 from needsim.model.spelling import suggestion
 
 DIMENSIONS = ("world", "agent")
@@ -17,6 +18,7 @@ DIMENSIONS = ("world", "agent")
 Places = dict[str, NDArray[np.intp]]
 #: How many ids are searched for one that a mistyped id is like.
 _MOST_COMPARED = 100_000
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,19}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +80,7 @@ class Layout:
     def one(self, dimension: str, given: Any) -> int:
         """The index of one agent, household or world. A negative one is from the end.
 
-        Text is an agent's name or else an id, and a tuple is an id of several levels.
+        Text is an agent's name or else spells an id, and a tuple is an id of several levels.
         """
         value = lone(given)
         if dimension != "world" and isinstance(value, str) and value in self.named:
@@ -89,12 +91,23 @@ class Layout:
             name = str(value)
             raise UnknownNameError(f"no agent is named {name!r}{suggestion(name, self.named)}")
         index, count = whole(value, dimension, least=-(2**63)), self.sizes.get(dimension, 1)
+        if dimension != "world" and index >= count and (hint := self.hint_of_id(index)):
+            raise BadIndexError(f"there is no {dimension} {index} among {count}{hint}")
         return index + count if -count <= index < 0 else index
+
+    def hint_of_id(self, number: int) -> str:
+        """The end of a message about a place that is out of range, if that number is an id."""
+        if not self.has_ids or self.ids.nlevels > 1 or number not in self.ids:
+            return ""
+        return f"; a number picks by place, so write '{number}' for the {self.member} with that id"
 
     def _with_id(self, given: str | tuple[Any, ...]) -> int:
         import pandas as pd
 
         if (index := int(self.found(pd.Index([given]))[0])) >= 0:
+            return index
+        is_number = isinstance(given, str) and _WHOLE_NUMBER.fullmatch(given)
+        if is_number and (index := int(self.found(pd.Index([int(str(given))]))[0])) >= 0:
             return index
         words = [
             each for each in (*self.named, *self.ids[:_MOST_COMPARED]) if isinstance(each, str)

@@ -18,8 +18,8 @@ def picked_rows(index: Any, layout: Layout, place: str = "index") -> NDArray[np.
     parts = numpy_index(... if index is None else index, layout, place)
     shape, size = layout.shape, math.prod(layout.shape)
     if size <= _FEW or index is ... or index is None:
-        return np.asarray(indexed(np.arange(size).reshape(shape), parts, place))
-    indexed(np.broadcast_to(False, shape), parts, place)  # For NumPy's own checks.
+        return np.asarray(indexed(np.arange(size).reshape(shape), parts, layout, place))
+    indexed(np.broadcast_to(False, shape), parts, layout, place)  # For NumPy's own checks.
 
     # Each axis shrinks to the indices that are picked along it, and the index follows suit.
     kept: dict[int, NDArray[np.intp]] = {}

@@ -197,6 +197,8 @@ def _matched(labels: Any, noun: str, layout: Layout, in_order: str) -> NDArray[n
             message += f" ({lost.sum():,} are unknown)"
         if len(labels) == layout.sizes["agent"] and (layout.ids is None or is_counting(labels)):
             message += f"; to take the {noun}s as the agents in order, give {in_order}"
+        elif layout.ids is not None and is_counting(layout.ids):
+            message += "; if the ids are a column, give the Population frame.set_index(column)"
         raise ModelError(message)
     if (repeats := pd.Index(agents).duplicated()).any():
         raise ModelError(

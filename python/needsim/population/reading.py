@@ -101,6 +101,12 @@ class Reading:
                     f"column {shown(name)} is only a label, as the model's {name} cannot be a "
                     "number for each person; rename the column"
                 )
+            elif word == fold("household_size") and not self._counts_the_rows(name):
+                warn(
+                    f"column {shown(name)} is only a label, as the model's household_size counts "
+                    "each household's rows, which gives other numbers; rename the column, like a "
+                    "parameter if the model is to read it"
+                )
             elif path := meant.get(word) or _core.closest(word[:100], list(self._model.parameters)):
                 warn(
                     f"column {shown(name)} is only a label, and sets nothing; did you mean "
@@ -131,6 +137,14 @@ class Reading:
     def _undeclared(self) -> list[Hashable]:
         declared = self._population.roles.values()
         return [name for name in self._population.columns if name not in declared]
+
+    def _counts_the_rows(self, name: Hashable) -> bool:
+        homes = self._population.household_numbers
+        try:
+            sizes = cells.as_numbers(self._population.column(name))
+        except ModelError:
+            return False
+        return np.array_equal(sizes, np.bincount(homes)[homes])
 
     def _path_of(self, name: Hashable) -> str | None:
         text = _typed(name)
@@ -168,7 +182,7 @@ class Reading:
         levels = [*model.needs, *model.drive_types, *model.attributes, *model.stocks]
         meant = {
             fold(owner.name + field): f"{owner.name}.{field}"
-            for owner in (*levels, *model.actions)
+            for owner in (*levels, *model.places, *model.actions, *model.events)
             for field in fields_of(type(owner))
             if field != "name"
         }

@@ -162,6 +162,34 @@ def test_an_unknown_id_is_refused():
         sim.change("fun", 0.1, pd.Index(["b", "z"]))
 
 
+@pytest.mark.parametrize("dtype", [int, float, "Int64", object, "category"])
+def test_text_that_spells_a_number_picks_that_id(dtype):
+    sim = simulate(five().set_axis(pd.Index([104, 3, 102, 0, 100], dtype=dtype)))
+    sim["fun", ["3", "102"]] = 0.25
+    sim["food", "20"] = 7
+    assert sim["fun"].tolist() == [0.6, 0.25, 0.25, 0.6, 0.6]
+    assert sim["food"].tolist() == [1, 1, 7]
+    assert (sim.agent("0").index, sim.agent(0).index) == (3, 0)
+    with pytest.raises(KeyError, match="no agent has the id '03'"):
+        sim.explain("03")
+
+
+@pytest.mark.parametrize("worlds", [None, 2])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda sim: sim.explain(102),
+        lambda sim: sim.remove_agent(102),
+        lambda sim: sim["fun", ..., [102, 104]],
+        lambda sim: sim.run(hours=1).plot_actogram(102),
+    ],
+)
+def test_an_id_given_as_a_place_is_refused_with_the_fix(call, worlds):
+    sim = simulate(five().set_axis(range(100, 105)), worlds=worlds)
+    with pytest.raises(IndexError, match="write '102' for the agent with that id"):
+        call(sim)
+
+
 def test_a_stock_is_read_and_written_by_household():
     sim = simulate(five(hh=[*"zxzyx"]), worlds=2)
     sim["food"] = pd.Series({"x": 1, "y": 2, "z": 3})

@@ -219,3 +219,9 @@ def test_a_save_with_unsound_links_is_refused(part, at, value, tmp_path):
     path.write_bytes(container.seal(text + b"\n" + block))
     with pytest.raises(ns.ModelError, match="saved: network"):
         ns.Simulation.load(path)
+
+
+def test_ids_left_in_a_column_are_pointed_to_the_index():
+    people = ns.Population(pd.DataFrame({"pid": [101, 102, 103]}))
+    with pytest.raises(ns.ModelError, match=r"node 101 is no id.*frame\.set_index"):
+        ns.Simulation(ns.example("basic"), people, network=nx.Graph([(101, 102)]))

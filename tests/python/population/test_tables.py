@@ -228,3 +228,19 @@ def test_a_population_shows_its_size_and_its_text_as_text():
     assert "&lt;script&gt;" in html
     assert "<i>" not in html
     assert "4 more rows" in html
+
+
+@pytest.mark.parametrize(
+    ("example", "meant"), [("house", "bathroom.seats"), ("colony", "blight.per_hour")]
+)
+def test_a_label_like_a_field_of_a_place_or_an_event_gets_a_warning(example, meant):
+    frame = pd.DataFrame({meant.replace(".", "_"): [2, 2]})
+    with pytest.warns(UserWarning, match=f"is only a label.*'{meant}'"):
+        ns.Simulation(ns.example(example), ns.Population(frame))
+
+
+def test_a_household_size_that_the_rows_belie_gets_a_warning():
+    simulate(five(household_size=[2, 2, 2, 1, 2]))
+    with pytest.warns(UserWarning, match="household_size counts each household's rows"):
+        sim = simulate(five(household_size=[2, 2, 2, 4, 2]))
+    assert sim["household_size"].tolist() == [2, 2, 2, 1, 2]
