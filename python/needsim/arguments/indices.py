@@ -71,8 +71,8 @@ def indexed(values: NDArray[Any], parts: tuple[Any, ...], layout: Layout, place:
         return values[parts]
     except (IndexError, OverflowError) as error:
         last = np.ravel(parts[-1] if parts else [])
-        beyond = last[last >= max(layout.shape, default=0)] if last.dtype.kind in "iu" else []
-        hint = layout.hint_of_id(int(beyond[0])) if len(beyond) else ""
+        beyond = last[last >= values.shape[-1]] if last.dtype.kind in "iu" and values.ndim else None
+        hint = "" if beyond is None or not beyond.size else layout.hint_of_id(int(beyond[0]))
         raise BadIndexError(
             f"{place} does not fit the shape {values.shape}: {error}{hint}"
         ) from None

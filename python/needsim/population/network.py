@@ -220,6 +220,7 @@ def _check_shape(shape: tuple[int, ...], layout: Layout) -> None:
         message += f"; give agents={shape[0]}"
     elif len(shape) == 2 and shape[0] != shape[1] and shape[1] in (2, 3):
         message += "; make a list of links into a graph, as with nx.from_pandas_edgelist(table)"
+        message += ", adding edge_attr='weight' to keep weights" if shape[1] == 3 else ""
     elif len(shape) == 3:
         message += "; it is the same in every world"
     raise ModelError(message)

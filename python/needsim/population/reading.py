@@ -25,6 +25,8 @@ _WITHOUT_ROLE = {
     "type": "nobody has an agent type",
     "weight": "everybody counts alike",
 }
+#: Other folded names that can only mean a role.
+_ROLE_SPELLINGS = {"householdid": "household", "hhid": "household", "agenttype": "type"}
 
 
 class Reading:
@@ -91,10 +93,11 @@ class Reading:
         meant = self._likely_meanings()
         for name in self.labels:
             word = fold(_typed(name))
-            if word in _WITHOUT_ROLE and word not in roles and (word != "type" or self._type_names):
+            role = _ROLE_SPELLINGS.get(word, word)
+            if role in _WITHOUT_ROLE and role not in roles and (role != "type" or self._type_names):
                 warn(
-                    f"column {shown(name)} is only a label, so {_WITHOUT_ROLE[word]}; give "
-                    f"{word}={shown(name)} to the Population or, {_AS_A_LABEL}"
+                    f"column {shown(name)} is only a label, so {_WITHOUT_ROLE[role]}; give "
+                    f"{role}={shown(name)} to the Population or, {_AS_A_LABEL}"
                 )
             elif _typed(name) in ("step_minutes", "start_hour", *self._model.curves):
                 warn(

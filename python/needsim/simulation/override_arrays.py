@@ -44,7 +44,7 @@ def override_array(setup: Setup, path: str, given: Any) -> _Floats:
 
 
 def _is_by_household(setup: Setup, homes: Layout, given: Any, path: str, is_shared: bool) -> bool:
-    """Whether its labels are households': by their name or, for a household's field, by their ids."""
+    """Whether its labels are households': by name or, for a household's field, by their ids."""
     axes, agents = axes_of(given), setup.layout()
     names = {axis.name for axis in axes} - {None}
     if not axes or names & {"agent", agents.ids.name}:

@@ -225,3 +225,9 @@ def test_ids_left_in_a_column_are_pointed_to_the_index():
     people = ns.Population(pd.DataFrame({"pid": [101, 102, 103]}))
     with pytest.raises(ns.ModelError, match=r"node 101 is no id.*frame\.set_index"):
         ns.Simulation(ns.example("basic"), people, network=nx.Graph([(101, 102)]))
+
+
+def test_the_advice_for_a_list_of_weighted_links_keeps_the_weights():
+    links = pd.DataFrame({"source": [0], "target": [1], "weight": [3]})
+    with pytest.raises(ns.ModelError, match="edge_attr='weight'"):
+        ns.Simulation(ns.example("basic"), 4, network=links)

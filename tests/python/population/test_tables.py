@@ -244,3 +244,9 @@ def test_a_household_size_that_the_rows_belie_gets_a_warning():
     with pytest.warns(UserWarning, match="household_size counts each household's rows"):
         sim = simulate(five(household_size=[2, 2, 2, 4, 2]))
     assert sim["household_size"].tolist() == [2, 2, 2, 1, 2]
+
+
+@pytest.mark.parametrize("column", ["household_id", "HHID"])
+def test_household_ids_that_are_not_given_as_such_get_a_warning(column):
+    with pytest.warns(UserWarning, match=f"in one household; give household='{column}'"):
+        ns.Simulation(MODEL, ns.Population(pd.DataFrame({column: [1, 2]})))
