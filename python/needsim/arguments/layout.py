@@ -65,6 +65,10 @@ class Layout:
             labels = labels.reorder_levels(self.ids.names)
         return np.asarray(self.ids.get_indexer(labels))
 
+    def text_ids(self) -> list[str]:
+        """The ids that a mistyped one is compared with."""
+        return [each for each in self.ids[:_MOST_COMPARED].tolist() if isinstance(each, str)]
+
     def only(self, dimension: str) -> "Layout":
         """The layout of one dimension. One that the array lacks has the size 1."""
         return replace(self, sizes={dimension: self.sizes.get(dimension, 1)})
@@ -109,11 +113,8 @@ class Layout:
         is_number = isinstance(given, str) and _WHOLE_NUMBER.fullmatch(given)
         if is_number and (index := int(self.found(pd.Index([int(str(given))]))[0])) >= 0:
             return index
-        words = [
-            each for each in (*self.named, *self.ids[:_MOST_COMPARED]) if isinstance(each, str)
-        ]
         given = str(given) if isinstance(given, str) else given
         raise UnknownNameError(
             f"no {self.member} has the {'name or id' if self.named else 'id'} {given!r}"
-            + suggestion(str(given), words)
+            + suggestion(str(given), [*self.named, *self.text_ids()])
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from needsim.experiments.points import Floats
 from needsim.simulation import Result
+from needsim.simulation.series import slot_hours
 from needsim.simulation.setup import Setup
 
 
@@ -26,7 +27,7 @@ class Day:
     def shape(self, setup: Setup) -> tuple[int, int, int]:
         """One world's day: (groups, slots from midnight, `names` and then `agent.hours`)."""
         groups = 1 if self.by is None else len(setup.grouping(self.by)[1])
-        return groups, round(1440 / self.bin_minutes), len(self.names) + 1
+        return groups, len(slot_hours(self.bin_minutes)), len(self.names) + 1
 
     def of(self, result: Result) -> Floats:
         """Each world's day, flattened: (worlds, the product of `shape`)."""

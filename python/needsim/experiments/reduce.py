@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim import weighted
 from needsim.arguments.labels import warn
 
 _Floats = NDArray[np.float64]
@@ -37,7 +38,7 @@ def over_agents(summary: _Floats, names: Sequence[str], weights: _Floats | None 
         # NumPy's order of summation follows the memory layout, and the result must not.
         numbers = np.ascontiguousarray(summary[:, :, index])
         if is_mean(name):
-            reduced[:, index] = _mean(numbers, ~np.isnan(numbers), weights)
+            reduced[:, index] = weighted.mean(numbers, weights)
         else:
             extreme = np.fmin if statistic(name) in ("min", "first") else np.fmax
             reduced[:, index] = extreme.reduce(numbers, axis=1, initial=np.nan)
@@ -60,10 +61,10 @@ def over_worlds(by_world: _Floats, names: Sequence[str]) -> _Floats:
     for index, name in enumerate(names):
         numbers = never_where_empty(np.ascontiguousarray(by_world[..., index]), name)
         if statistic(name) == "first":
-            held = ~np.isinf(numbers)
-            reduced[..., index] = np.where(held.any(axis=-1), _mean(numbers, held), np.inf)
+            mean = weighted.mean(np.where(np.isinf(numbers), np.nan, numbers))
+            reduced[..., index] = np.where(np.isnan(mean), np.inf, mean)
         else:
-            reduced[..., index] = _mean(numbers, ~np.isnan(numbers))
+            reduced[..., index] = weighted.mean(numbers)
     return reduced
 
 
@@ -85,11 +86,3 @@ def warn_of_empty_worlds(by_world: _Floats, names: Sequence[str]) -> None:
             "days. Means over worlds leave those out, and no condition holds in them; ask for "
             "alive.max to see where, or shorten warmup_days"
         )
-
-
-def _mean(numbers: _Floats, counted: NDArray[np.bool_], weights: _Floats | None = None) -> _Floats:
-    """The mean of the `counted` along the last axis, or NaN if they weigh nothing."""
-    shares = counted if weights is None else counted * weights
-    with np.errstate(invalid="ignore"):
-        mean: _Floats = (np.where(shares, numbers, 0) * shares).sum(axis=-1) / shares.sum(axis=-1)
-    return mean

@@ -24,8 +24,6 @@ Links: TypeAlias = Any
 
 _HEAVIEST = 1e100
 _MOST_LINKS = 2**31 - 1
-#: How many ids are searched for one that a mistyped node is like.
-_MOST_COMPARED = 100_000
 _Indices = NDArray[np.integer[Any]]
 
 
@@ -124,8 +122,7 @@ def nobody(label: object, layout: Layout) -> str:
             f"{shown(plain(label))} is no agent; without a Population they are numbered from 0 to "
             f"{layout.sizes['agent'] - 1}"
         )
-    words = [each for each in layout.ids[:_MOST_COMPARED].tolist() if isinstance(each, str)]
-    hint = suggestion(label, words) if isinstance(label, str) else ""
+    hint = suggestion(label, layout.text_ids()) if isinstance(label, str) else ""
     hint = hint if "did you mean" in hint else f", whose first is {id_at(layout.ids, 0)}"
     return f"{shown(plain(label))} is no id of the population{hint}"
 

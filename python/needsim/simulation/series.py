@@ -113,12 +113,11 @@ class Binned:
         chosen = checked_weekdays(weekdays)
         kept = slice(None) if chosen is None else np.isin(self.days % 7, chosen)
         slots = np.rint(self.hours[kept] * 60 / self.minutes).astype(np.int64)
-        count = round(MINUTES_A_DAY / self.minutes)
         terms = self.values[kept][..., [self.names.index(name) for name in (*names, WEIGHT)]]
         weight = terms[..., -1:]
         terms[..., :-1] = np.where(weight > 0, terms[..., :-1], 0) * weight
         # Bin by bin, so that a world's sums do not depend on those beside it.
-        sums = np.zeros((count, *terms.shape[1:]))
+        sums = np.zeros((len(slot_hours(self.minutes)), *terms.shape[1:]))
         np.add.at(sums, slots, terms)
         if pooled:
             sums = sums.sum(axis=1, keepdims=True)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from needsim.display import weighted
+from needsim import weighted
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots import canvas, happenings, time_axes, timeline
 from needsim.display.plots.timeline import Episodes, Floats, Selection

@@ -13,8 +13,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
+from needsim import weighted
 from needsim.arguments.durations import Duration, duration
-from needsim.display import weighted
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots import canvas, happenings, time_axes, timeline
 from needsim.display.plots.timeline import Floats, Selection

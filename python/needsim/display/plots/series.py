@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from needsim.display import weighted
+from needsim import weighted
 from needsim.display.palette import colour
 from needsim.display.plots import canvas, time_axes, timeline
 from needsim.model.spelling import normalize, shown, suggestion

@@ -1,4 +1,4 @@
-"""Means and percentiles over agents, by their weights and with NaN left out."""
+"""Means and percentiles over agents or worlds, by their weights and with NaN left out."""
 
 import numpy as np
 from numpy.typing import NDArray
