@@ -211,7 +211,8 @@ class Readings:
     def evaluate(self, expression: str) -> NDArray[Any]:
         """An expression's value for each agent. A condition gives booleans, to index with."""
         numbers, is_condition = self._core.evaluate(to_expr(expression, "evaluate"), self._by_world)
-        return self._per_agent(numbers != 0) if is_condition else numbers
+        # A condition may be NaN for one who is not alive, and then does not hold.
+        return self._per_agent(numbers == 1) if is_condition else numbers
 
     def __getitem__(self, key: str | tuple[Any, ...]) -> Any:
         """A level in its own scale, or a parameter or numeric path; `sim[name, index]` for some."""

@@ -177,3 +177,10 @@ def test_a_save_at_any_moment_has_the_same_future(colony, hours, write, tmp_path
     WRITES[write](sim)
     sim.save(tmp_path / "colony.needsim")
     assert_same_lives(sim, ns.Simulation.load(tmp_path / "colony.needsim"))
+
+
+def test_a_condition_that_is_nan_for_the_gone_does_not_pick_them():
+    sim = ns.Simulation(ns.Model(needs=[ns.Need("hunger")]), 2)
+    sim.remove_agent(...)
+    assert np.isnan(sim.evaluate("total(hunger) / count(true)")).all()
+    assert sim.evaluate("total(hunger) / count(true) > 5").tolist() == [False, False]
