@@ -28,7 +28,7 @@ def test_the_example_ships_fitted_to_full_time_weekdays():
     simulation = ns.Simulation(model, 3000, seed=7)
     simulation.advance(48)
     day = simulation.run(days=1, record=0, bin_minutes=30).tempogram()
-    assert np.sqrt(np.mean((day[observed.columns] - observed).to_numpy() ** 2)) < 0.018
+    assert np.sqrt(np.mean((day[observed.columns] - observed).to_numpy() ** 2)) < 0.015
 
 
 def test_a_small_fit_from_the_middle_of_the_bounds_beats_the_right_day_half_an_hour_late():
