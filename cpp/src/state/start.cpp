@@ -10,21 +10,21 @@
 namespace needsim::detail {
 namespace {
 
-/// Calls `work(tile, first)` with each tile of one block that holds `position_at(first)` and those
-/// after it, up to `count` in all.
-template <class Position, class Work>
-void for_positions(const Scenario& scenario, std::int64_t count, const Position& position_at,
+/// Calls `work(tile, first)` with each tile of one block that holds `row_at(first)` and those
+/// after it, up to `count` in all. In the order of rows, a shuffled population is read straight through.
+template <class Row, class Work>
+void for_rows(const Scenario& scenario, std::int64_t count, const Row& row_at,
                    const Work& work) {
   Tile tile(scenario);
   std::vector<Span> spans;
   for (std::int64_t first = 0; first < count; first += kLanes) {
     spans.clear();
     for (std::int64_t index = first; index < std::min(count, first + kLanes); ++index) {
-      const std::int64_t position = position_at(index);
-      if (spans.empty() || spans.back().end() != position) spans.push_back({position, 0});
+      const std::int64_t row = row_at(index);
+      if (spans.empty() || spans.back().end() != row) spans.push_back({row, 0});
       ++spans.back().count;
     }
-    tile.place(spans);
+    tile.place(spans, true);
     work(tile, first);
   }
 }
@@ -74,7 +74,7 @@ std::shared_ptr<ColumnStore> initial_columns(const Scenario& scenario) {
   auto columns = std::make_shared<ColumnStore>(
       scenario.catalog(), population.worlds(),
       ColumnStore::Extents{{{agents, agents}, {households, households}}}, false);
-  for_positions(scenario, population.rows(), std::identity{}, [&](Tile& tile, std::int64_t) {
+  for_rows(scenario, population.rows(), std::identity{}, [&](Tile& tile, std::int64_t) {
     start_tile(tile);
     tile.store(*columns);
   });
@@ -84,9 +84,9 @@ std::shared_ptr<ColumnStore> initial_columns(const Scenario& scenario) {
 void start_newcomers(const Scenario& scenario, ColumnStore& columns, bool founds) {
   const Population& population = *scenario.population;
   const auto newcomer = [&](std::int64_t world) {
-    return population.position_of(population.row(population.agents() - 1, world));
+    return population.row(population.agents() - 1, world);
   };
-  for_positions(scenario, population.worlds(), newcomer, [&](Tile& tile, std::int64_t) {
+  for_rows(scenario, population.worlds(), newcomer, [&](Tile& tile, std::int64_t) {
     start_tile(tile);
     tile.store(columns, Scope::kAgent);
     if (founds) tile.store(columns, Scope::kHousehold);
@@ -95,7 +95,7 @@ void start_newcomers(const Scenario& scenario, ColumnStore& columns, bool founds
 
 void check_traits(const Scenario& scenario) {
   if (scenario.compiled->trait_checks().empty()) return;
-  for_positions(scenario, scenario.population->rows(), std::identity{},
+  for_rows(scenario, scenario.population->rows(), std::identity{},
                 [](Tile& tile, std::int64_t) { enforce_checks(tile); });
 }
 
@@ -110,9 +110,9 @@ Eigen::ArrayXd capacities(const Scenario& scenario, int store,
       bound.number);
   if (bound.at.space == Space::kConstant) return bounds;
   const auto first_member = [&](std::int64_t index) {
-    return population.household_span(households != nullptr ? (*households)[index] : index).first;
+    return population.row_at(population.household_span(households != nullptr ? (*households)[index] : index).first);
   };
-  for_positions(scenario, bounds.size(), first_member, [&](Tile& tile, std::int64_t first) {
+  for_rows(scenario, bounds.size(), first_member, [&](Tile& tile, std::int64_t first) {
     const Frame frame = tile.run(query, tile.blocks()[0]);
     for (int lane = 0; lane < tile.lanes(); ++lane) bounds[first + lane] = bound.read(frame, lane);
   });

@@ -44,7 +44,7 @@ void Tile::lay_out_blocks(int lanes) {
   }
 }
 
-void Tile::place(std::span<const Span> spans) {
+void Tile::place(std::span<const Span> spans, bool are_rows) {
   fresh = 0;
   daily_hours_.clear();
   frame_.spaces[static_cast<int>(Space::kDaily)] = daily_.data();
@@ -61,7 +61,7 @@ void Tile::place(std::span<const Span> spans) {
     std::int64_t place = span.first % per_world;
     for (const int end = next + static_cast<int>(span.count); next < end; ++next) {
       const Lane lane = lane_at(next);
-      const std::int64_t agent = population.agent_at(place);
+      const std::int64_t agent = are_rows ? place : population.agent_at(place);
       rows_[next] = (world * per_world) + agent;
       lane.at(kWorldColumn) = static_cast<double>(world);
       lane.at(kWorldIdColumn) = static_cast<double>(population.world_id(world));
@@ -76,7 +76,7 @@ void Tile::place(std::span<const Span> spans) {
       }
     }
   }
-  if (scenario.reach() > Reach::kAgent) find_households();
+  if (!are_rows && scenario.reach() > Reach::kAgent) find_households();
   for (const Block& block : blocks_) run(blueprint_.traits, block);
 }
 

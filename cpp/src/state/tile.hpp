@@ -36,8 +36,9 @@ class Tile {
   Tile& operator=(const Tile&) = delete;
   ~Tile() = default;
 
-  /// Takes on these positions, with who is there and their traits, but no state.
-  void place(std::span<const Span> spans);
+  /// Takes on these positions, with who is there and their traits, but no state. With `are_rows`
+  /// they are rows instead, so the lanes of a household need not lie together.
+  void place(std::span<const Span> spans, bool are_rows = false);
   /// Gives the lanes their state, or each column its initial value.
   void load(const ColumnStore& columns);
   void load_initial();

@@ -178,16 +178,26 @@ void Chooser::choose_among_options(Block& block) {
 
   std::size_t open_count = 0;
   LaneMask choosing = 0;
+  LaneMask weighing = block.watched;
   for (const Option& option : code.options) {
     const LaneMask lanes = available(block, option.action, block.words[option.considered_word]) &
                            block.words[option.relieves.word];
     open_[open_count] = {&option, lanes};
     open_count += lanes != 0 ? 1 : 0;
+    weighing |= lanes & (choosing | (option.needs_weighing ? ~LaneMask{0} : 0));
     choosing |= lanes;
   }
   for_each_lane(block.watched, [&](int index) { watcher->see_options({block, index}); });
 
-  for_each_lane(choosing, [&](int index) {
+  // Most have one option, which nobody can keep from them.
+  for (const auto& open : std::span(open_).first(open_count)) {
+    const Option& option = *open.first;
+    for_each_lane(open.second & ~weighing & ~block.doing[option.action], [&](int index) {
+      const Lane lane{block, index};
+      effects_.start(lane, option.action, option.drive, lane.in(block.words[option.critical.word]));
+    });
+  }
+  for_each_lane(choosing & weighing, [&](int index) {
     const Lane lane{block, index};
     const std::span<Candidate> own = rank(lane, open_count);
     const Candidate& best = own[0];
