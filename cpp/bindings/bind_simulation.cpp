@@ -137,7 +137,7 @@ Simulation build(const Model& model, const py::sequence& drive_types, const py::
                  std::int64_t worlds, std::uint64_t seed, const py::sequence& overrides,
                  int threads, const Rows& world_ids, const py::dict& names, const Rows& households,
                  const std::optional<Array<std::int16_t>>& types, std::int64_t newcomers,
-                 const std::optional<py::tuple>& network) {
+                 const std::optional<py::tuple>& network, bool to_restore) {
   for (std::size_t index = 0; index < model.spec().drive_types.size(); ++index) {
     introduce(model.spec().drive_types[index], py::object(drive_types[index]));
   }
@@ -151,7 +151,8 @@ Simulation build(const Model& model, const py::sequence& drive_types, const py::
                             to_vector(households),
                             listed(types),
                             newcomers,
-                            network ? to_network(*network) : nullptr};
+                            network ? to_network(*network) : nullptr,
+                            to_restore};
   for (const py::tuple group : groups) {
     options.agents.push_back(
         {group[0].cast<std::optional<std::string>>(), group[1].cast<std::int64_t>()});
@@ -290,7 +291,7 @@ void bind_simulation(py::module_& module) {
   py::class_<Simulation>(module, "Simulation", built_by_new<Simulation>())
       .def(py::init(&build), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
            py::arg(), py::arg(), py::arg(), py::arg(), py::arg("types") = py::none(),
-           py::arg("newcomers") = 0, py::arg("network") = py::none())
+           py::arg("newcomers") = 0, py::arg("network") = py::none(), py::arg("to_restore") = false)
       .def("fork",
            [](const Simulation& self, const py::sequence& given) {
              const std::vector<Override> overrides = to_overrides(given);

@@ -70,6 +70,8 @@ struct SimulationOptions {
   std::int64_t newcomers = 0;
   /// (agents, agents), without the newcomers, who have no links. It is the same in every world.
   std::shared_ptr<const Network> network = {};
+  /// Leaves `life.begins` untested, in a simulation that is made only to have its state restored.
+  bool to_restore = false;
 };
 
 /// Called on the caller's thread about every 25 ms of a long call, with the part done (0..1).

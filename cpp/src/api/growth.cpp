@@ -15,7 +15,7 @@ namespace detail {
 namespace {
 
 /// Draws the population's last agent into `state`, which shows what it did before if that throws.
-void seat_newcomers(const Scenario& scenario, StoredState& state) {
+void draw_newcomers(const Scenario& scenario, StoredState& state) {
   const Population& population = *scenario.population;
   const Extent households = state.columns->extent(Scope::kHousehold);
   if (population.agents() > state.columns->extent(Scope::kAgent).room ||
@@ -41,13 +41,13 @@ Scenario welcome(Scenario scenario, StoredState& state) {
   const std::shared_ptr<const CompiledModel> earlier = scenario.compiled;
   // Only the first agent of a type, or the first beyond an override's array, brings new formulas.
   if (earlier->serves(population.types(), scenario.census())) {
-    seat_newcomers(scenario, state);
+    draw_newcomers(scenario, state);
     return scenario;
   }
   scenario.compile(earlier->model, earlier->overrides);
   StoredState next = state;
   scenario.adopt(next, *earlier);
-  seat_newcomers(scenario, next);
+  draw_newcomers(scenario, next);
   state = std::move(next);
   return scenario;
 }

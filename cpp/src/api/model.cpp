@@ -52,6 +52,7 @@ Eigen::ArrayXd Model::sample_curve(const std::string& path, const Eigen::ArrayXd
   assembler.finish();
 
   Columns block(columns_size(layout.columns));
+  std::fill_n(&block[column_offset(kHouseholdSizeColumn)], kLanes, 1);
   Columns scratch(columns_size(layout.scratch));
   Eigen::Map<Eigen::ArrayXd> argument(block.data() + column_offset(column), kLanes);
   Eigen::ArrayXd y(x.size());

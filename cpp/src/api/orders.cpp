@@ -86,6 +86,7 @@ void Simulation::trigger(const std::string& event, const std::vector<std::int64_
     throw UnknownName("unknown event " + detail::quote(event) +
                       detail::suggest(event, catalog.event_names()));
   }
+  // A world without agents has a row too, for its household.
   detail::check_rows(rows, parts->population().rows());
   const bool is_shared = catalog.events[*found].scope == detail::Scope::kHousehold;
   detail::work_on_rows(*parts,

@@ -46,6 +46,7 @@ struct SimulationParts {
   }
   /// To be called whenever `state` changes, other than by a later time in the same step.
   void changed() noexcept {
+    if (preview_ && preview_->reach > scenario.reach()) preview_.reset();
     if (preview_) preview_->forget();
     is_as_built = false;
   }

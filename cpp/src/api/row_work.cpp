@@ -34,6 +34,24 @@ std::vector<std::vector<Span>> in_tiles(const Scenario& scenario, const std::vec
   return tiles;
 }
 
+/// Loading holds whatever a newcomer did not yet hold. One who was only company is not to keep
+/// that.
+void leave_others_unheld(Tile& tile, const ColumnStore& columns) {
+  const BlockColumns& places = tile.code.columns;
+  for (int id = 0; id < kColumnKinds; ++id) {
+    if (!kColumns.at(id).only_in_mid_step() || kColumns.at(id).scope != Scope::kAgent) continue;
+    columns.visit(id, [&](const auto& held) {
+      for (const Block& block : tile.blocks()) {
+        for_each_lane(block.present & ~block.ordered, [&](int lane) {
+          const std::int64_t slot = columns.slot(Scope::kAgent, tile.rows(block)[lane]);
+          for (int column = 0; column < held.cols(); ++column)
+            block.at(places.firsts.at(id) + column, lane) = held(slot, column);
+        });
+      }
+    });
+  }
+}
+
 }  // namespace
 
 bool work_on_rows(const Scenario& scenario, StoredState& state, std::span<const std::int64_t> rows,
@@ -54,6 +72,7 @@ bool work_on_rows(const Scenario& scenario, StoredState& state, std::span<const 
     }
     first += worker.tile.lanes();
     if (!work(worker)) continue;
+    if (state.settled > 0) leave_others_unheld(worker.tile, *state.columns);
     ColumnStore& columns = state.writable();
     keep_notes(worker.tile, state);
     worker.tile.store(columns);

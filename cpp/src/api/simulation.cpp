@@ -40,7 +40,7 @@ Simulation::Simulation(const Model& model, SimulationOptions options) {
                  "lower `agents` or `worlds`");
   parts_ = std::make_shared<detail::SimulationParts>(
       scenario, detail::StoredState{.columns = detail::initial_columns(scenario)});
-  begin_new_lives(parts_->scenario, parts_->state, 0);
+  if (!options.to_restore) begin_new_lives(parts_->scenario, parts_->state, 0);
   parts_->pacing.threads = options.threads;
   parts_->is_as_built = true;
 }
@@ -171,10 +171,11 @@ Agent Simulation::agent(std::int64_t index, std::int64_t world) const {
     parts->preview().for_each_tile({&row, 1}, [&](detail::Tile& tile) {
       const detail::Lane lane = tile.lane_at(parts->preview().lane_of(row));
       make_ready(tile, tile.catalog.has_external ? detail::kByEquations : 0, tile.moment());
-      const bool alone = parts->scenario.compiled->aggregate_reach() == detail::Reach::kAgent;
-      seat = {std::make_shared<detail::Snapshot>(tile,
-                                                 alone ? std::span(&lane.block, 1) : tile.blocks()),
-              alone ? lane.index : lane.in_tile()};
+      if (parts->scenario.compiled->aggregate_reach() == detail::Reach::kAgent) {
+        seat = {std::make_shared<detail::Snapshot>(tile, std::span(&lane.block, 1)), lane.index};
+      } else {
+        seat = {parts->preview().snapshot(), lane.in_tile()};
+      }
     });
     return seat;
   });

@@ -83,15 +83,19 @@ class AdvanceCompiler {
     return graph_.aggregate(what.aggregation, compiler_.each(after_starts_, what.operand));
   }
 
+  /// Each that is written has a column, so that which there are does not depend on what folds. Its
+  /// range is unknown, as a fork keeps what was held under other rules.
   Term held_aggregate(const Lowerer::Aggregate& what) {
+    std::vector<HeldAggregate>& all = code_.held_aggregates;
+    const auto place =
+        static_cast<int>(std::ranges::find(all, what.key, &HeldAggregate::key) - all.begin());
+    // Lowered even if it is known, for the draws and reads that it notes.
     const Term fresh = aggregate_after_starts(what);
-    auto kept =
-        std::ranges::find(aggregates_, fresh.id, [](const auto& entry) { return entry.second.id; });
-    if (kept == aggregates_.end()) {
-      kept = aggregates_.emplace(layout_.columns++, fresh).first;
-      code_.held_aggregates.push_back({what.key, reach_of(what.aggregation)});
+    if (std::cmp_equal(place, all.size())) {
+      all.push_back({what.key, reach_of(what.aggregation)});
+      aggregates_.emplace(layout_.columns++, fresh);
     }
-    return graph_.column(kept->first, fresh->range, kByState);
+    return graph_.column(code_.columns.first("held_aggregates") + place, {}, kByState);
   }
 
   Term span() { return moment_term(graph_, kSpan); }
@@ -99,7 +103,8 @@ class AdvanceCompiler {
   Term held(const Lowerer::Held& what) {
     const Term fresh = compiler_.each(what.fresh);
     held_.emplace(what.column, fresh);
-    const Term kept = graph_.column(what.column, fresh->range, kByState);
+    const Term kept =
+        graph_.column(what.column, fresh->range.joined(Range::between(0, what.most)), kByState);
     graph_.note_path(kept.id, what.name);
     return kept;
   }

@@ -54,7 +54,8 @@ const std::map<std::string, Aggregation>& aggregations() {
   };
   std::unordered_map<const Expr::Node*, std::uint64_t> digests;
   const Aggregate wanted{aggregations().at(name), operand,
-                         scope.path + " " + std::to_string(digest(expression, digests))};
+                         scope.path + " " + std::to_string(scope.draws) + " " +
+                             std::to_string(digest(expression, digests))};
   const Term result = view_.aggregate
                           ? view_.aggregate(wanted)
                           : graph_.aggregate(wanted.aggregation, workshop_.everyone(operand));

@@ -294,7 +294,11 @@ Term Lowerer::chance(Term rate, Term uniform) const {
     throw ModelError(place(scope.path) + ": " + quote(name) +
                      " is a number, not a curve or a function; to multiply, write *");
   }
-  const std::string hint = curve_object_hint(name);
+  const std::string hint =
+      name == "sum" ? "; to add over the household, write total(...)"
+      : name == "any" || name == "all"
+          ? "; to test the household, write count(...) > 0, or count(not ...) == 0"
+          : curve_object_hint(name);
   std::vector<std::string> names = {"doing", "active"};
   for (const auto& [known, kind] : aggregations()) names.push_back(known);
   for (const auto& [known, kind] : draws()) names.push_back(known);

@@ -208,7 +208,7 @@ void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const 
     refuse(
         "belongs to a household, so it may read only time, stocks and what is equal across a "
         "household's agents, but it reads " +
-        quote(reads_.per_agent));
+        quote(reads_.per_agent) + "; read that through mean(), total() or count()");
   }
   if (!kind.is(FieldKind::kOfEquation) || kind.role != kLive) return;
   const int equation = catalog_.levels[kind.level].equation;

@@ -81,6 +81,8 @@ class Lowerer {
   struct Held {
     int column;
     std::string name;
+    /// The most that it can have been, under any overrides.
+    double most;
     /// What it is outside Advance.
     Formula fresh;
   };

@@ -80,7 +80,7 @@ Term Lowerer::equation_drive(int drive) {
     reads_.changing = reads_.per_agent = named.name;
     reads_.last_equation = named.equation;
     if (view_.held) {
-      return view_.held({catalog_.columns.first("held") + named.equation, named.name,
+      return view_.held({catalog_.columns.first("held") + named.equation, named.name, 100,
                          [drive](Lowerer& now) { return now.level(drive); }});
     }
     if (external) {
@@ -137,8 +137,8 @@ Term Lowerer::mood() {
     reads_.changing = reads_.per_agent = "mood";
     reads_.mood = true;
     if (view_.held) {
-      return view_.held(
-          {catalog_.columns.first("held") + catalog_.equation_count(), "mood", &Lowerer::mood});
+      return view_.held({catalog_.columns.first("held") + catalog_.equation_count(), "mood",
+                         kMostMood, &Lowerer::mood});
     }
     Term sum;
     for (int drive = 0; drive < catalog_.drive_count; ++drive) {
@@ -160,7 +160,7 @@ Term Lowerer::active(int event) {
   if (place.scope == Scope::kAgent) reads_.per_agent = name;
   if (view_.held) {
     return view_.held(
-        {place.held_column, name, [event](Lowerer& now) { return now.active(event); }});
+        {place.held_column, name, kMaxStacks, [event](Lowerer& now) { return now.active(event); }});
   }
   Term count;
   for (int stack = 0; stack < place.stacks; ++stack) {
@@ -246,6 +246,7 @@ std::optional<Term> Lowerer::find(const std::string& name, const Context& scope)
 
 std::string Lowerer::unknown(const std::string& name) const {
   const std::string problem = "unknown name " + quote(name);
+  if (name == "weekend") return problem + "; write weekday >= 5";
   if (name == "x") return problem + "; only a curve has an x";
   if (const std::string hint = curve_object_hint(name); !hint.empty()) return problem + hint;
   if (catalog_.find_action(name)) return problem + "; to test an action, write doing(" + name + ")";

@@ -1,7 +1,6 @@
 #include "lower/traps.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "base/text.hpp"
 #include "graph/analysis.hpp"
@@ -16,17 +15,9 @@ constexpr const char* kConditionAdvice =
 
 /// The name of a draw for life that is written in the expression itself, or else nothing.
 std::string draw_written_in(const Catalog& catalog, const Expr& expression) {
-  std::vector<const Expr*> open = {&expression};
-  std::unordered_set<const Expr::Node*> seen;
-  while (!open.empty()) {
-    const Expr& part = *open.back();
-    open.pop_back();
-    if (!seen.insert(part.identity()).second) continue;
-    if (part->kind == Expr::Kind::kCall && (part->text == "uniform" || part->text == "normal") &&
-        !catalog.has_curve(part->text)) {
-      return part->text;
-    }
-    for (const Expr& argument : part->arguments) open.push_back(&argument);
+  for (const Expr& call : calls_in(expression)) {
+    if ((call->text == "uniform" || call->text == "normal") && !catalog.has_curve(call->text))
+      return call->text;
   }
   return "";
 }
@@ -149,12 +140,6 @@ class TrapFinder {
       found_.push_back(rate +
                        ": is always 0, so the event can never fire; give it a rate, such as 1 / 24 "
                        "for once a day");
-    }
-    const std::string hours = path_of(name, &Event::hours);
-    if (holds_for_nobody(hours) && !holds_for_nobody(path_of(name, &Event::mood))) {
-      found_.push_back(hours +
-                       ": is 0, so the event is never active and its mood does nothing; give the "
-                       "game hours for which it is felt");
     }
   }
 

@@ -53,6 +53,7 @@ class Inspector {
 
   std::vector<std::string> traps() {
     std::vector<std::string> found = traps_in_fields(compiler_);
+    std::ranges::move(slips_in_fields(compiler_), std::back_inserter(found));
     std::ranges::move(unreachable_thresholds(compiler_), std::back_inserter(found));
     return found;
   }
@@ -191,7 +192,8 @@ std::vector<std::string> Model::warnings() const {
     if (!relieves_something[action] && !inspector.supplies_a_cost(action) &&
         !inspector.may_be_forced(action)) {
       found.push_back(name + ": this action relieves nothing and supplies nothing, so no agent " +
-                      "will choose it; check the signs in its rates, on_start and on_finish");
+                      "will choose it; check the signs in its rates, on_start and on_finish or, if "
+                      "it is a duty, give it `forced`");
     }
     if (inspector.is_endless(action)) {
       found.push_back(name +

@@ -306,6 +306,11 @@ std::optional<int> Catalog::find_event(const std::string& name) const {
 
 int Catalog::level_index(const std::string& name, const std::string& place) const {
   if (const auto level = find_level(name)) return *level;
+  if (name == "mood") {
+    throw ModelError(place +
+                     ": mood is no level, but follows from the drives; change one of those, or "
+                     "give an event its own `mood` and `hours`");
+  }
   throw ModelError(place + ": unknown level " + quote(name) + suggest(name, level_names()));
 }
 

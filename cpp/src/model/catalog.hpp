@@ -16,6 +16,9 @@ namespace needsim::detail {
 /// The rounding allowed in `until`, `minutes`, cooldowns and costs.
 inline constexpr double kSlack = 1e-9;
 
+/// A mean of parts that are at most 1 can round to above that.
+inline constexpr double kMostMood = 1.000001;
+
 struct Level {
   enum class Kind : std::uint8_t { kNeed, kDriveType, kAttribute, kStock };
 

@@ -16,7 +16,7 @@ struct FieldKind {
   enum class Role : std::uint8_t { kFixed, kTrait, kCurve, kLive, kParameter };
   /// What its value must be. kInRange binds only a plain number.
   enum class Rule : std::uint8_t { kAny, kNonNegative, kPositive, kWhole, kInRange };
-  enum Mark : std::uint8_t {
+  enum Mark : std::uint16_t {
     kMayBeInfinite = 1U << 0U,
     /// A computed value is clamped to its level's range.
     kClamped = 1U << 1U,
@@ -31,6 +31,8 @@ struct FieldKind {
     kOfEquation = 1U << 6U,
     /// It has one value a household, and may read only what is equal across that.
     kOfHousehold = 1U << 7U,
+    /// Only whether it is 0 counts.
+    kCondition = 1U << 8U,
   };
 
   bool is(Mark mark) const { return (marks & mark) != 0; }
@@ -84,9 +86,9 @@ constexpr void field_table(const Row& field) {
   field(&Action::on_start, "on_start", {kLive});
   field(&Action::on_finish, "on_finish", {kLive});
   field(&Action::on_interrupt, "on_interrupt", {kLive});
-  field(&Action::when, "when", {kLive});
-  field(&Action::forced, "forced", {kLive});
-  field(&Action::until, "until", {kLive, kAny, kWithSlack});
+  field(&Action::when, "when", {kLive, kAny, kCondition});
+  field(&Action::forced, "forced", {kLive, kAny, kCondition});
+  field(&Action::until, "until", {kLive, kAny, kCondition | kWithSlack});
   field(&Action::minutes, "minutes", {kLive, kPositive});
   field(&Action::preference, "preference", {kLive});
   field(&Action::place, "place", {kFixed});
@@ -94,7 +96,7 @@ constexpr void field_table(const Row& field) {
   field(&Action::cooldown_minutes, "cooldown_minutes", {kTrait, kNonNegative, kMayBeInfinite});
   field(&Action::interruptible, "interruptible", {kTrait});
 
-  field(&Event::when, "when", {kLive, kAny, kWithSlack});
+  field(&Event::when, "when", {kLive, kAny, kCondition | kWithSlack});
   field(&Event::changes, "changes", {kLive});
   field(&Event::scope, "scope", {kFixed});
   field(&Event::hours, "hours", {kTrait, kNonNegative, kMayBeInfinite});
@@ -103,8 +105,8 @@ constexpr void field_table(const Row& field) {
   field(&Event::stack_multiplier, "stack_multiplier", {kTrait});
   field(&Event::per_hour, "per_hour", {kLive, kNonNegative});
 
-  field(&Life::begins, "begins", {kLive, kAny, kWithSlack});
-  field(&Life::ends, "ends", {kLive, kAny, kWithSlack});
+  field(&Life::begins, "begins", {kLive, kAny, kCondition | kWithSlack});
+  field(&Life::ends, "ends", {kLive, kAny, kCondition | kWithSlack});
 
   field(&AgentType::overrides, "overrides", {kFixed});
 

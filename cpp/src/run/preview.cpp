@@ -53,6 +53,7 @@ Tile& Preview::show(std::int64_t index) {
 }
 
 void Preview::bring_forward(std::int64_t index, double now) {
+  snapshot_.reset();
   // Until this succeeds, the tile is in no state to be used again.
   const bool is_loaded = std::exchange(loaded_, kNone) == index;
   timetable_.fill_part(state_.time.step, state_.settled, now);
@@ -86,6 +87,11 @@ void Preview::copy_levels(bool restore) {
       }
     }
   }
+}
+
+std::shared_ptr<Snapshot> Preview::snapshot() {
+  if (!snapshot_) snapshot_ = std::make_shared<Snapshot>(worker_.tile, worker_.tile.blocks());
+  return snapshot_;
 }
 
 StoredState Preview::kept() {

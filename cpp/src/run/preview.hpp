@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "run/timetable.hpp"
+#include "state/snapshot.hpp"
 #include "step/step.hpp"
 
 namespace needsim::detail {
@@ -36,6 +38,9 @@ class Preview {
     return static_cast<int>(scenario_.population->position_of(row) - cuts_[loaded_]);
   }
 
+  /// All of the tile that `for_each_tile` is showing, kept until that changes.
+  std::shared_ptr<Snapshot> snapshot();
+
   /// The state with its partial advance kept, as a write keeps it.
   StoredState kept();
 
@@ -58,6 +63,7 @@ class Preview {
   double shown_ = 0;
   /// The levels before the partial advance.
   std::vector<double> before_;
+  std::shared_ptr<Snapshot> snapshot_;
 };
 
 /// Makes a tile note all the starts, refusals and interruptions that belong to the next step.

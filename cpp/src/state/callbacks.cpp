@@ -1,9 +1,10 @@
 // What is computed for a whole tile at a time: aggregates, and calls into DriveTypeEquation
 // subclasses.
 
+#include <new>
 #include <utility>
 
-#include "needsim/errors.hpp"
+#include "base/interruption.hpp"
 #include "state/snapshot.hpp"
 #include "state/stage.hpp"
 
@@ -30,19 +31,22 @@ void ask_level(Tile& tile, int index, const std::shared_ptr<Snapshot>& snapshot,
   const AgentBatch agents(snapshot, lanes);
   const Eigen::ArrayXd levels =
       equation.require_finite(agents, "get_equation_level", equation.levels(agents));
-  tile.poll_now();  // There is no telling how long that took.
   for (Eigen::Index position = 0; position < levels.size(); ++position) {
     tile.lane_at(lanes[position]).at(catalog.columns.equations + index) =
         clip(levels[position], 0.0, 100.0);
   }
 }
 
-/// The same for those not alive, for whom an answer that is not finite is no fault, but NaN.
+/// The same for those not alive, for whom an equation that fails is no fault, but gives NaN.
 void ask_level_of_absent(Tile& tile, int index, const std::shared_ptr<Snapshot>& snapshot,
                          const std::vector<int>& lanes) {
   try {
     ask_level(tile, index, snapshot, lanes);
-  } catch (const SimulationError&) {
+  } catch (const Interruption&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception&) {
     tile.lane_at(lanes[0]).at(tile.catalog.columns.equations + index) = kNaN;
     if (lanes.size() == 1) return;
     for (const int lane : lanes) ask_level_of_absent(tile, index, snapshot, {lane});
@@ -64,6 +68,7 @@ void ask_levels(Tile& tile) {
     const auto snapshot = std::make_shared<Snapshot>(tile, tile.blocks(), index);
     ask_level(tile, index, snapshot, living);
     ask_level_of_absent(tile, index, snapshot, absent);
+    tile.poll_now();  // There is no telling how long that took.
   }
 }
 

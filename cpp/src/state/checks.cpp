@@ -31,9 +31,9 @@ Range valid_range(const Catalog& catalog, int id, int column, double latest_minu
     case Holds::kExpiry:
       return Range::between(0, kInfinity);
     case Holds::kHeld:
-      return {0, column == catalog.equation_count() ? 1.000001 : 100, true};
+      return {0, column == catalog.equation_count() ? kMostMood : 100, true};
     case Holds::kHeldCount:
-      return {0, kMaxStacks, true};
+      return {0, id == ColumnId("counted").id ? 1.0 : kMaxStacks, true};
     case Holds::kHeldAggregate:
       return {};
     case Holds::kAgent:

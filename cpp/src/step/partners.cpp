@@ -54,7 +54,7 @@ const Option* Partners::best_option(Lane lane, int action) const {
 
 void Partners::line_up(Queue& queue, const HouseholdLanes& household, int action) {
   const ActionCode& code = tile_.code.actions[action];
-  queue.household = household.first;
+  queue.household = kNone;  // Until it is whole, as a score may be at fault.
   queue.asked.clear();
   queue.least_costs.assign(code.on_start.size(), kInfinity);
   for_each_block(tile_, household, [&](Block& block, LaneMask members) {
@@ -82,6 +82,7 @@ void Partners::line_up(Queue& queue, const HouseholdLanes& household, int action
   queue.first = 0;
   for (std::size_t place = 0; place < queue.asked.size(); ++place)
     queue.asked[place].next = place + 1;
+  queue.household = household.first;
   tile_.count_work(std::ssize(queue.asked));
 }
 

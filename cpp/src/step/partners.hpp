@@ -16,7 +16,7 @@ void require_finite(const Tile& tile, const Option& option, Lane lane);
 class Partners {
  public:
   Partners(Tile& tile, Effects& effects)
-      : tile_(tile), effects_(effects), party(tile, effects), queues_(tile.code.actions.size()) {}
+      : party(tile, effects), tile_(tile), effects_(effects), queues_(tile.code.actions.size()) {}
 
   /// Forgets the last decision.
   void open();
@@ -31,6 +31,10 @@ class Partners {
   bool find(const Party::Member& host, int action);
   /// The agent's best option for an action, whatever the threshold; or null.
   const Option* best_option(Lane lane, int action) const;
+
+  Party party;
+  /// Whether the last search ended because somebody who was free had no seat.
+  bool lacked_seats = false;
 
  private:
   struct Asked {
@@ -53,13 +57,6 @@ class Partners {
 
   Tile& tile_;
   Effects& effects_;
-
- public:
-  Party party;
-  /// Whether the last search ended because somebody who was free had no seat.
-  bool lacked_seats = false;
-
- private:
   /// By action.
   std::vector<Queue> queues_;
 };

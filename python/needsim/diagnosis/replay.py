@@ -142,7 +142,7 @@ class Replay:
     def _core(self) -> _core.Simulation:
         # The core only borrows the equations, so the setup that owns them is kept.
         self._setup = dataclasses.replace(self._setup, model=_with_own_equations(self._setup.model))
-        core = self._setup.build()
+        core = self._setup.build(to_restore=self._data.origin is not None)
         if self._data.origin is not None:
             core.restore(self._data.origin, saving.FORMAT)
         return core

@@ -261,20 +261,20 @@ class Setup:
         columns = ("household", self.population.roles["household"])
         return Layout({**self._worlds, "household": len(ids)}, {}, ids, columns)
 
-    def build(self) -> _core.Simulation:
+    def build(self, *, to_restore: bool = False) -> _core.Simulation:
         """A new simulation at its start. It only borrows the model's Python equations."""
         if self.ids is None:
-            return self._build(None)
+            return self._build(None, to_restore)
         # Read first, so that only the core's refusals are reworded below.
         types, _ = self._type_numbers, self.columns
         try:
             with naming(self.ids):
-                return self._build(types)
+                return self._build(types, to_restore)
         except ModelError as error:
             self._reading.blame_a_cell(str(error))
             raise
 
-    def _build(self, types: NDArray[np.int16] | None) -> _core.Simulation:
+    def _build(self, types: NDArray[np.int16] | None, to_restore: bool) -> _core.Simulation:
         return _core.Simulation(
             self.model._core,
             self.model.drive_types,
@@ -289,6 +289,7 @@ class Setup:
             types,
             self.newcomers,
             None if self.network is None else self.network.to_core(),
+            to_restore,
         )
 
     def standing_in(self, core: _core.Simulation, columns: int | None = None) -> Setup:

@@ -202,7 +202,7 @@ class Simulation(Controls):
         setup = saved["setup"]
         if saved["format"] == 1:
             setup = migration.setup_from_format_1(setup)
-        core = setup.build()
+        core = setup.build(to_restore=True)
         core.restore(saved["state"], saved["format"])
         speed, core.clock.fast_multiplier, core.clock.seconds_per_hour = saved["clock"]
         core.clock.speed = _core.GameSpeed[speed]

@@ -91,7 +91,7 @@ def test_ever_new_expressions_leave_memory_flat(way):
     }[way]
     # A leak shows in every stretch. Python's own tables also grow, but in a jump now and then.
     sizes = []
-    for first in range(0, 6 * count, count):
+    for first in range(0, 12 * count, count):
         for number in range(first, first + count):
             ask(f"fun * {number}")
         sizes.append(resident_bytes())

@@ -1,0 +1,119 @@
+// Warns of what is written in a way that is allowed, but is almost always a slip.
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <unordered_set>
+
+#include "base/text.hpp"
+#include "graph/analysis.hpp"
+#include "lower/traps.hpp"
+
+namespace needsim::detail {
+namespace {
+
+class SlipFinder {
+ public:
+  explicit SlipFinder(Compiler& compiler) : catalog_(compiler.catalog()), compiler_(compiler) {}
+
+  std::vector<std::string> find() && {
+    for (const int type : compiler_.types()) {
+      for (const auto& [path, field] : compiler_.fields().of_type(type)) {
+        if (field.expression) check_field(path, field.kind, *field.expression);
+      }
+    }
+    for (const Event& event : catalog_.spec.events) check_event(event.name);
+    for (const Action& action : catalog_.spec.actions) check_forced(action);
+    for (const Place& place : catalog_.spec.places) {
+      if (std::ranges::count(catalog_.spec.actions, place.name, &Action::place) > 0) continue;
+      note(place.name +
+           ": no action takes a seat in this place; give one place = " + quote(place.name));
+    }
+    return std::move(found_);
+  }
+
+ private:
+  void note(std::string warning) {
+    if (std::ranges::find(found_, warning) == found_.end()) found_.push_back(std::move(warning));
+  }
+
+  Term field(const std::string& owner, FieldName name) {
+    return compiler_.each([&](Lowerer& lowerer) { return lowerer.field(owner, name); });
+  }
+
+  void check_field(const std::string& path, const FieldKind& kind, const Expr& written) {
+    if (kind.is(FieldKind::kCondition)) {
+      check_truth(path, written);
+      if (written->kind == Expr::Kind::kNumber && written->number != 0 && written->number != 1) {
+        note(path + ": is a condition, and the number " + show(written->number) +
+             " always holds; " +
+             "write a test such as time >= 24 or, for a rate an hour, chance(0.01)");
+      }
+    }
+    for (const Expr& call : calls_in(written)) {
+      const std::string& name = call->text;
+      if (catalog_.has_curve(name)) continue;
+      if (name == "active") read_events_.insert(call->arguments[0]->text);
+      if (name == "if") check_truth(path, call->arguments[0]);
+      if (name != "and" && name != "or" && name != "not") continue;
+      for (const Expr& argument : call->arguments) check_truth(path, argument);
+    }
+  }
+
+  void check_truth(const std::string& path, const Expr& tested) {
+    const std::string name = "weekday";
+    if (tested->kind != Expr::Kind::kName || tested->text != name || catalog_.find_level(name) ||
+        compiler_.fields().of_type(0).contains(name)) {
+      return;
+    }
+    note(path +
+         ": weekday is a number from 0 for Monday, so by itself it holds from Tuesday to Sunday; "
+         "for Monday to Friday write weekday < 5");
+  }
+
+  void check_event(const std::string& name) {
+    const Term mood = field(name, &Event::mood);
+    if (mood->range.low > 1 || mood->range.high < -1) {
+      note(path_of(name, &Event::mood) +
+           ": is more than the whole of mood, which lies in 0..1; write 5 points in 100 as 0.05");
+    }
+    if (!field(name, &Event::hours).is(0) || (mood.is(0) && !read_events_.contains(name))) return;
+    note(path_of(name, &Event::hours) + ": is 0, so the event is never active and " +
+         (mood.is(0) ? "active(" + name + ") is always 0" : "its mood does nothing") +
+         "; give the game hours for which it lasts");
+  }
+
+  void check_forced(const Action& action) {
+    if (action.forced->kind == Expr::Kind::kNumber ||
+        !never_holds(field(action.name, &Action::forced)))
+      return;
+    note(path_of(action.name, &Action::forced) +
+         ": can never hold; weekday lies in 0..6, and hours through midnight are written as "
+         "between(hour, 22, 6)");
+  }
+
+  const Catalog& catalog_;
+  Compiler& compiler_;
+  std::set<std::string> read_events_;
+  std::vector<std::string> found_;
+};
+
+}  // namespace
+
+std::vector<Expr> calls_in(const Expr& expression) {
+  std::vector<Expr> calls;
+  std::vector<Expr> open = {expression};
+  std::unordered_set<const Expr::Node*> seen;
+  while (!open.empty()) {
+    const Expr part = open.back();
+    open.pop_back();
+    if (!seen.insert(part.identity()).second) continue;
+    if (part->kind == Expr::Kind::kCall) calls.push_back(part);
+    open.insert(open.end(), part->arguments.begin(), part->arguments.end());
+  }
+  return calls;
+}
+
+std::vector<std::string> slips_in_fields(Compiler& compiler) { return SlipFinder(compiler).find(); }
+
+}  // namespace needsim::detail
