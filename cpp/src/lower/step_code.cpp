@@ -68,7 +68,8 @@ class StepCompiler {
     if (code_.scores_late) score_options(answers);
     answers.cut(code_.weigh);
     answers.finish();
-    for (Option& option : code_.options) option.needs_weighing = option.suspect || code_.actions[option.action].contested;
+    for (Option& option : code_.options)
+      option.needs_weighing = option.suspect || code_.actions[option.action].contested;
   }
 
   void compile_finish() {

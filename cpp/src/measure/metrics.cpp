@@ -60,6 +60,7 @@ std::vector<Metric> all_metrics(const Catalog& catalog, const std::vector<Sample
 std::vector<Sampled> list_sampled(const Catalog& catalog, const RunOptions& options) {
   using enum Sampled::Kind;
   std::vector<Sampled> sampled;
+  sampled.reserve(catalog.levels.size() + options.measures.size() + 2);
   for (const Level& level : catalog.levels) {
     sampled.push_back({level.name, {}, level.is_stock() ? kStock : kOfAgent});
   }

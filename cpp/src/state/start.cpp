@@ -11,10 +11,10 @@ namespace needsim::detail {
 namespace {
 
 /// Calls `work(tile, first)` with each tile of one block that holds `row_at(first)` and those
-/// after it, up to `count` in all. In the order of rows, a shuffled population is read straight through.
+/// after it, up to `count` in all. In the order of rows, a shuffled population is read straight
+/// through.
 template <class Row, class Work>
-void for_rows(const Scenario& scenario, std::int64_t count, const Row& row_at,
-                   const Work& work) {
+void for_rows(const Scenario& scenario, std::int64_t count, const Row& row_at, const Work& work) {
   Tile tile(scenario);
   std::vector<Span> spans;
   for (std::int64_t first = 0; first < count; first += kLanes) {
@@ -96,7 +96,7 @@ void start_newcomers(const Scenario& scenario, ColumnStore& columns, bool founds
 void check_traits(const Scenario& scenario) {
   if (scenario.compiled->trait_checks().empty()) return;
   for_rows(scenario, scenario.population->rows(), std::identity{},
-                [](Tile& tile, std::int64_t) { enforce_checks(tile); });
+           [](Tile& tile, std::int64_t) { enforce_checks(tile); });
 }
 
 Eigen::ArrayXd capacities(const Scenario& scenario, int store,
@@ -110,7 +110,8 @@ Eigen::ArrayXd capacities(const Scenario& scenario, int store,
       bound.number);
   if (bound.at.space == Space::kConstant) return bounds;
   const auto first_member = [&](std::int64_t index) {
-    return population.row_at(population.household_span(households != nullptr ? (*households)[index] : index).first);
+    return population.row_at(
+        population.household_span(households != nullptr ? (*households)[index] : index).first);
   };
   for_rows(scenario, bounds.size(), first_member, [&](Tile& tile, std::int64_t first) {
     const Frame frame = tile.run(query, tile.blocks()[0]);

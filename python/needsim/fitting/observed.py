@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.arguments.labels import warn
 from needsim.errors import ModelError
 from needsim.fitting.slots import Slots
 from needsim.model import Model, questions
@@ -84,6 +85,7 @@ class Observed:
             )
         for (label, _), quantity, column in zip(columns, quantities, numbers, strict=True):
             _check_range(label, quantity, column)
+        _check_shares(table[:, [each.is_share for each in quantities]], times)
 
         has_time = np.array([not _is_blank(time) for time in times])
         rows = np.flatnonzero(has_time | ~np.isnan(table).all(axis=1))
@@ -258,6 +260,16 @@ def _check_range(label: Hashable, quantity: _Quantity, numbers: _Floats) -> None
         raise ValueError(
             f"observed: {shown(label)} reaches {worst:g}, but must be {meaning}, from 0 to "
             f"{top:g}; {fix}"
+        )
+
+
+def _check_shares(shares: _Floats, times: list[Any]) -> None:
+    totals = np.nansum(shares, axis=1)
+    if totals.max() > 1 + _LEEWAY:
+        warn(
+            f"observed: the actions' shares add to {totals.max():.3g} at hour "
+            f"{times[totals.argmax()]}, but an agent does one thing at a time, so no model can "
+            "match that; count only the main activity"
         )
 
 

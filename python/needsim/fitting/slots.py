@@ -32,6 +32,11 @@ class Slots:
     def of(cls, times: Sequence[object]) -> tuple[Slots, NDArray[np.int64]]:
         """The slots that begin at `times`, as long as the least gap, and each time's slot."""
         hours = np.array([_hour(time) for time in times])
+        if 0 < hours.max() < 1 and all(isinstance(time, numbers.Real) for time in times):
+            raise ValueError(
+                "observed: every hour is below 1, as when a spreadsheet keeps times as parts of a "
+                "day; multiply them by 24 or, if they are all before 01:00, write them as '00:30'"
+            )
         starts = _seconds(hours)
         distinct, gaps = _gaps(starts)
         if not _are_equal(gaps) and _may_be_clock_times(hours):
@@ -90,7 +95,10 @@ def _hour(time: object) -> float:
 
 
 def _typed_hour(text: str) -> float | None:
-    clock = _CLOCK.fullmatch(plain_characters(text).strip())
+    """Of a span such as "07:00-07:30" it is the start; "7-8 pm" would not say which seven."""
+    start, _, end = plain_characters(text).partition("-")
+    is_span = _CLOCK.fullmatch(end.strip()) and not end.strip().lower().endswith(("m", "m."))
+    clock = _CLOCK.fullmatch((start if is_span else plain_characters(text)).strip())
     if not clock:
         return number_in(text)
     hour, minute, second = (int(part or 0) for part in clock.groups()[:3])

@@ -132,3 +132,25 @@ def test_a_group_must_be_there_and_be_known():
         read(CLEAN, **grouping)
     with pytest.raises(ValueError, match="no agent has the status 'retird'; did you mean"):
         read(CLEAN.assign(status="retird"), **grouping)
+
+
+def read_household(**columns):
+    return Observed.read(pd.DataFrame(columns), ns.example("household"))
+
+
+@pytest.mark.parametrize("slots", [4, 48])
+def test_a_spreadsheets_parts_of_a_day_are_not_taken_for_hours(slots):
+    with pytest.raises(ValueError, match="multiply them by 24"):
+        read_household(hour=np.arange(slots) / slots, sleep=0.5)
+
+
+def test_a_slot_written_as_a_span_is_read_by_its_start():
+    spans = ["00:00-06:00", "06:00 - 12:00", "12:00\N{EN DASH}18:00", "18-24"]
+    assert read_household(hour=spans, sleep=0.5).hours.tolist() == [0, 6, 12, 18]
+    with pytest.raises(ValueError, match="not an hour of the day"):
+        read_household(hour=["7-8 pm"], sleep=0.5)
+
+
+def test_shares_that_no_model_could_match_get_a_warning():
+    with pytest.warns(UserWarning, match="add to 1.4 at hour 12"):
+        read_household(hour=[0, 12], sleep=[0.2, 0.9], eat=[0.1, 0.5])
