@@ -50,3 +50,20 @@ def test_a_newcomer_in_mid_step_moves_by_the_mood_of_the_levels_that_it_is_given
     sim["fun", sim.add_agent()] = 0.3
     sim.tick(15)
     assert sim["fun", 1] == pytest.approx(0.3 - 0.1 * 0.3 / 4)
+
+
+@pytest.mark.parametrize("cost", [-4, "-4 * count(alive) / 2"])
+def test_an_order_to_another_does_not_fix_the_mood_that_a_newcomer_moves_by(cost):
+    model = ns.Model(
+        needs=[ns.Need("fun", start=0.2, decay="0.1 * mood")],
+        stocks=[ns.Stock("food", start=8)],
+        actions=[ns.Action("eat", on_start={"food": cost}, minutes=60)],
+        step_minutes=60,
+    )
+    sim = ns.Simulation(model)
+    sim.tick(30)
+    sim.add_agent()
+    sim.start_action("eat", 0)
+    sim["fun", 1] = 0.3
+    sim.tick(15)
+    assert sim["fun", 1] == pytest.approx(0.3 - 0.1 * 0.3 / 4)
