@@ -67,3 +67,20 @@ def test_an_order_to_another_does_not_fix_the_mood_that_a_newcomer_moves_by(cost
     sim["fun", 1] = 0.3
     sim.tick(15)
     assert sim["fun", 1] == pytest.approx(0.3 - 0.1 * 0.3 / 4)
+
+
+@pytest.mark.xfail(strict=True, reason="naming it beside a busy agent fixes what it holds")
+def test_stopping_an_idle_newcomer_does_nothing():
+    model = ns.Model(
+        needs=[ns.Need("fun", start=0.2)],
+        stocks=[ns.Stock("food", rate="mean(mood)")],
+        actions=[ns.Action("play", on_finish={"fun": 1}, minutes=300)],
+        step_minutes=60,
+    )
+    sim = ns.Simulation(model, people("a"))
+    sim.tick(30)
+    sim.add_agent(household="b")
+    sim.stop_action([0, 1])
+    sim["fun", 1] = 0.3
+    sim.tick(15)
+    assert sim["food"][1] == pytest.approx(0.3 / 4)
