@@ -203,10 +203,11 @@ class Simulation(Controls):
         if saved["format"] == 1:
             setup = migration.setup_from_format_1(setup)
         core = setup.build(to_restore=True)
+        setup = setup.standing_in(core)
         core.restore(saved["state"], saved["format"])
         speed, core.clock.fast_multiplier, core.clock.seconds_per_hour = saved["clock"]
         core.clock.speed = _core.GameSpeed[speed]
-        self._adopt(setup.standing_in(core), core)
+        self._adopt(setup, core)
 
     def _repr_html_(self) -> str:
         from needsim.display.html import simulation_html

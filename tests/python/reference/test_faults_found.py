@@ -1,5 +1,7 @@
 """The smallest case of each fault that the reference has found in the engine."""
 
+import pickle
+
 import pandas as pd
 import pytest
 
@@ -25,6 +27,15 @@ def test_a_households_number_reaches_a_newcomer_whom_a_later_array_misses():
     sim = ns.Simulation(PLAIN, population, overrides={"fun.decay": [0.3, 0.4, 0.5]})
     sim.add_agent(household="a")
     assert sim["fun.decay"].tolist() == [0.3, 0.4, 0.5, 0.1]
+
+
+def test_an_override_of_a_column_outlasts_saves_after_a_removal():
+    population = people("aa", {"fun.decay": [0.1, 0.1]})
+    sim = ns.Simulation(PLAIN, population, overrides={"fun.decay": 0.3})
+    sim.remove_agent(0)
+    for _ in range(2):
+        sim = pickle.loads(pickle.dumps(sim))
+    assert sim["fun.decay"].tolist() == [0.3, 0.3]
 
 
 def test_a_founder_with_a_type_takes_a_stocks_number_in_the_worlds_where_all_share_it():
