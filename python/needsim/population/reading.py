@@ -123,7 +123,7 @@ class Reading:
             column = self._population.column(self.paths[path])
             if refusal.startswith(f"{path}: must be finite") and np.isinf(numbers).any():
                 cells.refuse(column, np.isinf(numbers), "must be finite")
-            is_read = "belongs to a household" in refusal and refusal.endswith(f" reads {path!r}")
+            is_read = "belongs to a household" in refusal and f" reads {path!r};" in refusal
             if is_read or refusal.startswith(f"{path}: has one value a household"):
                 firsts = np.unique(homes, return_index=True)[1][homes]
                 if (differs := numbers != numbers[firsts]).any():
