@@ -19,8 +19,8 @@ def jobs():
     """The benchmarks' workloads, most of them cut to a few tenths of a second."""
     import equation_costs
     import experiment_costs
+    import formula_costs
     import plan_costs
-    import scaling_costs
     import workloads as w
 
     import needsim as ns
@@ -49,7 +49,7 @@ def jobs():
         "village": partial(village, metrics="mood.mean"),
         **{
             f"utilities by {name}": partial(house, model=w.with_utilities(curve))
-            for name, curve in scaling_costs.CURVES.items()
+            for name, curve in formula_costs.CURVES.items()
         },
         **{
             f"equation: {name}": partial(

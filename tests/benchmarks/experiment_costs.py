@@ -84,17 +84,17 @@ def measure(scale: float = 1.0) -> list[tuple[str, float, str]]:
         (
             f"{vectors:,} weight vectors on decay.toml ({agents:,} agents, 1 day), in runs",
             weight_vectors(vectors, agents),
-            "at most 3",
+            "<= 3",
         ),
         (
             f"Sweep of {points:,} household points (2 days), in simulations of as many worlds",
             household_points(points),
-            "at most 1.3",
+            "<= 1.3",
         ),
         (
             "Rise in that sweep's peak memory from 1 day to 16, MB",
             memory_growth(points),
-            "about 0",
+            "",
         ),
     ]
 

@@ -24,8 +24,8 @@ def measure(scale=1.0):
     day = redraw_seconds(moves, worlds=100, bin_minutes=30)
     anew = redraw_seconds(moves, plot=ns.Result.plot)
     return [
-        ("the household over 3 days: ms for a redraw", 1000 * history, "< 250"),
-        ("its tempogram, over 100 worlds: ms for a redraw", 1000 * day, "< 250"),
+        ("the household over 3 days: ms for a redraw", 1000 * history, "<= 250"),
+        ("its tempogram, over 100 worlds: ms for a redraw", 1000 * day, "<= 250"),
         ("the household drawn anew, by plot=: ms for a redraw", 1000 * anew, ""),
         ("a redraw: times as fast as drawing the figure anew", anew / history, ">= 2"),
     ]

@@ -74,8 +74,8 @@ def measure(scale: float = 1.0):
     people, budget = max(round(600 * side), 2), max(round(SEARCH_POINTS * side), 1)
     for (table, fit, seconds), most in zip(survey_fits(people, budget), (1.8, 2.5, 3), strict=True):
         points = len(fit.history) + fit.check_points
-        yield f"{table}: RMSE on fresh seeds, in hundredths", 100 * fit.rmse, f"at most {most}"
-        yield "  points, with the check and the intervals", points, "at most 1,200"
+        yield f"{table}: RMSE on fresh seeds, in hundredths", 100 * fit.rmse, f"<= {most}"
+        yield "  points, with the check and the intervals", points, "<= 1200"
         yield "  people at the search's end", people * fit.check_worlds / 16, ""
         yield "  processor seconds", seconds, ""
         yield "  paths identified, of 30", fit.intervals.identified.sum(), ""
@@ -83,12 +83,12 @@ def measure(scale: float = 1.0):
     for noise in ("independent", "correlated", "sampling"):
         table = recoveries(noise, trials)
         covered = 100 * table.drop("unread").groupby("path").covered.mean()
-        label = f"Known numbers, {noise} errors, {trials} trials: truth covered, %"
-        yield label, covered.mean(), "about 95"
-        yield "  for the worst of the four paths", covered.min(), "at least 85"
+        label = f"Known numbers, {noise} errors, {trials} trials: 95% intervals cover, %"
+        yield label, covered.mean(), ""
+        yield "  for the worst of the four paths", covered.min(), ">= 85"
         yield "  those four identified, %", 100 * table.drop("unread").identified.mean(), ""
         yield (
             "  trials that identify the path that does nothing",
             table.identified[["unread"]].sum(),
-            "0",
+            "<= 0",
         )

@@ -30,14 +30,14 @@ def decay(start, steps):
     return total / steps, least
 
 
-def household(start, chronotype, steps):
+def household(start, chronotype, steps, exponent=2):
     levels, food = start.copy(), np.full(len(start), 14.0)
     doing, last_meal = np.full(chronotype.shape, IDLE), np.full(chronotype.shape, -1)
     out = np.zeros((4, *chronotype.shape))
     out[1] = 1
     for step in range(steps):
         hour = ((480 + 5 * step) % 1440 / 60 - chronotype) % 24
-        scores = WEIGHTS * (1 - levels) ** 2
+        scores = WEIGHTS * (1 - levels) ** exponent
         mealtime = sum((a <= hour) & (hour < b) for a, b in ((5, 8.5), (12, 14), (18, 20)))
         scores[..., EAT] *= np.where(mealtime, 2.0, 0.2)
         scores[..., SLEEP] *= np.where((hour >= 22.5) | (hour < 6), 2.0, 0.1)

@@ -61,7 +61,7 @@ def measure(scale: float = 1.0) -> list[tuple[str, float, str]]:
         label = f"plan of {DEPTH} among {actions} actions and {chains:,} chains, µs a decision"
         rows.append((label, times[-1] * 1e6, ""))
     exponent = np.polyfit(np.log(SIZES), np.log(times), 1)[0]
-    return [*rows, ("plans: fitted exponent of time in the actions", float(exponent), "at most 2")]
+    return [*rows, ("plans: fitted exponent of time in the actions", float(exponent), "<= 2")]
 
 
 if __name__ == "__main__":

@@ -2,28 +2,31 @@
 
 from functools import partial
 
-from workloads import (
-    HOUSEHOLD,
-    best_seconds,
-    decay,
-    household,
-    live,
-    scaled_larder,
-    with_utilities,
-)
+import numpy as np
+from social_workloads import contagion, friends
+from workloads import HOUSEHOLD, best_seconds, decay, household, live, scaled, scaled_larder
 
 import needsim as ns
 
-CURVES = {
-    "Power(3)": ns.curves.Power(3),
-    "Points": ns.curves.Points([(0, 0), (0.3, 0.09), (0.6, 0.36), (1, 1)]),
-    "Logistic(8, 0.6)": ns.curves.Logistic(8, 0.6),
-    "Power(1.7)": ns.curves.Power(1.7),
-}
+
+def targets(scale=1.0):
+    agents, days = scaled(scale, 100_000, 2)
+    crowds = {
+        f"one household of {agents:,}": partial(
+            household, 1, days, model=scaled_larder(agents), agents=agents
+        ),
+        f"contagion among {agents:,}": partial(contagion, friends(agents), days),
+    }
+    for label, crowd in crowds.items():
+        jobs = {threads: partial(crowd, threads=threads) for threads in (1, 2)}
+        np.testing.assert_array_equal(jobs[1](), jobs[2](), err_msg=label)
+        took = best_seconds(jobs, 5 if scale >= 1 else 1)
+        label = f"{label}: speed on 2 threads against 1 ({took[1]:.3g} s)"
+        yield label, took[1] / took[2], ">= 1.5, aim 1.9"
 
 
 def measure(scale=1.0):
-    agents, worlds, days = (max(round(full * scale), 1) for full in (100_000, 2500, 30))
+    agents, worlds, days = scaled(scale, 100_000, 2500, 30)
     village = ns.example("village")
     villages = max(worlds // 4, 1)
     jobs = {
@@ -49,8 +52,6 @@ def measure(scale=1.0):
             record=0,
         ),
     }
-    for name, curve in CURVES.items():
-        jobs[name] = partial(household, worlds, days, model=with_utilities(curve))
     took = best_seconds(jobs, 5 if scale >= 1 else 1)
 
     rows = []
@@ -77,6 +78,5 @@ def measure(scale=1.0):
             against["defaults"],
             "<= 1.6",
         ),
-        *((f"household: utilities by {name} against x**2", against[name], "") for name in CURVES),
         ("village: ns an agent-step", took["village"] / village_steps * 1e9, ""),
     ]

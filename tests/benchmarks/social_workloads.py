@@ -13,7 +13,7 @@ CONTAGION = ns.Model.load(Path(__file__).with_name("contagion.toml"))
 HOUSE_METRICS = ["mood.mean", "chat.hours_per_day", "shower.refused_hours_per_day", "money.last"]
 
 
-def friends(agents, each):
+def friends(agents, each=8):
     """Directed links between random agents, with random weights: `each` an agent on average."""
     draw, links = np.random.default_rng(0), agents * each
     ends = draw.integers(agents, size=(2, links), dtype=np.int32)
@@ -38,7 +38,7 @@ def house(worlds, days):
     return summary[HOUSE_METRICS].to_numpy().T.reshape(4, worlds, 4)
 
 
-def contagion(network, days):
-    sim = ns.Simulation(CONTAGION, network.shape[0], network=network, threads=1)
+def contagion(network, days, threads=1):
+    sim = ns.Simulation(CONTAGION, network.shape[0], network=network, threads=threads)
     metrics = ["mood.mean", "mood.last"]
     return sim.run(days=days, metrics=metrics, record=0, progress=False).summary.to_numpy().T

@@ -3,13 +3,11 @@
 from functools import partial
 
 import numba_social_peer as peer
-import numpy as np
 import social_workloads as ours
-from workloads import best_seconds, live
+from workloads import agreeing, best_seconds, live, scaled
 
 import needsim as ns
 
-FRIENDS_EACH = 10
 #: Everybody wants a game for three all the time. An agent's cost is 1 coin.
 GAMES = ns.Model(
     needs=[ns.Need("fun", start="uniform(0, 0.5)", decay=0.5)],
@@ -40,20 +38,12 @@ CROWDS = {
 }
 
 
-def agreeing(mine, theirs):
-    """The share of agents whose every figure is the peer's, to 1e-9. The rest met a tie."""
-    share = (abs(mine - np.array(theirs)) <= 1e-9).all(axis=0).mean()
-    assert share >= 0.95, share
-    return share
-
-
-def _race(label, jobs, agent_steps, rounds):
-    share = agreeing(jobs["needsim"](), jobs["Numba"]())
+def _race(label, jobs, agent_steps, target, rounds):
+    share = agreeing(jobs["needsim"](), jobs["Numba"](), 0.95)
     cost = {name: took / agent_steps * 1e9 for name, took in best_seconds(jobs, rounds).items()}
-    yield f"{label}: percent of agents that agree with Numba", 100 * share, ">= 95"
-    yield f"{label}: needsim, ns an agent-step", cost["needsim"], ""
+    yield f"{label}: needsim, ns an agent-step ({share:.1%} agree with Numba)", cost["needsim"], ""
     speed = cost["Numba"] / cost["needsim"]
-    yield f"{label}: times as fast as Numba ({cost['Numba']:.3g} ns)", speed, ""
+    yield f"{label}: times as fast as Numba ({cost['Numba']:.3g} ns)", speed, target
 
 
 def _play(model, agents):
@@ -62,23 +52,25 @@ def _play(model, agents):
     assert live(model, agents, 1 / 8, metrics=metrics, record=0).mean().sum() > 12
 
 
-def measure(scale=1.0):
-    rounds = 3 if scale >= 1 else 1
-    worlds, days, agents = (max(round(full * scale), 1) for full in (2500, 14, 100_000))
+def targets(scale=1.0):
+    rounds = 5 if scale >= 1 else 1
+    worlds, days, agents = scaled(scale, 2500, 14, 100_000)
     jobs = {
         "needsim": partial(ours.house, worlds, days),
         "Numba": partial(peer.house, *ours.house_people(worlds), 288 * days),
     }
-    yield from _race("house", jobs, worlds * 4 * 288 * days, rounds)
+    yield from _race("house", jobs, worlds * 4 * 288 * days, ">= 1.25, aim 2.5", rounds)
 
-    network = ours.friends(agents, FRIENDS_EACH)
+    network = ours.friends(agents)
     jobs = {
         "needsim": partial(ours.contagion, network, 2),
         "Numba": partial(peer.contagion, *ours.contagion_people(network), 288),
     }
-    yield from _race("contagion", jobs, agents * 288, rounds)
+    yield from _race("contagion", jobs, agents * 288, ">= 1, aim 2", rounds)
 
-    sizes = (max(agents // 10, 1), agents)
+
+def measure(scale=1.0):
+    rounds, sizes = 3 if scale >= 1 else 1, scaled(scale, 10_000, 100_000)
     for label, model in CROWDS.items():
         took = best_seconds({n: partial(_play, model, n) for n in sizes}, rounds)
         small, large = (took[n] / (n * 36) * 1e9 for n in sizes)

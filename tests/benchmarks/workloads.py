@@ -53,6 +53,21 @@ def with_utilities(curve):
     return ns.Model.from_dict(described).replace(utilities)
 
 
+def scaled(scale, *sizes):
+    """That part of each full size, and at least 1."""
+    return [max(round(full * scale), 1) for full in sizes]
+
+
+def agreeing(ours, theirs, least):
+    """The share of agents whose every figure is the peer's to 1e-9, which must be `least` or more.
+
+    The rest meet a tie within rounding, and go their own way from there.
+    """
+    share = (abs(ours - np.array(theirs)) <= 1e-9).all(axis=0).mean()
+    assert share >= least, f"only {share:.1%} of the agents agree with the peer"
+    return share
+
+
 def best_seconds(jobs, rounds):
     """The least time of each job. They take turns, so that a slow spell hits them all alike."""
     best = dict.fromkeys(jobs, float("inf"))
