@@ -29,8 +29,8 @@ from needsim.wording import listed
 if TYPE_CHECKING:
     import pandas as pd
 
-# The check has this many times the search's worlds, so it costs about one generation.
-_CHECK_FACTOR = 16
+#: A check has this many times its search's worlds, so it costs about one generation.
+CHECK_FACTOR = 16
 _GROWTH = 4
 # How widely a search first looks, as a share of each path's bounds.
 _FIRST_SPREAD = 0.3
@@ -182,13 +182,8 @@ def tune(
     space = Space.of(model, bounds)
     start = space.start(model)
     experiment = experiment.with_checked_metrics(space.point(start))
-    experiment.refuse_clash(space.paths)
-    space.check_ends(model)
-    crowd = dataclasses.replace(experiment, worlds=_CHECK_FACTOR * experiment.worlds)
-    crowd.require_memory(population(space) + 1, len(space.paths), "tune fewer paths")
-
-    random = np.random.default_rng(experiment.seed)
-    check = dataclasses.replace(crowd, seed=(crowd.seed + int(random.integers(1, 2**31))) % 2**64)
+    check, random = plan_check(experiment, space, population(space) + 1, "tune")
+    crowd = dataclasses.replace(check, seed=experiment.seed)
     call = {"function": "tune", "bounds": space, "targets": ranges, "budget": budget}
     with (
         evaluating(experiment, executor, checkpoint, call) as evaluate,
@@ -220,6 +215,23 @@ def tune(
         stopped=search.stopped,
         log_paths=tuple(axis.path for axis in space.axes if axis.is_log),
     )
+
+
+def plan_check(
+    experiment: Experiment, space: Space, batch: int, verb: str
+) -> tuple[Experiment, np.random.Generator]:
+    """The experiment on more and other people that checks a search, and the search's own draws.
+
+    It first refuses a search that could not run: one whose paths are overridden, whose bounds the
+    model cannot take, or whose `batch` of points would not fit in memory in the check's worlds.
+    """
+    experiment.refuse_clash(space.paths)
+    space.check_ends(experiment.model)
+    random = np.random.default_rng(experiment.seed)
+    seed = (experiment.seed + int(random.integers(1, 2**31))) % 2**64
+    check = dataclasses.replace(experiment, worlds=CHECK_FACTOR * experiment.worlds, seed=seed)
+    check.require_memory(batch, len(space.paths), f"{verb} fewer paths")
+    return check, random
 
 
 def history_of(

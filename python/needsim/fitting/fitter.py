@@ -15,9 +15,10 @@ from needsim.experiments.evaluation import evaluating, part_of
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment, Report
 from needsim.experiments.points import Floats
+from needsim.experiments.reduce import warn_of_empty_worlds
 from needsim.experiments.space import Bounds, Space
 from needsim.experiments.targets import Target, checked_targets
-from needsim.experiments.tuning import Met, history_of
+from needsim.experiments.tuning import CHECK_FACTOR, Met, history_of, plan_check
 from needsim.fitting.differences import Differences
 from needsim.fitting.intervals import Evidence, intervals
 from needsim.fitting.objective import Objective, require_every_slot
@@ -34,8 +35,6 @@ from needsim.wording import counted
 if TYPE_CHECKING:
     import pandas as pd
 
-# The check has this many times the worlds in which the search ended.
-_CHECK_FACTOR = 16
 # The intervals' slopes have at least this many times the first worlds, to show their own noise.
 _SLOPE_FACTOR = 4
 # The parts of the progress bar at which the search and then the check end.
@@ -96,14 +95,9 @@ def fit(
     day = Day(table.slots.bin_minutes, by, checked_weekdays(weekdays), tuple(table.series_names))
     experiment = dataclasses.replace(experiment, day=day).with_checked_metrics(space.point(start))
     require_every_slot(experiment, table)
-    experiment.refuse_clash(space.paths)
-    space.check_ends(model)
-    crowd = dataclasses.replace(experiment, worlds=_CHECK_FACTOR * experiment.worlds)
     # At its largest, a batch is held about four times over while its days are pooled.
-    crowd.require_memory(2 * max(2 * len(start), _CHECK_FACTOR), len(start), "fit fewer paths")
-
-    random = np.random.default_rng(experiment.seed)
-    check_seed = (experiment.seed + int(random.integers(1, 2**31))) % 2**64
+    planned, random = plan_check(experiment, space, 2 * max(2 * len(start), CHECK_FACTOR), "fit")
+    check_seed = planned.seed
     call = {
         "function": "fit",
         "bounds": space,
@@ -121,7 +115,7 @@ def fit(
         solver = Solver(space, ranges, budget, random, objective, differences, searching)
         best = solver.run(start)
         fresh = objective.with_seed(check_seed)
-        check_crowd = _CHECK_FACTOR * best.crowd
+        check_crowd = CHECK_FACTOR * best.crowd
         check = fresh(best.numbers[None], check_crowd, part_of(report, _SEARCHED, _CHECKED))
         # Other people again, or the slopes' noise would go with that of the residuals.
         slopes, slope_points = _slopes(
@@ -132,6 +126,7 @@ def fit(
             part_of(report, _CHECKED, 1),
         )
 
+    warn_of_empty_worlds(check.by_world, [*experiment.metrics, "observed"])
     evidence = Evidence(
         people=experiment.agents,
         is_observed=~np.isnan(table.values),

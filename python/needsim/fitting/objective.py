@@ -25,12 +25,14 @@ class Measured:
         residuals: (points, cells): simulated less observed.
         deviations: (points, worlds, cells): each world's own residuals less the pooled ones.
         metrics: (points, targets).
+        by_world: (points, worlds, targets and then the hours lived); NaN where nobody lived.
     """
 
     days: Floats
     residuals: Floats
     deviations: Floats
     metrics: Floats
+    by_world: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +59,10 @@ class Objective:
         # A world counts by its share of the hours, so that the deviations add up to nothing.
         shares = _ratio(sums[..., -1:], sums[..., -1:].mean(axis=1, keepdims=True))
         deviations = self._cells(shares * (_means(sums) - days[:, None]))
-        return Measured(
-            days, pooled, np.nan_to_num(deviations), over_worlds(metrics, experiment.metrics)
-        )
+        lived = hours.sum(axis=(2, 3))
+        by_world = np.concatenate([metrics, np.where(lived > 0, lived, np.nan)], axis=-1)
+        achieved = over_worlds(metrics, experiment.metrics)
+        return Measured(days, pooled, np.nan_to_num(deviations), achieved, by_world)
 
     def with_seed(self, seed: int) -> Objective:
         """The same for other people."""

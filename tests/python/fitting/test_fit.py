@@ -298,6 +298,15 @@ def test_it_finds_its_way_from_a_start_at_which_everybody_dies():
     assert fit.values["a"] == pytest.approx(0.8, abs=1e-3)
 
 
+@pytest.mark.parametrize(("targets", "named"), [(None, "observed"), ({"calm.min": 1}, "calm.min")])
+def test_it_warns_if_its_check_has_worlds_in_which_nobody_lived(targets, named):
+    model = waves(life=ns.Life(begins="uniform(0, 1) < 0.5"))
+    with pytest.warns(UserWarning, match=f"{named}: in .* worlds .* nobody") as caught:
+        fit = fit_wave("a", lambda t: 0.8 + 0 * t, {"a": (0, 1)}, model, targets=targets, worlds=8)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert fit.values["a"] == pytest.approx(0.8, abs=1e-3)
+
+
 def test_people_count_by_their_weights():
     people = ns.Population(pd.DataFrame({"b": [1, 0], "weight": [1, 3]}), weight="weight")
     fit = fit_wave("a * b", lambda t: 0.2 + 0 * t, {"a": (0, 1)}, agents=people)
