@@ -30,6 +30,7 @@ def history(result: Result) -> xr.Dataset:
         "run again with a lower `record`, or a higher `record_minutes`",
     )
     arrays = {**data.series, "action": action_names(model, data.actions)}
+    arrays["action"][np.isnan(data.series["mood"])] = ""
     variables: dict[str, Any] = {
         name: (("time", "world", "agent"), array) for name, array in arrays.items()
     }

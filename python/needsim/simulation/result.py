@@ -114,7 +114,7 @@ class Result:
         The dimensions are (time, world, agent), with no `world` if the simulation was given no
         `worlds`. A stock has no `agent`, and has a `household` if the population has households.
         `time` is in game hours since the start. `action` is that of the step that ended then.
-        While an agent is not alive, its levels, measures and mood are NaN.
+        While an agent is not alive, its levels, measures and mood are NaN, and its action is "".
         """
         from needsim.simulation import datasets
 

@@ -25,6 +25,7 @@ def test_rounding_never_makes_a_death_a_step_late(step):
     history = ns.Simulation(starving(step)).run(days=6).history.sel(agent=0)
     assert history.time[history["alive"] == 0][0] == pytest.approx(120, abs=1e-9)
     assert np.array_equal(history["mood"].isnull(), history["alive"] == 0)
+    assert np.array_equal(history["action"] == "", history["alive"] == 0)
 
 
 def test_a_hazard_gives_the_survival_of_makehams_law():

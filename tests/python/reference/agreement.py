@@ -91,14 +91,19 @@ def _each(by_world):
             yield world, agent, own
 
 
-def _compare_views(worlds, views, arrays, place, expected=lambda view, name: view[name]):
+def _read(view, name):
+    return view.doing if name == "action" else view[name]
+
+
+def _compare_views(worlds, views, arrays, place, expected=_read):
     """`arrays` has the engine's values by world and then agent, or household for a stock."""
     numbers = worlds.people.household_numbers
     for world, agent, view in _each(views):
         for name, array in arrays.items():
             where = f"{place}, world {world}, agent {agent}, {name}"
             if name == "action":
-                assert array[world, agent] == view.doing, f"{where}: not {view.doing}"
+                doing = expected(view, name)
+                assert array[world, agent] == doing, f"{where}: not {doing}"
             elif name in worlds.model.stocks:
                 _same(array[world, numbers[agent]] if numbers else array[world], view[name], where)
             else:
@@ -116,7 +121,9 @@ def _compare_state(sim, worlds, place):
 
 def _compare_history(history, worlds, start, samples, place):
     def expected(view, name):
-        return view[MEASURES.get(name, name)] if view.alive or name == "alive" else math.nan
+        if view.alive or name == "alive":
+            return _read(view, MEASURES.get(name, name))
+        return "" if name == "action" else math.nan
 
     names = {*worlds.model.levels, "mood", "action", *MEASURES}
     assert set(history) == names | ({"alive"} if worlds.can_die() else set()), place
