@@ -1,5 +1,6 @@
 #include <pybind11/native_enum.h>
 
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -52,6 +53,29 @@ Poll poll_for(py::handle progress) {
 void advance_by(Simulation& simulation, double game_hours, py::handle progress) {
   const ReleaseIfLarge release(simulation, game_hours > 1);
   simulation.advance(game_hours, poll_for(progress));
+}
+
+void step(Simulation& simulation, const std::optional<Rows>& actions, std::int64_t steps,
+          bool decide) {
+  Eigen::ArrayXi orders(actions ? actions->size() : 0);
+  const std::int64_t* const given = actions ? actions->data() : nullptr;
+  std::uint64_t lost = 0;
+  for (Eigen::Index row = 0; row < orders.size(); ++row) {
+    orders[row] = static_cast<int>(given[row]);
+    lost |= static_cast<std::uint64_t>(given[row]) + 1;
+  }
+  if (lost > std::numeric_limits<int>::max())
+    throw std::invalid_argument("actions: a number is no action's, and not -1");
+  const ReleaseIfLarge release(simulation, steps > 32);
+  simulation.step(orders, steps, decide, poll_for(Py_None));
+}
+
+py::array_t<bool> can_start(const Simulation& simulation) {
+  const auto able = [&] {
+    const ReleaseIfLarge release(simulation);
+    return simulation.can_start();
+  }();
+  return py::array_t<bool>({able.rows(), able.cols()}, able.data());
 }
 
 /// A new read-only array of shape (count,), or else (worlds, count), which `fill` fills.
@@ -326,6 +350,8 @@ void bind_simulation(py::module_& module) {
              advance_by(self, self.clock().game_hours(real_seconds), Py_None);
            })
       .def("advance", &advance_by)
+      .def("step", &step)
+      .def("can_start", &can_start)
       .def("run", &run, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
            py::arg("bin_minutes") = py::none(), py::arg("weights") = py::none(),
            py::arg("groups") = py::none())

@@ -114,6 +114,12 @@ class Simulation {
   void tick(double real_seconds, const Poll& poll = {});
   /// Advances by `game_hours` (0 or more) whatever the clock's speed, measuring nothing.
   void advance(double game_hours, const Poll& poll = {});
+  /// Orders each agent the action with that index (-1 for none), as `start_action` would for each
+  /// action in turn, and advances to the `steps`th boundary from now. `actions` has one element an
+  /// agent, or none at all. Unless they may `decide`, agents start nothing of themselves at this
+  /// boundary or any that is passed. If it throws before the time has moved, no order was given.
+  void step(const Eigen::ArrayXi& actions = {}, std::int64_t steps = 1, bool decide = true,
+            const Poll& poll = {});
   /// Advances by `game_hours` (above 0) whatever the clock's speed, and measures the steps that
   /// end. Throws ModelError for a bad metric or measure, and std::length_error if the recording
   /// would not fit in memory.
@@ -131,6 +137,9 @@ class Simulation {
   Eigen::ArrayXi actions() const;
   /// Whether each agent is living, rather than waiting or gone.
   Eigen::Array<bool, Eigen::Dynamic, 1> alive() const;
+  /// (rows, actions): whether the agent would be doing the action after an order to it alone,
+  /// given partners. So it holds for the one that it is running.
+  Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> can_start() const;
   /// A view that follows this simulation. Throws std::out_of_range.
   Agent agent(std::int64_t index, std::int64_t world = 0) const;
 

@@ -74,8 +74,11 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
 void Simulation::stop_action(const std::vector<std::int64_t>& rows) {
   const detail::SimulationParts::Use parts(*parts_);
   detail::check_agents(parts->population(), rows);
-  detail::work_on_rows(*parts, rows,
-                       [](detail::Worker& worker) { return stop_actions(worker, false); });
+  detail::work_on_rows(*parts, rows, [](detail::Worker& worker) {
+    // So that it is nothing to an idle newcomer, which holds nothing yet.
+    for (detail::Block& block : worker.tile.blocks()) block.ordered &= block.flag("running");
+    return stop_actions(worker, false);
+  });
 }
 
 void Simulation::trigger(const std::string& event, const std::vector<std::int64_t>& rows) {

@@ -39,13 +39,13 @@ ColumnStore& SimulationParts::writable() {
   return state.writable();
 }
 
-void SimulationParts::advance(GameTime target, Meter* meter, const Poll& poll) {
+void SimulationParts::advance(GameTime target, Meter* meter, const Poll& poll, bool chooses) {
   if (target.step == state.time.step) {
     state.time = target;
     return;
   }
   try {
-    run_steps(target, meter, poll);
+    run_steps(target, meter, poll, chooses);
   } catch (const Interruption&) {
     throw;
   } catch (...) {
@@ -61,15 +61,15 @@ void SimulationParts::advance(GameTime target, Meter* meter, const Poll& poll) {
   }
 }
 
-void SimulationParts::run_steps(GameTime target, Meter* meter, const Poll& poll) {
+void SimulationParts::run_steps(GameTime target, Meter* meter, const Poll& poll, bool chooses) {
   constexpr std::int64_t kSmallRows = 65'536;
   changed();
   const bool is_small = population().rows() <= kSmallRows;
   if (!is_small) preview_.reset();
   if (meter != nullptr || !is_small)
-    return Scheduler(scenario, pacing, meter).run(state, target, poll);
+    return Scheduler(scenario, pacing, meter).run(state, target, poll, chooses);
   if (!scheduler_) scheduler_ = std::make_unique<Scheduler>(scenario, pacing, nullptr);
-  scheduler_->run(state, target, poll);
+  scheduler_->run(state, target, poll, chooses);
 }
 
 void SimulationParts::read(const Query& query, double* out) {

@@ -61,7 +61,7 @@ struct SimulationParts {
   GameTime after(double game_hours) const {
     return state.time.after(game_hours * scenario.catalog().steps_per_day / 24);
   }
-  void advance(GameTime target, Meter* meter, const Poll& poll);
+  void advance(GameTime target, Meter* meter, const Poll& poll, bool chooses = true);
   /// A query's first output for every row.
   void read(const Query& query, double* out);
   /// A stock in every household, world after world.
@@ -78,7 +78,7 @@ struct SimulationParts {
   std::atomic<std::int64_t> worlds = 0;
 
  private:
-  void run_steps(GameTime target, Meter* meter, const Poll& poll);
+  void run_steps(GameTime target, Meter* meter, const Poll& poll, bool chooses);
 
   std::unique_ptr<Preview> preview_;
   /// Kept between the frames of a small simulation.

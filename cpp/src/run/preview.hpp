@@ -38,6 +38,7 @@ class Preview {
     return static_cast<int>(scenario_.population->position_of(row) - cuts_[loaded_]);
   }
 
+  Worker& worker() { return worker_; }
   /// All of the tile that `for_each_tile` is showing, kept until that changes.
   std::shared_ptr<Snapshot> snapshot();
 

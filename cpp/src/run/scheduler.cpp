@@ -12,6 +12,7 @@
 
 #include "needsim/errors.hpp"
 #include "needsim/machine.hpp"
+#include "run/poller.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -23,37 +24,6 @@ constexpr int kExternalTileLanes = 4096;
 struct Stopped : std::exception {};
 
 }  // namespace
-
-/// Calls a Poll no more often than its interval.
-class Scheduler::Poller {
- public:
-  using Clock = std::chrono::steady_clock;
-
-  Poller(const Poll& poll, Clock::duration interval, std::int64_t first_step,
-         std::int64_t last_step)
-      : poll_(poll),
-        interval_(interval),
-        first_step_(static_cast<double>(first_step)),
-        steps_(static_cast<double>(last_step - first_step)) {}
-
-  void offer(double step) {
-    if (!poll_) return;
-    const Clock::time_point now = Clock::now();
-    if (due_ == Clock::time_point{}) due_ = now + interval_;
-    if (now < due_) return;
-    due_ = now + interval_;
-    done_ = std::max(done_, (step - first_step_) / steps_);
-    poll_(done_);
-  }
-
- private:
-  const Poll& poll_;
-  Clock::duration interval_;
-  double first_step_;
-  double steps_;
-  double done_ = 0;
-  Clock::time_point due_;
-};
 
 /// One pass of all tiles through some steps.
 class Scheduler::Slice {
@@ -151,6 +121,7 @@ class Scheduler::Slice {
     const std::vector<std::int64_t>& cuts = scheduler_.cuts_;
     Tile& tile = worker.tile;
     tile.ledger.counters = nullptr;
+    worker.chooses = scheduler_.chooses_;
     const Span span{cuts[index], cuts[index + 1] - cuts[index]};
     load(worker, state_, {&span, 1}, timetable.moment(0));
     tile.keep_days(steps_);
@@ -226,7 +197,8 @@ int Scheduler::thread_count(int steps) const {
       std::clamp<std::int64_t>(count, 1, std::min<std::int64_t>(tiles(), 1024)));
 }
 
-void Scheduler::run(StoredState& state, GameTime target, const Poll& poll) {
+void Scheduler::run(StoredState& state, GameTime target, const Poll& poll, bool chooses) {
+  chooses_ = chooses;
   Poller poller(poll, pacing_.poll_interval, state.time.step, target.step);
   // Returns the error that stopped it, if one did.
   const auto advance = [&](int steps, Meter* meter) -> std::pair<std::exception_ptr, int> {

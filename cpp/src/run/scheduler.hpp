@@ -29,10 +29,10 @@ class Scheduler {
   Scheduler(const Scenario& scenario, const Pacing& pacing, Meter* meter);
 
   /// Moves `state` to `target`. After a SimulationError it stands just before the faulty step.
-  void run(StoredState& state, GameTime target, const Poll& poll);
+  /// Unless it `chooses`, nobody starts anything.
+  void run(StoredState& state, GameTime target, const Poll& poll, bool chooses = true);
 
  private:
-  class Poller;
   class Slice;
 
   std::int64_t tiles() const { return std::ssize(cuts_) - 1; }
@@ -48,6 +48,7 @@ class Scheduler {
   /// The calling thread's.
   Worker worker_;
   std::shared_ptr<ColumnStore> spare_;
+  bool chooses_ = true;
 };
 
 }  // namespace needsim::detail

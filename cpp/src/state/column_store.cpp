@@ -9,34 +9,33 @@
 
 namespace needsim::detail {
 
-ColumnStore::ColumnStore(const Catalog& catalog, std::int64_t worlds, const Extents& extents,
-                         bool mid_step, int held_aggregates)
-    : catalog_(&catalog), worlds_(worlds), extents_(extents), mid_step_(mid_step) {
+ColumnStore::ColumnStore(const Widths& widths, std::int64_t worlds, const Extents& extents,
+                         bool mid_step)
+    : worlds_(worlds), extents_(extents), mid_step_(mid_step) {
   const auto slots = [&](Scope scope) { return worlds * extent(scope).room; };
-  require_memory(bytes(catalog, static_cast<double>(slots(Scope::kAgent)),
+  require_memory(bytes(widths, static_cast<double>(slots(Scope::kAgent)),
                        static_cast<double>(slots(Scope::kHousehold)), mid_step),
                  "one more state of " + std::to_string(slots(Scope::kAgent)) + " agents",
                  "lower `agents` or `worlds`, or keep fewer forks and results");
-  if (mid_step) reals("held_aggregates").resize(0, held_aggregates);
   for (int id = 0; id < kColumnKinds; ++id) {
-    if (has(id))
-      visit(id, [&](auto& matrix) { matrix.resize(slots(kColumns.at(id).scope), width(id)); });
+    const std::int64_t rows = has(id) ? slots(kColumns.at(id).scope) : 0;
+    visit(id, [&](auto& matrix) { matrix.resize(rows, widths.at(id)); });
   }
 }
 
-double ColumnStore::bytes(const Catalog& catalog, double agents, double households, bool mid_step) {
+double ColumnStore::bytes(const Widths& widths, double agents, double households, bool mid_step) {
   double total = 0;
   for (int id = 0; id < kColumnKinds; ++id) {
     const ColumnKind& kind = kColumns.at(id);
     if (kind.only_in_mid_step() && !mid_step) continue;
-    total += (kind.scope == Scope::kAgent ? agents : households) * catalog.columns.widths.at(id) *
+    total += (kind.scope == Scope::kAgent ? agents : households) * widths.at(id) *
              static_cast<double>(kind.is_whole() ? sizeof(Wholes::Scalar) : sizeof(double));
   }
   return total;
 }
 
-std::shared_ptr<ColumnStore> ColumnStore::blank(bool mid_step, int held_aggregates) const {
-  return std::make_shared<ColumnStore>(*catalog_, worlds_, extents_, mid_step, held_aggregates);
+std::shared_ptr<ColumnStore> ColumnStore::blank(const Widths& widths, bool mid_step) const {
+  return std::make_shared<ColumnStore>(widths, worlds_, extents_, mid_step);
 }
 
 std::shared_ptr<ColumnStore> ColumnStore::copy(std::int64_t agents, std::int64_t households) const {
@@ -44,10 +43,12 @@ std::shared_ptr<ColumnStore> ColumnStore::copy(std::int64_t agents, std::int64_t
     const auto [count, room] = extent(scope);
     return Extent{count, wanted <= room ? room : std::max(wanted, room + (room / 2))};
   };
+  Widths widths{};
+  for (int id = 0; id < kColumnKinds; ++id) widths.at(id) = width(id);
   auto made = std::make_shared<ColumnStore>(
-      *catalog_, worlds_,
+      widths, worlds_,
       Extents{with_room(Scope::kAgent, agents), with_room(Scope::kHousehold, households)},
-      mid_step_, width(ColumnId("held_aggregates").id));
+      mid_step_);
   for (int id = 0; id < kColumnKinds; ++id) {
     if (!has(id)) continue;
     const Scope scope = kColumns.at(id).scope;

@@ -24,17 +24,18 @@ class ColumnStore {
   using Wholes = Eigen::Matrix<std::int16_t, Eigen::Dynamic, Eigen::Dynamic>;
   /// By Scope.
   using Extents = std::array<Extent, 2>;
+  /// By kind, as a StepCode has them.
+  using Widths = std::array<int, kColumnKinds>;
 
   /// Its numbers are not set. Throws std::length_error if it would not fit in memory.
-  ColumnStore(const Catalog& catalog, std::int64_t worlds, const Extents& extents, bool mid_step,
-              int held_aggregates = 0);
+  ColumnStore(const Widths& widths, std::int64_t worlds, const Extents& extents, bool mid_step);
 
   /// The memory for that many agents and households in all.
-  static double bytes(const Catalog& catalog, double agents, double households,
+  static double bytes(const Widths& widths, double agents, double households,
                       bool mid_step = false);
 
-  /// Another of the same shape, whose numbers are not set.
-  std::shared_ptr<ColumnStore> blank(bool mid_step, int held_aggregates) const;
+  /// Another with the same slots, whose numbers are not set.
+  std::shared_ptr<ColumnStore> blank(const Widths& widths, bool mid_step) const;
   /// A copy with room for at least that many agents and households in each world.
   std::shared_ptr<ColumnStore> copy(std::int64_t agents = 0, std::int64_t households = 0) const;
 
@@ -57,8 +58,8 @@ class ColumnStore {
   /// Whether it has the kind `id` at all.
   bool has(int id) const { return mid_step_ || !kColumns.at(id).only_in_mid_step(); }
   int width(int id) const {
-    return id == ColumnId("held_aggregates").id ? static_cast<int>(reals_.at(id).cols())
-                                                : catalog_->columns.widths.at(id);
+    return static_cast<int>(kColumns.at(id).is_whole() ? wholes_.at(id).cols()
+                                                       : reals_.at(id).cols());
   }
 
   /// Calls `visit(matrix)` with the matrix of doubles or of whole numbers that holds a kind.
@@ -84,7 +85,6 @@ class ColumnStore {
   bool has_absent() const { return (get(ColumnId("living").id, 0) == 0).any(); }
 
  private:
-  const Catalog* catalog_;
   std::int64_t worlds_;
   Extents extents_;
   bool mid_step_;

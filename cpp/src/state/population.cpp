@@ -39,9 +39,9 @@ std::int64_t count_agents(const Catalog& catalog, const SimulationOptions& optio
     throw std::invalid_argument("worlds must be 1 or more, not " + std::to_string(options.worlds));
   }
   const auto worlds = static_cast<double>(options.worlds);
-  require_memory(2 * ColumnStore::bytes(catalog, std::max(agents, 1.0) * worlds, worlds),
-                 "a simulation of " + show(agents * worlds, 15) + " agents",
-                 "lower `agents` or `worlds`");
+  require_memory(
+      2 * ColumnStore::bytes(catalog.columns.widths, std::max(agents, 1.0) * worlds, worlds),
+      "a simulation of " + show(agents * worlds, 15) + " agents", "lower `agents` or `worlds`");
   check_agent_count(agents);
   return static_cast<std::int64_t>(agents);
 }

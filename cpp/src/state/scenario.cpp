@@ -40,7 +40,7 @@ void Scenario::note_absence(bool any) {
 }
 
 std::shared_ptr<ColumnStore> Scenario::blank(const ColumnStore& like, bool mid_step) const {
-  return like.blank(mid_step, compiled->step.columns.width("held_aggregates"));
+  return like.blank(compiled->step.columns.widths, mid_step);
 }
 
 void Scenario::adopt(StoredState& state, const CompiledModel& earlier) const {
@@ -58,7 +58,7 @@ void Scenario::adopt(StoredState& state, const CompiledModel& earlier) const {
 }
 
 double Scenario::state_bytes() const {
-  return ColumnStore::bytes(catalog(), static_cast<double>(population->rows()),
+  return ColumnStore::bytes(compiled->step.columns.widths, static_cast<double>(population->rows()),
                             static_cast<double>(population->worlds() * population->households()));
 }
 

@@ -72,7 +72,7 @@ std::shared_ptr<ColumnStore> initial_columns(const Scenario& scenario) {
   const std::int64_t agents = population.agents();
   const std::int64_t households = population.households();
   auto columns = std::make_shared<ColumnStore>(
-      scenario.catalog(), population.worlds(),
+      scenario.compiled->step.columns.widths, population.worlds(),
       ColumnStore::Extents{{{agents, agents}, {households, households}}}, false);
   for_rows(scenario, population.rows(), std::identity{}, [&](Tile& tile, std::int64_t) {
     start_tile(tile);

@@ -92,10 +92,10 @@ void Tile::find_households() {
   }
 }
 
-void Tile::find_slots(const ColumnStore& columns, Scope scope) {
+void Tile::find_slots(const ColumnStore& columns, Scope scope, std::span<const Block> blocks) {
   const int column = scope == Scope::kAgent ? kAgentColumn : kHouseholdColumn;
   slots_.resize(lanes());
-  for (const Block& block : blocks_) {
+  for (const Block& block : blocks) {
     for (int lane = 0; lane < block.lanes; ++lane) {
       slots_[block.first + lane] =
           columns.slot(scope, static_cast<std::int64_t>(block.at(kWorldColumn, lane)),
@@ -126,11 +126,20 @@ void Tile::load_initial() {
   }
 }
 
-void Tile::load(const ColumnStore& columns) {
+void Tile::reload(const ColumnStore& columns, std::span<Block> blocks) {
+  fresh = 0;
+  for (Block& block : blocks) {
+    std::fill_n(block.doing, catalog.action_count(), 0);
+    block.yielding = block.together = block.following = block.lingering = 0;
+  }
+  load(columns, blocks);
+}
+
+void Tile::load(const ColumnStore& columns, std::span<Block> blocks) {
   for (const Scope scope : {Scope::kAgent, Scope::kHousehold}) {
     if (scope == Scope::kHousehold && !catalog.households_share()) continue;
-    find_slots(columns, scope);
-    for (const Block& block : blocks_) {
+    find_slots(columns, scope, blocks);
+    for (const Block& block : blocks) {
       count_work(catalog.columns.count);
       const BlockSlots slots(slots_, block);
       for (int id = 0; id < kColumnKinds; ++id) {
@@ -154,7 +163,7 @@ void Tile::load(const ColumnStore& columns) {
       }
     }
   }
-  for (Block& block : blocks_) derive_masks(block);
+  for (Block& block : blocks) derive_masks(block);
   if (!code.joint_actions.empty()) find_parties();
 }
 
@@ -211,7 +220,7 @@ void Tile::derive_masks(Block& block) {
 void Tile::store(ColumnStore& columns, Scope scope) {
   if (scope == Scope::kAgent ? scenario.population->agents() == 0 : !catalog.households_share())
     return;
-  find_slots(columns, scope);
+  find_slots(columns, scope, blocks_);
   for (const Block& block : blocks_) {
     const BlockSlots slots(slots_, block);
     for (int id = 0; id < kColumnKinds; ++id) {

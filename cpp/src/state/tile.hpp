@@ -40,8 +40,10 @@ class Tile {
   /// they are rows instead, so the lanes of a household need not lie together.
   void place(std::span<const Span> spans, bool are_rows = false);
   /// Gives the lanes their state, or each column its initial value.
-  void load(const ColumnStore& columns);
+  void load(const ColumnStore& columns) { load(columns, blocks_); }
   void load_initial();
+  /// Replaces the state of some blocks, and all that follows from it.
+  void reload(const ColumnStore& columns, std::span<Block> blocks);
   /// Stores the kinds of one scope, or all.
   void store(ColumnStore& columns, Scope scope);
   void store(ColumnStore& columns) {
@@ -168,7 +170,8 @@ class Tile {
  private:
   void lay_out_blocks(int lanes);
   void find_households();
-  void find_slots(const ColumnStore& columns, Scope scope);
+  void load(const ColumnStore& columns, std::span<Block> blocks);
+  void find_slots(const ColumnStore& columns, Scope scope, std::span<const Block> blocks);
   void fill_initial(int id, const Block& block) const;
   void derive_masks(Block& block);
   void find_parties();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "step/worker.hpp"
 
 // Starts and stops without a decision, for each block's `ordered` lanes. A result says whether
@@ -9,6 +11,12 @@ namespace needsim::detail {
 /// Orders `action` for each in turn, as far as `when`, the seats and the costs allow. For a joint
 /// action they are grouped as they come.
 bool give_order(Worker& worker, int action);
+/// The same for each action in turn. `by_row` has an action or kNone for every row of the
+/// population. It picks the lanes itself.
+void give_orders(Worker& worker, std::span<const int> by_row);
+/// Fills in the tile's part of a table of (rows, actions): whether the agent would be doing the
+/// action after an order to it alone, given partners. It changes no state.
+void find_who_can_start(Worker& worker, bool* by_row);
 
 /// Interrupts what they are running. If it `lingers`, `doing` sees it until the next decision.
 bool stop_actions(Worker& worker, bool lingers);

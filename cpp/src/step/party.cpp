@@ -11,10 +11,7 @@ void Party::gather_for(int action) {
 
 bool Party::admit(const Member& member) {
   const Lane lane = tile_.lane_at(member.lane);
-  if (!effects_.seats.has_room(lane, action_, seats_) ||
-      effects_.shortage(lane, action_, promised_)) {
-    return false;
-  }
+  if (!would_admit(lane)) return false;
   members_.push_back(member);
   if (effects_.seats.needs_one(lane, action_)) ++seats_;
   for (const Effect& effect : tile_.code.actions[action_].on_start) {

@@ -22,7 +22,12 @@ class Party {
 
   /// Makes it empty.
   void gather_for(int action);
-  /// Adds one who has a seat and can pay, after what the others would take. The first is the host.
+  /// Whether the agent has a seat and can pay, after what the members would take.
+  bool would_admit(Lane lane) {
+    return effects_.seats.has_room(lane, action_, seats_) &&
+           !effects_.shortage(lane, action_, promised_);
+  }
+  /// Adds one for whom that holds. The first is the host.
   bool admit(const Member& member);
   bool is_full() const { return std::ssize(members_) == tile_.code.actions[action_].participants; }
   /// Starts the action for all.

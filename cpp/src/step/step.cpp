@@ -44,13 +44,13 @@ void decide(Worker& worker) {
   Tile& tile = worker.tile;
   const double* const now = tile.moment();
   if (!tile.code.hold.empty()) over_blocks(tile, stages::hold(worker, tile.code.hold, now));
-  if (!tile.code.actions.empty()) {
+  if (!tile.code.actions.empty() && worker.chooses) {
     if (tile.catalog.meets()) worker.chooser.open();
     over_blocks(tile, stages::score(worker, now), stages::choose(worker, now));
     worker.chooser.take_turns();
     worker.effects.settle_stocks();
-    over_blocks(tile, stages::go_idle(worker, now));
   }
+  if (!tile.code.actions.empty()) over_blocks(tile, stages::go_idle(worker, now));
   if (!tile.code.hold_aggregates.empty())
     over_blocks(tile, stages::hold(worker, tile.code.hold_aggregates, now));
   worker.decided = true;
@@ -72,6 +72,16 @@ void load(Worker& worker, const StoredState& state, std::span<const Span> spans,
   tile.place(spans);
   tile.load(*state.columns);
   worker.decided = state.settled > 0;
+  if (worker.decided) hold_unseen(worker);
+}
+
+void reload(Worker& worker, const StoredState& state, std::span<Block> blocks,
+            const double* moment) {
+  Tile& tile = worker.tile;
+  tile.set_moment(moment);
+  // What a newcomer is about to hold may depend on anybody.
+  const bool holds = !tile.code.hold.empty() || !tile.code.hold_aggregates.empty();
+  tile.reload(*state.columns, worker.decided && holds ? tile.blocks() : blocks);
   if (worker.decided) hold_unseen(worker);
 }
 

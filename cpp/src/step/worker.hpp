@@ -18,6 +18,8 @@ struct Worker {
   Chooser chooser{tile, effects, planner, partners};
   /// Whether the step under way has had its decision.
   bool decided = false;
+  /// Whether agents choose in a decision. If not, nobody starts anything in it.
+  bool chooses = true;
 };
 
 }  // namespace needsim::detail

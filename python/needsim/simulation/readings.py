@@ -200,6 +200,18 @@ class Readings:
         """Whether each agent is living, rather than waiting for its life to begin or gone."""
         return self._per_agent(self._core.alive())
 
+    @property
+    def can_start(self) -> NDArray[np.bool_]:
+        """Whether an order to each agent alone would be carried out, partners aside.
+
+        Its last axis is in `model.action_names` order. It holds for the action that the agent is
+        running, which goes on, and for none of an agent that is not alive.
+        """
+        able, shape = self._core.can_start(), self.shape
+        able = able[: math.prod(shape)].reshape(*shape, able.shape[1])
+        able.flags.writeable = False
+        return able
+
     def utility(self, drive: str) -> _Floats:
         """One drive's utility for each agent, 0..1."""
         names = self.model.drive_names

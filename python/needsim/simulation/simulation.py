@@ -9,9 +9,11 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.arguments.durations import Duration, duration
+from needsim.arguments.orders import order_numbers
 from needsim.equation import DriveTypeEquation
 from needsim.model import Model
 from needsim.population.network import Links
@@ -92,6 +94,38 @@ class Simulation(Controls):
         except TypeError:
             duration(real_seconds, "real_seconds")
             raise
+
+    def step(self, actions: Any = None, *, steps: int = 1, decide: bool = True) -> None:
+        """Gives each agent an order, and advances to a step boundary, whatever the clock's speed.
+
+        If it raises before the time has moved, no order was given.
+
+        Args:
+            actions: For each agent, an action's place in `model.action_names` or its name. -1, None
+                and "idle" give no order. It broadcasts to the per-agent shape, or is a dict from
+                an index to an action. They are given as by `start_action`, for each action in turn.
+            steps: Which boundary from now to stop at. The orders are given only once.
+            decide: With False, nobody starts anything unbidden in these steps.
+        """
+        if type(steps) is not int or not 0 < steps < 2**63:
+            steps = arguments.whole(steps, "steps", least=1)
+        if type(decide) is not bool and not isinstance(decide, np.bool_):
+            raise TypeError(f"decide must be True or False, got {decide!r}")
+        is_plain = actions is None or (
+            type(actions) is np.ndarray
+            and actions.dtype.kind == "i"
+            and actions.shape == self._layout.shape
+        )
+        orders = actions if is_plain else self._orders(actions)
+        try:
+            self._core.step(orders, steps, decide)
+        except ValueError:
+            if actions is not None:
+                self._orders(actions)  # It names a number that is out of range.
+            raise
+
+    def _orders(self, actions: Any) -> NDArray[np.int64]:
+        return order_numbers(actions, self._layout, self.model.action_names)
 
     def run(
         self,

@@ -80,7 +80,6 @@ def test_an_order_to_another_does_not_fix_the_mood_that_a_newcomer_moves_by(cost
     assert sim["fun", 1] == pytest.approx(0.3 - 0.1 * 0.3 / 4)
 
 
-@pytest.mark.xfail(strict=True, reason="naming it beside a busy agent fixes what it holds")
 def test_stopping_an_idle_newcomer_does_nothing():
     model = ns.Model(
         needs=[ns.Need("fun", start=0.2)],
