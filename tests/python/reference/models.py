@@ -31,7 +31,7 @@ class ModelAuthor(Phrases):
         return self.some(
             weight=(50, self.weight),
             mood_curve=(25, self.curve),
-            utility=(40, self.curve),
+            utility=(80 if self.uses("formulas") else 40, self.curve),
             critical=(70, lambda: self.number(low, high)),
             priority=(30, lambda: self.count(-1, 2)),
             continue_modifier=(30, lambda: self.trait(0.3, 2)),

@@ -88,7 +88,31 @@ class Phrases:
             ]
         )
 
+    def costly(self):
+        """A number of 0..1 that the engine may work out only for the agents who need it."""
+        share, exponent = f"clip({self.share(self.spans)}, 0, 1)", self.number(0.3, 3.5)
+        moving = self.pick(
+            [f"(hour - {self.number(0, 30)} * knack)", f"9 * {share}", "time / knack"]
+        )
+        period = self.number(0.5, 9) * self.noise.choice([1, -1])
+        choices = [
+            f"(0.5 + 0.5 * {self.noise.choice(['sin', 'cos'])}({moving} / {period}))",
+            f"abs(cos(900 * knack + {moving}))",
+            f"({moving}) % {period} / {period}",
+            f"({moving}) % knack / knack",
+            f"{share}**{exponent}",
+            f"{share}**({exponent} * knack)",
+            f"exp(-({moving} / {period})**2 / 99)",
+            f"log(1 + {share})",
+        ]
+        if self.uses("draws"):
+            choices += ["random()", f"luck**{exponent}", "exp(-abs(random_normal()))"] * 2
+            choices += [f"(0.25 + 0.75 * chance({self.hourly(0.2, 1.5)} * (0.5 + {share})))"] * 2
+        return self.pick(choices)
+
     def condition(self):
+        if self.uses("formulas") and self.chance(25):
+            return f"{self.costly()} {self.pick(['<', '>='])} {self.number(0.2, 0.8)}"
         if self.uses("aggregates") and self.chance(25):
             return f"{self.aggregate()} {self.pick(['<', '>='])} {self.number(0.1, 0.9)}"
         if self.uses("draws") and self.chance(25):
@@ -157,6 +181,8 @@ class Phrases:
 
     def live(self, number):
         """`number`, or an expression of about its size and of its sign."""
+        if self.uses("formulas") and self.chance(30):
+            return f"{number} * (0.5 + {self.costly()})"
         if not self.chance(30):
             return number
         factors = [
@@ -205,7 +231,31 @@ class Phrases:
         keys = [key(self.number(*span)) for span in spans]
         return {"kind": "keyframes", "keys": keys, "pre": pre, "post": post}
 
+    def costly_curve(self):
+        """Rising, falling or neither, and perhaps beyond 0..1, to catch a careless bound."""
+        height, exponent = self.trait(0.1, 1.2), self.number(0.3, 3.5)
+        return self.pick(
+            [
+                f"{height} * x**{exponent}",
+                f"{height} * x**({exponent} * knack)",
+                f"{height} * (1 - abs(1 - x)**{exponent})",
+                f"{height} * abs(x - {self.number(0, 1)})**{exponent}",
+                f"{height} * exp({self.number(-4, 4)} * (x - 0.5)) - 0.1",
+                f"{height} * sin({self.number(1, 9)} * x)**2",
+                f"0.4 - {height} * cos({self.number(1, 9)} * x) / 2",
+                f"(x + knack) % {self.number(0.3, 1)}",
+                {"kind": "power", "exponent": f"{exponent} * knack"},
+                {
+                    "kind": "logistic",
+                    "steepness": self.trait(2, 12),
+                    "midpoint": self.trait(0.2, 0.6),
+                },
+            ]
+        )
+
     def curve(self):
+        if self.uses("formulas") and self.chance(60):
+            return self.costly_curve()
         points = [[x, self.number(-0.1, 1.1)] for x in (0.1, self.number(0.2, 0.8), 1)]
         return self.pick(
             [

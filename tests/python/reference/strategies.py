@@ -32,6 +32,7 @@ FEATURES = (
     "aggregates",
     "places",
     "joint",
+    "formulas",
 )
 
 
@@ -181,7 +182,10 @@ class _Author(ModelAuthor):
         return self.pick(kinds), home
 
     def call(self, model):
-        common = ["tick", "order", "fork", "add" if self.growing else "run"]
+        # An array may hide a rate, and so its aggregate, from all but a newcomer: see `newcomer`.
+        hidden = any(".decay" in path or ".rates." in path for path in self.overridden)
+        unheld = hidden and self.uses("aggregates") and self.elapsed % self.step
+        common = ["tick", "order", "fork", "add" if self.growing and not unheld else "run"]
         verbs = ["run", *common, "change", "set", "pickle", *common]
         verbs += ["trigger", "tick", "trigger"] * self.uses("events")
         verbs += ["remove", "stop", "tick", "stop", "remove"] * self.uses("life")

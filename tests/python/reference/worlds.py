@@ -101,9 +101,9 @@ class Worlds:
     def order(self, action, picked):
         """Returns who is now doing it."""
         touched = self._touched(picked, lambda views, own: turns.obeying(views, own, action))
+        self._hold(picked if touched else ())
         for household, _, parties in self._write("order", touched):
             members = [(view, party) for party in parties for view in party]
-            advancing.hold(view for view, _ in members)
             household.note("joint order", len(parties[0]) > 1)
             household.apply_to_stocks(
                 [g for v, party in members for g in household.start(v, action, None, False, party)]
@@ -132,6 +132,7 @@ class Worlds:
 
     def trigger(self, event, picked):
         touched = self._touched(picked, lambda _, own: happening.subjects(event, own))
+        self._hold(picked if touched else ())
         for household, views, subjects in self._write("trigger", touched):
             advancing.hold(views if event in self.model.shared_events else subjects)
             happening.fire(household, [(event, view) for view in subjects], views)
@@ -192,6 +193,11 @@ class Worlds:
                 if found := own and affected(members, own):
                     touched.append((household, members, found))
         return touched
+
+    def _hold(self, picked):
+        """A call that starts or fires anything fixes what all whom it names hold in this step."""
+        views = self.views()
+        advancing.hold(views[world][index] for world, index in picked)
 
     def _write(self, happening, touched):
         """A call that affects nobody is no write."""
