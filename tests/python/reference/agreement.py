@@ -13,7 +13,8 @@ _TOLERANCE = 1e-9
 
 def check(scenario):
     """Asserts that the two agree, up to the first near tie. Returns what came into play."""
-    sim, worlds = scenario.simulation(), None
+    # A read may put right what a call has left undone, so a twin is read only at the end.
+    sim, twin, worlds = scenario.simulation(), scenario.simulation(), None
     try:
         worlds = Worlds(scenario)
         _compare_state(sim, worlds, "at the start")
@@ -21,6 +22,8 @@ def check(scenario):
             sim, answer = perform(sim, call, households)
             _follow(worlds, call, answer, f"call {number}, {call}")
             _compare_state(sim, worlds, f"after call {number}, {call}")
+            twin, _ = perform(twin, call, households)
+        _compare_state(twin, worlds, "at the end, with no reads on the way")
     except NearTie:
         return {"stopped at a near tie", *(+worlds.seen if worlds else ())}
     return {"compared in full", *+worlds.seen}
@@ -38,6 +41,10 @@ def _follow(worlds, call, answer, place):
             _follow_run(worlds, minutes, arguments, answer, place)
         case "order", action, *whom:
             assert answer.tolist() == worlds.order(action, picked(*whom)), place
+        case "step", *arguments:
+            worlds.step(*arguments)
+        case ("can_start",):
+            assert answer.tolist() == worlds.can_start(), place
         case "trigger", event, *whom:
             worlds.trigger(event, picked(*whom))
         case "stop", *whom:
@@ -115,6 +122,7 @@ def _compare_state(sim, worlds, place):
     arrays = {"action": sim.action, "mood": sim.mood, "alive": sim.alive}
     arrays |= {name: sim[name] for name in (*worlds.model.levels, "noted")}
     _compare_views(worlds, worlds.views(), arrays, place)
+    assert sim.can_start.tolist() == worlds.can_start(), f"{place}, can_start"
     if worlds.people.household_numbers:
         assert list(sim.households) == worlds.people.homes, place
 

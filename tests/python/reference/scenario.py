@@ -46,8 +46,9 @@ class Scenario:
 
     `script` holds ("tick", minutes), ("run", minutes, arguments), ("set" or "change", level,
     number, world, agent), ("order", action, *whom), ("trigger", event, *whom), ("stop" or "remove",
-    *whom), ("add", type, household), ("fork", overrides) and ("pickle",). `whom` is a world, or
-    None for all, and a list of agents.
+    *whom), ("add", type, household), ("step", orders or None, steps, decide), ("can_start",),
+    ("fork", overrides), ("pickle",) and ("aside", whether to go on with the fork). `whom` is a
+    world, or None for all, and a list of agents.
     """
 
     model: dict
@@ -111,6 +112,16 @@ def perform(sim, call, households=None):
             return sim, sim.add_agent(type=kind, household=home)
         case "fork", overrides:
             return sim.fork(overrides), None
+        case "step", orders, steps, decide:
+            return sim, sim.step(orders and np.array(orders), steps=steps, decide=decide)
+        case ("can_start",):
+            return sim, sim.can_start
+        case "aside", keep_fork:
+            # What is done to one of a simulation and its fork must leave the other alone.
+            spoilt, kept = (sim, sim.fork()) if keep_fork else (sim.fork(), sim)
+            spoilt.change("need0", -0.25, (0, 0))
+            spoilt.step(0)
+            return kept, None
         case ("pickle",):
             return pickle.loads(pickle.dumps(sim)), None
     verb, level, number, world, agent = call

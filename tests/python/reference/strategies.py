@@ -33,6 +33,7 @@ FEATURES = (
     "places",
     "joint",
     "formulas",
+    "policy",
 )
 
 
@@ -170,6 +171,16 @@ class _Author(ModelAuthor):
         agents = self.noise.sample(range(size), self.count(1, min(most, size)))
         return self.pick([None, *range(self.worlds)]), agents
 
+    def orders(self):
+        """An action's number or -1 for each agent of each world, or None."""
+        share = self.pick([1, 0.5, 0.15, 0])
+        numbers = range(len(self.actions))
+
+        def order():
+            return self.noise.choice(numbers) if self.noise.random() < share else -1
+
+        return [[order() for _ in self.homes] for _ in range(self.worlds)] if share else None
+
     def newcomer(self, model):
         home = None
         if "home" in self.table:
@@ -189,6 +200,7 @@ class _Author(ModelAuthor):
         verbs = ["run", *common, "change", "set", "pickle", *common]
         verbs += ["trigger", "tick", "trigger"] * self.uses("events")
         verbs += ["remove", "stop", "tick", "stop", "remove"] * self.uses("life")
+        verbs += (["step"] * 10 + ["can_start"] * 4 + ["aside", "set"] * 2) * self.uses("policy")
         match verb := self.pick(verbs):
             case "run" | "tick":
                 minutes = self.step * (self.count(0, 6) + self.pick([1, 0.25, 0.5, 0.625]))
@@ -203,7 +215,13 @@ class _Author(ModelAuthor):
                 return verb, self.what_if(model)
             case "add":
                 return verb, *self.newcomer(model)
-            case "pickle":
+            case "step":
+                steps = self.pick([1, 1, 2, 5])
+                self.elapsed += steps * self.step - self.elapsed % self.step
+                return verb, self.orders(), steps, self.chance(50)
+            case "aside":
+                return verb, self.chance(50)
+            case "pickle" | "can_start":
                 return (verb,)
         level = self.pick(self.writable)
         number = self.within(level) if verb == "set" else self.width(level) * self.number(-1, 1)
@@ -232,6 +250,7 @@ class _Author(ModelAuthor):
         overrides = self.simulation_overrides(model)
         # More verbs need more calls, for each to come up as often.
         more = self.count(0, 3 * self.uses("events") + 5 * self.uses("life"))
+        more += self.count(4, 12) * self.uses("policy")
         calls = self.count(0, 3 if crowd else most_events) + more
         script = [self.call(model) for _ in range(calls)]
         minutes = self.step * (10 if crowd else self.count(8, 22)) - self.elapsed % self.step

@@ -37,6 +37,13 @@ COVERAGE = {
     "interruption": 0.03,
     "order": 0.03,
     "order between boundaries": 0.03,
+    "step": 0.2,
+    "step between boundaries": 0.05,
+    "step without deciding": 0.2,
+    "step without deciding between boundaries": 0.05,
+    "step that starts several actions": 0.1,
+    "cannot start for a seat": 0.15,
+    "cannot start for a cost": 0.4,
     "newcomer": 0.1,
     "newcomer between boundaries": 0.05,
     "what-if": 0.1,
@@ -154,6 +161,7 @@ def test_any_scenario_gives_the_same_bits_in_frames_and_with_a_save_after_each_c
             broken.save(f"{folder}/save")
             broken = ns.Simulation.load(f"{folder}/save", scenario.equations)
             assert readings(broken) == readings(direct), call
+            assert broken.can_start.tolist() == direct.can_start.tolist(), call
             assert broken["noted"].tolist() == direct["noted"].tolist(), call
 
 

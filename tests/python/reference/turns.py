@@ -145,10 +145,24 @@ class _Decision:
             note("start by mood with a Python equation", moved)
 
 
-def decide(household, views):
-    _Decision(household, views).take_turns()
+def decide(household, views, unbidden=True):
+    """Without `unbidden`, all go on as they are."""
+    if unbidden:
+        _Decision(household, views).take_turns()
     for agent in household.agents:
         agent.doing = agent.running.action if agent.running else "idle"
+
+
+def can_start(views, view, action):
+    """Whether an order to that one of a household would leave it at the action, partners aside."""
+    if view.running and view.running.action == action:
+        return True
+    if not (view.alive and view.field(f"{action}.when")):
+        return False
+    means, note = _Means(views), view.agent.household.note
+    note("cannot start for a seat", not means.has_seat(view, action))
+    note("cannot start for a cost", first_shortfall(view, means.stocks, action))
+    return means.suffice(view, action)
 
 
 def obeying(views, ordered, action):

@@ -43,13 +43,13 @@ class Worlds:
     def can_die(self):
         return self.has_life() or not all(agent.alive for world in self.agents for agent in world)
 
-    def go(self, minutes):
+    def go(self, minutes, decide=True):
         """Advances. Returns the samples of the steps that ended, by world, agent and step."""
         clock, end = self.clock, self.clock.now + minutes
         samples = collections.defaultdict(list)
         while clock.now < end:
             for world in self.worlds:
-                self._prepare(world)
+                self._prepare(world, decide)
             clock.in_mid_step = True
             boundary = (clock.step + 1) * self.model.step_minutes
             clock.now = min(end, boundary)
@@ -58,7 +58,7 @@ class Worlds:
                     samples[agent].append(sample)
         return [[samples[agent] for agent in agents] for agents in self.agents]
 
-    def _prepare(self, world):
+    def _prepare(self, world, decide):
         """Decides, on a boundary, and holds what is still to be held for Advance."""
         if not self.clock.in_mid_step:
             for agent in world.agents:
@@ -66,7 +66,7 @@ class Worlds:
         for household, views in world.by_household():
             advancing.hold(views)
             if not self.clock.in_mid_step:
-                turns.decide(household, views)
+                turns.decide(household, views, decide)
         advancing.pin(world)
 
     def _end_step(self):
@@ -112,6 +112,26 @@ class Worlds:
             [bool(agent.running and agent.running.action == action) for agent in agents]
             for agents in self.agents
         ]
+
+    def step(self, orders, steps, decide):
+        """`orders` has an action's number or -1 for each agent, by world."""
+        self._note("step" if decide else "step without deciding")
+        every = [(w, a, n) for w, row in enumerate(orders or ()) for a, n in enumerate(row)]
+        orders_before = self.seen["order"] + self.seen["order between boundaries"]
+        for number, action in enumerate(self.model.actions):
+            self.order(action, [(w, a) for w, a, ordered in every if ordered == number])
+        given = self.seen["order"] + self.seen["order between boundaries"] - orders_before
+        self.seen["step that starts several actions"] += given > 1
+        self.go((self.clock.step + steps) * self.model.step_minutes - self.clock.now, decide)
+
+    def can_start(self):
+        """By world, agent and action."""
+
+        def own(view, views):
+            home = [each for each in views if each.agent.household is view.agent.household]
+            return [turns.can_start(home, view, action) for action in self.model.actions]
+
+        return [[own(view, views) for view in views] for views in self.views()]
 
     def stop(self, picked):
         touched = self._touched(picked, lambda _, own: [view for view in own if view.running])
