@@ -19,9 +19,10 @@ from needsim.experiments.reduce import warn_of_empty_worlds
 from needsim.experiments.space import Bounds, Space
 from needsim.experiments.targets import Target, checked_targets
 from needsim.experiments.tuning import CHECK_FACTOR, Met, history_of, plan_check
+from needsim.fitting.coverage import require_every_slot, require_whole_steps
 from needsim.fitting.differences import Differences
 from needsim.fitting.intervals import Evidence, intervals
-from needsim.fitting.objective import Objective, require_every_slot
+from needsim.fitting.objective import Objective
 from needsim.fitting.observed import Observed
 from needsim.fitting.result import Fit
 from needsim.fitting.solver import Solver
@@ -30,7 +31,6 @@ from needsim.population.network import Links
 from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents, whole
 from needsim.simulation.series import checked_weekdays
-from needsim.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,7 +91,12 @@ def fit(
     start = space.start(model)
     groups = None if by is None else experiment.setup().grouping(by)[1]
     table = Observed.read(observed, model, experiment.measures, by, groups)
-    _require_whole_steps(table, space, model)
+    if "step_minutes" in space.paths:
+        raise ValueError(
+            "step_minutes: cannot be fitted, as every observed slot must hold whole steps; set it "
+            "with model.replace"
+        )
+    require_whole_steps(model, table)
     day = Day(table.slots.bin_minutes, by, checked_weekdays(weekdays), tuple(table.series_names))
     experiment = dataclasses.replace(experiment, day=day).with_checked_metrics(space.point(start))
     require_every_slot(experiment, table)
@@ -174,18 +179,3 @@ def _slopes(
         points += 2 * len(above)
         asked = differences.widen(np.count_nonzero(slopes, axis=(0, 2)) == 0)
     return slopes, points
-
-
-def _require_whole_steps(observed: Observed, space: Space, model: Model) -> None:
-    if "step_minutes" in space.paths:
-        raise ValueError(
-            "step_minutes: cannot be fitted, as every observed slot must hold whole steps; set it "
-            "with model.replace"
-        )
-    minutes = observed.slots.bin_minutes
-    if abs(minutes / model.step_minutes - round(minutes / model.step_minutes)) > 1e-9:
-        raise ValueError(
-            f"observed: its slots of {counted(observed.slot_minutes, 'minute')} do not begin and "
-            f"end on the model's steps of {counted(model.step_minutes, 'minute')}; give wider "
-            f"slots, or fit model.replace({{'step_minutes': {minutes:g}}})"
-        )

@@ -13,7 +13,6 @@ from needsim.experiments.points import Floats
 from needsim.experiments.reduce import over_worlds
 from needsim.experiments.space import Space
 from needsim.fitting.observed import Observed
-from needsim.wording import clock_time, counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,27 +74,6 @@ class Objective:
     def _cells(self, days: Floats) -> Floats:
         cells: Floats = (days / self.observed.scales)[..., ~np.isnan(self.observed.values)]
         return cells
-
-
-def require_every_slot(experiment: Experiment, observed: Observed) -> None:
-    """Raises ValueError unless the measured part of the run reaches every observed slot."""
-    assert experiment.day is not None
-    weekdays, slots = experiment.day.weekdays, observed.slots
-    begin = experiment.model.start_hour + 24 * experiment.warmup_days
-    end = begin + 24 * min(experiment.days, 8)
-    # A slot may run over midnight, so each of its bins has its own weekday.
-    width = slots.bin_minutes / 60
-    bins = np.arange(np.floor(begin / width + 1e-9), np.ceil(end / width - 1e-9)).astype(int)
-    day, place = np.divmod(bins, round(24 / width))
-    kept = place if weekdays is None else place[np.isin(day % 7, weekdays)]
-    reached = slots.total(np.bincount(kept, minlength=round(24 / width))[:, None].astype(float))
-    if len(missed := slots.hours[(reached[:, 0] == 0) & ~np.isnan(observed.values).all((0, 2))]):
-        which = "" if weekdays is None else f" on the weekdays {list(weekdays)} (day 0 is a Monday)"
-        raise ValueError(
-            f"observed has the slot at {clock_time(missed[0])}, but the "
-            f"{counted(experiment.days, 'day')} measured from {clock_time(begin)} of day "
-            f"{begin // 24:.0f} never reach it{which}; raise days"
-        )
 
 
 def _means(sums: Floats) -> Floats:

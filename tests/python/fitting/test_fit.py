@@ -230,6 +230,20 @@ def test_a_fit_that_cannot_work_is_refused(change, message):
         ns.fit(shift(), **{"bounds": BOUNDS, "observed": shares(9), **RUN, **change})
 
 
+@pytest.mark.parametrize(
+    ("run", "slot"),
+    [
+        ({"days": 23.5 / 24}, "23:00"),  # Its one step begins, and does not end.
+        ({"days": 0.01}, "00:00"),
+        ({"days": 23 / 24, "warmup_days": 700.5}, "11:00"),
+    ],
+)
+def test_a_slot_in_which_no_measured_step_begins_is_refused(run, slot):
+    observed = pd.DataFrame({"hour": HOURS, "calm": 1.0})
+    with pytest.raises(ValueError, match=f"has the slot at {slot}, .* never reach it"):
+        ns.fit(waves(), {"a": (0, 1)}, observed, budget=2, **{**RUN, **run})
+
+
 NOISE = np.random.default_rng(0).normal(0, 0.01, 24)
 
 
