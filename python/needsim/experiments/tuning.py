@@ -91,7 +91,9 @@ class Tuning:
         if self.stopped is None:
             return ""
         cause = f"Stopped because {_STOPS[self.stopped]}."
-        return cause if self.met else f"{cause} {self._advice()}"
+        if not self.met:
+            return f"{cause} {self._advice()}"
+        return cause if self.stopped == "met" else f"{cause} Every target is met all the same."
 
     def _advice(self) -> str:
         missed = [name for name, met in self.met.items() if not met]

@@ -158,6 +158,16 @@ def test_a_tuning_says_why_it_stopped(bounds, target, stopped, words):
     assert words in tuning._repr_html_()
 
 
+def test_a_budget_that_is_spent_on_the_margin_does_not_read_as_a_failure():
+    # No rate leaves more than 1 - 24 * 0.01, which is in the range but close to its end.
+    tuning = ns.tune(
+        fading(0.02, 0), {"n0.decay": (0.01, 0.03)}, {"n0.last": (0.75, 1)}, 100, days=1
+    )
+    assert tuning.met
+    assert tuning.stopped == "budget"
+    assert "Every target is met" in tuning.why_stopped
+
+
 def test_a_tuning_can_be_made_without_a_reason():
     fields = vars(ns.tune(fading(0), {"n0.decay": (0, 1)}, {"n0.last": 1}, 1, days=1))
     made = ns.Tuning(**{k: v for k, v in fields.items() if k not in ("stopped", "log_paths")})
