@@ -1,10 +1,12 @@
 #include <pybind11/native_enum.h>
 
+#include <array>
 #include <limits>
 #include <optional>
 #include <utility>
 
 #include "api/parts.hpp"
+#include "api/reading.hpp"
 #include "base/interruption.hpp"
 #include "bindings.hpp"
 #include "inspect/reasons.hpp"
@@ -78,15 +80,16 @@ py::array_t<bool> can_start(const Simulation& simulation) {
   return py::array_t<bool>({able.rows(), able.cols()}, able.data());
 }
 
-/// A new read-only array of shape (count,), or else (worlds, count), which `fill` fills.
+/// A new read-only array of that shape, after any axis for the worlds, which `fill` fills.
 template <class Fill>
-py::array_t<double> filled(const Simulation& simulation, bool by_world, py::ssize_t count,
-                           const Fill& fill) {
+py::array_t<double> filled(const Simulation& simulation, bool by_world,
+                           std::initializer_list<py::ssize_t> shape, const Fill& fill) {
   if (!by_world && simulation.worlds() != 1) {
     throw std::invalid_argument("an array of several worlds needs an axis for them");
   }
-  auto numbers = by_world ? py::array_t<double>({py::ssize_t{simulation.worlds()}, count})
-                          : py::array_t<double>(count);
+  std::array<py::ssize_t, 3> sizes{simulation.worlds()};
+  const auto* const end = std::ranges::copy(shape, sizes.data() + (by_world ? 1 : 0)).out;
+  py::array_t<double> numbers(std::vector<py::ssize_t>(std::as_const(sizes).data(), end));
   double* const out = numbers.mutable_data();
   {
     const ReleaseIfLarge release(simulation);
@@ -98,8 +101,8 @@ py::array_t<double> filled(const Simulation& simulation, bool by_world, py::ssiz
 
 py::array_t<double> read_agents(const Simulation& simulation, const Use& parts,
                                 const detail::Query& query, bool by_world) {
-  return filled(simulation, by_world, simulation.agents(),
-                [&](double* out) { parts->read(query, out); });
+  return filled(simulation, by_world, {simulation.agents()},
+                [&](double* out) { read_rows(*parts, query, out); });
 }
 
 py::array_t<double> read_name(const Simulation& simulation, const py::str& name, bool by_world) {
@@ -108,14 +111,21 @@ py::array_t<double> read_name(const Simulation& simulation, const py::str& name,
   return read_agents(simulation, parts, *parts->scenario.queries->named(normal), by_world);
 }
 
+py::array_t<double> read_by_drive(const Simulation& simulation, const std::string& reading,
+                                  bool by_world) {
+  const Use parts(simulation.parts());
+  return filled(simulation, by_world, {simulation.agents(), parts->scenario.catalog().drive_count},
+                [&](double* out) { read_drives(*parts, reading, out); });
+}
+
 py::array_t<double> read_stock(const Simulation& simulation, const py::str& name, bool by_world) {
   const std::string normal = normal_name(name);
   const Use parts(simulation.parts());
   const detail::Level& level =
       parts->scenario.catalog().levels[parts->scenario.level_index(normal)];
   if (!level.is_stock()) throw UnknownName(normal + " is not a stock");
-  return filled(simulation, by_world, parts->population().households(),
-                [&](double* out) { parts->read_stock(level.store, out); });
+  return filled(simulation, by_world, {parts->population().households()},
+                [&](double* out) { read_households(*parts, level.store, out); });
 }
 
 /// What one event's active occurrences add to each agent's mood.
@@ -235,7 +245,7 @@ py::list reasons(const Simulation& simulation, const Rows& rows, std::int64_t st
   std::vector<detail::ReasonCount> counts;
   {
     const WithoutGil release;
-    counts = count_reasons(parts->scenario, parts->state, watched, steps, in_question, urgency,
+    counts = count_reasons(parts->scenario, parts->state(), watched, steps, in_question, urgency,
                            poll_for(Py_None));
   }
   const auto level = [&](int index) {
@@ -336,7 +346,7 @@ void bind_simulation(py::module_& module) {
       .def("is_as_built",
            [](const Simulation& self) {
              const Use parts(self.parts());
-             return parts->is_as_built && parts->state.time.fraction == 0;
+             return parts->is_as_built && parts->time().fraction == 0;
            })
       .def("poll_without_delay",
            [](const Simulation& self) { Use(self.parts())->pacing.poll_interval = {}; })
@@ -356,6 +366,7 @@ void bind_simulation(py::module_& module) {
            py::arg("bin_minutes") = py::none(), py::arg("weights") = py::none(),
            py::arg("groups") = py::none())
       .def("read", &read_name)
+      .def("read_drives", &read_by_drive)
       .def("read_stock", &read_stock)
       .def("evaluate", &evaluate)
       .def("actions", [](const Simulation& self) { return to_numpy(self.actions()); })
@@ -387,6 +398,7 @@ void bind_simulation(py::module_& module) {
       .def("remove_agent",
            [](Simulation& self, const Rows& rows) { self.remove_agent(to_vector(rows)); })
       .def("alive", [](const Simulation& self) { return to_numpy(self.alive()); })
+      .def("busy", [](const Simulation& self) { return to_numpy(self.busy()); })
       .def("event_mood", &event_mood)
       .def("explain", &explain)
       .def("reasons", &reasons)

@@ -86,7 +86,7 @@ void take_columns(ColumnStore& columns, const py::dict& given, int format) {
 
 py::dict state_to_dict(const Simulation& simulation) {
   const detail::SimulationParts::Use parts(simulation.parts());
-  detail::StoredState state = parts->state;
+  detail::StoredState state = parts->state();
   state.pending = by_row(parts->population(), std::move(state.pending));
   state.interrupted = by_row(parts->population(), std::move(state.interrupted));
   py::dict fields;
@@ -121,7 +121,7 @@ void restore_from_dict(Simulation& simulation, const py::dict& fields, int forma
   } catch (const py::cast_error&) {
     require_of_state(false, "its time is not a moment of a run");
   }
-  state.columns = parts->scenario.blank(*parts->state.columns, state.settled > 0);
+  state.columns = parts->scenario.blank(*parts->state().columns, state.settled > 0);
   take_columns(*state.columns, fields["columns"], format);
 
   const py::dict waiting = fields["waiting"];

@@ -137,6 +137,9 @@ class Simulation {
   Eigen::ArrayXi actions() const;
   /// Whether each agent is living, rather than waiting or gone.
   Eigen::Array<bool, Eigen::Dynamic, 1> alive() const;
+  /// Whether each agent is running an action. One that has just finished is not, though `actions`
+  /// still shows it.
+  Eigen::Array<bool, Eigen::Dynamic, 1> busy() const;
   /// (rows, actions): whether the agent would be doing the action after an order to it alone,
   /// given partners. So it holds for the one that it is running.
   Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> can_start() const;

@@ -91,12 +91,12 @@ std::shared_ptr<SimulationParts> fork_parts(SimulationParts& source,
     const CompiledModel& compiled = *source.scenario.compiled;
     std::vector<Override> overrides = compiled.overrides;
     overrides.insert(overrides.end(), added.begin(), added.end());
-    scenario.has_absent = compiled.step.mortal && source.state.columns->has_absent();
+    scenario.has_absent = compiled.step.mortal && source.state().columns->has_absent();
     scenario.compile(compiled.model, std::move(overrides));
     check_traits(scenario);
   }
   StoredState state =
-      !added.empty() && source.state.is_behind() ? source.preview().kept() : source.state;
+      !added.empty() && source.state().is_behind() ? source.preview().kept() : source.state();
   scenario.adopt(state, *source.scenario.compiled);
   ColumnStore& columns = state.writable();
   if (!added.empty()) keep_stocks_within_capacity(scenario, columns);
@@ -119,18 +119,18 @@ std::int64_t Simulation::add_agent_to(std::int64_t household,
                                       const std::optional<std::string>& type) {
   const detail::SimulationParts::Use parts(*parts_);
   std::optional<detail::StoredState> kept;
-  if (parts->state.is_behind()) kept = parts->preview().kept();
+  if (parts->state().is_behind()) kept = parts->preview().kept();
   std::shared_ptr<detail::Population>& population = parts->scenario.population;
   if (!is_sole_owner(population)) population = std::make_shared<detail::Population>(*population);
   population->add(name, type, household);
   try {
-    parts->scenario = detail::welcome(parts->scenario, kept ? *kept : parts->state);
+    parts->scenario = detail::welcome(parts->scenario, kept ? *kept : parts->state());
   } catch (...) {
     population->remove_last();
     parts->reshaped();
     throw;
   }
-  if (kept) parts->state = std::move(*kept);
+  if (kept) parts->state() = std::move(*kept);
   parts->reshaped();
   return population->agents() - 1;
 }

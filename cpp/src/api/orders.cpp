@@ -31,7 +31,6 @@ std::vector<std::int64_t> with_housemates(const Population& population,
 
 /// A step that an agent does not live to begin counts for nothing of it.
 void drop_counts_of_the_gone(const Population& population, StoredState& state) {
-  if (state.settled > 0) return;
   const ColumnStore& columns = *state.columns;
   std::erase_if(state.pending, [&](const PendingCount& count) {
     return columns.wholes("gone")(columns.slot(Scope::kAgent, population.row_of(count.row))) != 0;
@@ -52,23 +51,11 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
                       detail::suggest(action, catalog.action_names()));
   }
   detail::check_agents(population, rows);
-  Eigen::Array<bool, Eigen::Dynamic, 1> doing(population.rows());
-  doing.setConstant(false);
-
-  const auto shown = detail::work_on_rows(
-      *parts, rows, [&](detail::Worker& worker) { return give_order(worker, *found); });
-  const detail::ColumnStore& columns = *(shown ? *shown : parts->state).columns;
-  const std::int16_t* const running = columns.wholes("running").data();
-  const std::int16_t* const actions = columns.wholes("action").data();
-  const std::int64_t agents = population.agents();
-  for (std::int64_t world = 0; world < population.worlds(); ++world) {
-    const std::int64_t first = columns.slot(detail::Scope::kAgent, world, 0);
-    for (std::int64_t agent = 0; agent < agents; ++agent) {
-      doing[(world * agents) + agent] =
-          (running[first + agent] & (actions[first + agent] == *found ? 1 : 0)) != 0;
-    }
-  }
-  return doing;
+  // The answer needs everybody's decision, and a fault in that must come before the order.
+  if (parts->select_for_backlog(rows)) parts->running();
+  detail::work_on_rows(*parts, rows,
+                       [&](detail::Worker& worker) { return give_order(worker, *found); });
+  return parts->running().running(*found);
 }
 
 void Simulation::stop_action(const std::vector<std::int64_t>& rows) {
@@ -102,18 +89,20 @@ void Simulation::remove_agent(const std::vector<std::int64_t>& rows) {
   detail::check_agents(parts->population(), rows);
   if (rows.empty()) return;
   const detail::Scenario before = parts->scenario;
-  if (!before.compiled->step.mortal) {
+  const bool was_mortal = before.compiled->step.mortal;
+  if (!was_mortal) {
     detail::Scenario mortal = before;
     mortal.note_absence(true);
-    parts->replace(std::move(mortal), parts->state);
+    parts->replace(std::move(mortal), parts->state());
   }
   try {
     detail::work_on_rows(*parts, rows, detail::end_lives);
   } catch (...) {
-    parts->replace(before, std::move(parts->state));
+    if (!was_mortal) parts->replace(before, std::move(parts->state()));
     throw;
   }
-  detail::drop_counts_of_the_gone(parts->population(), parts->state);
+  if (!parts->is_in_mid_step())
+    detail::drop_counts_of_the_gone(parts->population(), parts->state());
 }
 
 }  // namespace needsim

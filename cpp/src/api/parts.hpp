@@ -1,16 +1,28 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <utility>
 
+#include "api/running_actions.hpp"
 #include "needsim/errors.hpp"
+#include "run/backlog.hpp"
 #include "run/preview.hpp"
+#include "run/resident.hpp"
 #include "run/scheduler.hpp"
 
 namespace needsim::detail {
 
+/// Work on no more than one in this many rows is done on them alone, in one tile.
+inline constexpr std::int64_t kRowsForEachOfAFew = 8;
+
 /// What a Simulation is made of.
+///
+/// Its stored state may lag: a Resident may hold later steps, or else a Backlog later writes.
+/// `state` brings it up to date, and the other calls do so only where they must.
 struct SimulationParts {
   /// Holds the parts for one call.
   class Use {
@@ -38,37 +50,51 @@ struct SimulationParts {
   }
 
   const Population& population() const { return *scenario.population; }
+  const GameTime& time() const { return state_.time; }
+  /// Whether the step under way has had its decision, if only as it is shown.
+  bool is_in_mid_step() const { return state_.passed() > 0; }
+  /// Throws SimulationError for a fault that a Backlog had not yet met.
+  StoredState& state(const Poll& poll = {});
+
   /// One that shows together at least those whom `also` reaches.
-  Preview& preview(Reach also = Reach::kAgent) {
-    if (!preview_ || preview_->reach < also)
-      preview_ = std::make_unique<Preview>(scenario, state, also);
-    return *preview_;
+  Preview& preview(Reach also = Reach::kAgent);
+  /// Calls `visit(worker)` with tiles that show everybody as they are now. It must change nothing.
+  template <class Visit>
+  void show_all(Reach also, const Visit& visit) {
+    if (shows_resident(also)) return visit(resident_->worker());
+    Preview& shown = preview(also);
+    shown.for_each_tile([&](Tile& /*tile*/) { visit(shown.worker()); });
   }
-  /// To be called whenever `state` changes, other than by a later time in the same step.
-  void changed() noexcept {
-    if (preview_ && preview_->reach > scenario.reach()) preview_.reset();
-    if (preview_) preview_->forget();
-    is_as_built = false;
-  }
+  /// One row as it is now, to be read later.
+  Agent::Seat seat(std::int64_t row);
+  const RunningActions& running();
+
+  /// The units that hold those rows, if work on them is to go through the backlog.
+  std::optional<Selection> select_for_backlog(std::span<const std::int64_t> rows) const;
+  /// Calls `work(worker)` with a tile of those units as they are now. If that returns true, keeps
+  /// the tile and the partial advance, and returns the columns that hold them.
+  ColumnStore* work_in_backlog(std::span<const Span> units,
+                               const std::function<bool(Worker&)>& work);
+  /// Columns in which the levels of those agents or households are to be changed, with the partial
+  /// advance kept as a write keeps it.
+  ColumnStore& writable(std::span<const std::int64_t> indices, Scope scope);
+
+  /// To be called whenever the state changes, other than by a later time in the same step.
+  void changed() noexcept;
+  /// The same, if nobody's action has changed but in that tile, which may be null.
+  void changed_only(Tile* tile) noexcept;
   /// To be called whenever `scenario` or the shape of the state does.
   void reshaped() noexcept;
   void replace(Scenario given, StoredState next) noexcept;
   /// Checks a state from outside and takes it. Throws ModelError.
   void restore(StoredState next);
-  /// The columns, to be changed, with the partial advance kept as a write keeps it.
-  ColumnStore& writable();
 
   GameTime after(double game_hours) const {
-    return state.time.after(game_hours * scenario.catalog().steps_per_day / 24);
+    return time().after(game_hours * scenario.catalog().steps_per_day / 24);
   }
-  void advance(GameTime target, Meter* meter, const Poll& poll, bool chooses = true);
-  /// A query's first output for every row.
-  void read(const Query& query, double* out);
-  /// A stock in every household, world after world.
-  void read_stock(int store, double* out);
+  void advance(GameTime target, Meter* meter, const Poll& poll, const Policy& policy = {});
 
   Scenario scenario;
-  StoredState state;
   GameClock clock;
   Pacing pacing;
   /// Whether the columns are still just those that the scenario starts with.
@@ -78,9 +104,24 @@ struct SimulationParts {
   std::atomic<std::int64_t> worlds = 0;
 
  private:
-  void run_steps(GameTime target, Meter* meter, const Poll& poll, bool chooses);
+  bool has_backlog() const { return backlog_ && !backlog_->empty(); }
+  bool shows_resident(Reach also) const {
+    return resident_ && !is_in_mid_step() && also <= scenario.reach();
+  }
+  void catch_up(const Poll& poll);
+  /// Drops all that was worked out from the state, but for a Resident's tile.
+  void forget_views() noexcept;
+  void run_steps(GameTime target, Meter* meter, const Poll& poll, Policy policy);
+  /// Takes as many of the steps as have no fault, and removes any orders that it gave.
+  void step_resident(GameTime target, const Poll& poll, Policy& policy);
 
+  StoredState state_;
+  std::unique_ptr<Resident> resident_;
+  std::unique_ptr<Backlog> backlog_;
   std::unique_ptr<Preview> preview_;
+  /// And whether it is from after the decision of the step under way.
+  std::optional<RunningActions> running_;
+  bool running_in_mid_step_ = false;
   /// Kept between the frames of a small simulation.
   std::unique_ptr<Scheduler> scheduler_;
   std::atomic<bool> busy_ = false;

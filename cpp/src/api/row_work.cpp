@@ -52,48 +52,78 @@ void leave_others_unheld(Tile& tile, const ColumnStore& columns) {
   }
 }
 
-}  // namespace
+/// Marks lanes of a selection, of which the tile holds those from `first` on.
+void mark_ordered(Tile& tile, std::span<const int> lanes, std::int64_t first) {
+  for (auto next = std::ranges::lower_bound(lanes, first);
+       next != lanes.end() && *next < first + tile.lanes(); ++next) {
+    const Lane lane = tile.lane_at(static_cast<int>(*next - first));
+    lane.put(lane.block.ordered, true);
+  }
+}
 
-bool work_on_rows(const Scenario& scenario, StoredState& state, std::span<const std::int64_t> rows,
-                  const RowWork& work) {
+/// `stored(tile)` is called for each tile that was changed.
+template <class Stored>
+void work_on_tiles(const Scenario& scenario, StoredState& state,
+                   std::span<const std::vector<Span>> tiles, std::span<const int> lanes,
+                   const RowWork& work, const Stored& stored) {
   Worker worker(scenario);
   Timetable timetable(scenario.catalog(), scenario.compiled->step.blueprint);
   timetable.fill_part(state.time.step, state.settled, state.settled);
-  bool changed = false;
-  const Selection selection = scenario.population->select(rows, company_needed(scenario));
-  auto next = selection.lanes.begin();
   std::int64_t first = 0;
-  for (const std::vector<Span>& spans : in_tiles(scenario, selection.spans)) {
+  for (const std::vector<Span>& spans : tiles) {
     load(worker, state, spans, timetable.moment(0));
     note_everything(worker.tile);
-    for (; next != selection.lanes.end() && *next < first + worker.tile.lanes(); ++next) {
-      const Lane lane = worker.tile.lane_at(static_cast<int>(*next - first));
-      lane.put(lane.block.ordered, true);
-    }
+    mark_ordered(worker.tile, lanes, first);
     first += worker.tile.lanes();
     if (!work(worker)) continue;
     if (state.settled > 0) leave_others_unheld(worker.tile, *state.columns);
     ColumnStore& columns = state.writable();
     keep_notes(worker.tile, state);
     worker.tile.store(columns);
-    changed = true;
+    stored(worker.tile);
   }
+}
+
+bool work_on_selection(const Scenario& scenario, StoredState& state, const Selection& selection,
+                       const RowWork& work) {
+  bool changed = false;
+  work_on_tiles(scenario, state, in_tiles(scenario, selection.spans), selection.lanes, work,
+                [&](Tile& /*tile*/) { changed = true; });
   return changed;
 }
 
-std::optional<StoredState> work_on_rows(SimulationParts& parts, std::span<const std::int64_t> rows,
-                                        const RowWork& work) {
+}  // namespace
+
+bool work_on_rows(const Scenario& scenario, StoredState& state, std::span<const std::int64_t> rows,
+                  const RowWork& work) {
+  return work_on_selection(scenario, state,
+                           scenario.population->select(rows, company_needed(scenario)), work);
+}
+
+void work_on_rows(SimulationParts& parts, std::span<const std::int64_t> rows, const RowWork& work) {
+  if (rows.empty()) return;
+  if (const auto units = parts.select_for_backlog(rows)) {
+    parts.work_in_backlog(units->spans, [&](Worker& worker) {
+      mark_ordered(worker.tile, units->lanes, 0);
+      return work(worker);
+    });
+    return;
+  }
   // One tile is stored only once it is through. Several are worked on in a copy.
-  std::optional<StoredState> copy;
-  if (parts.state.is_behind()) copy = parts.preview().kept();
-  const bool is_one_tile = company_needed(parts.scenario) == Reach::kAgent
-                               ? std::ssize(rows) <= kEnoughLanes
-                               : rows.size() == 1;
-  if (!copy && !is_one_tile) copy = parts.state;
-  if (!work_on_rows(parts.scenario, copy ? *copy : parts.state, rows, work)) return copy;
-  if (copy) parts.state = std::move(*copy);
+  const Scenario& scenario = parts.scenario;
+  StoredState& state = parts.state();
+  const Selection selection = parts.population().select(rows, company_needed(scenario));
+  const bool is_one_tile =
+      selection.spans.size() == 1 ||
+      selection.count <= std::max(kEnoughLanes, parts.population().rows() / kRowsForEachOfAFew);
+  if (is_one_tile && !state.is_behind()) {
+    return work_on_tiles(scenario, state, {&selection.spans, 1}, selection.lanes, work,
+                         [&](Tile& tile) { parts.changed_only(&tile); });
+  }
+  StoredState copy = state.is_behind() ? parts.preview().kept() : state;
+  if (!work_on_selection(scenario, copy, selection, work)) return;
+  state = std::move(copy);
   parts.changed();
-  return std::nullopt;
 }
 
 }  // namespace needsim::detail

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <span>
 
 #include "api/parts.hpp"
@@ -18,9 +17,7 @@ bool work_on_rows(const Scenario& scenario, StoredState& state, std::span<const 
                   const RowWork& work);
 
 /// Works on a simulation wholly or not at all, with the partial advance kept. If the work changes
-/// nothing, the state stays just as it was. Returns the state as the work saw and left it, if that
-/// is not the simulation's own.
-std::optional<StoredState> work_on_rows(SimulationParts& parts, std::span<const std::int64_t> rows,
-                                        const RowWork& work);
+/// nothing, the state stays just as it was.
+void work_on_rows(SimulationParts& parts, std::span<const std::int64_t> rows, const RowWork& work);
 
 }  // namespace needsim::detail

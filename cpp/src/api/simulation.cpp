@@ -7,12 +7,11 @@
 #include <utility>
 
 #include "api/parts.hpp"
+#include "api/reading.hpp"
 #include "base/text.hpp"
 #include "inspect/explain.hpp"
 #include "needsim/machine.hpp"
 #include "state/exchange.hpp"
-#include "state/snapshot.hpp"
-#include "state/stage.hpp"
 #include "state/start.hpp"
 
 namespace needsim {
@@ -22,7 +21,7 @@ using Use = detail::SimulationParts::Use;
 
 double base_moment(const Use& parts, detail::MomentSlot slot) {
   std::array<double, detail::kBaseMomentSize> moment{};
-  const GameTime& time = parts->state.time;
+  const GameTime& time = parts->time();
   detail::describe_moment(parts->scenario.catalog(), time.step, time.into_step(), 1, moment.data());
   return moment.at(slot);
 }
@@ -40,7 +39,7 @@ Simulation::Simulation(const Model& model, SimulationOptions options) {
                  "lower `agents` or `worlds`");
   parts_ = std::make_shared<detail::SimulationParts>(
       scenario, detail::StoredState{.columns = detail::initial_columns(scenario)});
-  if (!options.to_restore) begin_new_lives(parts_->scenario, parts_->state, 0);
+  if (!options.to_restore) begin_new_lives(parts_->scenario, parts_->state(), 0);
   parts_->pacing.threads = options.threads;
   parts_->is_as_built = true;
 }
@@ -53,7 +52,7 @@ Simulation& Simulation::operator=(const Simulation& other) {
   if (this == &other) return *this;
   const Simulation copy = other.fork({});
   const Use parts(*parts_);
-  parts->replace(copy.parts_->scenario, std::move(copy.parts_->state));
+  parts->replace(copy.parts_->scenario, std::move(copy.parts_->state()));
   parts->clock = copy.parts_->clock;
   parts->pacing = copy.parts_->pacing;
   return *this;
@@ -106,7 +105,7 @@ Result Simulation::run(double game_hours, const RunOptions& options, const Poll&
   }
   const Use parts(*parts_);
   const GameTime target = parts->after(game_hours);
-  detail::Meter meter(parts->scenario, options, parts->state, target, parts->pacing.threads);
+  detail::Meter meter(parts->scenario, options, parts->state(poll), target, parts->pacing.threads);
   detail::Recorder& recorder = meter.recorder;
   if (const auto rows = recorder.unsampled_at_start(); !rows.empty()) {
     parts->preview(recorder.reach()).for_each_tile(rows, [&](detail::Tile& tile) {
@@ -119,7 +118,7 @@ Result Simulation::run(double game_hours, const RunOptions& options, const Poll&
       recorder.sample_end(tile);
     });
   }
-  return meter.finish(parts->state);
+  return meter.finish(parts->state());
 }
 
 Eigen::ArrayXd Simulation::read(const std::string& name) const {
@@ -133,20 +132,21 @@ void Simulation::read_into(const std::string& name, Eigen::Ref<Eigen::ArrayXd> o
   if (out.size() != parts->population().rows()) {
     throw std::invalid_argument("a read needs room for one number a row");
   }
-  parts->read(*parts->scenario.queries->named(name), out.data());
+  read_rows(*parts, *parts->scenario.queries->named(name), out.data());
 }
 
 Eigen::ArrayXd Simulation::evaluate(const Expr& expression) const {
   const Use parts(*parts_);
   Eigen::ArrayXd numbers(parts->population().rows());
-  parts->read(*parts->scenario.queries->of(expression), numbers.data());
+  read_rows(*parts, *parts->scenario.queries->of(expression), numbers.data());
   return numbers;
 }
 
 Eigen::ArrayXi Simulation::actions() const {
   const Use parts(*parts_);
   Eigen::ArrayXi actions(parts->population().rows());
-  parts->preview().for_each_tile([&](detail::Tile& tile) {
+  parts->show_all(detail::Reach::kAgent, [&](detail::Worker& worker) {
+    detail::Tile& tile = worker.tile;
     for (int lane = 0; lane < tile.lanes(); ++lane) {
       actions[tile.row(lane)] = tile.lane_at(lane).whole("action");
     }
@@ -159,25 +159,14 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::alive() const {
   // Life changes only on boundaries and by writes, so the columns are never behind in it.
   Eigen::Array<bool, Eigen::Dynamic, 1> living(parts->population().rows());
   if (parts->population().agents() == 0) return living.setConstant(false);
-  return parts->state.columns->get(detail::ColumnId("living").id, 0) != 0;
+  return parts->state().columns->get(detail::ColumnId("living").id, 0) != 0;
 }
 
 Agent Simulation::agent(std::int64_t index, std::int64_t world) const {
   Use(*parts_)->population().row(index, world);
   return Agent([shared = parts_, index, world] {
     const Use parts(*shared);
-    const std::int64_t row = parts->population().row(index, world);
-    Agent::Seat seat;
-    parts->preview().for_each_tile({&row, 1}, [&](detail::Tile& tile) {
-      const detail::Lane lane = tile.lane_at(parts->preview().lane_of(row));
-      make_ready(tile, tile.catalog.has_external ? detail::kByEquations : 0, tile.moment());
-      if (parts->scenario.compiled->aggregate_reach() == detail::Reach::kAgent) {
-        seat = {std::make_shared<detail::Snapshot>(tile, std::span(&lane.block, 1)), lane.index};
-      } else {
-        seat = {parts->preview().snapshot(), lane.in_tile()};
-      }
-    });
-    return seat;
+    return parts->seat(parts->population().row(index, world));
   });
 }
 
@@ -185,19 +174,19 @@ std::vector<Consideration> Simulation::explain(std::int64_t agent, std::int64_t 
   const Use parts(*parts_);
   const std::int64_t row = parts->population().row(agent, world);
   // A fault in the part of the step that has passed must take the time back, as in any read.
-  if (parts->state.is_behind()) parts->preview().for_each_tile({&row, 1}, [](detail::Tile&) {});
-  return explain_decision(parts->scenario, parts->state, row);
+  if (parts->state().is_behind()) parts->preview().for_each_tile({&row, 1}, [](detail::Tile&) {});
+  return explain_decision(parts->scenario, parts->state(), row);
 }
 
 State Simulation::state() const {
   const Use parts(*parts_);
-  return to_public(parts->scenario, parts->state);
+  return to_public(parts->scenario, parts->state());
 }
 
 void Simulation::restore(
     State state) {  // NOLINT(performance-unnecessary-value-param): as released.
   const Use parts(*parts_);
-  parts->restore(from_public(parts->scenario, state, *parts->state.columns));
+  parts->restore(from_public(parts->scenario, state, *parts->state().columns));
 }
 
 }  // namespace needsim

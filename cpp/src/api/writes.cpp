@@ -35,6 +35,8 @@ class WrittenLevel {
     if (level.is_stock()) capacities_ = capacities(scenario, level.store, &rows);
   }
 
+  Scope scope() const { return level.is_stock() ? Scope::kHousehold : Scope::kAgent; }
+
   /// The most that the `index`th of the rows may hold, in the level's own scale.
   double max(Eigen::Index index) const { return level.is_stock() ? capacities_[index] : level.max; }
 
@@ -83,7 +85,7 @@ void Simulation::set(const std::string& level, const std::vector<std::int64_t>& 
                                 "; `change` adds an amount and clamps");
   }
   if (rows.empty()) return;
-  detail::ColumnStore& columns = parts->writable();
+  detail::ColumnStore& columns = parts->writable(rows, target.scope());
   for (Eigen::Index index = 0; index < levels.size(); ++index) {
     target.stored(columns, index) = target.clamped(index, target.to_store(levels[index]));
   }
@@ -98,7 +100,7 @@ Eigen::ArrayXd Simulation::change(const std::string& level, const std::vector<st
   }
   Eigen::ArrayXd changes(amounts.size());
   if (rows.empty()) return changes;
-  detail::ColumnStore& columns = parts->writable();
+  detail::ColumnStore& columns = parts->writable(rows, target.scope());
   for (Eigen::Index index = 0; index < amounts.size(); ++index) {
     double& stored = target.stored(columns, index);
     const double before = stored;

@@ -4,6 +4,16 @@
 #include "needsim/errors.hpp"
 
 namespace needsim::detail {
+namespace {
+
+Formula formula_named(const std::string& name) {
+  return [name](Lowerer& lowerer) {
+    if (const auto term = lowerer.find(name, name)) return *term;
+    throw UnknownName(lowerer.unknown(name));
+  };
+}
+
+}  // namespace
 
 std::shared_ptr<Query> QueryCache::compile(const Formula& formula) const {
   const auto owner = std::make_shared<std::pair<std::unique_ptr<Compiler>, Query>>();
@@ -17,12 +27,26 @@ std::shared_ptr<Query> QueryCache::compile(const Formula& formula) const {
 QueryCache::Kept QueryCache::named(const std::string& name) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
-  const auto made = compile([&](Lowerer& lowerer) {
-    if (const auto term = lowerer.find(name, name)) return *term;
-    throw UnknownName(lowerer.unknown(name));
-  });
+  const auto made = compile(formula_named(name));
   made->strict_place = name;
   return by_name_[name] = made;
+}
+
+QueryCache::Kept QueryCache::of_drives(const std::string& reading) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto found = by_reading_.find(reading); found != by_reading_.end())
+    return found->second;
+  const auto owner = std::make_shared<std::pair<std::unique_ptr<Compiler>, Query>>();
+  auto& [compiler, query] = *owner;
+  compiler = compiled_->extend();
+  const Catalog& catalog = compiled_->catalog();
+  std::vector<Term> terms;
+  terms.reserve(catalog.drive_count);
+  for (int drive = 0; drive < catalog.drive_count; ++drive)
+    terms.push_back(compiler->each(formula_named(catalog.levels[drive].name + "." + reading)));
+  query = Query(terms);
+  query.strict_place = reading;
+  return by_reading_[reading] = Kept(owner, &query);
 }
 
 QueryCache::Kept QueryCache::remembered(const Expr& expression, int level,

@@ -22,6 +22,8 @@ class QueryCache {
 
   /// Throws UnknownName.
   Kept named(const std::string& name);
+  /// One output for each drive, in order: that path of it. Throws UnknownName.
+  Kept of_drives(const std::string& reading);
   /// Throws ModelError.
   Kept of(const Expr& expression);
   /// How far `expression` moves when the argument column is added to `level`.
@@ -34,6 +36,7 @@ class QueryCache {
   std::shared_ptr<const CompiledModel> compiled_;
   std::mutex mutex_;
   std::unordered_map<std::string, Kept> by_name_;
+  std::unordered_map<std::string, Kept> by_reading_;
   /// The expression is kept so that no other takes its address.
   std::map<std::pair<const Expr::Node*, int>, std::pair<Expr, Kept>> by_expression_;
 };

@@ -13,6 +13,7 @@
 #include "needsim/errors.hpp"
 #include "needsim/machine.hpp"
 #include "run/poller.hpp"
+#include "step/orders.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -121,11 +122,12 @@ class Scheduler::Slice {
     const std::vector<std::int64_t>& cuts = scheduler_.cuts_;
     Tile& tile = worker.tile;
     tile.ledger.counters = nullptr;
-    worker.chooses = scheduler_.chooses_;
+    worker.chooses = scheduler_.policy_.chooses;
     const Span span{cuts[index], cuts[index + 1] - cuts[index]};
     load(worker, state_, {&span, 1}, timetable.moment(0));
     tile.keep_days(steps_);
     if (meter_ != nullptr) meter_->open(tile);
+    if (!scheduler_.policy_.orders.empty()) give_orders(worker, scheduler_.policy_.orders);
     for (; done < steps_; ++done) {
       // After a fault, other tiles go only far enough to show whether theirs comes earlier.
       if (done > limit_.load(std::memory_order_relaxed)) return;
@@ -197,8 +199,8 @@ int Scheduler::thread_count(int steps) const {
       std::clamp<std::int64_t>(count, 1, std::min<std::int64_t>(tiles(), 1024)));
 }
 
-void Scheduler::run(StoredState& state, GameTime target, const Poll& poll, bool chooses) {
-  chooses_ = chooses;
+void Scheduler::run(StoredState& state, GameTime target, const Poll& poll, const Policy& policy) {
+  policy_ = policy;
   Poller poller(poll, pacing_.poll_interval, state.time.step, target.step);
   // Returns the error that stopped it, if one did.
   const auto advance = [&](int steps, Meter* meter) -> std::pair<std::exception_ptr, int> {
@@ -210,10 +212,8 @@ void Scheduler::run(StoredState& state, GameTime target, const Poll& poll, bool 
       // The old columns serve as the next spare, if they are of that shape and nobody's.
       std::shared_ptr<ColumnStore> old = std::exchange(state.columns, std::move(spare_));
       if (is_sole_owner(old) && !old->in_mid_step()) spare_ = std::move(old);
-      state.time = {state.time.step + steps};
-      state.settled = 0;
-      state.pending.clear();
-      state.interrupted.clear();
+      state.note_steps(steps);
+      policy_.orders = {};
     }
     return {slice.error, slice.faulty_step};
   };

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "run/policy.hpp"
 #include "run/timetable.hpp"
 #include "step/step.hpp"
 
@@ -29,8 +30,7 @@ class Scheduler {
   Scheduler(const Scenario& scenario, const Pacing& pacing, Meter* meter);
 
   /// Moves `state` to `target`. After a SimulationError it stands just before the faulty step.
-  /// Unless it `chooses`, nobody starts anything.
-  void run(StoredState& state, GameTime target, const Poll& poll, bool chooses = true);
+  void run(StoredState& state, GameTime target, const Poll& poll, const Policy& policy = {});
 
  private:
   class Slice;
@@ -48,7 +48,7 @@ class Scheduler {
   /// The calling thread's.
   Worker worker_;
   std::shared_ptr<ColumnStore> spare_;
-  bool chooses_ = true;
+  Policy policy_;
 };
 
 }  // namespace needsim::detail

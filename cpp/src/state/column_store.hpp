@@ -101,6 +101,13 @@ struct StoredState {
   bool is_behind() const { return time.into_step() > settled + (0.6 * kSlack); }
   /// The part of the current step that has passed.
   double passed() const { return is_behind() ? time.into_step() : settled; }
+  /// Moves all but the columns on to the boundary at which that many steps have ended.
+  void note_steps(std::int64_t steps) {
+    time = {time.step + steps};
+    settled = 0;
+    pending.clear();
+    interrupted.clear();
+  }
 
   GameTime time;
   /// How much of the current step the columns include: 0, unless a write kept a partial advance.

@@ -140,6 +140,7 @@ void Population::place_households(const std::vector<std::int64_t>& households) {
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   if (this->households() == 1) return;
   households_.assign(households.begin(), households.end());
+  is_in_order_ = std::ranges::is_sorted(households_);
   order_.resize(agents());
   std::vector<std::int32_t> next = starts_;
   for (std::int32_t agent = 0; agent < agents(); ++agent) order_[next[households[agent]]++] = agent;
@@ -211,7 +212,7 @@ std::int64_t Population::row(std::int64_t agent, std::int64_t world) const {
 }
 
 std::int64_t Population::position_of(std::int64_t row) const {
-  if (order_.empty()) return row;
+  if (is_in_order_) return row;
   const std::int64_t agent = row % agents();
   const std::int64_t household = households_[agent];
   const auto place = std::lower_bound(order_.begin() + starts_[household],
@@ -252,7 +253,7 @@ std::vector<std::int64_t> Population::positions_of(std::span<const std::int64_t>
 
 Selection Population::select(std::span<const std::int64_t> rows, Reach reach) const {
   Selection selection;
-  std::int64_t lanes = 0;
+  std::int64_t& lanes = selection.count;
   for (const std::int64_t position : positions_of(rows)) {
     if (selection.spans.empty() || position >= selection.spans.back().end()) {
       selection.spans.push_back(unit_at(position, reach));
@@ -314,6 +315,7 @@ void Population::add(const std::optional<std::string>& name, const std::optional
   // Nothing from here on throws.
   types_.push_back(static_cast<std::int16_t>(type_index));
   ++type_counts_[type_index];
+  is_in_order_ = is_in_order_ && household + 1 >= households();
   if (household == households()) starts_.push_back(agent);
   if (!order_.empty()) {
     households_.push_back(static_cast<std::int32_t>(household));

@@ -28,6 +28,8 @@ struct Selection {
   std::vector<Span> spans;
   /// The lane that each of those rows then has, in the order of their positions and each once.
   std::vector<int> lanes;
+  /// The positions in all.
+  std::int64_t count = 0;
 };
 
 /// Who is in a simulation: worlds that each hold the same agents in the same households.
@@ -85,6 +87,8 @@ class Population {
     return (key % worlds_ * rows_per_world()) + (key / worlds_);
   }
 
+  /// Whether each row is its own position.
+  bool is_in_order() const { return is_in_order_; }
   /// The agent that is `place`th in its world's positions.
   std::int64_t agent_at(std::int64_t place) const { return order_.empty() ? place : order_[place]; }
   std::int64_t position_of(std::int64_t row) const;
@@ -131,6 +135,8 @@ class Population {
   /// there is only one household.
   std::vector<std::int32_t> households_;
   std::vector<std::int32_t> order_;
+  /// It may be false though they are.
+  bool is_in_order_ = true;
 };
 
 }  // namespace needsim::detail

@@ -43,6 +43,11 @@ class Layout:
         """The array's shape."""
         return tuple(self.sizes.values())
 
+    @cached_property
+    def blank(self) -> NDArray[np.bool_]:
+        """An array of that shape which takes no memory, to try an index on."""
+        return np.broadcast_to(False, self.shape)
+
     @property
     def member(self) -> str:
         """The dimension within a world: "agent" or "household"."""

@@ -9,18 +9,58 @@ from numpy.typing import NDArray
 from needsim.arguments.indices import first_axes, indexed, numpy_index, width
 from needsim.arguments.layout import Layout
 
-#: Up to this many rows, it is quicker to number them all.
-_FEW = 16384
+_ALL = slice(None)
 
 
 def picked_rows(index: Any, layout: Layout, place: str = "index") -> NDArray[np.intp]:
     """`np.arange(size).reshape(shape)[index]`, where None picks all. Raises BadIndexError."""
-    parts = numpy_index(... if index is None else index, layout, place)
-    shape, size = layout.shape, math.prod(layout.shape)
-    if size <= _FEW or index is ... or index is None:
-        return np.asarray(indexed(np.arange(size).reshape(shape), parts, layout, place))
-    indexed(np.broadcast_to(False, shape), parts, layout, place)  # For NumPy's own checks.
+    shape = layout.shape
+    if (row := _lone_row(index, shape)) is not None:
+        return np.array(row)
+    if index is ... or index is None:
+        return np.arange(math.prod(shape)).reshape(shape)
+    parts = numpy_index(index, layout, place)
+    indexed(layout.blank, parts, layout, place)  # For NumPy's own checks.
+    if len(parts) == 1 and width(parts[0]) == 2:
+        return np.flatnonzero(parts[0])
+    if parts and parts[0] is ...:
+        parts = (_ALL,) * (len(shape) - sum(map(width, parts))) + parts[1:]
+    if not shape or any(width(part) != 1 for part in parts):
+        return _by_any_parts(parts, shape)
+    first, second = (*parts, _ALL, _ALL)[:2]
+    if len(shape) == 1:
+        return np.asarray(_along(first, shape[0]))
+    is_grid = isinstance(first, slice) or isinstance(second, slice)
+    add = np.add.outer if is_grid else np.add
+    return np.asarray(add(_along(first, shape[0]) * shape[1], _along(second, shape[1])))
 
+
+def _lone_row(index: Any, shape: tuple[int, ...]) -> int | None:
+    """The row, if the index is a whole number in range for each axis."""
+    parts = index if type(index) is tuple else (index,)
+    if len(parts) != len(shape):
+        return None
+    row = 0
+    for axis, size in enumerate(shape):
+        part = parts[axis]
+        if (type(part) is not int and type(part) is not np.int64) or not -size <= part < size:
+            return None
+        row = row * size + int(part) % size
+    return row
+
+
+def _along(part: Any, size: int) -> Any:
+    """The indices that one part of an index picks along its axis."""
+    if isinstance(part, slice):
+        return np.arange(*part.indices(size))
+    if not isinstance(part, np.ndarray):
+        return part % size
+    return np.flatnonzero(part) if part.dtype == bool else part.astype(np.intp) % max(size, 1)
+
+
+def _by_any_parts(parts: tuple[Any, ...], shape: tuple[int, ...]) -> NDArray[np.intp]:
+    if not shape:
+        return np.asarray(np.zeros((), np.intp)[parts])
     # Each axis shrinks to the indices that are picked along it, and the index follows suit.
     kept: dict[int, NDArray[np.intp]] = {}
     shrunk: list[Any] = []
@@ -33,7 +73,7 @@ def picked_rows(index: Any, layout: Layout, place: str = "index") -> NDArray[np.
         else:
             picks = np.asarray(part)
             for axis, each in enumerate(picks.nonzero() if picks.dtype == bool else [picks], first):
-                kept[axis] = each.astype(np.intp).ravel() % shape[axis]
+                kept[axis] = _along(each.ravel(), shape[axis])
                 shrunk.append(np.arange(each.size).reshape(each.shape))
     lines = [kept[axis] if axis in kept else np.arange(count) for axis, count in enumerate(shape)]
     grids = np.broadcast_arrays(*np.ix_(*lines))

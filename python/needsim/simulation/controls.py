@@ -111,6 +111,8 @@ class Controls(Readings):
         layout = self._layout_of(name)
         rows = picked_rows(index, layout)
         numbers = numbers_for(given, layout, f"what is written to {name}", rows)
+        if numbers.shape == rows.shape:
+            return rows, numbers.ravel()
         try:
             return rows, np.broadcast_to(numbers, rows.shape).ravel()
         except ValueError:

@@ -183,12 +183,12 @@ class Readings:
     @property
     def satisfaction(self) -> _Floats:
         """Each drive's satisfaction, 0..1, with a last axis in `model.drive_names` order."""
-        return self._by_drive("satisfaction")
+        return self._core.read_drives("satisfaction", self._by_world)
 
     @property
     def utilities(self) -> _Floats:
         """Each drive's utility, 0..1, with a last axis in `model.drive_names` order."""
-        return self._by_drive("utility")
+        return self._core.read_drives("utility", self._by_world)
 
     @property
     def action(self) -> NDArray[np.str_]:
@@ -199,6 +199,11 @@ class Readings:
     def alive(self) -> NDArray[np.bool_]:
         """Whether each agent is living, rather than waiting for its life to begin or gone."""
         return self._per_agent(self._core.alive())
+
+    @property
+    def busy(self) -> NDArray[np.bool_]:
+        """Whether each agent is running an action. `action` also shows one that has just ended."""
+        return self._per_agent(self._core.busy())
 
     @property
     def can_start(self) -> NDArray[np.bool_]:
@@ -271,11 +276,6 @@ class Readings:
     def _per_agent(self, rows: NDArray[Any]) -> NDArray[Any]:
         shape = self.shape
         array = rows[: math.prod(shape)].reshape(shape)
-        array.flags.writeable = False
-        return array
-
-    def _by_drive(self, reading: str) -> _Floats:
-        array = np.stack([self[f"{name}.{reading}"] for name in self.model.drive_names], axis=-1)
         array.flags.writeable = False
         return array
 

@@ -232,3 +232,40 @@ def test_a_later_fault_stops_just_before_its_step_with_the_orders_given(steps):
     with pytest.raises(ns.SimulationError, match=r"fun\.decay"):
         sim.step([0, -1], steps=steps, decide=False)
     assert (sim.time, sim["hunger"].tolist()) == (0.1, [1, 0.5])
+
+
+def test_one_who_has_just_finished_shows_the_action_but_is_not_busy():
+    sim = scene(meal(preference=0, minutes=2), agents=3)
+    sim.step(["eat", None, None])
+    sim.step([None, "eat", None])
+    assert sim.action.tolist() == ["eat", "eat", "idle"]
+    assert sim.busy.tolist() == [False, True, False]
+    assert not sim.busy.flags.writeable
+    sim.stop_action(1)
+    assert not sim.busy.any()
+    assert scene(meal(), agents=0).busy.shape == (0,)
+
+
+def test_in_mid_step_those_who_decided_to_start_are_busy():
+    sim = scene(meal(minutes=2))
+    assert not sim.busy[0]
+    sim.tick(0.5)
+    assert sim.busy[0]
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_the_arrays_by_drive_hold_each_drives_own_reading(scenario):
+    sim = SCENARIOS[scenario]()
+    sim.step(steps=5)
+    for array, reading in [(sim.satisfaction, "satisfaction"), (sim.utilities, "utility")]:
+        expected = np.stack([sim[f"{name}.{reading}"] for name in sim.model.drive_names], axis=-1)
+        assert np.array_equal(array, expected)
+        assert (array.flags.c_contiguous, array.flags.writeable) == (True, False)
+
+
+def test_a_nan_among_the_satisfactions_names_its_drive():
+    equation = ns.ExpressionEquation(raw="sqrt(hunger - 0.25)", min=0, max=1)
+    sim = scene(drive_types=[ns.DriveType("worry", equation=equation)], agents=2)
+    sim["hunger", 1] = 0
+    with pytest.raises(ns.SimulationError, match=r"worry\..*agent 1"):
+        _ = sim.satisfaction
