@@ -383,7 +383,11 @@ void bind_simulation(py::module_& module) {
            })
       .def("start_action",
            [](Simulation& self, const py::str& action, const Rows& rows) {
-             return to_numpy(self.start_action(normal_name(action), to_vector(rows)));
+             // Handed on without a copy, as all that grows with the simulation is this answer.
+             auto doing = std::make_unique<Eigen::Array<bool, Eigen::Dynamic, 1>>(
+                 self.start_action(normal_name(action), to_vector(rows)));
+             const auto& mask = *doing;
+             return py::array_t<bool>(mask.size(), mask.data(), keeper_of(std::move(doing)));
            })
       .def(
           "add_agent",

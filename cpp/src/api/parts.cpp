@@ -62,7 +62,7 @@ Agent::Seat SimulationParts::seat(std::int64_t row) {
   return made;
 }
 
-const RunningActions& SimulationParts::running() {
+RunningActions& SimulationParts::running() {
   if (running_ && running_in_mid_step_ == is_in_mid_step()) return *running_;
   RunningActions found(population().rows());
   const bool is_loaded = shows_resident(Reach::kAgent) && resident_->is_ahead();
@@ -217,6 +217,7 @@ void SimulationParts::step_resident(GameTime target, const Poll& poll, Policy& p
   try {
     for (; time().step < target.step; policy.orders = {}) resident_->step(policy, poller);
   } catch (const SimulationError&) {
+    if (poller.has_thrown()) throw;
     // A Scheduler will meet it too, and so which of several is named does not depend on the call.
     return;
   }

@@ -65,9 +65,13 @@ struct SimulationParts {
     Preview& shown = preview(also);
     shown.for_each_tile([&](Tile& /*tile*/) { visit(shown.worker()); });
   }
+  /// Whether `show_all` keeps everybody loaded for the next call.
+  bool stays_loaded() const {
+    return population().rows() <= kPreviewLanes || shows_resident(Reach::kAgent);
+  }
   /// One row as it is now, to be read later.
   Agent::Seat seat(std::int64_t row);
-  const RunningActions& running();
+  RunningActions& running();
 
   /// The units that hold those rows, if work on them is to go through the backlog.
   std::optional<Selection> select_for_backlog(std::span<const std::int64_t> rows) const;

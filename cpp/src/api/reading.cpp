@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "state/stage.hpp"
+#include "state/stored_rows.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -51,25 +52,43 @@ void copy_outputs(const Query& query, int width, int lanes, const Frame& frame, 
   for (int lane = 0; lane < lanes; ++lane) row(lane)[index] = last[lane];
 }
 
+void copy_in_order(const Query& query, int width, int lanes, const Frame& frame, double* out) {
+  if (width == 1) return copy_outputs(query, 1, lanes, frame, [=](int lane) { return out + lane; });
+  copy_outputs(query, width, lanes, frame,
+               [=](std::ptrdiff_t lane) { return out + (lane * width); });
+}
+
+/// Reads a large simulation without loading it. Returns false if that cannot be done, or if it
+/// meets a NaN that may be a fault, which only a tile can tell.
+bool read_stored(SimulationParts& parts, const Query& query, int width, double* out) {
+  if (parts.stays_loaded() || !StoredRows::can_run(parts.scenario, query)) return false;
+  const StoredState& state = parts.state();
+  if (state.is_behind()) return false;
+  StoredRows stored(parts.scenario, state, query);
+  const std::int64_t rows = parts.population().rows();
+  for (std::int64_t first = 0; first < rows; first += kLanes) {
+    const auto lanes = static_cast<int>(std::min<std::int64_t>(kLanes, rows - first));
+    copy_in_order(query, width, lanes, stored.run(first, lanes), out + (first * width));
+  }
+  const auto may_be_nan = [&](const Slot& output) { return (*query.graph)[output.node].range.nan; };
+  return query.strict_place.empty() || std::ranges::none_of(query.outputs, may_be_nan) ||
+         !Eigen::Map<Eigen::ArrayXd>(out, rows * width).hasNaN();
+}
+
 template <class Place>
 void read_outputs(SimulationParts& parts, const Query& query, int width, const Place& place,
                   double* out) {
+  if (read_stored(parts, query, width, out)) return;
   const bool is_in_order = parts.population().is_in_order();
   parts.show_all(query.reach, [&](Worker& worker) {
     Tile& tile = worker.tile;
     run_query(tile, query, [&](const Block& block, const Frame& frame) {
       if (!query.strict_place.empty()) require_numbers(query, width, block, frame, place);
       const std::int64_t* const rows = tile.rows(block);
-      double* const first = out + (rows[0] * width);
-      if (!is_in_order) {
-        copy_outputs(query, width, block.lanes, frame,
-                     [=](int lane) { return out + (rows[lane] * width); });
-      } else if (width == 1) {
-        copy_outputs(query, 1, block.lanes, frame, [=](int lane) { return first + lane; });
-      } else {
-        copy_outputs(query, width, block.lanes, frame,
-                     [=](std::ptrdiff_t lane) { return first + (lane * width); });
-      }
+      if (is_in_order)
+        return copy_in_order(query, width, block.lanes, frame, out + (*rows * width));
+      copy_outputs(query, width, block.lanes, frame,
+                   [=](int lane) { return out + (rows[lane] * width); });
     });
   });
 }
@@ -88,6 +107,11 @@ void read_drives(SimulationParts& parts, const std::string& reading, double* out
 
 void read_households(SimulationParts& parts, int store, double* out) {
   const std::int64_t households = parts.population().households();
+  if (!parts.stays_loaded() && !parts.state().is_behind()) {
+    const int stock = store - parts.scenario.catalog().first_stock;
+    std::ranges::copy(parts.state().columns->get(ColumnId("stocks").id, stock), out);
+    return;
+  }
   parts.show_all(Reach::kAgent, [&](Worker& worker) {
     Tile& tile = worker.tile;
     for (int index = 0; index < tile.lanes();) {

@@ -1,5 +1,7 @@
 #include "api/running_actions.hpp"
 
+#include <span>
+
 namespace needsim::detail {
 
 void RunningActions::take(const ColumnStore& columns) {
@@ -25,7 +27,18 @@ void RunningActions::take(Tile& tile) noexcept {
     for_each_lane(block.flag("running"), [&](int lane) {
       actions_[rows[lane]] = static_cast<std::int16_t>(Lane{block, lane}.whole("action"));
     });
+    for (auto& [action, mask] : masks_) {
+      for (const std::int64_t row : std::span(rows, block.lanes))
+        mask[row] = actions_[row] == action;
+    }
   }
+}
+
+const RunningActions::Mask& RunningActions::running(int action) {
+  constexpr std::size_t kMostKept = 8;
+  if (const auto found = masks_.find(action); found != masks_.end()) return found->second;
+  if (masks_.size() == kMostKept) masks_.clear();
+  return masks_.emplace(action, compared(action, true)).first->second;
 }
 
 RunningActions::Mask RunningActions::compared(int action, bool is_equal) const {

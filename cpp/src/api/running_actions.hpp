@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "state/tile.hpp"
@@ -16,16 +17,19 @@ class RunningActions {
 
   explicit RunningActions(std::int64_t rows) : actions_(rows, kNone) {}
 
+  /// Only before it is first asked.
   void take(const ColumnStore& columns);
   void take(Tile& tile) noexcept;
 
-  Mask running(int action) const { return compared(action, true); }
+  const Mask& running(int action);
   Mask running_any() const { return compared(kNone, false); }
 
  private:
   Mask compared(int action, bool is_equal) const;
 
   std::vector<std::int16_t> actions_;
+  /// The last few answers, by action.
+  std::map<int, Mask> masks_;
 };
 
 }  // namespace needsim::detail

@@ -21,7 +21,11 @@ Backlog::Backlog(const Scenario& scenario, StoredState& state)
       state_(state),
       moment_size_(scenario.compiled->step.blueprint.layout.moment_size),
       worker_(scenario),
-      timetable_(scenario.catalog(), scenario.compiled->step.blueprint) {}
+      timetable_(scenario.catalog(), scenario.compiled->step.blueprint) {
+  worker_.tile.poll = [this] {
+    if (poller_ != nullptr) poller_->offer(static_cast<double>(state_.time.step));
+  };
+}
 
 bool Backlog::is_full() const {
   constexpr std::size_t kMostCuts = 16'384;
@@ -91,6 +95,7 @@ void Backlog::replay(std::span<const Span> spans, std::size_t passed) {
       advance(worker_, moment((2 * cut) + 1));
     }
   } catch (const SimulationError& error) {
+    if (poller_ != nullptr && poller_->has_thrown()) throw;
     state_.time = {state_.time.step, state_.settled};
     cuts_.clear();
     moments_.clear();
@@ -152,7 +157,7 @@ void Backlog::bring_up_the_untouched(StoredState& next) {
 
 void Backlog::catch_up(Poller& poller) {
   if (empty()) return;
-  worker_.tile.poll = [this, &poller] { poller.offer(static_cast<double>(state_.time.step)); };
+  poller_ = &poller;
   try {
     std::vector<Span> units;
     units.reserve(touched_.size());
@@ -167,9 +172,10 @@ void Backlog::catch_up(Poller& poller) {
     bring_up_the_untouched(next);
     state_ = std::move(next);
   } catch (...) {
-    worker_.tile.poll = nullptr;
+    poller_ = nullptr;
     throw;
   }
+  poller_ = nullptr;
 }
 
 }  // namespace needsim::detail

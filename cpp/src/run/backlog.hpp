@@ -69,6 +69,8 @@ class Backlog {
   std::size_t moment_size_;
   Worker worker_;
   Timetable timetable_;
+  /// Only while it catches up.
+  Poller* poller_ = nullptr;
 };
 
 }  // namespace needsim::detail

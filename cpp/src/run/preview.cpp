@@ -9,11 +9,6 @@
 #include "state/exchange.hpp"
 
 namespace needsim::detail {
-namespace {
-
-constexpr int kPreviewLanes = 4096;
-
-}  // namespace
 
 Preview::Preview(const Scenario& scenario, StoredState& state, Reach also)
     : reach(scenario.reach(also)),

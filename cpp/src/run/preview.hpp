@@ -11,6 +11,8 @@
 
 namespace needsim::detail {
 
+inline constexpr int kPreviewLanes = 4096;
+
 /// Shows a state as it is now. Between step boundaries that is with the decision made and the
 /// advance part done, on a copy. The last tile shown is kept, so that a frame costs one advance.
 ///

@@ -69,6 +69,23 @@ class Population {
   std::int64_t newcomers() const { return agents() - founders_; }
   /// How many agents a household was created with.
   std::int64_t household_size(std::int64_t household) const;
+  /// What an agent has in an IdentityColumn that comes before kAliveColumn.
+  std::int64_t identity(int column, std::int64_t world, std::int64_t agent) const {
+    switch (column) {
+      case kWorldColumn:
+        return world;
+      case kWorldIdColumn:
+        return world_id(world);
+      case kAgentColumn:
+        return agent;
+      case kHouseholdColumn:
+        return household_of(agent);
+      case kHouseholdSizeColumn:
+        return household_size(household_of(agent));
+      default:
+        return type_of(agent);
+    }
+  }
   const std::map<std::int64_t, std::string>& names() const { return names_; }
   /// Throws ModelError if there is none.
   const Network& network() const;

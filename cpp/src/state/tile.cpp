@@ -63,13 +63,9 @@ void Tile::place(std::span<const Span> spans, bool are_rows) {
       const Lane lane = lane_at(next);
       const std::int64_t agent = are_rows ? place : population.agent_at(place);
       rows_[next] = (world * per_world) + agent;
-      lane.at(kWorldColumn) = static_cast<double>(world);
-      lane.at(kWorldIdColumn) = static_cast<double>(population.world_id(world));
-      lane.at(kAgentColumn) = static_cast<double>(agent);
-      const std::int64_t household = population.household_of(agent);
-      lane.at(kHouseholdColumn) = static_cast<double>(household);
-      lane.at(kHouseholdSizeColumn) = static_cast<double>(population.household_size(household));
-      lane.at(kTypeColumn) = population.type_of(agent);
+#pragma GCC unroll 8
+      for (int column = 0; column < kAliveColumn; ++column)
+        lane.at(column) = static_cast<double>(population.identity(column, world, agent));
       if (++place == per_world) {
         place = 0;
         ++world;

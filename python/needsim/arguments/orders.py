@@ -44,6 +44,8 @@ def _numbers(given: Any, names: list[str]) -> NDArray[np.int64]:
     if isinstance(given, list | tuple):
         array(given, "actions")  # For its checks. It makes one type of names, numbers and booleans.
         values = np.array(given, dtype=object)
+    elif hasattr(given, "isna") and given.ndim == 1 and given.dtype.kind == "O":
+        values = given.to_numpy(dtype=object, na_value=None)  # pandas makes NaN of a None.
     else:
         values = array(given, "actions")
     if values.dtype.kind in "iu":

@@ -178,3 +178,36 @@ def test_a_large_simulation_takes_its_orders_as_its_worlds_would_in_a_small_one(
         small.step(orders[:50], steps=steps, decide=False)
     assert np.array_equal(large.satisfaction[:50], small.satisfaction)
     assert np.array_equal(large.busy[:50], small.busy)
+
+
+@pytest.mark.parametrize("grown", [False, True])
+@pytest.mark.parametrize("model", [farm(), ns.example("house"), MARKET])
+def test_a_large_simulation_reads_as_its_first_worlds_do_in_a_small_one(model, grown):
+    agents = FAMILY if "worry" in model.drive_names else STREET
+    worlds = 3000 if agents is FAMILY else 40
+    large, small = (ns.Simulation(model, agents, worlds=count) for count in (worlds, 2))
+    need = model.needs[0].name
+    expressions = ["random() + hour", "household_size", "alive", f"mean({need})", f"{need}.decay"]
+    expressions += [f"doing({model.action_names[0]})", *model.level_names]
+    for passed in (20, 0.5):
+        for sim in (large, small):
+            tick_steps(sim, passed)
+            sim.remove_agent((1, 1))
+            sim.change(need, -0.125, (0, 0))
+            if grown:
+                sim.add_agent(**({} if agents is FAMILY else {"household": 3}))
+        for name in ("mood", "satisfaction", "utilities"):
+            assert np.array_equal(getattr(large, name)[:2], getattr(small, name))
+        for text in expressions:
+            assert np.array_equal(large.evaluate(text)[:2], small.evaluate(text)), text
+        assert np.array_equal(large[model.stocks[0].name][:2], small[model.stocks[0].name])
+
+
+def test_a_nan_in_a_large_simulations_reading_is_a_fault_only_for_the_living():
+    model = ns.Model(parameters={"ease": "sqrt(fun - 0.5)"}, needs=[ns.Need("fun")])
+    sim = ns.Simulation(model, 5000)
+    sim["fun", 4500] = 0
+    with pytest.raises(ns.SimulationError, match="NaN for agent 4500"):
+        sim["ease"]
+    sim.remove_agent(4500)
+    assert np.flatnonzero(np.isnan(sim["ease"])).tolist() == [4500]

@@ -162,6 +162,8 @@ def diners(worlds=None):
         pd.Series({"cy": 0, "ann": 1, "bob": -1}),
         pd.Series({"cy": "eat", "ann": "snack", "bob": "idle"}),
         pd.Series({"cy": "eat", "ann": "snack", "bob": "idle"}, dtype="category"),
+        pd.Series({"cy": "eat", "ann": "snack", "bob": None}),
+        pd.Series({"cy": "eat", "ann": "snack", "bob": None}, dtype="category"),
         {"ann": "snack", "cy": 0},
     ],
 )
