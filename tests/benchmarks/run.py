@@ -17,6 +17,7 @@ SECTIONS = (
     "together",
     "formula",
     "equation",
+    "policy",
     "scaling",
     "memory",
     "plan",
