@@ -62,6 +62,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$"
   target_compile_definitions(needsim_kernel_baseline PRIVATE NEEDSIM_FALLBACK)
   if(NOT NEEDSIM_SANITIZE)
     target_compile_options(needsim_kernel_baseline PRIVATE -O1 -foptimize-sibling-calls)
+    # GCC 12 takes the undefined lanes of its own AVX-512 intrinsics for a mistake.
+    needsim_add_kernel(avx512 -mavx2 -mfma -mavx512f -mavx512dq -mavx512bw -mavx512vl
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
+    target_compile_definitions(needsim_cold PRIVATE NEEDSIM_HAS_AVX512)
   endif()
 endif()
 

@@ -38,11 +38,14 @@ add_test(NAME TheKernelKeepsSimdInAProgramThatTurnsItOff
                  -x c++ ${PROJECT_SOURCE_DIR}/cpp/src/kernel/packets.hpp
          COMMAND_EXPAND_LISTS)
 
-if(TARGET needsim_kernel_avx2 AND NOT NEEDSIM_SANITIZE)
-  add_test(NAME TheAvx2KernelSharesNoCodeWithTheRest
-           COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJECT=$<TARGET_OBJECTS:needsim_kernel_avx2>
-                   -P ${CMAKE_CURRENT_SOURCE_DIR}/check_isolation.cmake)
-endif()
+foreach(isa avx2 avx512)
+  if(TARGET needsim_kernel_${isa} AND NOT NEEDSIM_SANITIZE)
+    add_test(NAME TheKernelSharesNoCodeWithTheRest/${isa}
+             COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa}
+                     -DOBJECT=$<TARGET_OBJECTS:needsim_kernel_${isa}>
+                     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_isolation.cmake)
+  endif()
+endforeach()
 
 # A C++ DriveTypeEquation for the Python conformance test.
 if(NEEDSIM_PYTHON)

@@ -1,12 +1,12 @@
-# The linker may pick any one copy of an inline function. So every symbol that the AVX2 kernel
-# defines must have "avx2" in its name, or a processor without AVX2 could end up running it.
+# The linker may pick any one copy of an inline function. So every symbol that a kernel defines
+# must have its ISA in its name, or a processor without that could end up running it.
 execute_process(COMMAND ${NM} --extern-only --defined-only ${OBJECT}
                 OUTPUT_VARIABLE listing OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 if(NOT listing MATCHES "make_kernel")
   message(FATAL_ERROR "${OBJECT} is not the kernel")
 endif()
 string(REPLACE "\n" ";" symbols "${listing}")
-list(FILTER symbols EXCLUDE REGEX "avx2|DW.ref.__gxx_personality")
+list(FILTER symbols EXCLUDE REGEX "${ISA}|DW.ref.__gxx_personality")
 if(symbols)
-  message(FATAL_ERROR "The AVX2 kernel defines symbols that other code could use: ${symbols}")
+  message(FATAL_ERROR "The ${ISA} kernel defines symbols that other code could use: ${symbols}")
 endif()

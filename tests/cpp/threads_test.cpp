@@ -35,6 +35,73 @@ TEST(Threads, AWorldWithANetworkLivesTheSameBesideOthers) {
   EXPECT_EQ(listed(among.mood().head(150)), listed(alone.mood()));
 }
 
+namespace {
+
+/// Enough for three threads to share one tile.
+constexpr int kMultitude = 12'400;
+
+void expect_the_same_on_one_and_three_threads(const ModelSpec& spec, SimulationOptions options) {
+  const RunOptions run{.record = {0, 5000, kMultitude - 1}, .bin_minutes = 30};
+  options.threads = 1;
+  Simulation one(Model(spec), options);
+  options.threads = 3;
+  Simulation three(Model(spec), options);
+  const Result alone = one.run(2, run);
+  const Result shared = three.run(2, run);
+  const auto equal = [](const auto& a, const auto& b) {
+    return (a.array() == b.array() || (a.array().isNaN() && b.array().isNaN())).all();
+  };
+  EXPECT_TRUE(equal(shared.summary, alone.summary));
+  EXPECT_TRUE(equal(shared.history.series, alone.history.series));
+  EXPECT_TRUE(std::ranges::equal(shared.episodes, alone.episodes, [](auto a, auto b) {
+    return a.row == b.row && a.action == b.action && a.outcome == b.outcome;
+  }));
+  EXPECT_FALSE(alone.episodes.empty());
+  EXPECT_TRUE(same_state(one, three));
+}
+
+}  // namespace
+
+TEST(Threads, ShareOneLargeHousehold) {
+  ModelSpec spec = camp();
+  // The food runs out for some, so the order of their turns matters.
+  spec.stocks = {{"food", 4000, 100, 1000}};
+  spec.actions[2].on_start = {{"food", 0.1}};
+  spec.actions[3].minutes = 10 + 40 * Expr::call("random", {});
+  expect_the_same_on_one_and_three_threads(spec, crowd(kMultitude));
+}
+
+TEST(Threads, ShareOneWorldWithANetwork) {
+  SimulationOptions options = crowd(kMultitude);
+  for (int agent = 0; agent < kMultitude; ++agent) options.households.push_back(agent % 170);
+  options.network = ring(kMultitude);
+  expect_the_same_on_one_and_three_threads(commune(), options);
+}
+
+TEST(Threads, ThatShareATileReportItsFirstFault) {
+  ModelSpec spec = camp();
+  spec.parameters = {{"doom", 100}};
+  spec.needs[0].decay = Expr::call("log", {named("doom") - named("time")}) * 0;
+  Eigen::RowVectorXd dooms = Eigen::RowVectorXd::Constant(kMultitude, 100);
+  dooms[6000] = dooms[12'000] = 0.5;
+  SimulationOptions options = crowd(kMultitude, 1, 3);
+  options.overrides = {{"doom", {}, dooms}};
+  Simulation simulation(Model(spec), options);
+  EXPECT_ERROR(simulation.advance(2), SimulationError, "agent 6000 of world 0 at time 0.5 h");
+  EXPECT_EQ(simulation.time(), 0.5);
+}
+
+TEST(Threads, ThatShareATileCanBeStopped) {
+  Simulation stopped(Model(camp()), crowd(kMultitude, 1, 3));
+  struct Interrupt : std::exception {};
+  EXPECT_THROW(stopped.advance(1e7, [](double /*done*/) { throw Interrupt{}; }), Interrupt);
+  const double end = stopped.time() + 0.25;
+  stopped.advance(0.25);
+  Simulation whole(Model(camp()), crowd(kMultitude));
+  whole.advance(end);
+  EXPECT_TRUE(same_state(stopped, whole));
+}
+
 TEST(Threads, TheEarliestFaultIsReportedWhateverTheirNumber) {
   ModelSpec spec = basic();
   spec.parameters = {{"doom", 100}};

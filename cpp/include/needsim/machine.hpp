@@ -5,7 +5,7 @@
 namespace needsim {
 
 struct BuildInfo {
-  /// "avx2" or "baseline": the kernel in use. NEEDSIM_ISA=baseline forces the second.
+  /// "avx512", "avx2" or "baseline": the kernel in use. NEEDSIM_ISA forces one.
   std::string isa;
   std::string eigen;
   std::string compiler;

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 #include <set>
-#include <unordered_map>
 #include <unordered_set>
 
 namespace needsim::detail {
@@ -12,23 +11,6 @@ namespace {
 
 bool is_comparison(const Node& node) {
   return node.kind == Node::Kind::kOperation && facts(node.op).compares;
-}
-
-/// The range of the last of `nodes`, if `variable` lies in `assumed`.
-Range range_assuming(const Graph& graph, const std::vector<NodeId>& nodes, NodeId variable,
-                     const Range& assumed) {
-  std::unordered_map<NodeId, Range> narrowed = {{variable, assumed}};
-  const auto range = [&](NodeId id) {
-    if (const auto found = narrowed.find(id); found != narrowed.end()) return found->second;
-    return id == kNoNode ? Range{} : graph[id].range;
-  };
-  for (const NodeId id : nodes) {
-    const Node& node = graph[id];
-    if (id <= variable || node.kind != Node::Kind::kOperation || node.function != nullptr) continue;
-    const auto [a, b, c] = node.operands;
-    narrowed.emplace(id, range_of(node.op, range(a), range(b), range(c)));
-  }
-  return range(nodes.back());
 }
 
 /// For each node that is compared with numbers, those numbers.
@@ -65,6 +47,27 @@ std::vector<NodeId> nodes_of(Term term) {
   }
   std::ranges::sort(nodes);
   return nodes;
+}
+
+Range range_assuming(const Graph& graph, const std::vector<NodeId>& nodes, NodeId variable,
+                     const Range& assumed) {
+  std::vector<Range> narrowed;
+  narrowed.reserve(nodes.size());
+  const auto range = [&](NodeId id) {
+    if (id == kNoNode) return Range{};
+    const auto found = std::ranges::lower_bound(nodes, id);
+    return *found == id ? narrowed[found - nodes.begin()] : graph[id].range;
+  };
+  for (const NodeId id : nodes) {
+    const Node& node = graph[id];
+    const auto [a, b, c] = node.operands;
+    narrowed.push_back(id == variable                                         ? assumed
+                       : id < variable || node.kind != Node::Kind::kOperation ? node.range
+                       : node.function != nullptr
+                           ? node.function->range(range(a), range(b))
+                           : range_of(node.op, range(a), range(b), range(c)));
+  }
+  return narrowed.back();
 }
 
 bool jumps_with(Term term, Term variable) {

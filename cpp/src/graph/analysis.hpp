@@ -11,6 +11,11 @@ namespace needsim::detail {
 /// rule is guarded are not among them.
 std::vector<NodeId> nodes_of(Term term);
 
+/// The range of the last of `nodes`, which are as `nodes_of` gives them, if `variable` lies in
+/// `assumed`.
+Range range_assuming(const Graph& graph, const std::vector<NodeId>& nodes, NodeId variable,
+                     const Range& assumed);
+
 /// Whether `term` has a comparison or a `floor` of something that depends on `variable`.
 bool jumps_with(Term term, Term variable);
 

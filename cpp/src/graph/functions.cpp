@@ -29,11 +29,25 @@ Range log_range(const Range& a, const Range& /*b*/) {
   return Range::between(std::log(a.low) - 1e-12, std::log(a.high) + 1e-12);
 }
 
-Range wave_range(const Range& a, const Range& /*b*/) { return {-1, 1, !a.finite()}; }
+/// A wave's slope is at most 1.
+template <double (&kOf)(double, double)>
+Range wave_range(const Range& a, const Range& /*b*/) {
+  if (!a.finite()) return {-1, 1, true};
+  const double ends = (kOf(a.low, 0) + kOf(a.high, 0)) / 2;
+  const double most = ((a.high - a.low) / 2) + 1e-12;
+  return Range::between(std::max(ends - most, -1.0), std::min(ends + most, 1.0));
+}
 
 Range power_range(const Range& a, const Range& b) {
   if (a.nan || b.nan || a.low < 0) return {};
-  return Range::between(0, a.high <= 1 && b.low >= 0 ? 1 : kInfinity);
+  if (b.low < 0 || !b.bounded()) {
+    return Range::between(0, a.high <= 1 && b.low >= 0 ? 1 : kInfinity);
+  }
+  // It rises with the base, and moves one way with the exponent. The kernel's is good to 1e-14.
+  const double low = std::min(std::pow(a.low, b.low), std::pow(a.low, b.high)) * (1 - 1e-12);
+  const double high = std::max(std::pow(a.high, b.low), std::pow(a.high, b.high)) * (1 + 1e-12);
+  return Range::between(low < 1e-290 ? 0 : std::min(low, 1e290),
+                        std::min(std::max(high, 1e-290), a.high <= 1 ? 1 : kInfinity));
 }
 
 Range modulo_range(const Range& a, const Range& b) {
@@ -100,13 +114,17 @@ void apply_function(const LaneFunction& function, const double* a, const double*
 
 namespace library {
 const LaneFunction& log() { return LibraryFunction<log_of, log_range, Op::kLog>::instance(); }
-const LaneFunction& sin() { return LibraryFunction<sin_of, wave_range, Op::kCall>::instance(); }
-const LaneFunction& cos() { return LibraryFunction<cos_of, wave_range, Op::kCall>::instance(); }
+const LaneFunction& sin() {
+  return LibraryFunction<sin_of, wave_range<sin_of>, Op::kSin>::instance();
+}
+const LaneFunction& cos() {
+  return LibraryFunction<cos_of, wave_range<cos_of>, Op::kCos>::instance();
+}
 const LaneFunction& power() {
   return LibraryFunction<power_of, power_range, Op::kPower>::instance();
 }
 const LaneFunction& modulo() {
-  return LibraryFunction<modulo_of, modulo_range, Op::kCall>::instance();
+  return LibraryFunction<modulo_of, modulo_range, Op::kModulo>::instance();
 }
 }  // namespace library
 

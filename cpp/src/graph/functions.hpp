@@ -24,6 +24,8 @@ class LaneFunction {
   virtual Range range(const Range& a, const Range& b) const = 0;
   /// Whether it gives only 1 or 0.
   virtual bool is_boolean() const { return false; }
+  /// Whether it is a random draw.
+  virtual bool is_draw() const { return false; }
   /// The kernel's operation for it. Fills in whatever that needs of the instruction.
   virtual Op prepare(Instruction& /*instruction*/) const { return Op::kCall; }
 };

@@ -60,7 +60,7 @@ double fold(Op op, const LaneFunction* function, const std::array<double, 3>& op
   bind_handlers({}, nullptr, code[1]);
   double* const memory = columns.data();
   kernel().run(code.data(), code.data() + code.size(),
-               {{memory, memory, memory, memory}, nullptr, seed}, 1);
+               {{memory, memory, memory, memory}, nullptr, seed, 1}, 1);
   return columns[3 * kRoom];
 }
 
@@ -177,7 +177,13 @@ Term Graph::operation(Op op, Term a, Term b, Term c, const LaneFunction* functio
     numbers.at(position) = operand.number;
     node.varies |= operand.varies;
     node.aggregates |= operand.aggregates;
+    node.costly = node.costly || operand.costly;
+    node.draws = node.draws || operand.draws;
     node.depth = std::max(node.depth, operand.depth + 1);
+  }
+  if ((node.varies & kByState) != 0 || (~node.varies & (kByAgent | kByTime)) == 0) {
+    node.costly = node.costly || op == Op::kCall || op == Op::kExp;
+    node.draws = node.draws || (function != nullptr && function->is_draw());
   }
   if (node.varies == 0) return constant(fold(op, function, numbers));
   node.range = function != nullptr ? function->range(ranges[0], ranges[1])

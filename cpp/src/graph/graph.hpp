@@ -69,6 +69,9 @@ struct Node {
   Inputs aggregates = 0;
   /// Whether it is always 0, 1 or NaN.
   bool boolean = false;
+  /// Whether it takes a call or an `exp`, and whether a draw, for each agent at every step.
+  bool costly = false;
+  bool draws = false;
   int depth = 1;
 };
 

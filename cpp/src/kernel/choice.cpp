@@ -15,6 +15,14 @@ const Kernel& kernel() {
   static const Kernel chosen = [] {
     const char* setting = std::getenv("NEEDSIM_ISA");  // NOLINT(concurrency-mt-unsafe)
     const std::string wanted = setting != nullptr ? setting : "";
+#ifdef NEEDSIM_HAS_AVX512
+    // VBMI2 is not used. It tells processors that keep their clock under AVX-512 from the earlier.
+    if ((wanted == "avx512" || (wanted.empty() && __builtin_cpu_supports("avx512vbmi2"))) &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512vl")) {
+      return avx512::make_kernel();
+    }
+#endif
 #ifdef NEEDSIM_HAS_AVX2
     if ((wanted.empty() || wanted == "avx2") && __builtin_cpu_supports("avx2") &&
         __builtin_cpu_supports("fma")) {

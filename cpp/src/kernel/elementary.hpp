@@ -37,17 +37,17 @@ EIGEN_ALWAYS_INLINE Packet exponential(Packet x) {
   const auto scaled = __builtin_bit_cast(
       Packet, __builtin_bit_cast(Bits, near_one) + (__builtin_bit_cast(Bits, shifted) << 52U));
   if constexpr (!kMayOverflow) return scaled;
-  const Packet low = pselect(pcmp_lt(x, all(-708.39)), all(0), scaled);
-  const Packet high = pselect(pcmp_lt(all(709.782712893384), x), all(__builtin_inf()), low);
-  return pselect(pcmp_eq(x, x), high, x);
+  const Packet low = choose(less(x, all(-708.39)), all(0), scaled);
+  const Packet high = choose(less(all(709.782712893384), x), all(__builtin_inf()), low);
+  return choose(equal(x, x), high, x);
 }
 
 /// Replaces each packet by its `exp`.
 template <class... Packets>
 EIGEN_ALWAYS_INLINE void exponentials(Packets&... packets) {
-  Packet tame = simd::ptrue(all(0));
-  ((tame = simd::pand(tame, simd::pcmp_lt(simd::pabs(packets), all(708)))), ...);
-  if (bits(tame) == (Word{1} << kWidth) - 1) {
+  Mask tame = equal(all(0), all(0));
+  ((tame = both(tame, less(simd::pabs(packets), all(708)))), ...);
+  if (bits(tame) == first_lanes(kWidth)) {
     ((packets = exponential<false>(packets)), ...);
   } else {
     ((packets = exponential<true>(packets)), ...);
@@ -57,7 +57,7 @@ EIGEN_ALWAYS_INLINE void exponentials(Packets&... packets) {
 /// A function's values, and the mask of the lanes in which they can be used.
 struct Attempt {
   Packet result;
-  Packet usable;
+  Mask usable;
 };
 
 /// `log`, to within a unit or so of the last place, for positive numbers that are not denormal.
@@ -88,7 +88,7 @@ EIGEN_ALWAYS_INLINE Attempt logarithm(Packet x) {
   const Packet series = pmul(square, pmadd(odd, square, even));
   const Packet small = pmadd(s, psub(series, f), pmul(n, all(kLog2Low)));
   return {pmadd(n, all(kLog2High), padd(f, small)),
-          pand(pcmp_le(all(0x1p-1022), x), pcmp_lt(x, all(__builtin_inf())))};
+          both(at_most(all(0x1p-1022), x), less(x, all(__builtin_inf())))};
 }
 
 /// `base ** exponent` as exp(exponent * log(base)), where that is good to 1e-14. Multiples of 1/4
@@ -98,10 +98,56 @@ EIGEN_ALWAYS_INLINE Attempt power(Packet base, Packet exponent) {
   const Attempt log = logarithm(base);
   const Packet product = pmul(exponent, log.result);
   const Packet quarters = pmul(exponent, all(4));
-  const Packet accurate = pand(log.usable, pcmp_lt(pabs(product), all(32)));
-  const Packet vanishes = pand(pcmp_eq(base, all(0)), pcmp_lt(all(0), exponent));
-  return {pandnot(exponential<false>(product), vanishes),
-          pand(por(accurate, vanishes), pcmp_lt(pfloor(quarters), quarters))};
+  const Mask accurate = both(log.usable, less(pabs(product), all(32)));
+  const Mask vanishes = both(equal(base, all(0)), less(all(0), exponent));
+  return {choose(vanishes, all(0), exponential<false>(product)),
+          both(either(accurate, vanishes), less(pfloor(quarters), quarters))};
+}
+
+/// `sin` of x plus that many quarter turns, to within two units of the last place, for |x| < 2^20.
+template <int kQuarters>
+EIGEN_ALWAYS_INLINE Attempt wave(Packet x) {
+  using namespace simd;  // NOLINT(google-build-using-namespace)
+  // x = n pi / 2 + r. Of the three parts of pi / 2, the first two times any such n are exact.
+  const Packet shifted = pmadd(x, all(0x1.45f306dc9c883p-1), all(0x1.8p52));
+  const Packet n = psub(shifted, all(0x1.8p52));
+  Packet r = pmadd(n, all(-0x1.921fb544p0), x);
+  r = pmadd(n, all(-0x1.3198a2e037073p-69), pmadd(n, all(-0x1.0b4611a6p-34), r));
+  // Taylor's series to r^17 leave 2e-18 at |r| = pi / 4.
+  const Packet square = pmul(r, r);
+  Packet sine = all(1.0 / 355687428096000);
+  Packet cosine = all(1.0 / 20922789888000);
+  const auto include = [&](double even_factorial, double odd_factorial) {
+    cosine = pmadd(cosine, square, all(1 / even_factorial));
+    sine = pmadd(sine, square, all(1 / odd_factorial));
+  };
+  include(-87178291200, -1307674368000);
+  include(479001600, 6227020800);
+  include(-3628800, -39916800);
+  include(40320, 362880);
+  include(-720, -5040);
+  include(24, 120);
+  include(-2, -6);
+  const Bits quadrant = __builtin_bit_cast(Bits, shifted) + kQuarters;
+  const Mask is_even = equal(__builtin_bit_cast(Packet, (quadrant & 1U) << 62U), all(0));
+  const Packet size =
+      choose(is_even, pmadd(pmul(sine, square), r, r), pmadd(cosine, square, all(1)));
+  return {__builtin_bit_cast(Packet, __builtin_bit_cast(Bits, size) ^ ((quadrant & 2U) << 62U)),
+          less(pabs(x), all(0x1p20))};
+}
+
+/// Python's `a % b` for b above 0, bit for bit.
+EIGEN_ALWAYS_INLINE Attempt remainder(Packet a, Packet b) {
+  using namespace simd;  // NOLINT(google-build-using-namespace)
+#ifdef EIGEN_VECTORIZE_FMA
+  // One rounding, as in Python. A quotient that was rounded up to a whole number leaves less than
+  // 0.
+  const Packet times = pfloor(pdiv(a, b));
+  const Packet rest = pmadd(pnegate(times), b, a);
+  return {rest, both(both(at_most(all(0), rest), less(rest, b)), less(pabs(times), all(0x1p52)))};
+#else
+  return {a, both(at_most(all(0), a), less(a, b))};
+#endif
 }
 
 /// Straight pieces from knot to knot, flat outside them.
@@ -111,9 +157,9 @@ EIGEN_ALWAYS_INLINE Attempt polyline(const Instruction& line, Packet x) {
   Packet y = all(line.knots->y);
   for (const Knot* knot = line.knots; knot != line.knots_end; ++knot) {
     const Packet past = psub(inside, all(knot->x));
-    y = pselect(pcmp_le(all(knot->x), x), padd(all(knot->y), pmul(past, all(knot->slope))), y);
+    y = choose(at_most(all(knot->x), x), padd(all(knot->y), pmul(past, all(knot->slope))), y);
   }
-  return {pmin(pmax(y, all(line.low)), all(line.high)), pcmp_eq(x, x)};
+  return {pmin(pmax(y, all(line.low)), all(line.high)), equal(x, x)};
 }
 
 }  // namespace needsim::detail::NEEDSIM_ISA

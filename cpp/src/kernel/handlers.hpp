@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernel/calls.hpp"
 #include "kernel/elementary.hpp"
 #include "kernel/kernel.hpp"
 #include "kernel/packets.hpp"
@@ -9,39 +10,9 @@
 // memory only for its other operands. Only kernel.cpp includes this, once for each instruction set.
 namespace needsim::detail::NEEDSIM_ISA {
 
-using Lane = std::int64_t;
-
-EIGEN_ALWAYS_INLINE double* address(const Frame* frame, const Operand& operand, Lane lane) {
-  return frame->spaces[static_cast<int>(operand.space)] + (operand.offset + lane);
-}
-
 template <int kIndex>
 EIGEN_ALWAYS_INLINE Packet fetch(const double* column) {
   return simd::pload<Packet>(column + (kIndex * kWidth));
-}
-
-template <Op kOp>
-[[gnu::noinline]] void apply_packets(const Instruction& self, const double* a, const double* b,
-                                     double* out, int lanes) {
-  // Not straight to `out`, which may be an operand that the other lanes still need.
-  alignas(64) double results[kLanes];
-  Word rest = 0;
-  for (int lane = 0; lane < lanes; lane += kWidth) {
-    const auto x = simd::pload<Packet>(a + lane);
-    const Attempt attempt = kOp == Op::kLog     ? logarithm(x)
-                            : kOp == Op::kPower ? power(x, simd::pload<Packet>(b + lane))
-                                                : polyline(self, x);
-    simd::pstore(results + lane, attempt.result);
-    rest |= (bits(attempt.usable) ^ ((Word{1} << kWidth) - 1)) << lane;
-  }
-  for (; rest != 0; rest &= rest - 1) {
-    const int lane = __builtin_ctzll(rest);
-    leave_vector_code();
-    apply_function(*self.function, a + lane, b + lane, b + lane, results + lane, 1, 0);
-  }
-  for (int lane = 0; lane < lanes; lane += kWidth) {
-    simd::pstore(out + lane, simd::pload<Packet>(results + lane));
-  }
 }
 
 /// A Form, known at compile time.
@@ -63,8 +34,8 @@ struct Source {
   EIGEN_ALWAYS_INLINE Source(const Frame* frame, const Operand& operand)
       : column(address(frame, operand, 0)), number(all(kUniform ? *column : 0)) {}
 
-  EIGEN_ALWAYS_INLINE Packet at(Lane lane) const {
-    return kUniform ? number : simd::pload<Packet>(column + lane);
+  EIGEN_ALWAYS_INLINE Packet at(Lane lane, Lane packet) const {
+    return kUniform ? number : simd::pload<Packet>(column + lane + (packet * kWidth));
   }
 
   const double* column;
@@ -123,19 +94,20 @@ struct Handlers {
   static EIGEN_ALWAYS_INLINE Word compute(const Operands<Variant>& in, Lane lane,
                                           typename Register<kIndex>::Type&... result) {
     constexpr Sink kSink = Variant::kSink;
-    if constexpr (Variant::kLoads) ((result = in.a.at(lane + (kIndex * kWidth))), ...);
-    if constexpr (Variant::kOp == Op::kExp) {
+    if constexpr (Variant::kLoads) ((result = in.a.at(lane, kIndex)), ...);
+    if constexpr (Variant::kToWord && Variant::kThen == Op::kNone) {
+      return bits(test<Variant::kOp>(result, in.b.at(lane, kIndex), in.c.at(lane, kIndex))...)
+             << lane;
+    } else if constexpr (Variant::kOp == Op::kExp) {
       exponentials(result...);
     } else {
-      ((result = operate<Variant::kOp, (Variant::kToWord && Variant::kThen == Op::kNone)>(
-            result, in.b.at(lane + (kIndex * kWidth)), in.c.at(lane + (kIndex * kWidth)))),
-       ...);
+      ((result = operate<Variant::kOp>(result, in.b.at(lane, kIndex), in.c.at(lane, kIndex))), ...);
     }
     if constexpr (kSink == Sink::kColumnThenWord) store(in.out + lane, result...);
-    if constexpr (Variant::kThen != Op::kNone) {
-      ((result = operate<Variant::kThen, Variant::kToWord>(
-            result, in.d.at(lane + (kIndex * kWidth)), result)),
-       ...);
+    if constexpr (Variant::kToWord && Variant::kThen != Op::kNone) {
+      return bits(test<Variant::kThen>(result, in.d.at(lane, kIndex), result)...) << lane;
+    } else if constexpr (Variant::kThen != Op::kNone) {
+      ((result = operate<Variant::kThen>(result, in.d.at(lane, kIndex), result)), ...);
     }
     if constexpr (kSink == Sink::kClampedColumn) {
       ((result = operate<Op::kClamp>(result, in.low, in.high)), ...);
@@ -143,7 +115,6 @@ struct Handlers {
     if constexpr (kSink == Sink::kColumn || kSink == Sink::kClampedColumn) {
       store(in.out + lane, result...);
     }
-    if constexpr (Variant::kToWord) return bits(result...) << lane;
     return 0;
   }
 
@@ -153,7 +124,7 @@ struct Handlers {
     const Word found = compute(Operands<Variant>(self, frame), lane, result...);
     if constexpr (Variant::kToWord) {
       Word& word = frame->words[self->word];
-      word = (lane == 0 ? 0 : word) | found;
+      word = kCovered == kLanes ? found : (word & ~(first_lanes(kCovered) << lane)) | found;
     }
     return of(self + 1)(self + 1, frame, lane, result...);
   }
@@ -172,23 +143,10 @@ struct Handlers {
     return whole_of(self + 1)(self + 1, frame);
   }
 
+  template <Op kOp>
   static const Instruction* call(const Instruction* self, const Frame* frame, Lane lane,
                                  typename Register<kIndex>::Type... /*result*/) {
-    double* out = address(frame, self->out, lane);
-    leave_vector_code();
-    apply_function(*self->function, address(frame, self->a, lane), address(frame, self->b, lane),
-                   address(frame, self->c, lane), out, kCovered, frame->seed);
-    return of(self + 1)(self + 1, frame, lane, fetch<kIndex>(out)...);
-  }
-
-  /// A call whose function has a packet form. Which lanes that serves depends only on their
-  /// numbers.
-  template <Op kOp>
-  static const Instruction* attempt(const Instruction* self, const Frame* frame, Lane lane,
-                                    typename Register<kIndex>::Type... /*result*/) {
-    double* out = address(frame, self->out, lane);
-    apply_packets<kOp>(*self, address(frame, self->a, lane), address(frame, self->b, lane), out,
-                       kCovered);
+    const double* const out = call_where_wanted<kOp, kCovered>(*self, frame, lane);
     return of(self + 1)(self + 1, frame, lane, fetch<kIndex>(out)...);
   }
 

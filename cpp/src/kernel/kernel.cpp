@@ -20,14 +20,30 @@ constexpr bool kIsFallback = true;
 constexpr bool kIsFallback = false;
 #endif
 
+/// Where one pass covers a block, the handlers for a whole block would add nothing.
+constexpr bool kHasWhole = !kIsFallback && Wide::kCovered < kLanes;
+
 void run(const Instruction* begin, const Instruction* end, const Frame& frame, int lanes) {
   Lane lane = 0;
-  if (lanes > Wide::kCovered && end[-1].whole != nullptr) {
+  if (kHasWhole && lanes > Wide::kCovered && end[-1].whole != nullptr) {
     while (begin != end) begin = whole_of(begin)(begin, &frame);
     lane = kLanes;
   }
   while (lanes - lane > Lane{2} * kWidth) Wide::run(begin, end, frame, lane);
   while (lane < lanes) Narrow::run(begin, end, frame, lane);
+  leave_vector_code();
+}
+
+void run_sparse(const Instruction* begin, const Instruction* end, const Frame& frame, int lanes) {
+  // A bit for the first lane of each packet that has a wanted one.
+  Word packets = frame.wanted;
+  for (int shift = 1; shift < kWidth; shift *= 2) packets |= packets >> shift;
+  packets &= ~Word{0} / first_lanes(kWidth);
+  if (4 * kWidth * __builtin_popcountll(packets) > lanes) return run(begin, end, frame, lanes);
+  for (; packets != 0; packets &= packets - 1) {
+    Lane lane = __builtin_ctzll(packets);
+    Narrow::run(begin, end, frame, lane);
+  }
   leave_vector_code();
 }
 
@@ -52,7 +68,7 @@ bool select_variant(const Form& form, Instruction& instruction) {
   } else {
     const auto into = [&]<Sink kSink> {
       using Variant = FixedForm<kOp, kThen, kSink, kChosen...>;
-      if constexpr (!kIsFallback && Variant::kLoads && kSink != Sink::kRegisters) {
+      if constexpr (kHasWhole && Variant::kLoads && kSink != Sink::kRegisters) {
         instruction.whole = reinterpret_cast<Handler>(&Wide::whole<Variant>);
       }
       return install(instruction, &Narrow::step<Variant>, &Wide::step<Variant>);
@@ -89,23 +105,22 @@ bool select_single(const Form& form, Instruction& instruction,
 
 const Instruction* stop_whole(const Instruction* self, const Frame* /*frame*/) { return self + 1; }
 
+template <Op... kOp>
+bool select_call(const Form& form, Instruction& instruction) {
+  return ((form.op == kOp && install(instruction, &Narrow::call<kOp>, &Wide::call<kOp>)) || ...);
+}
+
 bool select_special(const Form& form, Instruction& instruction) {
   using enum Op;
   switch (form.op) {
     case kTally:
       return form.loads ? install(instruction, &Narrow::tally<true>, &Wide::tally<true>)
                         : install(instruction, &Narrow::tally<false>, &Wide::tally<false>);
-    case kCall:
-      return install(instruction, &Narrow::call, &Wide::call);
-    case kLog:
-      return install(instruction, &Narrow::attempt<kLog>, &Wide::attempt<kLog>);
-    case kPower:
-      return install(instruction, &Narrow::attempt<kPower>, &Wide::attempt<kPower>);
-    case kPolyline:
-      return install(instruction, &Narrow::attempt<kPolyline>, &Wide::attempt<kPolyline>);
-    default:
+    case kStop:
       instruction.whole = reinterpret_cast<Handler>(&stop_whole);
       return install(instruction, &Narrow::stop, &Wide::stop);
+    default:
+      return select_call<kCall, kLog, kSin, kCos, kModulo, kPower, kPolyline>(form, instruction);
   }
 }
 
@@ -137,6 +152,6 @@ bool select(const Form& form, Instruction& instruction) {
 
 }  // namespace
 
-Kernel make_kernel() { return {NEEDSIM_ISA_NAME, &select, &run}; }
+Kernel make_kernel() { return {NEEDSIM_ISA_NAME, &select, &run, &run_sparse}; }
 
 }  // namespace needsim::detail::NEEDSIM_ISA

@@ -23,10 +23,13 @@ enum class Op : std::uint8_t {
 #undef NEEDSIM_ROW
   /// Takes a into the running sum, least and greatest that are the three columns from `out` on.
   kTally,
-  /// A LaneFunction of three columns. The next three are LaneFunctions with a packet form, which
-  /// leave only unusual lanes to the function itself.
+  /// A LaneFunction of three columns. Those up to kStop are LaneFunctions with a packet form, which
+  /// leave only unusual lanes to the function itself. All are computed only where they are wanted.
   kCall,
   kLog,
+  kSin,
+  kCos,
+  kModulo,
   kPower,
   kPolyline,
   kStop,
@@ -105,6 +108,7 @@ struct Instruction {
   Operand c;
   Operand d;
   Operand out;
+  /// The word that is its sink. For a call, the word of the lanes that need it, or 0 for all.
   std::int32_t word = 0;
   /// The bounds of a clamped sink, or of a polyline's values.
   double low = 0;
@@ -120,6 +124,8 @@ struct Frame {
   Word* words;
   /// Of every draw. It is data, so that no program depends on it.
   std::uint64_t seed;
+  /// The lanes whose results will be read. The others may be left with any number or bit.
+  Word wanted = ~Word{0};
 };
 
 struct Kernel {
@@ -128,6 +134,9 @@ struct Kernel {
   bool (*select)(const Form& form, Instruction& instruction);
   /// Runs a program, which is not empty, on at least the first `lanes` lanes, all as packets.
   void (*run)(const Instruction* begin, const Instruction* end, const Frame& frame, int lanes);
+  /// The same, but if the wanted lanes lie in few packets, on those alone.
+  void (*run_sparse)(const Instruction* begin, const Instruction* end, const Frame& frame,
+                     int lanes);
 };
 
 /// Calls `function` from the kernel, which must not see that class.
@@ -141,6 +150,9 @@ namespace baseline {
 Kernel make_kernel();
 }
 namespace avx2 {
+Kernel make_kernel();
+}
+namespace avx512 {
 Kernel make_kernel();
 }
 

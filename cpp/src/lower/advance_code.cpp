@@ -34,8 +34,8 @@ class AdvanceCompiler {
       if (!rate.is(0)) moving.emplace_back(store, rate);
     }
     code_.columns.widths[kHeldAggregates] = static_cast<int>(aggregates_.size());
-
     Assembler assembler(layout_, Assembler::Mode::kHoist);
+    call_only_where_rates_apply(assembler, moving);
     for (RateCheck& check : code_.rate_checks) {
       check.broken = assembler.flag(is_not_finite({&graph_, check.rate}));
     }
@@ -70,6 +70,21 @@ class AdvanceCompiler {
         [this, aggregate](const Lowerer::Aggregate& what) { return (this->*aggregate)(what); }};
     if (midpoint) made.store = [this](int store) { return half(store); };
     return made;
+  }
+  void call_only_where_rates_apply(Assembler& assembler,
+                                   const std::vector<std::pair<int, Term>>& moving) {
+    std::vector<std::pair<Term, Term>> needs;
+    needs.reserve(moving.size() + code_.rate_checks.size());
+    for (const auto& [store, rate] : moving) needs.emplace_back(rate, graph_.constant(1));
+    for (const RateCheck& check : code_.rate_checks) {
+      const Term rate{&graph_, check.rate};
+      if (!rate->costly) continue;
+      std::vector<Term> applies(catalog_.action_count() + 1, graph_.constant(check.own ? 1 : 0));
+      for (const int action : check.actions)
+        applies[action + 1] = graph_.constant(check.own ? 0 : 1);
+      needs.emplace_back(rate, graph_.by_action(applies));
+    }
+    assembler.call_where_needed(needs);
   }
 
   void compile_hold(const std::map<int, Term>& by_column, Program& program) {

@@ -32,6 +32,10 @@ std::optional<Term> sum_promised(Lowerer& lowerer, int action, const Function& t
   return sum;
 }
 
+Term gain_in_satisfaction(const Level& drive, Term change) {
+  return drive.kind == Level::Kind::kNeed ? change : -change / 100;
+}
+
 /// How far an expression equation's level would move.
 Term expression_level_change(Lowerer& lowerer, int action, int drive) {
   const Catalog& catalog = catalog_of(lowerer);
@@ -106,18 +110,36 @@ Term promise(Lowerer& lowerer, int action, int store) {
 }
 
 Term relief(Lowerer& lowerer, int action, int drive) {
-  const Level& named = catalog_of(lowerer).levels[drive];
-  const Term change = named.equation != kNone ? expression_level_change(lowerer, action, drive)
-                                              : promise(lowerer, action, named.store) / named.scale;
-  return change.is(0) ? constant(lowerer, 0) : relief_of_change(lowerer, action, drive, change);
+  const Catalog& catalog = catalog_of(lowerer);
+  const Level& named = catalog.levels[drive];
+  if (named.equation != kNone) {
+    const Term change = expression_level_change(lowerer, action, drive);
+    return change.is(0) ? constant(lowerer, 0) : relief_of_change(lowerer, action, drive, change);
+  }
+  // Rates are per hour as they stand, so they need no minutes, which may be costly to draw.
+  const auto sum_of = [&](bool rates) {
+    const auto sum = sum_promised(lowerer, action, [&](Timing timing, int level) {
+      const Level& target = catalog.levels[level];
+      if (target.store != named.store || (timing == kRates) != rates) return std::optional<Term>();
+      return std::optional(amount(lowerer, action, timing, level) * target.scale);
+    });
+    return sum ? *sum / named.scale : constant(lowerer, 0);
+  };
+  const Term hourly = sum_of(true);
+  const Term once = sum_of(false);
+  if (hourly.is(0) && once.is(0)) return constant(lowerer, 0);
+  const Term hours = nominal_minutes(lowerer, action) / 60;
+  Term change = once.is(0) ? hourly : hourly.is(0) ? once / hours : hourly + once / hours;
+  // Minutes that are 0 or not finite spoil it all the same.
+  if (!hourly.is(0) && !(hours->range.finite() && hours->range.low > 0))
+    change = change * (hours / hours);
+  return gain_in_satisfaction(named, change);
 }
 
 Term relief_of_change(Lowerer& lowerer, int action, int drive, Term change) {
-  const bool is_need = catalog_of(lowerer).levels[drive].kind == Level::Kind::kNeed;
-  const Term gain = is_need ? change : -change / 100;
-  return gain / (nominal_minutes(lowerer, action) / 60);
+  return gain_in_satisfaction(catalog_of(lowerer).levels[drive], change) /
+         (nominal_minutes(lowerer, action) / 60);
 }
-
 Term until(Lowerer& lowerer, int action) {
   return action_field_or(lowerer, action, &Action::until, 0);
 }
@@ -160,11 +182,11 @@ Term mood_gain(Lowerer& lowerer, int action, const std::function<Term(int)>& rel
     if (per_hour.is(0)) continue;
     const Term now = lowerer.satisfaction(drive);
     const Term after = clip(now + per_hour * (nominal_minutes(lowerer, action) / 60), 0, 1);
-    const Term part =
-        lowerer.weight(drive) * (lowerer.mood_term(drive, after) - lowerer.mood_term(drive, now));
+    const Term part = lowerer.weight(drive) / lowerer.total_weight() *
+                      (lowerer.mood_term(drive, after) - lowerer.mood_term(drive, now));
     sum = sum ? *sum + part : part;
   }
-  return sum ? max(*sum / lowerer.total_weight(), constant(lowerer, 0)) : constant(lowerer, 0);
+  return sum ? max(*sum, constant(lowerer, 0)) : constant(lowerer, 0);
 }
 
 Term score(Lowerer& lowerer, int action, int drive, Term worth) {

@@ -7,10 +7,24 @@
 namespace needsim::detail {
 namespace {
 
+/// So that a chance is drawn only for those for whom the event's `when` holds.
+void call_where_it_matters(Compiler& compiler, Assembler& assembler) {
+  std::vector<std::pair<Term, Term>> needs;
+  const auto need = [&](Term term) { needs.emplace_back(term, compiler.graph().constant(1)); };
+  for (int index = 0; index < compiler.catalog().event_count(); ++index) {
+    const std::string& name = compiler.catalog().spec.events[index].name;
+    need(compiler.each(formulas::event_test, index));
+    need(compiler.each([&](Lowerer& lowerer) { return lowerer.field(name, &Event::hours); }));
+    for (const Term amount : effect_amounts(compiler, path_of(name, &Event::changes))) need(amount);
+  }
+  assembler.call_where_needed(needs);
+}
+
 void compile_events(Compiler& compiler, Layout& layout, StepCode& code) {
   const Catalog& catalog = compiler.catalog();
   Assembler assembler(layout, Assembler::Mode::kHoist);
   code.events.resize(catalog.event_count());
+  call_where_it_matters(compiler, assembler);
   for (int index = 0; index < catalog.event_count(); ++index) {
     EventCode& event = code.events[index];
     event.holds = assembler.flag(compiler.each(formulas::event_test, index));
@@ -23,7 +37,7 @@ void compile_events(Compiler& compiler, Layout& layout, StepCode& code) {
     EventCode& event = code.events[index];
     assembler.output(
         compiler.each([&](Lowerer& lowerer) { return lowerer.field(name, &Event::hours); }),
-        event.hours, Assembler::Lifetime::kKept);
+        event.hours, Assembler::Lifetime::kOnDemand);
     compile_effects(compiler, assembler, path_of(name, &Event::changes), false, event.changes);
   }
   assembler.cut(code.changes);

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "graph/ceiling.hpp"
 #include "lower/formulas.hpp"
 #include "lower/moment.hpp"
 #include "vm/assembler.hpp"
@@ -39,7 +40,6 @@ class StepCompiler {
     list_meetings(assembler);
     list_alarms(assembler);
     assembler.cut(code_.alarm);
-    code_.alarm_reads_daily = !layout_.daily.empty();
     if (!code_.scores_late) score_options(assembler);
     assembler.cut(code_.score);
     for (int action = 0; action < catalog_.action_count(); ++action) detail(assembler, action);
@@ -54,15 +54,8 @@ class StepCompiler {
     }
     assembler.cut(code_.order);
     assembler.finish();
-
-    Assembler daily(layout_, Assembler::Mode::kHoist);
-    daily.spare_earlier_scratch();
-    for (const auto& [node, column] : layout_.daily) {
-      daily.assign(column, {&compiler_.graph(), node}, Space::kDaily);
-    }
-    daily.cut(code_.daily);
-    daily.finish();
-
+    for (const CostlyScores& scores : code_.costly_scores)
+      code_.score.inputs |= scores.program.inputs;
     Assembler answers(layout_, Assembler::Mode::kHoist);
     weigh_options(answers, true);
     if (code_.scores_late) score_options(answers);
@@ -71,9 +64,8 @@ class StepCompiler {
     for (Option& option : code_.options)
       option.needs_weighing = option.suspect || code_.actions[option.action].contested;
   }
-
   void compile_finish() {
-    Assembler assembler(layout_, Assembler::Mode::kHoist);
+    Assembler assembler(layout_, Assembler::Mode::kHoistDaily);
     Graph& graph = compiler_.graph();
     code_.timed = std::ranges::any_of(code_.actions, &ActionCode::timed);
     if (code_.timed) {
@@ -82,6 +74,7 @@ class StepCompiler {
       code_.due =
           assembler.flag(compare(Op::kLessEqual, due, moment_term(graph, kMinutes) + kSlack));
     }
+    call_only_for_those_running(assembler);
     for (int action = 0; action < catalog_.action_count(); ++action) {
       code_.actions[action].until = assembler.flag(compiler_.each(formulas::until, action));
     }
@@ -97,8 +90,30 @@ class StepCompiler {
     assembler.cut(code_.rewards);
     assembler.finish();
   }
+  /// Comes after all that reads daily columns.
+  void compile_daily() {
+    Assembler daily(layout_, Assembler::Mode::kHoist);
+    for (const auto& [node, column] : layout_.daily) {
+      daily.assign(column, {&compiler_.graph(), node}, Space::kDaily);
+    }
+    daily.cut(code_.daily);
+    daily.finish();
+  }
 
  private:
+  void call_only_for_those_running(Assembler& assembler) {
+    const Term shown = index_column(compiler_.graph(), SingleColumn("action").place, kByState);
+    std::vector<std::pair<Term, Term>> needs;
+    for (int action = 0; action < catalog_.action_count(); ++action) {
+      const Term running = compare(Op::kEqual, shown, action);
+      needs.emplace_back(compiler_.each(formulas::until, action), running);
+      const std::string table = path_of(catalog_.action_name(action), &Action::on_finish);
+      for (const Term amount : effect_amounts(compiler_, table))
+        needs.emplace_back(amount, running);
+    }
+    assembler.call_where_needed(needs);
+  }
+
   void list_options() {
     for (int drive = 0; drive < catalog_.drive_count; ++drive) {
       const bool external = catalog_.is_external(drive);
@@ -191,7 +206,7 @@ class StepCompiler {
     if (!code_.tempered) return;
     assembler.output(temperature, code_.temperature, kKept);
     for (ActionCode& action : code_.actions) {
-      action.gumbel = draw_function(Distribution::kGumbel, action.name + ".gumbel", 0);
+      action.gumbel = GumbelDraw(action.name + ".gumbel");
     }
   }
 
@@ -200,22 +215,54 @@ class StepCompiler {
   Assembler::Lifetime lifetime_of(const Option& option) const {
     return catalog_.has_external || code_.actions[option.action].is_joint() ? kKept : kBrief;
   }
+  Term score_of(const Option& option) {
+    return compiler_.each([&](Lowerer& lowerer) {
+      return formulas::score(lowerer, option.action, option.drive, worth(lowerer, option));
+    });
+  }
 
+  void output_score(Assembler& assembler, Option& option, Assembler::Lifetime lifetime) {
+    if (by_mood()) {
+      assembler.output(compiler_.each([&](Lowerer& lowerer) { return worth(lowerer, option); }),
+                       option.mood_gain, lifetime);
+    }
+    const Term score = score_of(option);
+    assembler.output(score, option.score, lifetime);
+    option.above_threshold = assembler.flag(exceeds_threshold(score));
+    option.worth_weighing_word = code_.scores_late ? Flag::kAlways : option.above_threshold.word;
+    option.suspect = option.suspect || !score->range.finite();
+  }
+
+  Term exceeds_threshold(Term score) {
+    return compare(Op::kGreater, score, compiler_.each(formulas::threshold));
+  }
+
+  /// A costly score is left out if a cheap bound can put it under the threshold.
   void score_options(Assembler& assembler) {
-    const Term threshold = compiler_.each(formulas::threshold);
-    for (Option& option : code_.options) {
+    // By the drive or the action whose worth they share.
+    std::map<int, std::vector<int>> left_out;
+    for (int index = 0; index < std::ssize(code_.options); ++index) {
+      Option& option = code_.options[index];
       if (option.is_forced()) continue;
-      if (by_mood()) {
-        assembler.output(compiler_.each([&](Lowerer& lowerer) { return worth(lowerer, option); }),
-                         option.mood_gain, lifetime_of(option));
+      const Term score = score_of(option);
+      if (score->costly && score->range.finite() && !code_.scores_late) {
+        if (const Term hope = exceeds_threshold(ceiling_of(score)); !hope.is(1)) {
+          option.hope_word = assembler.flag(hope).word;
+          left_out[by_mood() ? option.action : option.drive].push_back(index);
+          continue;
+        }
       }
-      const Term score = compiler_.each([&](Lowerer& lowerer) {
-        return formulas::score(lowerer, option.action, option.drive, worth(lowerer, option));
-      });
-      assembler.output(score, option.score, lifetime_of(option));
-      option.above_threshold = assembler.flag(compare(Op::kGreater, score, threshold));
-      option.worth_weighing_word = code_.scores_late ? Flag::kAlways : option.above_threshold.word;
-      option.suspect = option.suspect || !score->range.finite();
+      output_score(assembler, option, lifetime_of(option));
+    }
+    for (const auto& [shared, options] : left_out) {
+      CostlyScores& scores = code_.costly_scores.emplace_back(Program{}, options);
+      Assembler aside(layout_, Assembler::Mode::kHoistDaily);
+      for (const int index : options) {
+        output_score(aside, code_.options[index], kKept);
+        scores.joint = scores.joint || code_.actions[code_.options[index].action].is_joint();
+      }
+      aside.cut(scores.program);
+      aside.finish();
     }
   }
 
@@ -246,9 +293,9 @@ class StepCompiler {
     code.contested = code.may_cost || code.meets() || !code_.joint_actions.empty();
     const Term minutes = compiler_.each(formulas::minutes, action);
     code.timed = !minutes.is(kInfinity);
-    assembler.output(minutes, code.minutes, kKept);
+    assembler.output(minutes, code.minutes, kOnDemand);
     assembler.output(compiler_.each(formulas::nominal_minutes, action), code.nominal_minutes,
-                     kKept);
+                     kOnDemand);
     assembler.output(compiler_.each(formulas::action_field, action, &Action::interruptible),
                      code.interruptible, kKept);
     if (catalog_.has_external) describe_mapping(assembler, action);
@@ -308,6 +355,13 @@ class StepCompiler {
 
 }  // namespace
 
+std::vector<Term> effect_amounts(Compiler& compiler, const std::string& table) {
+  std::vector<Term> amounts;
+  for (const int level : compiler.fields().entries(table))
+    amounts.push_back(change_in_store(compiler, table, compiler.catalog().levels[level]));
+  return amounts;
+}
+
 void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,
                      bool takes_costs, std::vector<Effect>& list) {
   const std::vector<int>& levels = compiler.fields().entries(table);
@@ -320,7 +374,7 @@ void compile_effects(Compiler& compiler, Assembler& assembler, const std::string
                     takes_costs && may_be_a_cost(named, amount),
                     {},
                     table + "." + named.name});
-    assembler.output(amount, list.back().amount, kKept);
+    assembler.output(amount, list.back().amount, kOnDemand);
   }
 }
 
@@ -339,6 +393,7 @@ StepCode::StepCode(Compiler& compiler)
   phases.compile_decision();
   compile_advance(compiler, layout, *this);
   phases.compile_finish();
+  phases.compile_daily();
   compile_happen(compiler, layout, *this);
   blueprint = Blueprint(compiler.graph(), std::move(layout));
 }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <string>
 #include <vector>
 
+#include "graph/draws.hpp"
 #include "lower/compiler.hpp"
 #include "vm/assembler.hpp"
 #include "vm/blueprint.hpp"
@@ -56,7 +58,7 @@ struct ActionCode {
   /// `on_interrupt` again, as `stops` computes it.
   std::vector<Effect> on_stop;
   /// Its draw under a temperature.
-  Function gumbel;
+  GumbelDraw gumbel;
   /// What external equations are told of it; the amounts are in the slots.
   MappingBatch mapping;
   std::vector<Slot> output_changes;
@@ -84,6 +86,8 @@ struct Option {
   Flag above_threshold;
   /// The word of that or, while a score that comes late is unknown, of all.
   int worth_weighing_word = Flag::kNever;
+  /// The word of those for whom that might hold, if the score is among the `costly_scores`.
+  int hope_word = Flag::kAlways;
   Flag relieves;
   Slot score;
   Slot relief;
@@ -96,6 +100,14 @@ struct Option {
   int considered_word = 0;
   /// For a drive with an external equation: the column that takes its answers.
   int answer_column = kNone;
+};
+
+/// Scores that are computed only for those who might use them, by a program that stands alone.
+struct CostlyScores {
+  Program program;
+  std::vector<int> options;
+  /// Whether one is for a joint action, which partners weigh whatever the threshold.
+  bool joint = false;
 };
 
 /// An action that might add to a store which costs are paid from.
@@ -134,15 +146,15 @@ struct StepCode {
   /// Keeps the aggregates that rates read, once the decision's starts are applied.
   Program hold_aggregates;
 
-  /// The layout's daily columns, which the next group reads from `score` on, or from `alarm`.
+  /// The layout's daily columns.
   Program daily;
-  bool alarm_reads_daily = false;
 
   /// Who is critical; who scores above the threshold; all else that a start needs; and `when`.
   Program alarm;
   Program score;
   Program detail;
   Program order;
+  std::deque<CostlyScores> costly_scores;
   /// Turns external equations' answers into relief and, with `scores_late`, into scores.
   Program weigh;
 
@@ -200,6 +212,9 @@ void compile_advance(Compiler& compiler, Layout& layout, StepCode& code);
 
 /// Fills in `tests`, `changes`, `life` and `stops`, with their lists.
 void compile_happen(Compiler& compiler, Layout& layout, StepCode& code);
+
+/// The entries of the table at a path, each in its store's scale.
+std::vector<Term> effect_amounts(Compiler& compiler, const std::string& table);
 
 /// Fills `list` with the entries of the table at a path. `takes_costs` holds only of `on_start`.
 void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,

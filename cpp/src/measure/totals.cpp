@@ -145,14 +145,14 @@ void MetricTotals::open(Tile& tile) const {
 }
 
 void MetricTotals::add_step(Tile& tile) const {
-  over_blocks(tile, Stage{totals_.inputs, tile.moment(), [&](const Block& block) {
-                            tile.run(totals_, block);
+  over_blocks(tile, Stage{totals_.inputs, tile.moment(), [&](Tile& hand, const Block& block) {
+                            hand.run(totals_, block);
                             for (const Check& check : checks_) {
                               const LaneMask broken =
                                   block.words[check.broken.word] &
                                   (mortal_ ? block.present : block.flag("living"));
                               if (broken != 0)
-                                tile.fault(check.node, block, broken, [&] { return check.name; });
+                                hand.fault(check.node, block, broken, [&] { return check.name; });
                             }
                           }});
   if (tile.moment()[kStep] == static_cast<double>(first_step_ + steps_)) take_last(tile);

@@ -32,7 +32,16 @@ class Polyline final : public detail::LaneFunction {
   }
 
   detail::Range range(const detail::Range& x, const detail::Range& /*b*/) const override {
-    return {low_, high_, x.nan};
+    // Each piece moves one way, even as rounded, so its ends bound it.
+    double low = std::min(at(x.low), at(x.high));
+    double high = std::max(at(x.low), at(x.high));
+    for (const detail::Knot& knot : knots_) {
+      if (knot.x < x.low || knot.x > x.high) continue;
+      const double before = at(std::nextafter(knot.x, -detail::kInfinity));
+      low = std::min({low, knot.y, before});
+      high = std::max({high, knot.y, before});
+    }
+    return {low, high, x.nan};
   }
 
   /// The kernel tries every piece on every lane, which beats a search for all but long curves.

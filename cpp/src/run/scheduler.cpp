@@ -21,6 +21,9 @@ namespace {
 /// Large, so that an equation written for arrays is called seldom.
 constexpr int kExternalTileLanes = 4096;
 
+/// The fewest that repay a thread's waits within a step.
+constexpr int kLanesOfACrewMember = 4096;
+
 /// Unwinds a thread whose work is no longer wanted.
 struct Stopped : std::exception {};
 
@@ -35,21 +38,23 @@ class Scheduler::Slice {
         steps_(steps),
         meter_(meter),
         poller_(poller),
+        threads_(scheduler.thread_count(steps)),
         limit_(steps) {}
 
   /// Fills the scheduler's spare columns, unless it leaves `error` set.
   void run() {
-    std::vector<std::thread> helpers;
-    const int wanted = scheduler_.thread_count(steps_) - 1;
-    helpers.reserve(wanted);
-    try {
-      while (std::cmp_less(helpers.size(), wanted)) helpers.emplace_back([this] { help(); });
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
-    }
     scheduler_.worker_.tile.poll = [this] {
       stop_if_told();
       poll();
     };
+    const std::int64_t left = scheduler_.tiles() - run_large_tiles();
+    std::vector<std::thread> helpers;
+    const std::int64_t wanted = std::min<std::int64_t>(threads_, left) - 1;
+    helpers.reserve(threads_);
+    try {
+      while (std::ssize(helpers) < wanted) helpers.emplace_back([this] { help(); });
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+    }
     work(scheduler_.worker_, own_step_);
     wait_for(helpers.size());
     for (std::thread& helper : helpers) helper.join();
@@ -68,6 +73,28 @@ class Scheduler::Slice {
     const auto tiles_done = static_cast<double>(tiles_done_.load(std::memory_order_relaxed));
     poller_.offer(static_cast<double>(state_.time.step) +
                   (((tiles_done * steps_) + own_step_) / static_cast<double>(scheduler_.tiles())));
+  }
+  /// How many threads work on a tile: several, if it is more than one thread's share of the rows.
+  int crew_size(std::int64_t index) const {
+    const std::int64_t lanes = scheduler_.cuts_[index + 1] - scheduler_.cuts_[index];
+    if (lanes * threads_ <= scheduler_.cuts_.back()) return 1;
+    return static_cast<int>(std::clamp<std::int64_t>(lanes / kLanesOfACrewMember, 1, threads_));
+  }
+
+  /// Runs those that take a crew, one after another, and returns how many there are.
+  std::int64_t run_large_tiles() {
+    Worker& worker = scheduler_.worker_;
+    std::int64_t count = 0;
+    for (std::int64_t index = 0; threads_ > 1 && index < scheduler_.tiles(); ++index) {
+      if (crew_size(index) == 1) continue;
+      ++count;
+      if (limit_ < 0) continue;
+      Crew crew(crew_size(index));
+      worker.lead(&crew);
+      try_tile(worker, index, own_step_);
+      worker.lead(nullptr);
+    }
+    return count;
   }
 
   void help() {
@@ -103,17 +130,20 @@ class Scheduler::Slice {
   void work(Worker& worker, int& step) {
     for (std::int64_t index = next_tile_++; index < scheduler_.tiles() && limit_ >= 0;
          index = next_tile_++) {
-      try {
-        step = 0;
-        run_tile(worker, index, step);
-        ++tiles_done_;
-      } catch (const Stopped&) {
-        return;
-      } catch (const SimulationError&) {
-        fail(step, index);
-      } catch (...) {
-        fail(kNone, index);
-      }
+      if (threads_ == 1 || crew_size(index) == 1) try_tile(worker, index, step);
+    }
+  }
+
+  void try_tile(Worker& worker, std::int64_t index, int& step) {
+    try {
+      step = 0;
+      run_tile(worker, index, step);
+      ++tiles_done_;
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): whoever stopped it has the error.
+    } catch (const SimulationError&) {
+      fail(step, index);
+    } catch (...) {
+      fail(kNone, index);
     }
   }
 
@@ -152,6 +182,7 @@ class Scheduler::Slice {
   int steps_;
   Meter* meter_;
   Poller& poller_;
+  int threads_;
   std::int64_t faulty_tile_ = 0;
   std::mutex mutex_;
   std::condition_variable finished_;
@@ -185,18 +216,18 @@ int Scheduler::slice_steps() const {
 
 int Scheduler::thread_count(int steps) const {
   constexpr std::int64_t kAgentStepsWorthAThread = 100'000;
-  if (tiles() == 1) return 1;
+  const std::int64_t rows = scenario_.population->rows();
+  if (tiles() == 1 && rows < std::int64_t{2} * kLanesOfACrewMember) return 1;
   const Catalog& catalog = scenario_.catalog();
   for (const EquationDrive& equation : catalog.equations) {
     if (!catalog.drive_type(equation).equation->concurrent()) return 1;
   }
   std::int64_t count = pacing_.threads;
   if (count == 0) {
-    count = scenario_.population->rows() * steps / kAgentStepsWorthAThread;
+    count = rows * steps / kAgentStepsWorthAThread;
     if (count > 1) count = std::min<std::int64_t>(count, usable_processors());
   }
-  return static_cast<int>(
-      std::clamp<std::int64_t>(count, 1, std::min<std::int64_t>(tiles(), 1024)));
+  return static_cast<int>(std::clamp<std::int64_t>(count, 1, 1024));
 }
 
 void Scheduler::run(StoredState& state, GameTime target, const Poll& poll, const Policy& policy) {

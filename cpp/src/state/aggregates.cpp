@@ -3,76 +3,133 @@
 #include <algorithm>
 
 namespace needsim::detail {
-namespace {
-
-double identity_of(const BlockRun& blocks, int column, int lane) {
-  const auto at = static_cast<unsigned>(lane);
-  return blocks.columns[(at / kLanes * blocks.block_size) + column_offset(column) + (at % kLanes)];
-}
-
-}  // namespace
 
 void Aggregates::fit(const std::vector<AggregateCode>& all, int lanes) {
   if (all.empty()) return;
-  block_size_ = column_offset(all.back().column + 1);
+  block_size_ = column_offset(all.back().column + 2);
   numbers_.resize((lanes + kLanes - 1) / kLanes * block_size_);
+  household_ends_.clear();
 }
 
 void Aggregates::reduce(const AggregateCode& code, const BlockRun& blocks,
-                        const Population& population) {
-  if (reach_of(code.aggregation) == Reach::kWorld) return reduce_network(code, blocks, population);
-  reduce_households(code, blocks);
+                        const Population& population, Crew* crew) {
+  if (reach_of(code.aggregation) != Reach::kWorld) {
+    if (household_ends_.empty()) find_households(blocks);
+    return blocks.mortal ? reduce_households<true>(code, blocks)
+                         : reduce_households<false>(code, blocks);
+  }
+  values_.resize(blocks.lanes);
+  alive_.resize(blocks.mortal ? blocks.lanes : 0);
+  lanes_.resize(population.households() > 1 ? blocks.lanes : 0);
+  share_out(crew, blocks.lanes,
+            [&](int first, int end) { list_by_agent(code, blocks, population, first, end); });
+  share_out(crew, blocks.lanes, [&](int first, int end) {
+    blocks.mortal ? reduce_network<true>(code, population, first, end)
+                  : reduce_network<false>(code, population, first, end);
+  });
 }
 
+void Aggregates::find_households(const BlockRun& blocks) {
+  const Column household = column(blocks, kHouseholdColumn);
+  const Column world = column(blocks, kWorldColumn);
+  for (int end = 1; end <= blocks.lanes; ++end) {
+    if (end == blocks.lanes || household[end] != household[end - 1] || world[end] != world[end - 1])
+      household_ends_.push_back(end);
+  }
+}
+
+template <bool kMortal>
 void Aggregates::reduce_households(const AggregateCode& code, const BlockRun& blocks) {
-  const auto household_at = [&](int lane) {
-    return std::pair(identity_of(blocks, kHouseholdColumn, lane),
-                     identity_of(blocks, kWorldColumn, lane));
-  };
-  for (int first = 0, end = 0; first < blocks.lanes;) {
-    double sum = 0;
-    double living = 0;
-    for (const auto household = household_at(first);
-         end < blocks.lanes && household_at(end) == household; ++end) {
-      const double alive = identity_of(blocks, kAliveColumn, end);
-      sum += alive != 0 ? at(code.column, end) : 0;
-      living += alive;
+  const Column result = column(code.column);
+  const Column own = column(code.column + 1);
+  const Column alive = column(blocks, kAliveColumn);
+  const bool is_mean = code.aggregation == Aggregation::kMean;
+  const auto reduce_each = [&](const auto& into, const auto& from, const auto& lives) {
+    int first = 0;
+    for (const int end : household_ends_) {
+      double sum = 0;
+      double living = kMortal ? 0 : end - first;
+      for (int lane = first; lane < end; ++lane) {
+        sum += !kMortal || lives[lane] != 0 ? from[lane] : 0;
+        if (kMortal) living += lives[lane];
+      }
+      if (is_mean && living > 0) sum /= living;
+      for (; first < end; ++first) into[first] = sum;
     }
-    if (code.aggregation == Aggregation::kMean && living > 0) sum /= living;
-    for (; first < end; ++first) at(code.column, first) = sum;
+  };
+  // Most tiles are one block, in which a lane is found with no arithmetic.
+  if (blocks.lanes <= kLanes) return reduce_each(result.first, own.first, alive.first);
+  reduce_each(result, own, alive);
+}
+
+/// Calls `visit(the world's first lane, first place, end)` for each world that has some of the
+/// lanes.
+template <class Visit>
+static void for_each_world(const Population& population, int first, int end, const Visit& visit) {
+  const auto agents = static_cast<int>(population.rows_per_world());
+  for (int world = first - (first % agents); world < end; world += agents) {
+    visit(world, std::max(first - world, 0), std::min(end - world, agents));
   }
 }
 
-void Aggregates::reduce_network(const AggregateCode& code, const BlockRun& blocks,
-                                const Population& population) {
-  const Network& network = population.network();
-  const auto agents = static_cast<int>(population.rows_per_world());
-  by_agent_.resize(agents);
-  for (int first = 0; first < blocks.lanes; first += agents) {
-    for (int place = 0; place < agents; ++place) {
-      const double alive = identity_of(blocks, kAliveColumn, first + place);
-      by_agent_[population.agent_at(place)] = {alive != 0 ? at(code.column, first + place) : 0,
-                                               alive};
+void Aggregates::list_by_agent(const AggregateCode& code, const BlockRun& blocks,
+                               const Population& population, int first, int end) {
+  const Column own = column(code.column + 1);
+  if (!blocks.mortal && lanes_.empty()) {
+    for (int count = 0; first < end; first += count) {
+      count = std::min(end - first, kLanes - (first % kLanes));
+      std::copy_n(&own[first], count, &values_[first]);
     }
-    for (int place = 0; place < agents; ++place) {
-      double sum = 0;
-      double weights = 0;
-      // A newcomer has no links.
-      if (const std::int64_t agent = population.agent_at(place); agent < network.rows()) {
-        for (Network::InnerIterator link(network, agent); link; ++link) {
-          const auto [value, alive] = by_agent_[link.index()];
-          sum += link.value() * value;
-          weights += link.value() * alive;
-        }
-      }
-      double& own = at(code.column, first + place);
-      if (code.aggregation == Aggregation::kNetworkTotal) {
-        own = sum;
-      } else if (weights > 0) {
-        own = sum / weights;
-      }
-    }
+    return;
   }
+  const Column alive = column(blocks, kAliveColumn);
+  for_each_world(population, first, end, [&](int world, int from, int to) {
+    for (int place = from; place < to; ++place) {
+      const int lane = world + place;
+      const std::int64_t index = world + population.agent_at(place);
+      values_[index] = !blocks.mortal || alive[lane] != 0 ? own[lane] : 0;
+      if (blocks.mortal) alive_[index] = alive[lane];
+      if (!lanes_.empty()) lanes_[index] = lane;
+    }
+  });
+}
+
+template <bool kMortal>
+void Aggregates::reduce_network(const AggregateCode& code, const Population& population, int first,
+                                int end) {
+  const Links& links = population.links();
+  const auto* const starts = links.matrix->outerIndexPtr();
+  const auto* const others = links.matrix->innerIndexPtr();
+  const double* const weights = links.matrix->valuePtr();
+  const Column result = column(code.column);
+  const Column own = column(code.column + 1);
+  const bool is_total = code.aggregation == Aggregation::kNetworkTotal;
+  for_each_world(population, first, end, [&](int world, int from, int to) {
+    const double* const values = &values_[world];
+    const auto put = [&](int agent, double sum, double weight) {
+      const int lane = lanes_.empty() ? world + agent : lanes_[world + agent];
+      result[lane] = is_total ? sum : weight > 0 ? sum / weight : own[lane];
+    };
+    const int linked = std::min(to, static_cast<int>(links.order.size()));
+    auto ahead = starts[std::min(from, linked)];
+    for (; from < linked; ++from) {
+      // Rows are taken out of order, which the processor's own prefetching cannot follow.
+      for (const auto until = starts[std::min(from + 256, linked)]; ahead < until; ahead += 8) {
+        __builtin_prefetch(weights + ahead);
+        __builtin_prefetch(others + ahead);
+      }
+      const int agent = links.order[from];
+      double sum = 0;
+      double weight = kMortal ? 0 : links.weights[agent];
+      for (auto link = starts[agent]; link < starts[agent + 1]; ++link) {
+        sum += weights[link] * values[others[link]];
+        if (kMortal) weight += weights[link] * alive_[world + others[link]];
+      }
+      put(agent, sum, weight);
+    }
+    // A newcomer has no links.
+    for (; from < to; ++from) put(from, 0, 0);
+  });
 }
 
 void Aggregates::compute(const Query& query, const BlockRun& blocks, const Population& population,

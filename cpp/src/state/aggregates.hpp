@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
+#include "base/crew.hpp"
 #include "lower/query.hpp"
 #include "state/population.hpp"
 
@@ -15,33 +17,57 @@ struct BlockRun {
   double* columns;
   std::ptrdiff_t block_size;
   int lanes;
+  /// Whether anybody in them may be other than alive.
+  bool mortal = true;
 };
 
 /// The columns of the aggregates of some blocks.
 class Aggregates {
  public:
-  /// Makes room for those of `all`.
+  /// Makes room for those of `all`, and forgets who is in the blocks.
   void fit(const std::vector<AggregateCode>& all, int lanes);
   double* of_block(int first_lane) { return numbers_.data() + (first_lane / kLanes * block_size_); }
 
-  /// Turns the column that holds each agent's own value into the aggregate.
-  void reduce(const AggregateCode& code, const BlockRun& blocks, const Population& population);
+  /// Computes one from the column of each agent's own value. `crew` may be null.
+  void reduce(const AggregateCode& code, const BlockRun& blocks, const Population& population,
+              Crew* crew = nullptr);
   /// Computes all of a query's. `frame` gives the moment and the seed.
   void compute(const Query& query, const BlockRun& blocks, const Population& population,
                Frame frame, Columns& scratch);
 
  private:
-  double& at(int column, int lane) {
-    return of_block(lane)[column_offset(column) + (lane % kLanes)];
+  /// One column of all the blocks.
+  struct Column {
+    double& operator[](int lane) const {
+      const auto at = static_cast<unsigned>(lane);
+      return first[(at / kLanes * block_size) + (at % kLanes)];
+    }
+
+    double* first;
+    std::ptrdiff_t block_size;
+  };
+
+  Column column(int index) { return {numbers_.data() + column_offset(index), block_size_}; }
+  static Column column(const BlockRun& blocks, int index) {
+    return {blocks.columns + column_offset(index), blocks.block_size};
   }
+  void find_households(const BlockRun& blocks);
+  template <bool kMortal>
   void reduce_households(const AggregateCode& code, const BlockRun& blocks);
-  void reduce_network(const AggregateCode& code, const BlockRun& blocks,
-                      const Population& population);
+  void list_by_agent(const AggregateCode& code, const BlockRun& blocks,
+                     const Population& population, int first, int end);
+  template <bool kMortal>
+  void reduce_network(const AggregateCode& code, const Population& population, int first, int end);
 
   Columns numbers_;
   std::ptrdiff_t block_size_ = 0;
-  /// By index, in one world: each agent's value and 1, or both 0 if it is not alive.
-  std::vector<std::pair<double, double>> by_agent_;
+  /// The lane after each household's last.
+  std::vector<int> household_ends_;
+  /// By world and then index: each agent's value and 1, or both 0 if it is not alive; and its lane,
+  /// if that is not its place here.
+  std::vector<double> values_;
+  std::vector<double> alive_;
+  std::vector<std::int32_t> lanes_;
 };
 
 }  // namespace needsim::detail

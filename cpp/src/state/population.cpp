@@ -103,23 +103,11 @@ void Population::take_network(std::shared_ptr<const Network> network) {
                                 "), but needs a row and a column for each of the " +
                                 std::to_string(founders_) + " agents of a world");
   }
-  bool has_zeros = false;
-  for (Eigen::Index agent = 0; agent < network->rows(); ++agent) {
-    for (Network::InnerIterator link(*network, agent); link; ++link) {
-      has_zeros = has_zeros || link.value() == 0;
-      if (link.value() >= 0 && link.value() <= kHeaviestLink) continue;
-      throw std::invalid_argument("network: the weight that agent " + std::to_string(agent) +
-                                  " gives to agent " + std::to_string(link.index()) + " is " +
-                                  show(link.value()) + ", but must lie between 0 and " +
-                                  show(kHeaviestLink));
-    }
-  }
-  // A weight of 0 is no link, so not even a NaN passes along it.
-  network_ = has_zeros ? std::make_shared<Network>(network->pruned(0, 0)) : std::move(network);
+  links_ = std::make_shared<const Links>(std::move(network));
 }
 
-const Network& Population::network() const {
-  if (network_) return *network_;
+const Links& Population::links() const {
+  if (links_) return *links_;
   throw ModelError(
       "network: network_mean() or network_total() is read, but there is no network; give the "
       "simulation or the experiment network=, a matrix of (agents, agents) or a graph");
@@ -169,7 +157,7 @@ void Population::describe(SimulationOptions& options) const {
   options.names = names_;
   options.households.assign(households_.begin(), households_.end());
   options.newcomers = newcomers();
-  options.network = network_;
+  if (links_) options.network = links_->matrix;
 }
 
 std::int64_t Population::household_size(std::int64_t household) const {

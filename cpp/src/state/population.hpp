@@ -12,6 +12,7 @@
 #include "graph/graph.hpp"
 #include "model/catalog.hpp"
 #include "needsim/simulation.hpp"
+#include "state/links.hpp"
 
 namespace needsim::detail {
 
@@ -88,7 +89,8 @@ class Population {
   }
   const std::map<std::int64_t, std::string>& names() const { return names_; }
   /// Throws ModelError if there is none.
-  const Network& network() const;
+  const Links& links() const;
+  const Network& network() const { return *links().matrix; }
   /// The types that someone has, ascending; 0 alone if there is nobody.
   std::vector<int> types() const;
   std::optional<std::string> name_of(std::int64_t agent) const;
@@ -143,7 +145,7 @@ class Population {
   std::vector<std::int16_t> types_;
   std::vector<std::int64_t> type_counts_;
   std::int64_t founders_ = 0;
-  std::shared_ptr<const Network> network_;
+  std::shared_ptr<const Links> links_;
   std::map<std::int64_t, std::string> names_;
   std::unordered_map<std::string, std::int64_t> by_name_;
   /// Where each household begins among a world's positions, and then the end.

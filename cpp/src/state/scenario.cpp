@@ -69,8 +69,8 @@ double Scenario::working_bytes(const Blueprint& blueprint, int threads) const {
   const Reach widest = reach(blueprint.graph->reach());
   const std::int64_t units =
       population->worlds() * (widest == Reach::kWorld ? 1 : population->households());
-  const int columns = blueprint.layout.columns +
-                      (blueprint.aggregates.empty() ? 0 : blueprint.aggregates.back().column + 3);
+  const int columns = blueprint.layout.columns + blueprint.layout.daily_columns +
+                      (blueprint.aggregates.empty() ? 0 : blueprint.aggregates.back().column + 5);
   const double tile =
       static_cast<double>(std::max<std::int64_t>(population->largest_unit(widest), kLanes)) *
       ((8.0 * columns) + kTurnBytes);

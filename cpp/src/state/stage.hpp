@@ -1,12 +1,16 @@
 #pragma once
 
+#include <concepts>
+
 #include "state/tile.hpp"
 
 // How work is done on a tile. All that reads the state goes through `make_ready`, which is the one
 // place where the inputs that no program computes are brought up to date.
 namespace needsim::detail {
 
-/// Work on one block at a time.
+/// Work on one block at a time. If it takes `(Tile& hand, Block&)`, it touches only that block and
+/// what belongs to that hand, so a crew can share it. If it takes a block alone, one thread does
+/// it.
 template <class Work>
 struct Stage {
   /// Those of the programs that it runs.
@@ -34,18 +38,24 @@ inline void make_ready(Tile& tile, Inputs inputs, const double* moment) {
 template <class First, class... Works>
 [[gnu::always_inline]] inline void over_blocks(Tile& tile, const Stage<First>& first,
                                                const Stage<Works>&... later) {
-  const auto run_on = [&](const auto& stage, Block& block) {
-    tile.set_moment(stage.moment);
-    stage.work(block);
+  const auto run_fused = [&]<class... Each>(const Stage<Each>&... stages) {
+    if constexpr ((std::invocable<Each, Tile&, Block&> && ...)) {
+      tile.share_blocks([&](Tile& hand, std::span<Block> blocks) {
+        for (Block& block : blocks)
+          ((hand.set_moment(stages.moment), stages.work(hand, block)), ...);
+      });
+    } else {
+      for (Block& block : tile.blocks())
+        ((tile.set_moment(stages.moment), stages.work(block)), ...);
+    }
   };
   if ((later.inputs | ... | 0) == 0) [[likely]] {
     make_ready(tile, first.inputs, first.moment);
-    for (Block& block : tile.blocks()) (run_on(first, block), ..., run_on(later, block));
-    return;
+    return run_fused(first, later...);
   }
   const auto run_apart = [&](const auto& stage) {
     make_ready(tile, stage.inputs, stage.moment);
-    for (Block& block : tile.blocks()) run_on(stage, block);
+    run_fused(stage);
   };
   (run_apart(first), ..., run_apart(later));
 }

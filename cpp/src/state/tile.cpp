@@ -14,10 +14,41 @@ Tile::Tile(const Scenario& setting, const Blueprint& blueprint)
       code(setting.compiled->step),
       blueprint_(blueprint),
       scratch_(columns_size(blueprint.layout.scratch)),
-      daily_(columns_size(blueprint.layout.daily_columns)),
-      steps_per_day_(static_cast<std::size_t>(catalog.steps_per_day)) {
+      side_scratch_(scratch_) {
   frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
   frame_.seed = setting.population->seed();
+}
+
+Tile::Tile(Tile& leader, int crew_member)
+    : scenario(leader.scenario),
+      catalog(leader.catalog),
+      code(leader.code),
+      place_in_crew(crew_member),
+      blueprint_(leader.blueprint_),
+      roster_(leader.roster_),
+      scratch_(leader.scratch_.size()),
+      side_scratch_(scratch_) {
+  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
+  frame_.seed = leader.frame_.seed;
+}
+
+void Tile::brief_mates() {
+  for (Tile* mate : mates) {
+    mate->set_moment(moment());
+    mate->fresh = fresh;
+    mate->ledger.counters = ledger.counters;
+    mate->ledger.keeps_pending = ledger.keeps_pending;
+    mate->ledger.episodes.clear();
+    mate->ledger.pending.clear();
+  }
+}
+
+void Tile::debrief_mates() {
+  for (const Tile* mate : mates) {
+    fresh &= mate->fresh;
+    std::ranges::copy(mate->ledger.episodes, std::back_inserter(ledger.episodes));
+    std::ranges::copy(mate->ledger.pending, std::back_inserter(ledger.pending));
+  }
 }
 
 void Tile::lay_out_blocks(int lanes) {
@@ -46,12 +77,14 @@ void Tile::lay_out_blocks(int lanes) {
 
 void Tile::place(std::span<const Span> spans, bool are_rows) {
   fresh = 0;
-  daily_hours_.clear();
-  frame_.spaces[static_cast<int>(Space::kDaily)] = daily_.data();
   std::int64_t count = 0;
   for (const Span& span : spans) count += span.count;
   rows_.resize(count);
   lay_out_blocks(static_cast<int>(count));
+  // A step's finish and the next one's decision read the same.
+  const bool read_twice = code.until.reads_daily || code.rewards.reads_daily;
+  daily_.lay_out(blueprint_.layout.daily_columns,
+                 read_twice || crew != nullptr ? blocks_.size() : 1);
 
   const Population& population = *scenario.population;
   const std::int64_t per_world = population.rows_per_world();
@@ -194,8 +227,10 @@ void Tile::leave(Lane lane) {
 }
 
 void Tile::compute(const AggregateCode& aggregate) {
-  for (const Block& block : blocks_) run(aggregate.operand, block);
-  aggregates_.reduce(aggregate, all_blocks(), *scenario.population);
+  share_blocks([&](Tile& hand, std::span<Block> blocks) {
+    for (const Block& block : blocks) hand.run(aggregate.operand, block);
+  });
+  aggregates_.reduce(aggregate, all_blocks(), *scenario.population, crew);
   count_work(lanes() / 4);
 }
 
@@ -247,12 +282,17 @@ void Tile::set_life(Lane lane, bool begins) {
 }
 
 void Tile::keep_days(int steps) {
-  constexpr std::size_t kMostColumns = 4096;  // 2 MB, beyond which fetching is no faster.
-  const std::size_t entries = steps_per_day_ * blocks_.size();
-  const std::size_t columns = entries * blueprint_.layout.daily_columns;
-  if (columns == 0 || columns > kMostColumns || std::cmp_less(steps, 2 * steps_per_day_)) return;
-  daily_.resize(std::max(daily_.size(), columns * kLanes));
-  daily_hours_.assign(entries, kNaN);
+  if (code.daily.empty() || steps < 2 * catalog.steps_per_day) return;
+  daily_.keep_day(blueprint_.layout.daily_columns, blocks_.size(),
+                  static_cast<std::size_t>(catalog.steps_per_day));
+}
+
+double Tile::compute_on_demand(const Slot& slot, Lane lane) const {
+  Frame aside = frame(lane.block);
+  aside.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
+  aside.wanted = bit(lane.index);
+  slot.on_demand->run(kernel_, aside, kLanes, true);
+  return slot.read(aside, lane.index);
 }
 
 Frame Tile::run(const Query& query, const Block& block) {

@@ -13,6 +13,7 @@
 #include "state/aggregates.hpp"
 #include "state/block.hpp"
 #include "state/column_store.hpp"
+#include "state/daily.hpp"
 #include "state/ledger.hpp"
 #include "state/scenario.hpp"
 
@@ -32,6 +33,8 @@ class Tile {
   /// Both must outlive it, unchanged.
   Tile(const Scenario& setting, const Blueprint& blueprint);
   explicit Tile(const Scenario& setting) : Tile(setting, setting.compiled->step.blueprint) {}
+  /// A mate, through which one member of the leader's crew works on the leader's blocks.
+  Tile(Tile& leader, int crew_member);
   Tile(const Tile&) = delete;
   Tile& operator=(const Tile&) = delete;
   ~Tile() = default;
@@ -74,30 +77,19 @@ class Tile {
     made.spaces[static_cast<int>(Space::kBlock)] = block.columns;
     made.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
     made.words = block.words;
+    made.wanted = kEveryLane;
     return made;
   }
-
   void run(const Program& program, const Block& block) {
-    if (program.empty()) return;
-    // In place, since the processor stalls on a wide copy of what was just written in parts.
-    frame_.spaces[static_cast<int>(Space::kBlock)] = block.columns;
-    frame_.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
-    frame_.words = block.words;
-    program.run(kernel_, frame_, block.lanes);
-    count_work(static_cast<std::int64_t>(program.code.size()));
+    if (!program.empty()) execute(program, block, scratch_, kEveryLane);
   }
-  /// Makes the block's daily columns those of the tile's moment.
-  void run_daily(const Block& block) {
-    if (code.daily.empty()) return;
-    if (daily_hours_.empty()) return run(code.daily, block);
-    const std::size_t entry =
-        (static_cast<std::size_t>(moment()[kStep]) % steps_per_day_ * blocks_.size()) +
-        (block.first / kLanes);
-    frame_.spaces[static_cast<int>(Space::kDaily)] =
-        &daily_[entry * column_offset(blueprint_.layout.daily_columns)];
-    if (daily_hours_[entry] == moment()[kHour]) return;
-    run(code.daily, block);
-    daily_hours_[entry] = moment()[kHour];
+  /// The results of the other lanes are then worthless, also to the later programs of its chain.
+  void run(const Program& program, const Block& block, LaneMask wanted) {
+    if (!program.empty()) execute(program, block, scratch_, wanted);
+  }
+  /// The same for a program that stands alone, in the middle of any chain.
+  void run_aside(const Program& program, const Block& block, LaneMask wanted) {
+    execute(program, block, side_scratch_, wanted);
   }
   /// Keeps the daily columns of the lanes now loaded for `steps` steps, if that is worth it.
   void keep_days(int steps);
@@ -111,10 +103,10 @@ class Tile {
   }
   /// Returns the frame from which to read its outputs. It must have been prepared.
   Frame run(const Query& query, const Block& block);
-
   double read(const Slot& slot, Lane lane) const {
-    if (slot.at.space == Space::kConstant) return slot.number;
     if (slot.at.space == Space::kBlock) return lane.block.columns[slot.at.offset + lane.index];
+    if (slot.on_demand) [[unlikely]]
+      return compute_on_demand(slot, lane);
     return slot.read(frame_, lane.index);
   }
   /// Throws SimulationError unless it is finite. `place` gives the name of what it is.
@@ -150,6 +142,17 @@ class Tile {
   int next_together(int lane) const { return next_together_[lane]; }
   /// The agent begins to live, or else is gone.
   void set_life(Lane lane, bool begins);
+  /// Calls `job(hand, blocks)` on runs of its blocks, each with a tile of its own to work through:
+  /// itself or a mate. It then takes over what the mates noted, in the order of the blocks.
+  template <class Job>
+  void share_blocks(const Job& job) {
+    if (crew == nullptr) return job(*this, blocks());
+    brief_mates();
+    crew->share(static_cast<int>(blocks_.size()), [&](int part, int first, int end) {
+      job(part == 0 ? *this : *mates[part - 1], blocks().subspan(first, end - first));
+    });
+    debrief_mates();
+  }
 
   /// Counts the work done, in instructions on a block, so that `poll` is called every so often.
   void count_work(std::int64_t work) {
@@ -166,8 +169,49 @@ class Tile {
   std::function<void()> poll;
   /// The inputs whose columns match the state. Whatever changes the state clears it.
   Inputs fresh = 0;
+  /// Null, or the threads that share its blocks, with a mate for each but the first. They must be
+  /// set before it is placed.
+  Crew* crew = nullptr;
+  std::vector<Tile*> mates;
+  const int place_in_crew = 0;
 
  private:
+  /// What a tile shares with its mates.
+  struct Roster {
+    std::vector<Block> blocks;
+    /// For each lane.
+    std::vector<std::int64_t> rows;
+    std::vector<HouseholdLanes> households;
+    std::vector<int> next_together;
+    DailyColumns daily;
+  };
+
+  static constexpr LaneMask kEveryLane = ~LaneMask{0};
+
+  void execute(const Program& program, const Block& block, Columns& scratch, LaneMask wanted) {
+    // In place, since the processor stalls on a wide copy of what was just written in parts.
+    frame_.spaces[static_cast<int>(Space::kBlock)] = block.columns;
+    frame_.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
+    frame_.words = block.words;
+    if (program.reads_daily) find_daily(block);
+    frame_.spaces[static_cast<int>(Space::kScratch)] = scratch.data();
+    frame_.wanted = wanted;
+    program.run(kernel_, frame_, block.lanes, wanted != kEveryLane);
+    frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
+    count_work(static_cast<std::int64_t>(program.code.size()));
+  }
+  /// Makes the frame's daily columns those of its block at the tile's moment.
+  void find_daily(const Block& block) {
+    const auto [columns, is_new] = daily_.find(block.first / kLanes, moment()[kHour]);
+    frame_.spaces[static_cast<int>(Space::kDaily)] = columns;
+    if (!is_new) return;
+    frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
+    frame_.wanted = kEveryLane;
+    code.daily.run(kernel_, frame_, block.lanes);
+  }
+  double compute_on_demand(const Slot& slot, Lane lane) const;
+  void brief_mates();
+  void debrief_mates();
   void lay_out_blocks(int lanes);
   void find_households();
   void load(const ColumnStore& columns, std::span<Block> blocks);
@@ -176,27 +220,28 @@ class Tile {
   void derive_masks(Block& block);
   void find_parties();
   BlockRun all_blocks() {
-    return {columns_.data(), column_offset(blueprint_.layout.columns), lanes()};
+    return {columns_.data(), column_offset(blueprint_.layout.columns), lanes(), code.mortal};
   }
   void write_action_columns(Lane lane, int action) const;
 
   const Blueprint& blueprint_;
   const Kernel& kernel_ = kernel();
-  std::vector<Block> blocks_;
+  Roster own_roster_;
+  Roster& roster_ = own_roster_;
+  std::vector<Block>& blocks_ = roster_.blocks;
+  std::vector<std::int64_t>& rows_ = roster_.rows;
+  std::vector<HouseholdLanes>& households_ = roster_.households;
+  std::vector<int>& next_together_ = roster_.next_together;
+  DailyColumns& daily_ = roster_.daily;
   /// For each lane.
-  std::vector<std::int64_t> rows_;
   std::vector<std::int64_t> slots_;
-  std::vector<HouseholdLanes> households_;
-  std::vector<int> next_together_;
   Aggregates aggregates_;
   Aggregates query_aggregates_;
   Columns columns_;
   Columns scratch_;
+  /// For what runs in the middle of a chain, and leaves nothing there.
+  mutable Columns side_scratch_;
   Columns query_scratch_;
-  /// For each step of a day and each block: its daily columns, and the hour that they are for.
-  Columns daily_;
-  std::vector<double> daily_hours_;
-  std::size_t steps_per_day_;
   std::vector<LaneMask> words_;
   Frame frame_{};
   std::int64_t work_until_poll_ = 0;

@@ -10,26 +10,33 @@ void Chooser::score(Block& block) {
   const LaneMask idle = block.idle();
   LaneMask open = idle;
   block.deciding = 0;
-  if (code.alarm_reads_daily) tile_.run_daily(block);
-  tile_.run(code.alarm, block);
+  // Any idle agent may be asked to join another, and any who are together may be left.
+  const LaneMask sociable = sociable_ ? idle | block.together : 0;
+  tile_.run(code.alarm, block, idle | block.yielding | block.watched | sociable);
   for (const auto& alarm : code.alarms) {
     open |= tile_.test(alarm.second, block, idle | block.yielding, [&] { return alarm.first; });
   }
-  // Any idle agent may be asked to join another, and any who are together may be left.
-  const LaneMask sociable = sociable_ ? idle | block.together : 0;
   if ((open | block.watched | sociable) == 0) return;
 
-  if (!code.alarm_reads_daily) tile_.run_daily(block);
-  tile_.run(code.score, block);
+  tile_.run(code.score, block, open | block.watched | sociable);
+  for (const CostlyScores& scores : code.costly_scores) {
+    LaneMask wanted = block.watched | (scores.joint ? sociable : 0);
+    for (const int index : scores.options) {
+      const Option& option = code.options[index];
+      wanted |= (idle & block.words[option.hope_word]) | (open & block.words[option.critical.word]);
+    }
+    if (wanted != 0) tile_.run_aside(scores.program, block, wanted);
+  }
   LaneMask considering = block.watched | sociable | (code.suspect_availability ? idle : 0);
   for (const Option& option : code.options) {
-    const LaneMask considered = (idle & block.words[option.worth_weighing_word]) |
-                                (open & block.words[option.critical.word]);
+    const LaneMask considered =
+        (idle & block.words[option.hope_word] & block.words[option.worth_weighing_word]) |
+        (open & block.words[option.critical.word]);
     block.words[option.considered_word] = considered;
     considering |= considered;
   }
   block.deciding = considering;
-  if (considering != 0) tile_.run(code.detail, block);
+  if (considering != 0) tile_.run(code.detail, block, considering);
   if (sociable != 0) partners_.note_free(block);
 }
 
@@ -63,20 +70,8 @@ inline LaneMask Chooser::available(const Block& block, int action, LaneMask amon
                     [&] { return "the availability of " + tile_.catalog.action_name(action); });
 }
 
-void Chooser::temper(Lane lane, std::span<Candidate> candidates) const {
-  const double temperature = tile_.read(tile_.code.temperature, lane);
-  if (temperature == 0) return;
-  for (Candidate& candidate : candidates) {
-    double draw = 0;
-    tile_.code.actions[candidate.option->action].gumbel->apply(
-        &lane.at(kWorldIdColumn), &lane.at(kAgentColumn), &tile_.moment()[kStep], &draw, 1,
-        tile_.scenario.population->seed());
-    if (!candidate.option->is_forced()) candidate.rank += temperature * draw;
-  }
-}
-
-/// The agent's options, best first, placed after those of the claims.
-inline std::span<Chooser::Candidate> Chooser::rank(Lane lane, std::size_t open_count) {
+/// The agent's options, placed after those of the claims.
+inline std::span<Chooser::Candidate> Chooser::gather(Lane lane, std::size_t open_count) {
   if (candidates_.size() < waiting_ + open_count) candidates_.resize(2 * (waiting_ + open_count));
   Candidate* const first = candidates_.data() + waiting_;
   Candidate* end = first;
@@ -91,13 +86,56 @@ inline std::span<Chooser::Candidate> Chooser::rank(Lane lane, std::size_t open_c
     *candidate = {&option, lane.in(lane.block.words[option.critical.word]), score, score,
                   tile_.read(option.relief, lane)};
   }
-  if (end - first > 1) {
-    if (tile_.code.tempered) temper(lane, {first, end});
-    std::sort(first, end, [](const Candidate& a, const Candidate& b) {
-      return a.comes_before(b, &Candidate::rank);
-    });
-  }
   return {first, end};
+}
+
+/// Gives each its draw's bits, and returns the temperature.
+inline double Chooser::draw(Lane lane, std::span<Candidate> candidates) const {
+  if (!tile_.code.tempered || candidates.size() == 1) return 0;
+  const double temperature = tile_.read(tile_.code.temperature, lane);
+  if (temperature == 0) return 0;
+  const auto world = lane.whole<std::int64_t>(kWorldIdColumn);
+  const auto agent = lane.whole<std::int64_t>(kAgentColumn);
+  const auto step = static_cast<std::int64_t>(tile_.moment()[kStep]);
+  const std::uint64_t seed = tile_.scenario.population->seed();
+  for (Candidate& candidate : candidates) {
+    candidate.bits =
+        tile_.code.actions[candidate.option->action].gumbel.bits(world, agent, step, seed);
+  }
+  return temperature;
+}
+
+/// The best, if the bounds of the draws leave no doubt of that; or else null.
+inline const Chooser::Candidate* Chooser::clear_winner(std::span<const Candidate> candidates,
+                                                       double temperature) const {
+  const bool any_critical = std::ranges::any_of(candidates, &Candidate::critical);
+  const Candidate* best = nullptr;
+  // The least that the best can rank, the most, and the most that any other can.
+  double least = -kInfinity;
+  double most = -kInfinity;
+  double rival = -kInfinity;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.critical != any_critical) continue;
+    const GumbelDraw::Bounds& bounds = draw_bounds_[candidate.bits >> GumbelDraw::kBinShift];
+    const double high = candidate.score + (temperature * bounds.high);
+    const bool leads = high > most;
+    best = leads ? &candidate : best;
+    least = leads ? candidate.score + (temperature * bounds.low) : least;
+    rival = std::max(rival, std::min(high, most));
+    most = std::max(most, high);
+  }
+  return least > rival ? best : nullptr;
+}
+
+/// Puts the best first.
+void Chooser::rank(std::span<Candidate> candidates, double temperature) {
+  for (Candidate& candidate : candidates) {
+    if (temperature != 0 && !candidate.option->is_forced())
+      candidate.rank += temperature * GumbelDraw::value(candidate.bits);
+  }
+  std::ranges::sort(candidates, [](const Candidate& a, const Candidate& b) {
+    return a.comes_before(b, &Candidate::rank);
+  });
 }
 
 /// The action to start for an option's: itself, the first of a plan, or kNone if it is refused.
@@ -168,7 +206,7 @@ void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
 
 void Chooser::choose_among_options(Block& block) {
   const StepCode& code = tile_.code;
-  tile_.run(code.weigh, block);
+  tile_.run(code.weigh, block, block.deciding);
   if (code.scores_late) apply_threshold(block);
   for (int action = 0; code.suspect_availability && action < std::ssize(code.actions); ++action) {
     available(block, action, block.idle());
@@ -199,21 +237,38 @@ void Chooser::choose_among_options(Block& block) {
   }
   for_each_lane(choosing & weighing, [&](int index) {
     const Lane lane{block, index};
-    const std::span<Candidate> own = rank(lane, open_count);
-    const Candidate& best = own[0];
+    const std::span<Candidate> own = gather(lane, open_count);
+    const double temperature = draw(lane, own);
     // One who is watched waits in any case, so as to be shown the stocks as they are in its turn.
-    if (const int action = best.option->action;
-        !code.actions[action].contested && !lane.in(block.watched)) {
+    const auto starts_at_once = [&](const Candidate* best) {
+      if (best == nullptr) return false;
+      const int action = best->option->action;
+      if (code.actions[action].contested || lane.in(block.watched)) return false;
       if (!lane.in(block.doing[action]))
-        effects_.start(lane, action, best.option->drive, best.critical);
-      return;
-    }
+        effects_.start(lane, action, best->option->drive, best->critical);
+      return true;
+    };
+    if (temperature != 0 && starts_at_once(clear_winner(own, temperature))) return;
+    if (own.size() > 1) rank(own, temperature);
+    const Candidate& best = own[0];
+    if (starts_at_once(&best)) return;
     if (!shares_) return take_turn(lane, own);
     if (best.critical && sociable_) note_pressed(lane, own);
     claims_.push_back({tile_.household(lane).first, best.critical, best.score,
                        lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});
     waiting_ += own.size();
   });
+}
+
+void Chooser::take_over(Chooser& mate) {
+  for (Claim claim : mate.claims_) {
+    claim.first += waiting_;
+    claims_.push_back(claim);
+  }
+  candidates_.resize(std::max(candidates_.size(), waiting_ + mate.waiting_));
+  std::copy_n(mate.candidates_.data(), mate.waiting_, candidates_.data() + waiting_);
+  waiting_ += mate.waiting_;
+  mate.reset();
 }
 
 void Chooser::take_waiting_turns() {

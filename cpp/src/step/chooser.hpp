@@ -53,6 +53,8 @@ class Chooser {
   void take_turns() {
     if (!claims_.empty()) take_waiting_turns();
   }
+  /// Takes those who wait with a mate.
+  void take_over(Chooser& mate);
   /// Drops what a phase that threw left behind.
   void reset() {
     waiting_ = 0;
@@ -70,7 +72,8 @@ class Chooser {
     /// The score, with its draw under a temperature.
     double rank;
     double relief;
-
+    /// Those of that draw.
+    std::uint64_t bits = 0;
     /// Options lie in the order of their drives, then of their actions.
     bool comes_before(const Candidate& other, double Candidate::* by) const {
       return std::tie(other.critical, other.*by, other.option->priority, other.relief, option) <
@@ -94,8 +97,10 @@ class Chooser {
   void apply_threshold(const Block& block) const;
   void drop_covered_drives(Block& block, LaneMask busy) const;
   LaneMask available(const Block& block, int action, LaneMask among) const;
-  std::span<Candidate> rank(Lane lane, std::size_t open_count);
-  void temper(Lane lane, std::span<Candidate> candidates) const;
+  std::span<Candidate> gather(Lane lane, std::size_t open_count);
+  double draw(Lane lane, std::span<Candidate> candidates) const;
+  const Candidate* clear_winner(std::span<const Candidate> candidates, double temperature) const;
+  static void rank(std::span<Candidate> candidates, double temperature);
   void note_pressed(Lane lane, std::span<const Candidate> candidates) const;
   void start_together(int action);
   void take_waiting_turns();
@@ -106,6 +111,7 @@ class Chooser {
   Effects& effects_;
   Planner& planner_;
   Partners& partners_;
+  const GumbelDraw::Bounds* draw_bounds_ = GumbelDraw::bounds().data();
   bool shares_ = tile_.catalog.households_share();
   /// Whether the model has joint actions.
   bool sociable_ = !tile_.code.joint_actions.empty();

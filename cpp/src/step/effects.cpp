@@ -48,6 +48,29 @@ void Effects::apply(Lane lane, const Effect& effect) {
       {household, effect.store, lane.in_tile(), static_cast<int>(stock_changes_.size()), change});
 }
 
+void Effects::take_over(Effects& mate) {
+  for (StockChange change : mate.stock_changes_) {
+    change.order = static_cast<int>(stock_changes_.size());
+    stock_changes_.push_back(change);
+  }
+  finishing_.insert(finishing_.end(), mate.finishing_.begin(), mate.finishing_.end());
+  mate.reset();
+}
+
+/// Gives all a household's lanes the level that its first has.
+void Effects::pass_on(Lane holder, int store) {
+  const HouseholdLanes& household = tile_.household(holder);
+  const double level = holder.at(store_column(store));
+  const int members = household.end - household.first;
+  share_out(2 * members > tile_.lanes() ? tile_.crew : nullptr, members, [&](int first, int end) {
+    for (int count = 0; first < end; first += count) {
+      const Lane lane = tile_.lane_at(household.first + first);
+      count = std::min(end - first, kLanes - lane.index);
+      std::fill_n(&lane.at(store_column(store)), count, level);
+    }
+  });
+}
+
 void Effects::apply_stock_changes() {
   // Summed in the order of the agents, whatever the order of their turns.
   if (stock_changes_.size() > 1) {
@@ -66,13 +89,7 @@ void Effects::apply_stock_changes() {
     }
     const Lane holder = tile_.lane_at(first);
     add(holder, store, sum);
-    const double level = holder.at(store_column(store));
-    for (int index = first, end = tile_.household(holder).end; index < end;) {
-      const Lane lane = tile_.lane_at(index);
-      const int count = std::min(end - index, kLanes - lane.index);
-      std::fill_n(&lane.at(store_column(store)), count, level);
-      index += count;
-    }
+    pass_on(holder, store);
   }
   stock_changes_.clear();
   tile_.fresh = 0;
@@ -139,10 +156,12 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
   const ActionCode& code = tile_.code.actions[action];
   double minutes = kInfinity;
   if (code.timed) {
-    // The nominal minutes are the real ones wherever there are any, and are otherwise finite.
-    tile_.read_finite(code.nominal_minutes, lane,
-                      [&] { return path_of(code.name, &Action::minutes); });
     minutes = tile_.read(code.minutes, lane);
+    // The nominal minutes are the real ones wherever there are any, and are otherwise finite.
+    if (!std::isfinite(minutes)) {
+      tile_.read_finite(code.nominal_minutes, lane,
+                        [&] { return path_of(code.name, &Action::minutes); });
+    }
   }
   if (lane.is("running")) interrupt(lane, &ActionCode::on_interrupt, false);
   if (code.meets()) {

@@ -52,6 +52,8 @@ class Effects {
   void settle_stocks() {
     if (!stock_changes_.empty()) apply_stock_changes();
   }
+  /// Takes what a mate has left unsettled, which comes after its own.
+  void take_over(Effects& mate);
   /// Drops what a phase that threw left behind.
   void reset() {
     stock_changes_.clear();
@@ -84,6 +86,7 @@ class Effects {
   void finish_waiting_parties();
   void count(Lane lane, int action, bool refused);
   void note_episode(Lane lane, double start_minutes, int action, int drive, Outcome outcome);
+  void pass_on(Lane holder, int store);
   void apply_stock_changes();
 
   Tile& tile_;

@@ -61,32 +61,27 @@ LaneMask test_life(const Tile& tile, const Flag& flag, FieldName field, const Bl
 void fire_events(Worker& worker) {
   Tile& tile = worker.tile;
   const StepCode& code = tile.code;
-  bool any_to_retest = false;
-  over_blocks(tile,
-              Stage{code.tests.inputs | code.changes.inputs, tile.moment(), [&](Block& block) {
-                      test_and_fire(worker, block);
-                      any_to_retest = any_to_retest || needs_retest(code, block);
-                    }});
+  over_blocks(worker,
+              Stage{code.tests.inputs | code.changes.inputs, tile.moment(),
+                    [&](Tile& hand, Block& block) { test_and_fire(worker.of(hand), block); }});
   worker.effects.settle_stocks();
-  if (!any_to_retest) return;
-  over_blocks(tile,
-              Stage{code.tests.inputs, tile.moment(), [&](Block& block) { retest(tile, block); }});
+  if (std::ranges::any_of(tile.blocks(),
+                          [&](const Block& block) { return needs_retest(code, block); }))
+    over_blocks(tile, Stage{code.tests.inputs, tile.moment(), &retest});
 }
 
 void begin_and_end_lives(Worker& worker) {
   Tile& tile = worker.tile;
   const StepCode& code = tile.code;
   if (tile.scenario.population->agents() == 0) return;
-  LaneMask any = 0;
   over_blocks(tile,
-              Stage{code.life.inputs, tile.moment(), [&](Block& block) {
-                      tile.run(code.life, block);
+              Stage{code.life.inputs, tile.moment(), [&](Tile& hand, Block& block) {
+                      hand.run(code.life, block);
                       block.ordered =
-                          test_life(tile, code.begins, &Life::begins, block, block.waiting()) |
-                          test_life(tile, code.ends, &Life::ends, block, block.flag("living"));
-                      any |= block.ordered;
+                          test_life(hand, code.begins, &Life::begins, block, block.waiting()) |
+                          test_life(hand, code.ends, &Life::ends, block, block.flag("living"));
                     }});
-  if (any == 0) return;
+  if (std::ranges::none_of(tile.blocks(), &Block::ordered)) return;
   stop_actions(worker, true);
   for_each_ordered(tile, [&](Lane lane) { worker.effects.turn_life(lane); });
 }

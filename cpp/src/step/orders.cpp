@@ -23,7 +23,7 @@ Inputs inputs_of_orders(const StepCode& code) {
 void compute_for_orders(Tile& tile) {
   over_blocks(tile, Stage{inputs_of_orders(tile.code), tile.moment(), [&](Block& block) {
                             if ((block.ordered | block.together) == 0) return;
-                            tile.run_daily(block);
+
                             for (const Program* program : programs_of_orders(tile.code))
                               tile.run(*program, block);
                           }});

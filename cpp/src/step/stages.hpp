@@ -10,9 +10,9 @@
 namespace needsim::detail::stages {
 
 /// Keeps what stands still in Advance as the decision sees it.
-inline auto hold(Worker& worker, const Program& program, const double* now) {
+inline auto hold(const Program& program, const double* now) {
   return Stage{program.inputs, now,
-               [&worker, &program](Block& block) { worker.tile.run(program, block); }};
+               [&program](Tile& hand, Block& block) { hand.run(program, block); }};
 }
 
 /// The same only where nothing is held yet.
@@ -37,19 +37,19 @@ inline auto hold_unseen(Worker& worker, const Program& program, const double* no
 inline auto score(Worker& worker, const double* now) {
   const StepCode& code = worker.tile.code;
   return Stage{code.alarm.inputs | code.score.inputs | code.detail.inputs, now,
-               [&worker](Block& block) { worker.chooser.score(block); }};
+               [&worker](Tile& hand, Block& block) { worker.of(hand).chooser.score(block); }};
 }
 
 inline auto choose(Worker& worker, const double* now) {
   return Stage{worker.tile.code.weigh.inputs, now,
-               [&worker](Block& block) { worker.chooser.choose(block); }};
+               [&worker](Tile& hand, Block& block) { worker.of(hand).chooser.choose(block); }};
 }
 
 /// Whoever finished in the last step and has started nothing now shows as idle.
-inline auto go_idle(Worker& worker, const double* now) {
-  return Stage{0, now, [&worker](Block& block) {
+inline auto go_idle(const double* now) {
+  return Stage{0, now, [](Tile& hand, Block& block) {
                  for_each_lane(block.lingering,
-                               [&](int lane) { worker.tile.show_action({block, lane}, kNone); });
+                               [&](int lane) { hand.show_action({block, lane}, kNone); });
                }};
 }
 
@@ -66,9 +66,9 @@ inline void check_rates(const Tile& tile, const Block& block) {
 }
 
 /// Moves the levels from `now` to the next moment.
-inline auto advance(Worker& worker, const double* now) {
-  Tile& tile = worker.tile;
-  return Stage{tile.code.rates.inputs | tile.code.move.inputs, now, [&tile](Block& block) {
+inline auto advance(const Worker& worker, const double* now) {
+  const StepCode& code = worker.tile.code;
+  return Stage{code.rates.inputs | code.move.inputs, now, [](Tile& tile, Block& block) {
                  if (!tile.code.rate_checks.empty()) {
                    tile.run(tile.code.rates, block);
                    check_rates(tile, block);
@@ -82,22 +82,21 @@ inline auto advance(Worker& worker, const double* now) {
 /// Ends the actions whose time is up or whose `until` holds. A joint action's host decides that.
 inline auto finish(Worker& worker, const double* next) {
   const StepCode& code = worker.tile.code;
-  return Stage{code.until.inputs | code.rewards.inputs, next, [&worker, &code](Block& block) {
-                 if (block.flag("running") == 0) return;
-                 Tile& tile = worker.tile;
-                 tile.run(code.until, block);
-                 LaneMask ended =
-                     block.flag("running") & ~block.following & block.words[code.due.word];
-                 const LaneMask* doing = block.doing;
-                 for (const ActionCode& action : code.actions) {
-                   ended |= tile.test(action.until, block, *doing++ & ~block.following,
-                                      [&] { return path_of(action.name, &Action::until); });
-                 }
-                 // A partner's host may be in another block.
-                 if ((ended | block.following) == 0) return;
-                 tile.run(code.rewards, block);
-                 worker.effects.finish(block, ended);
-               }};
+  return Stage{
+      code.until.inputs | code.rewards.inputs, next, [&worker, &code](Tile& tile, Block& block) {
+        if (block.flag("running") == 0) return;
+        tile.run(code.until, block, block.flag("running"));
+        LaneMask ended = block.flag("running") & ~block.following & block.words[code.due.word];
+        const LaneMask* doing = block.doing;
+        for (const ActionCode& action : code.actions) {
+          ended |= tile.test(action.until, block, *doing++ & ~block.following,
+                             [&] { return path_of(action.name, &Action::until); });
+        }
+        // A partner's host may be in another block.
+        if ((ended | block.following) == 0) return;
+        tile.run(code.rewards, block, ended | block.following);
+        worker.of(tile).effects.finish(block, ended);
+      }};
 }
 
 }  // namespace needsim::detail::stages

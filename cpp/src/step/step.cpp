@@ -30,7 +30,7 @@ void step(Worker& worker, const double* next, Meter* meter) {
   Tile& tile = worker.tile;
   const double* const now = tile.moment();
   decide(worker);
-  over_blocks(tile, stages::advance(worker, now), stages::finish(worker, next));
+  over_blocks(worker, stages::advance(worker, now), stages::finish(worker, next));
   worker.effects.finish_parties();
   worker.effects.settle_stocks();
   if (!tile.code.events.empty()) fire_events(worker);
@@ -43,16 +43,16 @@ void decide(Worker& worker) {
   if (worker.decided) return;
   Tile& tile = worker.tile;
   const double* const now = tile.moment();
-  if (!tile.code.hold.empty()) over_blocks(tile, stages::hold(worker, tile.code.hold, now));
+  if (!tile.code.hold.empty()) over_blocks(tile, stages::hold(tile.code.hold, now));
   if (!tile.code.actions.empty() && worker.chooses) {
     if (tile.catalog.meets()) worker.chooser.open();
-    over_blocks(tile, stages::score(worker, now), stages::choose(worker, now));
+    over_blocks(worker, stages::score(worker, now), stages::choose(worker, now));
     worker.chooser.take_turns();
     worker.effects.settle_stocks();
   }
-  if (!tile.code.actions.empty()) over_blocks(tile, stages::go_idle(worker, now));
+  if (!tile.code.actions.empty()) over_blocks(tile, stages::go_idle(now));
   if (!tile.code.hold_aggregates.empty())
-    over_blocks(tile, stages::hold(worker, tile.code.hold_aggregates, now));
+    over_blocks(tile, stages::hold(tile.code.hold_aggregates, now));
   worker.decided = true;
 }
 
@@ -64,8 +64,7 @@ void advance(Worker& worker, const double* until) {
 void load(Worker& worker, const StoredState& state, std::span<const Span> spans,
           const double* moment) {
   Tile& tile = worker.tile;
-  worker.effects.reset();
-  worker.chooser.reset();
+  worker.reset();
   tile.ledger.episodes.clear();
   tile.ledger.pending.clear();
   tile.set_moment(moment);

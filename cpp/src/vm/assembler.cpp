@@ -43,7 +43,7 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
       return Value{block_column(reserve(layout_.by_action, term.id, layout_.columns))};
     case Node::Kind::kAggregate:
       layout_.aggregates.insert(term.id);
-      return Value{{Space::kAggregates, term->index * kLanes}};
+      return Value{{Space::kAggregates, aggregate_column(term->index) * kLanes}};
     case Node::Kind::kOperation:
       break;
   }
@@ -111,6 +111,8 @@ Assembler::Value Assembler::emit_operation(Term term, std::optional<int> word) {
     }
   }
   const Value out = push(term->op, in, term->function);
+  if (const auto need = needs_.find(term.id); need != needs_.end())
+    steps_.back().word = need->second;
   if (word) {
     steps_.back().form.sink = Sink::kWord;
     steps_.back().out = {};
@@ -133,11 +135,12 @@ void Assembler::tally(int column, Term term) {
 }
 
 void Assembler::output(Term term, Slot& slot, Lifetime lifetime) {
+  if (lifetime == Lifetime::kOnDemand && term->draws) return output_on_demand(term, slot);
   slot.node = term.id;
   std::optional<Value> value = locate(term);
   const bool is_state = (term->kind != Node::Kind::kOperation && (term->varies & kByState) != 0) ||
                         (value && value->at.space == Space::kDaily);
-  if (lifetime == Lifetime::kKept && (!value || is_state || value->temporary >= 0)) {
+  if (lifetime != Lifetime::kBrief && (!value || is_state || value->temporary >= 0)) {
     const int column = layout_.columns++;
     assign(column, term);
     value = Value{block_column(column)};

@@ -30,17 +30,19 @@ class Assembler {
     kBrief,
     /// Until the chain runs on this block again.
     kKept,
+    /// The same, but if it draws, that is done only when it is read: by a Tile, at the same moment.
+    kOnDemand,
   };
 
   Assembler(Layout& layout, Mode mode) : layout_(layout), mode_(mode) {}
-
-  /// Leaves alone the scratch columns of all earlier chains, so that it may run inside one.
-  void spare_earlier_scratch() { scratch_ = layout_.scratch; }
 
   /// Makes a number readable through `slot`, which `finish` fills in and which must stay put until
   /// then. Later changes to the state do not alter it.
   void output(Term term, Slot& slot, Lifetime lifetime);
   Flag flag(Term condition);
+  /// Says for whom each term is needed, so that its calls are left out for the others and for
+  /// branches not taken. No other term in the rest of the chain may share a call with them.
+  void call_where_needed(const std::vector<std::pair<Term, Term>>& terms_and_needs);
   /// Computes a term now, ahead of an `assign` that would change what it reads.
   void prepare(Term term) { emit(term); }
   void assign(int column, Term term, Space space = Space::kBlock);
@@ -72,6 +74,10 @@ class Assembler {
     double high = 0;
   };
 
+  // In laziness.cpp.
+  void output_on_demand(Term term, Slot& slot);
+  Term freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen);
+
   Value emit(Term term);
   Value emit_operation(Term term, std::optional<int> word);
   std::optional<Value> emit_add_product(Term term);
@@ -93,6 +99,8 @@ class Assembler {
   int temporaries_ = 0;
   std::unordered_map<NodeId, Value> emitted_;
   std::unordered_map<NodeId, int> words_;
+  /// For a call, the word of the lanes that need it.
+  std::unordered_map<NodeId, int> needs_;
   std::vector<std::pair<Slot*, int>> brief_outputs_;
   std::vector<std::pair<Program*, Inputs>> programs_;
   /// Those of the program being assembled.

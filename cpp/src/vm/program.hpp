@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <new>
 #include <set>
 #include <string>
@@ -21,23 +22,28 @@ struct Program {
   int scratch = 0;
   /// What must be refreshed before it runs, or before its outputs are read.
   Inputs inputs = 0;
+  bool reads_daily = false;
 
   bool empty() const { return code.empty(); }
 
   /// Points the frame's constants at its own.
-  void run(const Kernel& kernel, Frame& frame, int lanes) const {
+  void run(const Kernel& kernel, Frame& frame, int lanes, bool sparse = false) const {
     // The kernel never writes to this space.
     frame.spaces[static_cast<int>(Space::kConstant)] = const_cast<double*>(constants.data());
-    if (!empty()) kernel.run(code.data(), code.data() + code.size(), frame, lanes);
+    if (empty()) return;
+    (sparse ? kernel.run_sparse : kernel.run)(code.data(), code.data() + code.size(), frame, lanes);
   }
 };
 
-/// One aggregate, whose column is in Space::kAggregates.
+/// The column in Space::kAggregates of the aggregate with that number. The next column holds what
+/// each agent brings to it.
+inline int aggregate_column(int number) { return 2 * number; }
+
 struct AggregateCode {
   Aggregation aggregation;
   int column;
   Inputs bit;
-  /// Puts each agent's own value in that column.
+  /// Puts each agent's own value in the column after it.
   Program operand = {};
 };
 
@@ -47,6 +53,8 @@ struct Slot {
   /// The number itself, in Space::kConstant.
   double number = 0;
   NodeId node = kNoNode;
+  /// If set, this computes the number when it is read, in scratch of its own.
+  std::shared_ptr<const Program> on_demand = {};
 
   double read(const Frame& frame, int lane) const {
     if (at.space == Space::kConstant) return number;

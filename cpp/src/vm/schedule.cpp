@@ -145,6 +145,7 @@ void Assembler::encode(const std::vector<int>& scratch_columns) {
   Program program;
   int chain = 0;
   const auto operand = [&](const Value& value) {
+    program.reads_daily = program.reads_daily || value.at.space == Space::kDaily;
     if (value.temporary >= 0) {
       return Operand{Space::kScratch, scratch_columns[value.temporary] * kLanes};
     }

@@ -103,7 +103,7 @@ def isa_under(setting):
 def test_build_info_names_the_version_and_the_instruction_set():
     info = ns.build_info()
     assert info["version"] == ns.__version__
-    assert info["isa"] in ("avx2", "baseline")
+    assert info["isa"] in ("avx512", "avx2", "baseline")
     assert os.environ.get("NEEDSIM_ISA", "") in ("", info["isa"])
 
 

@@ -202,10 +202,21 @@ class View:
             low, high, raw = self._equation(drive)
             moved = sum(self._raw_change(drive, change) for change in self.changes(action))
             after = _equation_level(low, high, clamp(raw, low, high) + moved)
-            gain = after - _equation_level(low, high, raw)
+            per_hour = (after - _equation_level(low, high, raw)) / self.hours(action)
         else:
-            gain = self.gain(action, drive)
-        return (gain if drive in self.model.needs else -gain / 100) / self.hours(action)
+            per_hour = self._gain_per_hour(action, drive)
+        return per_hour if drive in self.model.needs else -per_hour / 100
+
+    def _gain_per_hour(self, action, level):
+        """Rates count as they stand, so that equal ones tie whatever the actions' minutes."""
+        store, per_unit = self.model.store_of(level)
+
+        def total(*timings):
+            entries = [entry for timing in timings for entry in self.table(action, timing).items()]
+            scaled = [(*self.model.store_of(target), amount) for target, amount in entries]
+            return sum(amount * factor for to, factor, amount in scaled if to == store) / per_unit
+
+        return total("rates") + total("on_start", "on_finish") / self.hours(action)
 
     def mood_gain(self, action):
         def gain(drive):
