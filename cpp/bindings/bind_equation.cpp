@@ -8,6 +8,7 @@
 
 #include "base/interruption.hpp"
 #include "bindings.hpp"
+#include "model/traced_equation.hpp"
 
 namespace needsim::python {
 namespace {
@@ -19,6 +20,13 @@ struct Loan {
   py::handle drive_type;
   void operator()(const DriveTypeEquation* /*equation*/) const {}
 };
+
+/// The base of the agent that a compiled equation is traced with, which has defaults of its own.
+struct SymbolicAgent {};
+
+py::object from_equation_fields(const char* function) {
+  return py::module_::import("needsim.equation_fields").attr(function);
+}
 
 py::handle python_drive_type(const DriveType& drive_type) {
   const Loan* loan = std::get_deleter<Loan>(drive_type.equation);
@@ -89,7 +97,7 @@ std::string described(const py::handle& returned) {
 
 /// Runs `call` with the GIL. Ctrl-C and the like are no fault of the equation that they land in.
 template <class Call>
-ArrayXd in_python(const Call& call) {
+auto in_python(const Call& call) {
   const WithGil gil;
   try {
     return call();
@@ -185,6 +193,24 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
     return py::type::of(self()).attr("__name__").cast<std::string>();
   }
 
+  EquationFields numeric_fields() const override {
+    const WithGil gil;
+    return from_equation_fields("for_core")(self()).cast<EquationFields>();
+  }
+
+  std::shared_ptr<const DriveTypeEquation> with_fields(
+      const EquationFields& changed) const override {
+    return in_python([&] {
+      if (!variants_) variants_ = py::dict();
+      const py::object variant = from_equation_fields("variant")(self(), changed, variants_);
+      return std::shared_ptr<const DriveTypeEquation>(
+          variant.cast<DriveTypeEquation*>(), [held = py::handle(variant).inc_ref()](auto*) {
+            const WithGil gil;
+            held.dec_ref();
+          });
+    });
+  }
+
   /// Calls a method of a vectorized subclass, and gives one finite number for each agent.
   template <class... Arguments>
   ArrayXd ask(const char* method, const AgentBatch& agents, const Arguments&... arguments) const {
@@ -259,6 +285,8 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
   }
 
   mutable py::handle self_;
+  /// What `with_fields` has made.
+  mutable py::object variants_;
 };
 
 py::sequence changes_to_weigh(const py::object& mapping, const py::object& output_change) {
@@ -319,6 +347,7 @@ void introduce(const DriveType& drive_type, const py::handle& python_drive_type)
 }
 
 void bind_equation(py::module_& module) {
+  py::class_<SymbolicAgent>(module, "SymbolicAgent").def(py::init<>());
   // The defaults are bound non-virtually, or super() would call the override again.
   py::class_<DriveTypeEquation, Trampoline, py::smart_holder>(module, "Equation")
       .def(py::init_alias<>())
@@ -339,13 +368,41 @@ void bind_equation(py::module_& module) {
             return to_numpy(equation_level(raw, min, max));
           },
           py::arg("agent"))
+      .def(
+          "get_equation_level",
+          [](const DriveTypeEquation& self, const SymbolicAgent& agent) {
+            return py::cast(&agent).attr("_default_level")(&self);
+          },
+          py::arg("agent"))
       .def("calculate_equation_drive_level_change", &default_level_change, py::arg("agent"),
            py::arg("drive_type"), py::arg("mapping"), py::arg("output_change") = py::none(),
            "How far the level (0..100) would move because of `output_change` or, when that is "
            "None, the whole action. Below 0 is relief.")
       .def("calculate_equation_drive_level_change", &default_level_changes, py::arg("agent"),
-           py::arg("drive_type"), py::arg("mapping"), py::arg("output_change") = py::none());
+           py::arg("drive_type"), py::arg("mapping"), py::arg("output_change") = py::none())
+      .def(
+          "calculate_equation_drive_level_change",
+          [](const DriveTypeEquation& self, const SymbolicAgent& agent,
+             const py::object& drive_type, const py::object& mapping,
+             const py::object& output_change) {
+            return py::cast(&agent).attr("_default_change")(&self, drive_type, mapping,
+                                                            output_change);
+          },
+          py::arg("agent"), py::arg("drive_type"), py::arg("mapping"),
+          py::arg("output_change") = py::none());
 
+  module.def("traced_equation", [](std::string name, EquationFields fields,
+                                   std::vector<std::string> fixed, const Table& expressions,
+                                   std::vector<Expr> terms, std::vector<std::string> faults) {
+    auto traced = std::make_shared<detail::TracedEquation>();
+    traced->name = std::move(name);
+    traced->fields = std::move(fields);
+    traced->expressions.insert(expressions.begin(), expressions.end());
+    traced->fixed = std::move(fixed);
+    traced->terms = std::move(terms);
+    traced->faults = std::move(faults);
+    return std::shared_ptr<DriveTypeEquation>(std::move(traced));
+  });
   module.def("expression_equation", [](const Expr& raw, const Expr& min, const Expr& max) {
     return std::shared_ptr<DriveTypeEquation>(std::make_shared<ExpressionEquation>(raw, min, max));
   });

@@ -79,6 +79,7 @@ void bind_model(py::module_& module) {
       .def("taking_arrays", &detail::taking_arrays)
       .def("is_of_household", &detail::is_of_household)
       .def("reading_the_hour", &detail::reading_the_hour)
+      .def("promised_changes", &detail::promised_changes)
       .def("best_and_worst", &detail::best_and_worst)
       .def(
           "weights_only_average",

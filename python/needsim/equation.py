@@ -8,11 +8,13 @@ import inspect
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from needsim import _core
 from needsim.errors import ModelError
 
 #: Each method, with the arguments that it is called with after `self`.
-_METHODS = {
+METHODS = {
     "get_equation_max": ("agent",),
     "get_equation_raw_level": ("agent",),
     "change_in_output_change": ("agent", "drive_type", "output_change", "mapping"),
@@ -58,13 +60,18 @@ class DriveTypeEquation(_core.Equation, metaclass=_Meta):
     Define the three abstract methods. `get_equation_min`, `get_equation_level` and
     `calculate_equation_drive_level_change` have defaults, which `super()` reaches. How often a
     method is called is not promised. A subclass may be a dataclass, need not call
-    `super().__init__()`, and can be pickled and copied.
+    `super().__init__()`, and can be pickled and copied. A dataclass's numbers are paths, such as
+    `worry.equation.plenty`.
 
     Attributes:
+        compiled: If True, the methods are traced into expressions when the model is built, and
+            are never called in a run. The model then uses all threads, and its file runs without
+            the class. What cannot be traced raises ModelError.
         vectorized: If true, `agent` is an AgentBatch, which reads arrays of shape (agents,).
             Amounts are such arrays too, and a method returns one of them or a number.
     """
 
+    compiled: ClassVar[bool] = False
     vectorized: ClassVar[bool] = False
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
@@ -130,6 +137,22 @@ class ExpressionEquation(DriveTypeEquation):
         return agent.shift(self.raw, output_change.target, output_change.amount)
 
 
+def is_compiled(equation: object) -> bool:
+    """Whether it is a subclass's instance that asks to be traced."""
+    if not isinstance(equation, DriveTypeEquation) or type(equation) is ExpressionEquation:
+        return False
+    # A subclass may have something else of its own under that name.
+    return isinstance(equation.compiled, int | np.bool_) and bool(equation.compiled)
+
+
+def runs_in_python(equation: object) -> bool:
+    """Whether a simulation calls it."""
+    is_subclass = (
+        isinstance(equation, DriveTypeEquation) and type(equation) is not ExpressionEquation
+    )
+    return is_subclass and not is_compiled(equation)
+
+
 def to_core(equation: object, place: str) -> _core.Equation:
     """The core's view of an equation. Raises ModelError if it is none, or lacks a method."""
     from needsim.model.values import to_expr
@@ -152,16 +175,16 @@ def to_core(equation: object, place: str) -> _core.Equation:
 
 def _check_methods(equation: DriveTypeEquation, place: str) -> None:
     owner = type(equation).__name__
-    methods = {name: getattr(equation, name) for name in _METHODS}
+    methods = {name: getattr(equation, name) for name in METHODS}
     missing = [name for name, one in methods.items() if getattr(one, "__isabstractmethod__", False)]
     if missing:
         calls = " and ".join(_signature(name) for name in missing)
-        slip = _core.closest(missing[0], [name for name in dir(equation) if name not in _METHODS])
+        slip = _core.closest(missing[0], [name for name in dir(equation) if name not in METHODS])
         hint = f"; is {slip!r} a slip for {missing[0]!r}?" if slip else ""
         raise ModelError(f"{place}: {owner} must define {calls}{hint}")
     for name, method in methods.items():
         try:
-            inspect.signature(method).bind(*_METHODS[name])
+            inspect.signature(method).bind(*METHODS[name])
         except TypeError:
             raise ModelError(
                 f"{place}: {owner}.{name} must be a method that can be called as {_signature(name)}"
@@ -171,4 +194,4 @@ def _check_methods(equation: DriveTypeEquation, place: str) -> None:
 
 
 def _signature(name: str) -> str:
-    return f"{name}(self, {', '.join(_METHODS[name])})"
+    return f"{name}(self, {', '.join(METHODS[name])})"

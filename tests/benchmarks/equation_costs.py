@@ -5,7 +5,8 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from workloads import HOUSEHOLD, best_seconds, household
+import numpy as np
+from workloads import HOUSEHOLD, agreeing, best_seconds, household, scaled
 
 import needsim as ns
 
@@ -25,13 +26,45 @@ class VectorizedPantry(Pantry):
     vectorized = True
 
 
+class CompiledPantry(Pantry):
+    compiled = True
+
+
+@dataclasses.dataclass
+class Thrifty(Pantry):
+    """It has a branch, a helper method, NumPy and fields, as THRIFTY has them."""
+
+    compiled = True
+    plenty: float = 20
+    evening: float = 18
+
+    def worth(self, food):
+        return np.sqrt(max(food, 1) * self.plenty)
+
+    def get_equation_max(self, agent):
+        return 2 * self.plenty if agent.hour >= self.evening else self.plenty
+
+    def get_equation_raw_level(self, agent):
+        return self.worth(agent["food"])
+
+    def change_in_output_change(self, agent, drive_type, output_change, mapping):
+        if output_change.target != "food":
+            return 0
+        return self.worth(agent["food"] + output_change.amount) - self.worth(agent["food"])
+
+
+PANTRY = ns.ExpressionEquation(raw="food", max=20)
+THRIFTY = ns.ExpressionEquation(raw="sqrt(max(food, 1) * 20)", max="40 if hour >= 18 else 20")
+
+
 def forms():
     # tests/run builds the C++ subclass there.
     sys.path.append(str(Path(__file__).parents[2] / "build/dev/tests/cpp"))
     import needsim_pantry
 
     return {
-        "ExpressionEquation": ns.ExpressionEquation(raw="food", max=20),
+        "ExpressionEquation": PANTRY,
+        "compiled subclass": CompiledPantry(),
         "C++ subclass": needsim_pantry.Pantry(),
         "vectorized subclass": VectorizedPantry(),
         "scalar subclass": Pantry(),
@@ -43,6 +76,22 @@ def worried(equation):
     shop = ns.Action("shop", minutes=60, on_finish={"food": 2})
     worry = ns.DriveType("worry", equation=equation, weight=0.1)
     return dataclasses.replace(HOUSEHOLD, drive_types=[worry], actions=[*HOUSEHOLD.actions, shop])
+
+
+def targets(scale=1.0):
+    (worlds,) = scaled(scale, 2500)
+    pairs = {
+        "a compiled equation, against the same ExpressionEquation": (CompiledPantry(), PANTRY),
+        "the same, with a branch, a helper method and NumPy": (Thrifty(), THRIFTY),
+    }
+    for label, equations in pairs.items():
+        models = [worried(equation) for equation in equations]
+        answers = [household(50, 3, model=model) for model in models]
+        assert not np.array_equal(answers[0], household(50, 3)), "the equation changes nothing"
+        agreeing(*answers, least=1)
+        jobs = {at: partial(household, worlds, 7, model=model) for at, model in enumerate(models)}
+        compiled, native = best_seconds(jobs, 7 if scale >= 1 else 1).values()
+        yield label, compiled / native, "<= 1.2, aim 1"
 
 
 def measure(scale=1.0):

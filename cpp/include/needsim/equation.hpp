@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,6 +34,9 @@ using OutputChange = BasicOutputChange<double>;
 using Mapping = BasicMapping<double>;
 using OutputChangeBatch = BasicOutputChange<Eigen::ArrayXd>;
 using MappingBatch = BasicMapping<Eigen::ArrayXd>;
+
+/// Some of an equation's own numbers, by name.
+using EquationFields = std::vector<std::pair<std::string, double>>;
 
 /// Makes a DriveType's level a pure function of an agent's state.
 ///
@@ -81,6 +85,13 @@ class DriveTypeEquation {
 
   /// What error messages call this equation.
   virtual std::string class_name() const { return "DriveTypeEquation"; }
+
+  /// The numbers that have paths, such as `worry.equation.plenty`. By default none.
+  virtual EquationFields numeric_fields() const { return {}; }
+
+  /// This equation with other values for some of those, for the agents to whom overrides give them.
+  /// It is asked for each batch. By default it throws ModelError.
+  virtual std::shared_ptr<const DriveTypeEquation> with_fields(const EquationFields& changed) const;
 
   /// What `method` returned. Throws SimulationError, naming the agent, unless it is finite.
   double require_finite(const Agent& agent, const char* method, double returned) const;

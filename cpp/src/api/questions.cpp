@@ -84,4 +84,18 @@ bool weights_only_average(const Model& model, const std::vector<std::string>& dr
   return !read.mood && (read.weights & weights).none();
 }
 
+std::vector<std::vector<std::pair<std::string, std::string>>> promised_changes(const Model& model) {
+  const Catalog& catalog = *model.catalog();
+  const Fields fields(catalog, {});
+  std::vector<std::vector<std::pair<std::string, std::string>>> changes(catalog.action_count());
+  for (int action = 0; action < catalog.action_count(); ++action) {
+    for (const Timing timing : kPromisedTimings) {
+      for (const int level : fields.entries(action, timing)) {
+        changes[action].emplace_back(kTimingFields.at(timing).text, catalog.levels[level].name);
+      }
+    }
+  }
+  return changes;
+}
+
 }  // namespace needsim::detail

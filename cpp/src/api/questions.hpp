@@ -34,4 +34,7 @@ std::pair<double, double> best_and_worst(const Model& model, const std::string& 
 bool weights_only_average(const Model& model, const std::vector<std::string>& drives,
                           const Table& measures, const std::vector<Override>& overrides);
 
+/// For each action, the timing and the target of each change by which it is weighed, in order.
+std::vector<std::vector<std::pair<std::string, std::string>>> promised_changes(const Model& model);
+
 }  // namespace needsim::detail

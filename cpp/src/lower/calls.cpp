@@ -8,6 +8,7 @@
 #include "graph/draws.hpp"
 #include "lower/lowerer.hpp"
 #include "lower/moment.hpp"
+#include "lower/traced.hpp"
 #include "needsim/errors.hpp"
 
 namespace needsim::detail {
@@ -145,6 +146,9 @@ Term Lowerer::lower(const Expr& expression, Context& scope) {
   const Deeper deeper(workshop_.depth);
   if (workshop_.depth > kDeepestLowering) refuse_depth(scope.path);
   const Term term = with_enough_stack([&] {
+    if (scope.traced != nullptr) {
+      if (const auto own = scope.traced->lower(expression, scope)) return *own;
+    }
     return expression->kind == Expr::Kind::kCall ? call(expression, scope)
                                                  : lower_other(expression, scope);
   });

@@ -3,11 +3,10 @@
 #include <optional>
 
 #include "lower/moment.hpp"
+#include "lower/traced.hpp"
 
 namespace needsim::detail::formulas {
 namespace {
-
-constexpr std::array kPromised = {kRates, kOnStart, kOnFinish};
 
 const Catalog& catalog_of(const Lowerer& lowerer) { return lowerer.workshop().catalog; }
 
@@ -24,7 +23,7 @@ Term action_field_or(Lowerer& lowerer, int action, FieldName name, double if_abs
 template <class Function>
 std::optional<Term> sum_promised(Lowerer& lowerer, int action, const Function& term) {
   std::optional<Term> sum;
-  for (const Timing timing : kPromised) {
+  for (const Timing timing : kPromisedTimings) {
     for (const int level : lowerer.workshop().fields.entries(action, timing)) {
       if (const std::optional<Term> part = term(timing, level)) sum = sum ? *sum + *part : *part;
     }
@@ -36,9 +35,10 @@ Term gain_in_satisfaction(const Level& drive, Term change) {
   return drive.kind == Level::Kind::kNeed ? change : -change / 100;
 }
 
-/// How far an expression equation's level would move.
+/// How far the level of an equation that is not external would move.
 Term expression_level_change(Lowerer& lowerer, int action, int drive) {
   const Catalog& catalog = catalog_of(lowerer);
+  if (catalog.traced(drive) != nullptr) return TracedLowerer(lowerer, drive, action).level_change();
   const std::string equation = equation_path(catalog.levels[drive]);
   Term raw;
   const Reads read =
@@ -236,8 +236,8 @@ Lowerer shifted(Lowerer& lowerer, int level, Term amount) {
   Workshop& workshop = lowerer.workshop();
   const Level& target = workshop.catalog.levels[level];
   Lowerer::View view;
-  view.store = [&workshop, &target, amount](int store) {
-    const Term stored = stored_term(workshop.catalog, workshop.graph, store);
+  view.store = [&workshop, &target, amount, outer = lowerer.view().store](int store) {
+    const Term stored = outer ? outer(store) : stored_term(workshop.catalog, workshop.graph, store);
     return store == target.store ? stored + amount * target.scale : stored;
   };
   return {workshop, lowerer.type(), view};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "lower/traced.hpp"
 #include "needsim/errors.hpp"
 
 namespace needsim::detail {
@@ -38,7 +39,8 @@ void Reads::include(const Reads& other) {
 }
 
 std::string broken(const Requirement& requirement, double number) {
-  return requirement.path + ": " + requirement.rule + ", but is " + show(number);
+  return requirement.path + ": " + requirement.rule +
+         (requirement.checked == kNoNode ? "" : ", but is " + show(number));
 }
 
 Lowerer::Lowerer(Workshop& workshop, int type, View view, const Lowerer* base)
@@ -59,6 +61,13 @@ void Lowerer::lower_fields() {
       curve(path, any_x);
     } else {
       optional_field(path);
+    }
+  }
+  for (const EquationDrive& equation : catalog_.equations) {
+    if (catalog_.traced(equation.drive) == nullptr) continue;
+    level(equation.drive);
+    for (int action = 0; action < catalog_.action_count(); ++action) {
+      TracedLowerer(*this, equation.drive, action).level_change();
     }
   }
 }

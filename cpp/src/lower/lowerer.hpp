@@ -27,6 +27,7 @@ struct TraitCheck {
 };
 
 class Lowerer;
+class TracedLowerer;
 /// A term for one type of agent.
 using Formula = std::function<Term(Lowerer&)>;
 
@@ -153,9 +154,12 @@ class Lowerer {
   Reads reads_of(const std::function<void()>& lower);
 
   Workshop& workshop() const { return workshop_; }
+  const View& view() const { return view_; }
   int type() const { return type_; }
 
  private:
+  friend class TracedLowerer;
+
   /// The field being lowered.
   struct Context {
     std::string path;
@@ -165,6 +169,8 @@ class Lowerer {
     bool slack = false;
     int draws = 0;
     std::unordered_map<const Expr::Node*, Term> lowered;
+    /// Set within a method of a traced equation.
+    TracedLowerer* traced = nullptr;
   };
 
   struct Memo {
@@ -247,7 +253,7 @@ bool is_written_as_condition(const Catalog& catalog, const Expr& expression);
 /// The end of a message about an unknown name that is a kind of curve object; else empty.
 std::string curve_object_hint(const std::string& name);
 
-/// "hunger.weight: must be 0 or more, but is -1".
+/// "hunger.weight: must be 0 or more, but is -1". A rule about no number is said by itself.
 std::string broken(const Requirement& requirement, double number);
 
 }  // namespace needsim::detail

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "lower/lowerer.hpp"
 #include "lower/moment.hpp"
+#include "lower/traced.hpp"
 #include "needsim/errors.hpp"
 
 namespace needsim::detail {
@@ -88,6 +89,7 @@ Term Lowerer::equation_drive(int drive) {
       return graph_.column(catalog_.columns.equations + named.equation, Range::between(0, 100),
                            kByState | kByEquations);
     }
+    if (catalog_.traced(drive) != nullptr) return clip(TracedLowerer(*this, drive).level(), 0, 100);
     const Term raw = field(equation_path(named), &ExpressionEquation::raw);
     const Term low = field(equation_path(named), &ExpressionEquation::min);
     return clip(equation_level(raw, low, equation_max(drive)), 0, 100);

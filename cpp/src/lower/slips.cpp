@@ -22,6 +22,13 @@ class SlipFinder {
         if (field.expression) check_field(path, field.kind, *field.expression);
       }
     }
+    for (const EquationDrive& equation : catalog_.equations) {
+      const TracedEquation* traced = catalog_.traced(equation.drive);
+      if (traced == nullptr) continue;
+      const std::string path = equation_path(catalog_.levels[equation.drive]);
+      for (const auto& [name, written] : traced->expressions) check_field(path, {}, written);
+      for (const Expr& written : traced->terms) check_field(path, {}, written);
+    }
     for (const Event& event : catalog_.spec.events) check_event(event.name);
     for (const Action& action : catalog_.spec.actions) check_forced(action);
     for (const Place& place : catalog_.spec.places) {
@@ -53,7 +60,8 @@ class SlipFinder {
     for (const Expr& call : calls_in(written)) {
       const std::string& name = call->text;
       if (catalog_.has_curve(name)) continue;
-      if (name == "active") read_events_.insert(call->arguments[0]->text);
+      if (name == "active" && !call->arguments.empty())
+        read_events_.insert(call->arguments[0]->text);
       if (name == "if") check_truth(path, call->arguments[0]);
       if (name != "and" && name != "or" && name != "not") continue;
       for (const Expr& argument : call->arguments) check_truth(path, argument);

@@ -71,7 +71,7 @@ class Inspector {
   bool watches_external(const EquationDrive& equation) {
     const std::string path =
         path_of(equation_path(catalog_.levels[equation.drive]), &ExpressionEquation::raw);
-    return !equation.external &&
+    return !equation.external && catalog_.traced(equation.drive) == nullptr &&
            compiler_.reads([&](Lowerer& lowerer) { return lowerer.field(path); }).external;
   }
 
@@ -169,7 +169,7 @@ std::vector<std::string> Model::warnings() const {
     found.push_back(catalog.levels[equation.drive].name +
                     ".equation.raw: reads a drive whose equation is a subclass, and actions are "
                     "weighed as if that drive did not move; read what that drive reads instead, or "
-                    "make both subclasses");
+                    "give the subclass compiled = True");
   }
   std::vector<bool> relieves_something(catalog.action_count());
   for (int drive = 0; drive < catalog.drive_count; ++drive) {

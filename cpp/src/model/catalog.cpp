@@ -270,9 +270,10 @@ void Catalog::link_drive_types() {
                          ", as its equation gives its level; remove one of them");
       }
       const bool external =
-          dynamic_cast<const ExpressionEquation*>(drive.equation.get()) == nullptr;
+          dynamic_cast<const ExpressionEquation*>(drive.equation.get()) == nullptr &&
+          dynamic_cast<const TracedEquation*>(drive.equation.get()) == nullptr;
       level.equation = equation_count();
-      equations.push_back({index, declared, external});
+      equations.push_back({index, declared, external, drive.equation->numeric_fields()});
       has_external = has_external || external;
     } else if (drive.sync) {
       const auto attribute = find_level(*drive.sync);
@@ -290,6 +291,12 @@ void Catalog::link_drive_types() {
       level.scale = (holder.max - holder.min) / (drive.direction == Direction::kSame ? 100 : -100);
     }
   }
+}
+
+const TracedEquation* Catalog::traced(int drive) const {
+  const int equation = levels[drive].equation;
+  if (equation == kNone) return nullptr;
+  return dynamic_cast<const TracedEquation*>(drive_type(equations[equation]).equation.get());
 }
 
 std::optional<int> Catalog::find_level(const std::string& name) const {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/columns.hpp"
+#include "model/traced_equation.hpp"
 #include "needsim/model.hpp"
 #include "needsim/state.hpp"
 
@@ -49,6 +50,8 @@ struct EquationDrive {
   int declared = 0;
   /// Whether it is called during a run, rather than compiled.
   bool external = false;
+  /// Its numeric fields, as they were when the model was built.
+  EquationFields fields;
 };
 
 /// Where an event's state lies in a block.
@@ -98,6 +101,8 @@ struct Catalog {
   bool is_external(int drive) const {
     return levels[drive].equation != kNone && equations[levels[drive].equation].external;
   }
+  /// A drive's equation if that is a traced one, and else null.
+  const TracedEquation* traced(int drive) const;
   /// The level that a store holds in its own scale.
   const Level& stored(int store) const { return levels[stores[store]]; }
 

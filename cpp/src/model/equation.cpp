@@ -80,6 +80,11 @@ Eigen::ArrayXd DriveTypeEquation::level_changes(const AgentBatch& agents,
   return changes;
 }
 
+std::shared_ptr<const DriveTypeEquation> DriveTypeEquation::with_fields(
+    const EquationFields& /*changed*/) const {
+  throw ModelError(class_name() + ": its fields are overridden, so it must define with_fields");
+}
+
 double DriveTypeEquation::require_finite(const Agent& agent, const char* method,
                                          double returned) const {
   if (!std::isfinite(returned)) {

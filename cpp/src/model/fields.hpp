@@ -59,6 +59,8 @@ using FieldsByPath = std::map<std::string, Field>;
 
 enum Timing : std::uint8_t { kRates, kOnStart, kOnFinish, kOnInterrupt };
 inline constexpr std::array kTimings = {kRates, kOnStart, kOnFinish, kOnInterrupt};
+/// Those by which an action is weighed.
+inline constexpr std::array kPromisedTimings = {kRates, kOnStart, kOnFinish};
 inline constexpr std::array<FieldName, 4> kTimingFields = {
     &Action::rates, &Action::on_start, &Action::on_finish, &Action::on_interrupt};
 
@@ -85,6 +87,10 @@ class Fields {
   /// Whether `life` is other than its default for anybody.
   bool has_life() const;
 
+  /// The name and the path of each of an equation's numeric fields that is overridden for anybody.
+  std::vector<std::pair<std::string, std::string>> overridden_in(
+      const EquationDrive& equation) const;
+
   /// The places, ascending, of the overrides that no later ones have wholly replaced.
   std::vector<int> standing_overrides() const;
 
@@ -97,6 +103,8 @@ class Fields {
   // In fields.cpp: what the model declares.
   template <class Item>
   void declare(const Item& item, const std::string& prefix, int level);
+  void declare_numbers(const EquationDrive& equation);
+  std::string number_path(const EquationDrive& equation, const std::string& name) const;
   void declare_table(const Table& table, const std::string& path, const FieldKind& kind);
   /// Makes room for an entry such as `eat.rates.hunger`. Returns whether no type had it before.
   bool declare_entry(FieldsByPath& fields, const std::string& table, int level);

@@ -103,7 +103,12 @@ void check_override(const FieldKind& kind, const Location& location, const Overr
     throw ModelError(given.path + ": " + problem);
   };
   if (kind.role == FieldKind::Role::kFixed) {
-    refuse("is fixed, so it cannot be overridden; change it with Model.replace");
+    const bool is_of_equation = location.names.size() == 2 && location.names[0] == "equation";
+    refuse(std::string("is fixed") +
+           (is_of_equation ? " (its compiled equation needs a plain number there, as range() and "
+                             "the math module do)"
+                           : "") +
+           ", so it cannot be overridden; change it with Model.replace");
   }
   if (location.type != 0 && kind.is(FieldKind::kOfHousehold)) {
     refuse(std::string(location.section == "stocks"   ? "a stock"

@@ -1,6 +1,7 @@
 // What is computed for a whole tile at a time: aggregates, and calls into DriveTypeEquation
 // subclasses.
 
+#include <map>
 #include <new>
 #include <utility>
 
@@ -22,19 +23,40 @@ std::vector<int> lanes_where(Tile& tile, const Mask& mask) {
   return lanes;
 }
 
+/// Calls `ask(equation, lanes)`: once, unless overrides give the equation's fields other values,
+/// and then for each set of those.
+template <class Ask>
+void for_each_variant(const Tile& tile, int index, Snapshot& snapshot,
+                      const std::vector<int>& lanes, const Ask& ask) {
+  const EquationDrive& declared = tile.catalog.equations[index];
+  const DriveTypeEquation& equation = *tile.catalog.drive_type(declared).equation;
+  const auto overridden = tile.scenario.compiled->fields().overridden_in(declared);
+  if (overridden.empty()) return ask(equation, lanes);
+  std::map<EquationFields, std::vector<int>> groups;
+  EquationFields values;
+  for (const int lane : lanes) {
+    values.clear();
+    for (const auto& [name, path] : overridden)
+      values.emplace_back(name, snapshot.read(path)[lane]);
+    groups[values].push_back(lane);
+  }
+  for (const auto& [changed, alike] : groups) ask(*equation.with_fields(changed), alike);
+}
+
 /// Puts one external equation's level into those lanes.
 void ask_level(Tile& tile, int index, const std::shared_ptr<Snapshot>& snapshot,
                const std::vector<int>& lanes) {
   if (lanes.empty()) return;
-  const Catalog& catalog = tile.catalog;
-  const DriveTypeEquation& equation = *catalog.drive_type(catalog.equations[index]).equation;
-  const AgentBatch agents(snapshot, lanes);
-  const Eigen::ArrayXd levels =
-      equation.require_finite(agents, "get_equation_level", equation.levels(agents));
-  for (Eigen::Index position = 0; position < levels.size(); ++position) {
-    tile.lane_at(lanes[position]).at(catalog.columns.equations + index) =
-        clip(levels[position], 0.0, 100.0);
-  }
+  const auto ask = [&](const DriveTypeEquation& equation, const std::vector<int>& alike) {
+    const AgentBatch agents(snapshot, alike);
+    const Eigen::ArrayXd levels =
+        equation.require_finite(agents, "get_equation_level", equation.levels(agents));
+    for (Eigen::Index position = 0; position < levels.size(); ++position) {
+      tile.lane_at(alike[position]).at(tile.catalog.columns.equations + index) =
+          clip(levels[position], 0.0, 100.0);
+    }
+  };
+  for_each_variant(tile, index, *snapshot, lanes, ask);
 }
 
 /// The same for those not alive, for whom an equation that fails is no fault, but gives NaN.
@@ -100,25 +122,28 @@ void ask_answers(Tile& tile) {
     if (std::exchange(snapshot_drive, option.drive) != option.drive) {
       snapshot = std::make_shared<Snapshot>(tile, tile.blocks(), index);
     }
-    const AgentBatch agents(snapshot, lanes);
-    MappingBatch mapping = action.mapping;
-    for (std::size_t entry = 0; entry < mapping.output_changes.size(); ++entry) {
-      OutputChangeBatch& change = mapping.output_changes[entry];
-      change.amount.resize(agents.size());
-      for (Eigen::Index position = 0; position < agents.size(); ++position) {
-        change.amount[position] = tile.read_finite(
-            action.output_changes[entry], tile.lane_at(lanes[position]),
-            [&] { return mapping.name + "." + change.timing + "." + change.target; });
+    const auto ask = [&](const DriveTypeEquation& equation, const std::vector<int>& alike) {
+      const AgentBatch agents(snapshot, alike);
+      MappingBatch mapping = action.mapping;
+      for (std::size_t entry = 0; entry < mapping.output_changes.size(); ++entry) {
+        OutputChangeBatch& change = mapping.output_changes[entry];
+        change.amount.resize(agents.size());
+        for (Eigen::Index position = 0; position < agents.size(); ++position) {
+          change.amount[position] = tile.read_finite(
+              action.output_changes[entry], tile.lane_at(alike[position]),
+              [&] { return mapping.name + "." + change.timing + "." + change.target; });
+        }
       }
-    }
-    const DriveType& drive_type = catalog.drive_type(catalog.equations[index]);
-    const Eigen::ArrayXd changes = drive_type.equation->require_finite(
-        agents, "calculate_equation_drive_level_change",
-        drive_type.equation->level_changes(agents, drive_type, mapping));
-    tile.poll_now();
-    for (Eigen::Index position = 0; position < changes.size(); ++position) {
-      tile.lane_at(lanes[position]).at(option.answer_column) = changes[position];
-    }
+      const DriveType& drive_type = catalog.drive_type(catalog.equations[index]);
+      const Eigen::ArrayXd changes =
+          equation.require_finite(agents, "calculate_equation_drive_level_change",
+                                  equation.level_changes(agents, drive_type, mapping));
+      tile.poll_now();
+      for (Eigen::Index position = 0; position < changes.size(); ++position) {
+        tile.lane_at(alike[position]).at(option.answer_column) = changes[position];
+      }
+    };
+    for_each_variant(tile, index, *snapshot, lanes, ask);
   }
 }
 

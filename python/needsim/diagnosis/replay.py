@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.diagnosis.cause import UnknownCauseError
-from needsim.equation import ExpressionEquation
+from needsim.equation import runs_in_python
 from needsim.model import Model
 from needsim.simulation import saving
 from needsim.simulation.run_data import Episodes, RunData
@@ -185,12 +185,13 @@ class Replay:
 
 def _with_own_equations(model: Model) -> Model:
     """A model whose Python equations are copies, so that calling them leaves the user's alone."""
-    drives = list(model.drive_types)
+    traced = model._as_traced().drive_types
+    drives = list(traced)
     for index, drive in enumerate(drives):
-        if drive.equation is not None and type(drive.equation) is not ExpressionEquation:
+        if runs_in_python(drive.equation):
             with suppress(Exception):  # One that cannot be copied must be pure, as all should be.
                 drives[index] = dataclasses.replace(drive, equation=copy.deepcopy(drive.equation))
-    if all(new is old for new, old in zip(drives, model.drive_types, strict=True)):
+    if all(new is old for new, old in zip(drives, traced, strict=True)):
         return model
     return dataclasses.replace(model, drive_types=drives)
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.equation import runs_in_python
 from needsim.errors import ModelError, SimulationError
 from needsim.experiments.experiment import BATCH_BYTES, Experiment, Report
 from needsim.experiments.points import Floats, Indices, Points, alike, blame, blaming
@@ -146,7 +147,18 @@ def free_paths(model: Model, points: Points) -> list[str]:
         for path, column in points.columns.items()
         if len(column.values) > 1 and path not in nested and not np.isnan(column.numbers).all()
     ]
-    return questions.taking_arrays(model, differing)
+    return [
+        path for path in questions.taking_arrays(model, differing) if not _is_called(model, path)
+    ]
+
+
+def _is_called(model: Model, path: str) -> bool:
+    """Whether it is a field of an equation that runs in Python, which a batch would not speed."""
+    owner = path.rpartition(":")[2].rpartition(".")[0]
+    return any(
+        owner == f"{drive.name}.equation" and runs_in_python(drive.equation)
+        for drive in model.drive_types
+    )
 
 
 def _spans(left: NDArray[np.bool_], cuts: Indices) -> list[tuple[int, int]]:

@@ -10,16 +10,15 @@ import dataclasses
 import dis
 import functools
 import hashlib
-import sys
 import types
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from needsim.population import Population
+from needsim.tracing.places import is_library, package_of
 
 #: The `metadata` of a dataclass's field on which no result depends.
 INCIDENTAL = {"incidental": True}
@@ -58,7 +57,7 @@ class Fingerprints:
             return ["set", *sorted(map(self.of, value))]
         if isinstance(value, Population):
             return ["population", value.fingerprint]
-        if dataclasses.is_dataclass(kind) and _package(kind.__module__) == "needsim":
+        if dataclasses.is_dataclass(kind) and package_of(kind.__module__) == "needsim":
             return [kind.__name__, telling_fields(value)]
         return _code_parts(value) or _state_parts(value)
 
@@ -91,8 +90,8 @@ def _code_parts(value: Any) -> list[object]:
             return [value.fget]
         case functools.cached_property():
             return [value.func]
-        case type() if _is_library(value.__module__) and not _is_equation(value):
-            return [_package(value.__module__), value.__qualname__]
+        case type() if is_library(value.__module__) and not _is_equation(value):
+            return [package_of(value.__module__), value.__qualname__]
         case type():
             members = {
                 name: member
@@ -110,14 +109,14 @@ def _function_parts(function: types.FunctionType) -> Iterator[object]:
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # It is not yet assigned.
             yield cell.cell_contents
-    if _is_library(function.__globals__.get("__name__")):
+    if is_library(function.__globals__.get("__name__")):
         return
     names = sorted(set(_names_in(function.__code__)))
     scopes = [function.__globals__]
     for scope in scopes:
         for found in (scope[name] for name in names if name in scope):
             yield found
-            is_own_module = isinstance(found, types.ModuleType) and not _is_library(found.__name__)
+            is_own_module = isinstance(found, types.ModuleType) and not is_library(found.__name__)
             if is_own_module and all(vars(found) is not other for other in scopes):
                 scopes.append(vars(found))
 
@@ -148,17 +147,4 @@ def _state_parts(value: object) -> list[object]:
 
 
 def _is_equation(kind: type) -> bool:
-    return hasattr(kind, "get_equation_raw_level") and _package(kind.__module__) != "needsim"
-
-
-def _package(module: str | None) -> str:
-    return (module or "").partition(".")[0]
-
-
-def _is_library(module: str | None) -> bool:
-    """Whether a module is installed, rather than being the user's work in progress."""
-    if module == "__main__":
-        return False
-    file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
-    is_installed = not {"site-packages", "dist-packages"}.isdisjoint(PurePath(file).parts)
-    return is_installed or _package(module) in {"needsim", *sys.stdlib_module_names}
+    return hasattr(kind, "get_equation_raw_level") and package_of(kind.__module__) != "needsim"

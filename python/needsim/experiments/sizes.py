@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import time
 from dataclasses import dataclass
+from typing import Any
 
 from needsim import _core
-from needsim.equation import DriveTypeEquation, ExpressionEquation
+from needsim.equation import runs_in_python
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Points
 from needsim.model import Model
@@ -45,17 +46,13 @@ class Cost:
     def of(cls, experiment: Experiment, model: Model, points: Points) -> Cost:
         """The cost of `points`, of which `model` is the first."""
         step_minutes = model.step_minutes
-        parts = [drive.equation for drive in model.drive_types]
+        parts: list[Any] = [drive.equation for drive in model.drive_types]
         for path, column in points.columns.items():
             if path == "step_minutes":
                 step_minutes = column.numbers.min(where=column.numbers > 0, initial=step_minutes)
             if column.values.dtype == object:
                 parts += column.values.tolist()
-        equations = [
-            part
-            for part in parts
-            if isinstance(part, DriveTypeEquation) and type(part) is not ExpressionEquation
-        ]
+        equations = [part for part in parts if runs_in_python(part)]
         return cls(
             experiment.agents,
             (experiment.warmup_days + experiment.days) * 1440 / step_minutes,

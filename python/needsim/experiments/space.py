@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,9 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from needsim import equation_fields
 from needsim.experiments.points import Floats, Point, Points, blaming, by_path, finite, is_pair
 from needsim.model import Model
 from needsim.model.spelling import shown
+from needsim.model.traced import TracedEquation
 
 # Whole seconds that divide a minute, and whole minutes that divide a day.
 _STEP_MINUTES = (
@@ -254,5 +255,6 @@ def _whole_paths(model: Model, ends: Mapping[str, tuple[float, float]]) -> set[s
 
 
 def _is_int(equation: Any, name: str) -> bool:
-    fields = dataclasses.fields(equation)
-    return any(field.name == name and field.type in (int, "int") for field in fields)
+    if isinstance(equation, TracedEquation):
+        return type(equation.numbers[name]) is int
+    return equation_fields.is_int(equation, name)

@@ -10,6 +10,7 @@ from needsim.errors import ModelError
 from needsim.model.records import Kind, match_fields, plain
 from needsim.model.scalars import check_number, wrong_type
 from needsim.model.spelling import fold
+from needsim.model.traced import TracedEquation
 
 #: Stands for an equation written in Python, which no file can hold.
 PYTHON = "python"
@@ -27,6 +28,8 @@ def _check(value: object, place: str) -> object:
     if type(value) is ExpressionEquation:
         value = _fields(value)
     if isinstance(value, Mapping):
+        if any(fold(str(key)) == "compiled" for key in value):
+            return TracedEquation._from_plain(value, place)
         given = match_fields(value, _defaults(), place)
         checked: dict[str, Any] = {n: check_number(v, f"{place}.{n}") for n, v in given.items()}
         return ExpressionEquation(**checked)
@@ -44,10 +47,14 @@ def _to_core(value: Any, place: str) -> _core.Equation:
             f"{place}: this equation is written in Python, so it is not in the file; hand it back "
             f"with equations={{{drive!r}: instance}}"
         )
+    if isinstance(value, TracedEquation):
+        return value.to_core(place)
     return equation.to_core(value, place)
 
 
 def _to_plain(value: object) -> Any:
+    if isinstance(value, TracedEquation):
+        return plain(value)
     return plain(_fields(value)) if type(value) is ExpressionEquation else PYTHON
 
 

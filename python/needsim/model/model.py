@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from needsim import _core
-from needsim.equation import DriveTypeEquation
+from needsim.equation import DriveTypeEquation, is_compiled
 from needsim.errors import ModelError
 from needsim.model import files
 from needsim.model.curves import CURVE, Curve
@@ -32,6 +32,7 @@ from needsim.model.records import EMPTY, Record, fields_of, match_fields
 from needsim.model.scalars import Fixed, check_whole
 from needsim.model.spelling import at, check_name, shown, suggestion
 from needsim.model.toml_writer import to_toml
+from needsim.model.traced import TracedEquation
 from needsim.model.values import LiveTable, table_of
 
 if TYPE_CHECKING:
@@ -97,7 +98,42 @@ class Model(Record):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.__dict__["_checked"] = _core.Model(self._core_fields(""))
+        traces = {}
+        if any(is_compiled(drive.equation) for drive in self.drive_types):
+            from needsim.tracing import trace_equations
+
+            traces = trace_equations(self)
+        self.__dict__["_inputs"] = {name: trace.inputs for name, trace in traces.items()}
+        self._build({name: trace.equation for name, trace in traces.items()})
+
+    def _build(self, traced: Mapping[str, TracedEquation]) -> None:
+        self.__dict__["_traced"] = traced
+        self.__dict__["_checked"] = _core.Model(self._as_traced()._core_fields(""))
+
+    def _as_traced(self) -> Self:
+        """The description with each compiled equation as its trace. It has no core of its own."""
+        traced = self.__dict__["_traced"]
+        if not traced:
+            return self
+        drives = tuple(
+            dataclasses.replace(drive, equation=traced[drive.name])
+            if drive.name in traced
+            else drive
+            for drive in self.drive_types
+        )
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self._sections(), drive_types=drives)
+        return twin
+
+    def _outdated_traces(self) -> list[str]:
+        """A message for each compiled equation that would now be traced with other values."""
+        return [
+            f"{drive}.equation: {', '.join(changed)} changed after the model was built, and a "
+            "compiled equation keeps what it was traced with; build the model again, or use "
+            "model.replace"
+            for drive, inputs in self.__dict__.get("_inputs", {}).items()
+            if (changed := list(dict.fromkeys(each.name for each in inputs if each.has_changed)))
+        ]
 
     @property
     def drive_names(self) -> list[str]:
@@ -149,11 +185,11 @@ class Model(Record):
     def to_dict(self) -> dict[str, Any]:
         """The model as JSON-safe dicts and lists, without the fields that are at their defaults.
 
-        `step_minutes` and `start_hour` are always there. An equation written in Python appears as
-        "python".
+        `step_minutes` and `start_hour` are always there. A compiled equation appears as its
+        expressions, and any other that is written in Python as "python".
         """
         clock = {"step_minutes": self.step_minutes, "start_hour": self.start_hour}
-        return {"format": FORMAT, **clock, **self._to_plain()}
+        return {"format": FORMAT, **clock, **self._as_traced()._to_plain()}
 
     @classmethod
     def from_dict(
@@ -161,7 +197,8 @@ class Model(Record):
     ) -> Self:
         """The model that `d` describes, in the structure of `to_dict` and of model files.
 
-        `equations` maps the name of each drive whose equation is "python" to its instance.
+        `equations` maps the name of each drive whose equation is "python" to its instance. It may
+        also give back the instance of a compiled one, which is then traced anew.
         """
         _check_format(d)
         given = match_fields(d, dict.fromkeys(["format", *fields_of(cls)]), "")
@@ -219,11 +256,13 @@ class Model(Record):
         return hash((*self.level_names, *self.action_names))
 
     def __getstate__(self) -> dict[str, Any]:
-        return self._sections()
+        # A copy keeps the traces, so that it has the same future whatever its globals hold.
+        return {**self._sections(), "_traced": self.__dict__["_traced"]}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self.__post_init__()
+        Record.__post_init__(self)
+        self._build(state.get("_traced", {}))
 
     @property
     def _core(self) -> _CoreModel:
@@ -238,7 +277,7 @@ class Model(Record):
 
     def _compared(self) -> dict[str, Any]:
         unordered = {"parameters": dict(self.parameters), "curves": dict(self.curves)}
-        return self._sections() | unordered
+        return self._as_traced()._sections() | unordered
 
     def _draft(self) -> Draft:
         return Draft(self._sections(), fields_of(type(self)), self._core)
@@ -264,7 +303,7 @@ def _with_equations(
     if equations is not None and not isinstance(equations, Mapping):
         raise TypeError(f"equations must be a dict of drive name: instance, got {shown(equations)}")
     given = {check_name(name, "equations"): each for name, each in (equations or {}).items()}
-    waiting = [drive.name for drive in drives if isinstance(drive.equation, str)]
+    waiting = [drive.name for drive in drives if isinstance(drive.equation, str | TracedEquation)]
     for name, equation in given.items():
         if name not in waiting:
             raise ModelError(

@@ -7,10 +7,11 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from needsim import _core
+from needsim import _core, equation_fields
 from needsim.errors import ModelError
 from needsim.model.records import Field, Record, Table, fields_of
 from needsim.model.spelling import shown, suggestion
+from needsim.model.traced import TracedEquation
 from needsim.model.values import typed_path
 
 #: The steps from a model to a value: each a field's name, a table's key or a section's index.
@@ -85,6 +86,8 @@ class Draft:
 
 
 def _field_names(thing: object) -> list[str]:
+    if isinstance(thing, TracedEquation):
+        return list(thing.numbers)
     if isinstance(thing, Record):
         return list(fields_of(type(thing)))
     if dataclasses.is_dataclass(thing):  # An equation.
@@ -106,6 +109,8 @@ def _require_field(thing: object, name: str, path: str, owner: str) -> None:
 def _part(thing: Any, step: str | int) -> Any:
     if isinstance(step, int):
         return thing[step]
+    if isinstance(thing, TracedEquation):
+        return thing.numbers[step]
     return thing.get(step) if isinstance(thing, Table) else getattr(thing, step)
 
 
@@ -119,6 +124,10 @@ def _with(thing: Any, route: Route, value: object, path: str) -> Any:
         return (*thing[:step], part, *thing[step + 1 :])
     if isinstance(thing, Table):
         return {key: entry for key, entry in {**thing, step: part}.items() if entry is not None}
-    if isinstance(thing, Record) and not rest and step != "overrides":
+    if isinstance(thing, TracedEquation):
+        return thing.with_number(step, part, path)
+    if not isinstance(thing, Record):
+        return equation_fields.replaced(thing, {step: part})
+    if not rest and step != "overrides":
         part = fields_of(type(thing))[step].check(part, path)  # So that a message has the path.
     return dataclasses.replace(thing, **{step: part})

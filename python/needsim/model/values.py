@@ -136,6 +136,8 @@ def _flattened(
         parts = [*prefix]
         for part in check_path(key, place).split("."):
             is_name = not parts or (len(parts) == 2 and parts[1] in EFFECT_TABLES)
+            if parts[1:] == ["equation"]:  # A dataclass's fields are spelt as it spells them.
+                is_name = part.lower() not in ("raw", "min", "max")
             parts.append(part if is_name else part.lower())
         if len(parts) > _LONGEST_PATH:
             raise ModelError(f"{place}: {shown('.'.join(parts))} is longer than any path")

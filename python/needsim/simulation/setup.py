@@ -90,6 +90,8 @@ class Setup:
                 f"model must be a Model, such as example('household') or Model.load(path), got "
                 f"{type(model).__name__}"
             )
+        for message in model._outdated_traces():
+            warn(message)
         setup = cls(
             model,
             () if isinstance(agents, Population) else agent_groups(agents),

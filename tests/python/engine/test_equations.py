@@ -62,18 +62,37 @@ class VectorizedDeferring(Deferring):
     vectorized = True
 
 
+class CompiledPantry(Pantry):
+    compiled = True
+
+
+class CompiledLarder(Larder):
+    compiled = True
+
+
+class CompiledDeferring(Deferring):
+    compiled = True
+
+
+def saved():
+    """A compiled equation as its file holds it."""
+    loaded = ns.Model.from_dict(worried(CompiledDeferring()).to_dict())
+    return loaded.drive_types[0].equation
+
+
 def native():
     return ns.ExpressionEquation(raw="food", min=2, max=20)
 
 
-def compiled():
+def in_cpp():
     """The C++ subclass that `tests/run` builds from tests/cpp/pantry.hpp."""
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(Path(__file__).parents[3] / "build/dev/tests/cpp")
         return importlib.import_module("needsim_pantry").Pantry()
 
 
-FORMS = [compiled, Pantry, VectorizedPantry, Larder, native, Deferring, VectorizedDeferring]
+FORMS = [in_cpp, Pantry, VectorizedPantry, Larder, native, Deferring, VectorizedDeferring]
+FORMS += [CompiledPantry, CompiledLarder, CompiledDeferring, saved]
 
 
 def worried(equation, *actions, food=11):
@@ -106,7 +125,7 @@ def test_an_output_change_moves_the_level_within_its_range(form, food, expected)
     model = worried(equation, shopping(), food=food)
     sim, change = ns.Simulation(model), ns.OutputChange("food", 4.5, "on_finish")
     assert sim.explain()["relief"].item() == pytest.approx(-expected / 100)
-    if not getattr(equation, "vectorized", False):
+    if form is not saved and not getattr(equation, "vectorized", False):
         asked = sim.agent(0), model.drive_types[0], ns.Mapping("shop", (change,))
         for one in (change, None):
             calculated = equation.calculate_equation_drive_level_change(*asked, one)
@@ -125,7 +144,7 @@ def test_every_form_of_an_equation_gives_the_same_history(form):
         np.testing.assert_allclose(result.history[name], expected.history[name], rtol=0, atol=1e-10)
 
 
-@pytest.mark.parametrize("form", [compiled, Pantry, VectorizedPantry, native])
+@pytest.mark.parametrize("form", [in_cpp, Pantry, VectorizedPantry, native, CompiledPantry])
 def test_an_equation_serves_thousands_of_worlds_on_many_threads(form):
     sim = ns.Simulation(
         worried(form(), shopping()).replace({"step_minutes": 60}), 3, worlds=1500, threads=8

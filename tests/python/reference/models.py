@@ -3,7 +3,7 @@
 import math
 
 from reference.phrases import Phrases
-from reference.scenario import Hoard, VectorHoard
+from reference.scenario import CompiledHoard, FussyHoard, Hoard, VectorHoard
 
 #: A trait, a fresh draw, and a number that a household's fields may read.
 _PARAMETERS = {"knack": "uniform(0.5, 1.5)", "luck": "random()", "land": 1.25}
@@ -49,16 +49,18 @@ class ModelAuthor(Phrases):
             return sync | self.some(rate=(50, lambda: self.rate(-5, 15)))
         earlier = self.drive_types[: self.drive_types.index(name)]
         in_python = self.chance(60 if self.by_mood else 35)
-        # An expression's relief does not look through a Python equation: a stated limit.
-        earlier = [n for n in earlier if in_python or n not in self.equations]
+        kinds = [Hoard, VectorHoard] if in_python else [None, None, CompiledHoard, FussyHoard]
+        # An expression's relief does not look through an equation that is called: a stated limit.
+        called = [n for n, equation in self.equations.items() if not equation.compiled]
+        earlier = [n for n in earlier if in_python or n not in called]
         readable = [n for n in self.spans if n in earlier or not n.startswith("computed")]
         levels = [self.pick(self.supplies or readable), self.pick(readable)]
         weights = {level: self.number(0.3, 1) / self.width(level) for level in levels}
         if self.uses("aggregates") and self.chance(40):
             weights["bustle"] = self.number(0.1, 0.4)
         low, high = self.number(-0.2, 0.3), self.number(0.6, 1.6)
-        if in_python:
-            self.equations[name] = self.pick([Hoard, VectorHoard])(weights, low, high)
+        if subclass := self.pick(kinds):
+            self.equations[name] = subclass(weights, low, high)
             return {"equation": "python"}
         raw = " + ".join(f"{weight} * {level}" for level, weight in weights.items())
         raw = self.pick([raw, f"({raw}) * abs({raw})", f"knack * ({raw})"])
@@ -279,6 +281,8 @@ class ModelAuthor(Phrases):
         for name, drive in model["drive_types"].items():
             if isinstance(drive.get("equation"), dict):
                 paths[f"{name}.equation.max"] = (0.6, 2)
+            elif "equation" in drive:
+                paths[f"{name}.equation.high"] = (0.6, 2)
         if self.uses("choosing"):
             paths["decider.temperature"] = (0, 0.5)
         if self.events and self.chance(30):

@@ -38,6 +38,27 @@ class VectorHoard(Hoard):
     vectorized = True
 
 
+class CompiledHoard(Hoard):
+    compiled = True
+
+
+class FussyHoard(CompiledHoard):
+    """It has branches on its fields, the state, the time and the amount."""
+
+    def get_equation_max(self, agent):
+        return super().get_equation_max(agent) + (0.25 if agent["hour"] > 17.7183 else 0)
+
+    def get_equation_raw_level(self, agent):
+        raw = super().get_equation_raw_level(agent)
+        if raw < self.low or raw > 2 * self.high:
+            return min(raw, 2 * self.high)
+        return self.low + (raw - self.low) * 2 ** (-abs(raw - self.low) / 8)
+
+    def change_in_output_change(self, agent, drive_type, output_change, mapping):
+        change = super().change_in_output_change(agent, drive_type, output_change, mapping)
+        return change if output_change.amount > 0 else change / 2
+
+
 @dataclass
 class Scenario:
     """A model in its file form, its people, and what is done to them.

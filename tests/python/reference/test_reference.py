@@ -58,6 +58,7 @@ COVERAGE = {
     "bin without weight": 0.02,
     "start by mood": 0.1,
     "start by mood with a Python equation": 0.02,
+    "start for a compiled equation": 0.03,
     "lower score by temperature": 0.04,
     "forced start": 0.06,
     "forced plan": 0.02,
@@ -134,7 +135,7 @@ def test_the_engine_does_what_the_rules_say_in_a_crowd(scenario):
 @given(scenarios(features=FEATURES))
 def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_ones(scenario):
     """The reference is too slow for the runs that fill whole blocks and reuse yesterday's work."""
-    assume(not scenario.equations)
+    assume(all(equation.compiled for equation in scenario.equations.values()))
     wide, narrow = (
         dataclasses.replace(scenario, worlds=worlds, overrides={}).simulation()
         for worlds in (70, 1)
@@ -159,7 +160,8 @@ def test_any_scenario_gives_the_same_bits_in_frames_and_with_a_save_after_each_c
                 broken, _ = perform(broken, part, homes)
                 readings(broken)
             broken.save(f"{folder}/save")
-            broken = ns.Simulation.load(f"{folder}/save", scenario.equations)
+            called = {name: one for name, one in scenario.equations.items() if not one.compiled}
+            broken = ns.Simulation.load(f"{folder}/save", called)
             assert readings(broken) == readings(direct), call
             assert broken.can_start.tolist() == direct.can_start.tolist(), call
             assert broken["noted"].tolist() == direct["noted"].tolist(), call

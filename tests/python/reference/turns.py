@@ -136,13 +136,16 @@ class _Decision:
             note("forced start" if len(chain) == 1 else "forced plan")
             note("forced interruption", running)
             return
+        equation = model.equations.get(chosen.drive)
+        note("start for a compiled equation", equation is not None and equation.compiled)
         later = self.options[view][self.options[view].index(chosen) :]
         rivals = [option.score for option in later if option.critical == chosen.critical]
         note("lower score by temperature", max(rivals) > chosen.score)
         if model.fields["decider.scoring"] == "mood":
             note("start by mood")
             moved = [drive for drive in model.equations if view.relief(chosen.action, drive)]
-            note("start by mood with a Python equation", moved)
+            called = [drive for drive in moved if not model.equations[drive].compiled]
+            note("start by mood with a Python equation", called)
 
 
 def decide(household, views, unbidden=True):

@@ -252,6 +252,8 @@ class View:
     def _equation(self, drive):
         if (own := self.model.equations.get(drive)) is None:
             return [self.field(f"{drive}.equation.{part}") for part in ("min", "max", "raw")]
+        if (path := f"{drive}.equation.high") in self._fields:
+            own = type(own)(own.weights, own.low, self.field(path))
         methods = own.get_equation_min, own.get_equation_max, own.get_equation_raw_level
         return [method(self) for method in methods]
 

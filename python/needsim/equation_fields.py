@@ -1,0 +1,72 @@
+"""The numbers of a dataclass equation, which have paths such as `worry.equation.plenty`."""
+
+import dataclasses
+import functools
+import inspect
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+_MOST_VARIANTS = 4096
+
+
+def numbers_of(equation: Any) -> dict[str, float]:
+    """The constructor's fields that hold a number: as an int where it is annotated so."""
+    if not dataclasses.is_dataclass(equation):
+        return {}
+    numbers = {}
+    for field in dataclasses.fields(equation):
+        given: Any = getattr(equation, field.name, None) if field.init else None
+        if type(given) is int or isinstance(given, np.integer):
+            if abs(int(given)) <= 2**53:
+                numbers[field.name] = int(given) if is_int(equation, field.name) else float(given)
+        elif isinstance(given, float | np.floating) and not math.isnan(given):
+            numbers[field.name] = float(given)
+    return numbers
+
+
+def is_int(equation: Any, name: str) -> bool:
+    """Whether that field is annotated `int`."""
+    fields = dataclasses.fields(equation)
+    return any(field.name == name and field.type in (int, "int") for field in fields)
+
+
+def replaced(equation: Any, changes: Mapping[str, object]) -> Any:
+    """A new instance with those fields, which keeps the attributes added since `__init__`."""
+    fresh = dataclasses.replace(equation, **changes)
+    for name, value in attributes_of(equation).items():
+        vars(fresh).setdefault(name, value)
+    return fresh
+
+
+def attributes_of(equation: object) -> dict[str, Any]:
+    """An instance's own attributes, without what cached properties have left there."""
+    return {name: value for name, value in vars(equation).items() if not is_cached(equation, name)}
+
+
+def is_cached(equation: object, name: str) -> bool:
+    """Whether `name` is a cached property."""
+    declared = inspect.getattr_static(type(equation), name, None)
+    return isinstance(declared, functools.cached_property)
+
+
+def for_core(equation: object) -> list[tuple[str, float]]:
+    """What the core's `numeric_fields` gives."""
+    return list(numbers_of(equation).items())
+
+
+def variant(equation: Any, changed: Sequence[tuple[str, float]], made: dict[Any, Any]) -> Any:
+    """What the core's `with_fields` gives. `made` keeps them from one step to the next."""
+    own = [getattr(equation, field.name, None) for field in dataclasses.fields(equation)]
+    key = (*changed, *map(id, own))
+    if key not in made:
+        if len(made) >= _MOST_VARIANTS:
+            made.popitem()
+        numbers = {
+            name: int(new) if type(getattr(equation, name)) is int and new.is_integer() else new
+            for name, new in changed
+        }
+        made[key] = replaced(equation, numbers), own  # Held, so that no others take their ids.
+    return made[key][0]

@@ -1,0 +1,101 @@
+"""A compiled equation as a file holds it: its methods as expressions, without the class."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from needsim import _core
+from needsim.equation import METHODS
+from needsim.errors import ModelError
+from needsim.model.records import EMPTY, Kind, Record
+from needsim.model.scalars import (
+    Number,
+    check_fixed,
+    check_list,
+    check_number,
+    number_to_core,
+    wrong_type,
+)
+from needsim.model.values import table_of
+
+
+def _check_text(value: object, place: str) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(value, place, "text in quotes")
+    return value.encode(errors="replace").decode()
+
+
+def _list_of(kind: Kind) -> Kind:
+    def check(items: object, place: str) -> tuple[Any, ...]:
+        return tuple(kind.check(item, place) for item in check_list(items, place, "a list"))
+
+    return Kind(check, lambda items, place: [kind.to_core(item, place) for item in items])
+
+
+_Text = Annotated[str, Kind(_check_text)]
+_Numbers = Annotated[Mapping[str, float], table_of(Kind(check_fixed))]
+_Terms = Annotated[Sequence[float | str], _list_of(Kind(check_number, number_to_core))]
+_Texts = Annotated[Sequence[str], _list_of(Kind(_check_text))]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class TracedEquation(Record):
+    """What tracing an equation gives. A method that is None has its default.
+
+    Attributes:
+        compiled: The name of the class.
+        fields: Its numbers, which the expressions read as `self.NAME`.
+        fixed: Those of its numbers that were worked into the expressions instead.
+        terms: What `term(1)` stands for, and so on.
+        faults: What `fault(1)` or `refuse(1)` says, and so on.
+    """
+
+    compiled: _Text
+    fields: _Numbers = EMPTY
+    fixed: _Numbers = EMPTY
+    get_equation_raw_level: Number
+    get_equation_max: Number
+    change_in_output_change: Number
+    get_equation_min: Number | None = None
+    get_equation_level: Number | None = None
+    calculate_equation_drive_level_change: Number | None = None
+    terms: _Terms = ()
+    faults: _Texts = ()
+
+    @property
+    def numbers(self) -> dict[str, float]:
+        """All the numbers that have paths."""
+        return {**self.fields, **self.fixed}
+
+    def with_number(self, name: str, value: object, path: str) -> TracedEquation:
+        """A copy with another value for one of `numbers`."""
+        if name in self.fixed and value != self.fixed[name]:
+            raise ModelError(
+                f"{path}: was worked into the expressions when {self.compiled} was traced; to "
+                "change it, hand an instance back with load(path, equations=...)"
+            )
+        number = check_fixed(value, path)
+        if name in self.fixed:
+            return self
+        is_whole = type(self.fields[name]) is int and float(number).is_integer()
+        changed = {**self.fields, name: int(number) if is_whole else float(number)}
+        return dataclasses.replace(self, fields=changed)
+
+    def to_core(self, place: str) -> _core.Equation:
+        """The core's equation."""
+        given = self._core_fields(place)
+        return _core.traced_equation(
+            self.compiled,
+            list(self.numbers.items()),
+            list(self.fixed),
+            [(name, given[name]) for name in METHODS if name in given],
+            given["terms"],
+            given["faults"],
+        )
+
+    def __repr__(self) -> str:
+        numbers = ", ".join(f"{name}={number!r}" for name, number in self.numbers.items())
+        return f"<compiled {self.compiled}({numbers})>"

@@ -1,0 +1,441 @@
+"""A compiled equation gives what the same class gives when Python calls it, or is refused."""
+
+import bisect
+import cProfile
+import datetime
+import functools
+import inspect
+import itertools
+import math
+import random
+import sys
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import scipy.special
+from comparing import Pantry
+from engine.compiling import assert_alike, assert_compiles, crowd, equation, larder
+
+import needsim as ns
+
+BY_HOUR = [hour**1.5 for hour in range(24)]
+
+
+def softened(x, knee=3):
+    return x if x < knee else knee + (x - knee) / 4
+
+
+def tiers(x, agent):
+    total = 0
+    for threshold in range(60):  # 2**60 ways, of which 61 can be reached.
+        if x > threshold / 2:
+            total += 0.5
+    return total
+
+
+def guarded(x, agent):
+    try:
+        return 10 / x
+    except ZeroDivisionError:
+        return 7
+
+
+def matched(x, agent):
+    match agent.action, agent.type:
+        case "shop", None:
+            return x
+        case "beg" | "idle", "child":
+            return x / 2
+    return 3
+
+
+def counted(x, agent):
+    total, parts = 0, []
+
+    def add(part):
+        nonlocal total
+        total += part
+        parts.append(part)
+
+    add(x)
+    add(agent["money"] / 10)
+    return total + sum(part / len(parts) for part in parts)
+
+
+PYTHON = [
+    lambda x, a: 3 + x * 2 - x / 3 - (1 - x) - -x,
+    lambda x, a: (x + 1) ** 0.5 + 2 ** -(x / 9) + (-2) ** 2 + (-x) ** 2 / 99 - x**2 / 200,
+    lambda x, a: x // 0.1 / 50 + x % 3 + (-x) % 3 + 7 // (x + 1) + sum(divmod(x, 4)),
+    lambda x, a: abs(x - 5) + min(x, 3, a["money"]) + max([x, 4]) + min(y for y in (x, 2)),
+    lambda x, a: sum(min(max(x - step, 0), 1) for step in range(40)),
+    lambda x, a: max((x, 3, a["money"]), key=lambda y: abs(y - 6)) + sorted([x, 5, a.hour])[1],
+    lambda x, a: x if 2 < x <= 8 and not a.hour > 20 or x == 20 else -x,  # noqa: RUF021
+    lambda x, a: (x and 5) + (x - 1 or 3) + (x > 2) + (x > 3) * 2 + ((x > 1) & (x < 9)),
+    lambda x, a: any(x > edge for edge in (5, a["money"])) + all([x, a.index]),
+    lambda x, a: round(x) / 9 + round(x, 1) / 9 + round(x, 2) / 9 + round(x, -1) / 9,
+    lambda x, a: math.floor(x / 3) + math.ceil(x / 7) + math.trunc(2 - x) / 9,
+    lambda x, a: BY_HOUR[int(a.hour)] / 5 + BY_HOUR[int(min(max(x, 0), 5))] / 9,
+    lambda x, a: float(x > 3) + int(x > 5),
+    lambda x, a: {0: 5, 1: 9}.get(a["weekday"], 1) + (1, 4)[x > 4] + (a.hour // 6 in {1, 3}),
+    lambda x, a: bisect.bisect([1, 2.5, 8], x) + softened(x),
+    lambda x, a: a.index + a.world / 2 + a.time + a["thrift"] + a["food.rate"],
+    lambda x, a: a.evaluate("sqrt(food) + uniform(0, 3)  # luck") + a.evaluate("doing('beg')"),
+    lambda x, a: a.shift("food ** 2 / 20", "food", a["thrift"]) + a.evaluate(2),
+    lambda x, a: 9 * a.action.startswith("b") + (a.type is None) + len(a.action),
+    lambda x, a: x / 3 if isinstance(x, float) and np.isscalar(x) else 0,
+    lambda x, a: np.dot([0.1, 0.2], [x, a["money"]]) + np.mean(np.sqrt(np.array([x, a.hour]))),
+    lambda x, a: (np.array([0.1, 0.2]) * x).sum() + np.max([x, 3]) / 9 + np.stack([x, x])[0] / 9,
+    tiers,
+    guarded,
+    matched,
+    counted,
+]
+
+ELEMENTWISE = [
+    lambda x, a: np.where((x > 2) & ~(x > 9) | (a.hour > 20), x, 3) + ((x > 1) + (x > 2)),
+    lambda x, a: np.where(a.action == "shop", x, 1) + np.where(~(a.type == "child"), 2, x),
+    lambda x, a: np.zeros(len(a)) + (x > 3).astype(float) + x.astype(int) / 9 + x.clip(1, 4),
+    lambda x, a: np.clip(x, 2, None) / 9 + np.clip(5, x, 9) + np.ones_like(x) + np.full_like(x, 2),
+    lambda x, a: np.select([x < 1, x < 5], [7, x], default=9) + np.isin(x, [1, 5]),
+    lambda x, a: np.interp(x, [0.25, 2, 5, 20], [1, 8, 3, 4]) + np.interp(x, [1, 3], [1, 2], 7, 8),
+    lambda x, a: np.digitize(x, [1, 5]) + np.digitize(x, [8, 2]) + np.searchsorted([1, 5], x),
+    lambda x, a: np.polyval([0.001, 0.1, 2], x) + np.round(x, 1) / 9 + np.isclose(x, 20, atol=0.1),
+    lambda x, a: np.nan_to_num(np.sqrt(x - 2), nan=4) + np.isfinite(1 / x) + np.isinf(1 / x),
+    lambda x, a: np.fmax(np.sqrt(x - 2), 1) + np.isnan(np.log(x - 3)),
+    lambda x, a: 9 * scipy.special.expit(x - 4),
+]
+
+
+def watching(function, **members):
+    """The members of an equation whose level is `function` of the food, less its whole tens."""
+    return {"get_equation_level": lambda _, a: 40 + function(a["food"], a), **members}
+
+
+@pytest.mark.parametrize("function", PYTHON)
+def test_plain_python_compiles_as_written(function):
+    assert_compiles(**watching(function))
+
+
+@pytest.mark.parametrize("function", ELEMENTWISE)
+def test_a_vectorized_equation_compiles_as_written(function):
+    with np.errstate(all="ignore"):
+        assert_compiles(**watching(function, vectorized=True))
+
+
+UFUNCS = """
+    add subtract multiply divide floor_divide remainder fmod power float_power negative positive
+    absolute fabs sign copysign heaviside reciprocal square sqrt cbrt hypot exp exp2 expm1 log log2
+    log10 log1p logaddexp logaddexp2 sin cos tan arcsin arccos arctan arctan2 sinh cosh tanh arcsinh
+    arccosh arctanh deg2rad radians rad2deg degrees floor ceil trunc rint minimum maximum fmin fmax
+    less less_equal greater greater_equal equal not_equal logical_and logical_or logical_xor
+    logical_not isnan isinf isfinite
+"""
+
+
+@pytest.mark.parametrize("name", UFUNCS.split())
+def test_each_of_numpys_functions_gives_numpys_numbers(name):
+    ufunc = getattr(np, name)
+    sizes = [0, 1e-9, 0.001, 0.1, 0.4, 0.5, 0.99, 1, 1.5, 2.5, 8, 30, 1000]
+    signed = [*sizes, *(-size for size in sizes[1:])]
+    x, y = np.array(list(itertools.product(signed, [-2, 0, 0.1, 3]))).T
+    with np.errstate(all="ignore"):
+        expected = ufunc(*(x, y)[: ufunc.nin]).astype(float)
+    kept = np.isfinite(expected)
+    x, y, expected = x[kept], y[kept], expected[kept]
+    # Scaled to a level of 50, so that small results are held to as many digits as large ones.
+    sign, size = np.where(expected < 0, -50, 50), np.where(expected == 0, 1, abs(expected))
+
+    def level(self, agent):
+        return ufunc(*(agent["a"], agent["b"])[: ufunc.nin]) / agent["size"] * agent["sign"]
+
+    given = {"a": x, "b": y, "sign": sign, "size": size}
+    model = larder(
+        equation(get_equation_level=level),
+        parameters={"thrift": 1, **dict.fromkeys(given, "uniform(1, 2)")},
+    )
+    levels = ns.Simulation(model, len(x), overrides=given)["worry"]
+    np.testing.assert_allclose(levels, 50.0 * (expected != 0), rtol=2e-14)
+
+
+def own_sum(self, agent, drive_type, mapping, output_change):
+    name, changes = mapping
+    gains = [change.amount for change in changes if change.target == "food"]
+    return -sum(gains) * (len(name) if agent["food"] < 9 else 1)
+
+
+def net_of_costs(self, agent, drive_type, output_change, mapping):
+    others = sum(each.amount for each in mapping.output_changes if each is not output_change)
+    return output_change.amount + others / 4 if output_change.target == "food" else 0
+
+
+def one_by_one(self, agent, drive_type, mapping, output_change):
+    default = super(type(self), self).calculate_equation_drive_level_change
+    return sum(default(agent, drive_type, mapping, each) for each in mapping.output_changes)
+
+
+class Wrapper(Pantry):
+    inner = ns.ExpressionEquation(raw="food + money / 10", min=1, max="12 * thrift")
+
+    def get_equation_level(self, agent):
+        return (self.inner.get_equation_level(agent) + super().get_equation_level(agent)) / 2
+
+    def calculate_equation_drive_level_change(self, *arguments):
+        own = super().calculate_equation_drive_level_change(*arguments)
+        return (self.inner.calculate_equation_drive_level_change(*arguments) + own) / 2
+
+
+CHANGES = [
+    lambda _, a, d, change, m: {"food": 1, "money": 0.1}[change.target] * change.amount,
+    lambda _, a, d, change, m: change[1] * {"rates": 2, "on_start": 0}.get(change.timing, 1),
+    lambda _, a, d, change, m: max(change.amount, 0) * (3 if m.name == "beg" else d.weight),
+    lambda _, a, d, change, m: a.shift("sqrt(food) * 3 + money / 9", change.target, change.amount),
+    lambda _, a, d, change, m: change.amount if change.amount > 1 and a[change.target] < 9 else 0,
+    net_of_costs,
+]
+
+
+@pytest.mark.parametrize("method", CHANGES)
+def test_an_output_change_and_its_action_are_read_as_written(method):
+    assert_compiles(change_in_output_change=method)
+
+
+@pytest.mark.parametrize("method", [own_sum, one_by_one])
+def test_a_whole_action_is_weighed_as_written(method):
+    assert_compiles(calculate_equation_drive_level_change=method)
+
+
+def test_an_equation_may_ask_another_one():
+    assert_compiles(base=Wrapper)
+
+
+def test_a_cached_property_is_worked_out_on_each_way():
+    top = functools.cached_property(lambda self: 12)
+    assert_compiles(top=top, get_equation_max=lambda self, a: self.top + (3 if a.hour > 9 else 0))
+
+
+def test_a_long_sum_with_branches_fits_in_a_file():
+    def long(x, agent):
+        bonus = sum(2**bit if (x * (bit + 2)) % 2 > 1 else 0 for bit in range(3))
+        return sum(np.sin(x + step) / step for step in range(1, 600)) + bonus / 9
+
+    assert_compiles(**watching(long))
+
+
+def test_the_models_own_names_do_not_take_the_place_of_pythons():
+    own = {
+        "curves": {"target": "x / 2", "amount": "x + 1"},
+        "parameters": {"thrift": 1, "weekday": "9 + hour", "term": 3},
+    }
+    members = watching(
+        lambda x, a: (
+            a.evaluate("target(food) + amount(1)") / 9 + a["term"] + (a["weekday"] > 12 and 4)
+        )
+    )
+    assert_alike(larder(equation(False, **members), **own), larder(equation(**members), **own))
+
+
+def test_python_is_not_called_in_a_run_and_counting_the_calls_is_allowed():
+    calls, count = [], 0
+
+    def raw(self, agent):
+        nonlocal count
+        count += 1
+        type(self).calls += 1
+        calls.append(1)
+        return agent["food"]
+
+    model = larder(equation(get_equation_raw_level=raw, calls=0))
+    traced = count
+    sim = ns.Simulation(model, 4, worlds=100, threads=2)
+    sim.run(days=1).diagnose()
+    sim.fork({"food.rate": -1}).explain()
+    assert len(calls) == count == traced > 0
+
+
+def halved(x, agent):
+    while x > 1:  # Here.
+        x /= 2
+    return x
+
+
+def branching(x, agent):
+    return sum(1 if np.sin(x * step) > 0 else 0 for step in range(30))
+
+
+def swallowing(x, agent):
+    try:
+        return math.sqrt(x)  # Here.
+    except BaseException:
+        return 0
+
+
+def masked(x, agent):
+    levels = np.ones(1)
+    levels[np.greater(x, 3)] = 5  # Here.
+    return levels[0]
+
+
+GENERATOR, STEPS, MEMORY = np.random.default_rng(0), itertools.count(), {"last": 0}
+TOTAL = 0
+
+
+def remembering(x, agent):
+    before = MEMORY["last"]  # Here.
+    MEMORY["last"] = x
+    return x - before
+
+
+def ageing(x, agent):
+    global TOTAL
+    TOTAL += 1
+    return x if TOTAL < 1e9 else 0  # Here.
+
+
+REFUSED = [
+    (lambda x, a: math.exp(-x), "math.exp takes only a plain number; write np.exp"),
+    (lambda x, a: math.atan(x) if a.hour > 23 else 0, "write np.arctan"),
+    (lambda x, a: float(x), "leave out float"),
+    (lambda x, a: sum(range(int(x))), "plain int.*bound it"),
+    (lambda x, a: {5.0: 1}.get(x, 0), "key of a dict"),
+    (lambda x, a: len(str(x)), "into text"),
+    (lambda x, a: ~(x > 2), "write `not`"),
+    (lambda x, a: scipy.special.erf(x), "no erf.*np.interp"),
+    (lambda x, a: x - np.mean(x), "no np.mean"),
+    (lambda x, a: x.hex(), "AttributeError"),
+    (lambda x, a: x + "1" if x > 1e6 else x, "TypeError"),
+    (lambda x, a: a.name == "Ada", "agent.name.*agent.type"),
+    (lambda x, a: x + (random.random() < 1e-9), "random number.*uniform"),
+    (lambda x, a: x + (np.random.rand() < 1e-9), "random number"),  # noqa: NPY002
+    (lambda x, a: x + (GENERATOR.random() < 1e-9), "random number"),
+    (lambda x, a: x + (np.random.default_rng().random() < 1e-9), "random number"),
+    (lambda x, a: x + (time.time() < 0), "clock.*agent.time"),
+    (lambda x, a: x + (datetime.datetime.now().year < 0), "clock"),
+    (lambda x, a: x + (next(STEPS) < 0), "reads STEPS, which the equation itself changes"),
+    (halved, "loops on the state"),
+    (branching, "too many branches.*np.where"),
+    (swallowing, "np.sqrt"),
+    (masked, "mask"),
+    (remembering, "reads MEMORY.*Attribute"),
+    (ageing, "reads TOTAL"),
+]
+
+
+@pytest.mark.parametrize(("function", "fix"), REFUSED)
+def test_what_cannot_be_traced_is_refused_with_the_line_and_the_fix(function, fix):
+    lines, first = inspect.getsourcelines(function)
+    marked = [at for at, line in enumerate(lines) if "# Here." in line]
+    line = first + (marked[0] if marked else len(lines) - 1)
+    with pytest.raises(ns.ModelError, match=fix) as caught:
+        larder(equation(**watching(function)))
+    assert "worry.equation: Mine.get_equation_level" in str(caught.value)
+    assert f"test_tracing.py, line {line}, `{lines[line - first].strip()[:30]}" in str(caught.value)
+    assert "compiled = True" in str(caught.value)
+    assert "min" not in globals()
+
+
+def test_memory_in_the_instance_is_refused_and_the_instance_left_alone():
+    def highest(self, agent):
+        self.best = max(self.best, agent["food"])
+        return self.best
+
+    instance = equation(get_equation_raw_level=highest)
+    instance.best = 0
+    with pytest.raises(ns.ModelError, match="reads self.best, which the equation itself changes"):
+        larder(instance)
+    assert instance.best == 0
+
+
+def test_a_seeded_generator_that_is_made_anew_is_a_constant():
+    assert_compiles(**watching(lambda x, a: x * np.random.default_rng(3).random() / 9))
+
+
+@pytest.mark.parametrize(
+    ("function", "problem"),
+    [
+        (lambda x, a: a["fod"], "unknown name 'fod'; did you mean 'food'"),
+        (lambda x, a: a.mood, "cycle worry -> mood"),
+        (lambda x, a: a["worry"], "depends on itself"),
+        (lambda x, a: a.evaluate("random()"), "cannot read random"),
+        (lambda x, a: a.evaluate("food ^ 2"), "not a power"),
+        (lambda x, a: {}["key"], "raised KeyError: 'key'"),
+    ],
+)
+def test_a_mistake_that_no_agent_can_miss_is_found_when_the_model_is_built(function, problem):
+    with pytest.raises(ns.ModelError, match=problem):
+        larder(equation(**watching(function)))
+
+
+def picky(self, agent):
+    if agent["food"] > 50:
+        raise ValueError(f"too much: {agent['food']:.1f}")
+    return agent["food"]
+
+
+@pytest.mark.parametrize(
+    ("members", "problem"),
+    [
+        ({"get_equation_raw_level": picky}, r"raw_level: test_tracing.py, line \d+.*too much"),
+        ({"get_equation_max": lambda _, a: 20 if a["food"] < 50 else None}, "max: returned None"),
+        ({"get_equation_max": lambda _, a: 52 - a["food"]}, "max: must be above the min"),
+        ({"get_equation_min": lambda _, a: 1 / (a["food"] - 60)}, "min: must be finite"),
+        ({"get_equation_raw_level": lambda _, a: np.sqrt(50 - a["food"])}, "raw_level: is nan"),
+    ],
+)
+def test_a_fault_on_one_branch_stops_only_a_run_that_takes_it(members, problem):
+    sim = ns.Simulation(larder(equation(**members)), worlds=3)
+    sim.run(hours=1)
+    sim["food", 2] = 60
+    with pytest.raises(ns.SimulationError, match=f"(?i)Mine.get_equation_{problem}.*world 2"):
+        sim.run(hours=1)
+
+
+def test_an_override_that_adds_a_change_is_weighed_or_refused():
+    added = {"overrides": {"shop.on_start.food": 2}}
+    members = {"change_in_output_change": CHANGES[1]}
+    assert_alike(larder(equation(False, **members)), larder(equation(**members)), **added)
+
+    members = {"calculate_equation_drive_level_change": own_sum}
+    plain, compiled = larder(equation(False, **members)), larder(equation(**members))
+    for overriding in (lambda: crowd(compiled, **added), lambda: crowd(compiled).fork(**added)):
+        with pytest.raises(ns.ModelError, match="'shop'.*output_changes.*amount 0"):
+            overriding()
+    declared = {"shop.on_start.food": 0}
+    assert_alike(plain.replace(declared), compiled.replace(declared), **added)
+
+
+def test_a_change_after_the_model_was_built_is_warned_of():
+    settings = {"top": 20}
+    instance = equation(get_equation_max=lambda self, agent: settings["top"] + self.extra, extra=0)
+    model = larder(instance)
+    with warnings.catch_warnings(action="error"):
+        ns.Simulation(model)
+    settings["top"], instance.extra = 10, 4
+    with pytest.warns(UserWarning, match="settings, self.extra changed after the model was built"):
+        assert ns.Simulation(model)["worry"] == pytest.approx(100 * 15 / 18)
+    assert ns.Simulation(model.replace({}))["worry"] == pytest.approx(100 * 9 / 12)
+
+
+def test_an_expression_equations_relief_looks_through_a_compiled_one():
+    dread = ns.ExpressionEquation(raw="100 - worry", max=100)
+    drives = [ns.DriveType("worry", equation=equation()), ns.DriveType("dread", equation=dread)]
+    model = larder(None, drive_types=drives)
+    table = ns.Simulation(model).explain().set_index(["drive", "action"])
+    assert table.loc[("dread", "shop"), "relief"] == pytest.approx(3 / 18)
+    assert not [warning for warning in model.warnings if "dread" in warning]
+
+
+def test_models_can_be_built_on_several_threads_and_under_a_profiler():
+    def build(_):
+        return larder(equation(**watching(PYTHON[4]))).to_dict()
+
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(build, range(8))
+    before = sys.getprofile()
+    with cProfile.Profile() as profile:
+        others.append(build(0))
+        assert sys.getprofile() is profile
+    sys.setprofile(before)
+    assert all(other == first for other in others)
