@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 
 #include "base/text.hpp"
 #include "lower/formulas.hpp"
@@ -19,6 +20,26 @@ std::vector<std::string> names_in(const Expr& call) {
   std::vector<std::string> names;
   for (const Expr& argument : call->arguments) names.push_back(argument->text);
   return names;
+}
+
+/// Whether it can be infinite other than by a sum or product that overflows. That would take a
+/// stock near 1e308, and is clipped as an ExpressionEquation's is, rather than tested each step.
+bool may_be_endless(Term value) {
+  std::vector<Term> open = {value};
+  std::unordered_set<NodeId> seen;
+  while (!open.empty()) {
+    const Term term = open.back();
+    open.pop_back();
+    if (term->range.bounded() || !seen.insert(term.id).second) continue;
+    if (term->kind != Node::Kind::kOperation || term->op == Op::kCall || term->op == Op::kExp ||
+        (term->op == Op::kDivide && term.operand(1)->range.holds_zero())) {
+      return true;
+    }
+    for (const NodeId operand : term->operands) {
+      if (operand != kNoNode) open.push_back({term.graph, operand});
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -66,7 +87,7 @@ Term TracedLowerer::method(Method method) {
     refuse(*rule);
   }
   if (!value.is_constant() && value->range.nan) graph_.note_path(value.id, scope.path);
-  if (value->range.finite() || (!value.is_constant() && value->range.bounded())) return value;
+  if (!may_be_endless(value)) return value;
   // A NaN is let through, so that it is traced to where it arose.
   const Term is_not_infinite = graph_.operation(Op::kNotEqual, graph_.operation(Op::kAbs, value),
                                                 graph_.constant(kInfinity));

@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
+from needsim.libraries import is_library, package_of
 from needsim.population import Population
-from needsim.tracing.places import is_library, package_of
 
 #: The `metadata` of a dataclass's field on which no result depends.
 INCIDENTAL = {"incidental": True}
