@@ -111,6 +111,7 @@ def traced_equation(
     fixed: Sequence[str],
     methods: _Table,
     terms: Sequence[Expr],
+    curves: _Table,
     faults: Sequence[str],
     /,
 ) -> Equation: ...

@@ -46,6 +46,30 @@ TEST(Equation, AMaxAtTheMinIsAnErrorAndNotNaN) {
                "worry.equation.max: must be above");
 }
 
+TEST(Equation, AnOverrideOfANumericFieldReachesEachAgent) {
+  struct Listed : Pantry {
+    double get_equation_max(const Agent& /*agent*/) const override { return plenty; }
+    EquationFields numeric_fields() const override { return {{"plenty", plenty}}; }
+    double plenty = 20;
+  };
+  struct Varied : Listed {
+    std::shared_ptr<const DriveTypeEquation> with_fields(
+        const EquationFields& changed) const override {
+      const auto other = std::make_shared<Varied>();
+      other->plenty = changed.at(0).second;
+      return other;
+    }
+  };
+  SimulationOptions options = crowd(2, 1);
+  options.overrides = {{"worry.equation.plenty", {}, Eigen::MatrixXd{{4, 6}}}};
+  Simulation simulation(worried(std::make_shared<Varied>()), options);
+  set(simulation, "food", 3);
+  EXPECT_EQ(simulation.read("worry")[0], 50);
+  EXPECT_EQ(simulation.read("worry")[1], 75);
+  EXPECT_ERROR(Simulation(worried(std::make_shared<Listed>()), options).mood(), ModelError,
+               "must define with_fields");
+}
+
 TEST(Equation, ABatchOfTheWrongSizeIsRefused) {
   struct Short : Pantry {
     Eigen::ArrayXd levels(const AgentBatch& /*agents*/) const override { return {}; }

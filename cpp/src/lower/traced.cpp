@@ -173,6 +173,11 @@ std::optional<Term> TracedLowerer::lower(const Expr& expression, Lowerer::Contex
     return evaluate(lowerer_, arguments[0], scope);
   }
   if (text == "term") return lowerer_.lower(term(expression, scope), scope);
+  if (text.starts_with("curves.") && equation_.curves.contains(text.substr(text.find('.') + 1))) {
+    takes(1);
+    return lowerer_.curve(equation_path(catalog_.levels[drive_]) + "." + text,
+                          lowerer_.lower(arguments[0], scope));
+  }
   if (text == "is_nan") {
     takes(1);
     const Term tested = lowerer_.lower(arguments[0], scope);

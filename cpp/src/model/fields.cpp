@@ -48,7 +48,7 @@ Fields::Fields(const Catalog& catalog, const std::vector<Override>& overrides,
       households_(households),
       by_type_(catalog.type_count(), std::make_shared<FieldsByPath>()) {
   declare(catalog.spec, "", kNone);
-  for (const EquationDrive& equation : catalog.equations) declare_numbers(equation);
+  for (const EquationDrive& equation : catalog.equations) declare_within(equation);
   for (const Action& action : catalog.spec.actions) {
     auto& lists = action_entries_.emplace_back();
     for (const Timing timing : kTimings) {
@@ -93,17 +93,22 @@ void Fields::declare(const Item& item, const std::string& prefix, int level) {
   });
 }
 
-void Fields::declare_numbers(const EquationDrive& equation) {
+void Fields::declare_within(const EquationDrive& equation) {
   const TracedEquation* traced = catalog_.traced(equation.drive);
   for (const auto& [name, number] : equation.fields) {
     const bool is_fixed = traced != nullptr && std::ranges::count(traced->fixed, name) > 0;
     const FieldKind kind{is_fixed ? FieldKind::Role::kFixed : FieldKind::Role::kTrait,
                          FieldKind::Rule::kAny, FieldKind::kMayBeInfinite};
-    install(*by_type_[0], number_path(equation, name), kind, number);
+    install(*by_type_[0], path_within(equation, name), kind, number);
+  }
+  if (traced == nullptr) return;
+  for (const auto& [name, curve] : traced->curves) {
+    install(*by_type_[0], path_within(equation, "curves." + name), {FieldKind::Role::kCurve},
+            curve);
   }
 }
 
-std::string Fields::number_path(const EquationDrive& equation, const std::string& name) const {
+std::string Fields::path_within(const EquationDrive& equation, const std::string& name) const {
   return path_of(catalog_.levels[equation.drive].name, &DriveType::equation) + "." + name;
 }
 
@@ -111,7 +116,7 @@ std::vector<std::pair<std::string, std::string>> Fields::overridden_in(
     const EquationDrive& equation) const {
   std::vector<std::pair<std::string, std::string>> overridden;
   for (const auto& declared : equation.fields) {
-    const std::string path = number_path(equation, declared.first);
+    const std::string path = path_within(equation, declared.first);
     const auto differs = [&](const auto& fields) {
       const Field& field = fields->at(path);
       return field.has_arrays() || !field.expression ||

@@ -103,8 +103,8 @@ class Fields {
   // In fields.cpp: what the model declares.
   template <class Item>
   void declare(const Item& item, const std::string& prefix, int level);
-  void declare_numbers(const EquationDrive& equation);
-  std::string number_path(const EquationDrive& equation, const std::string& name) const;
+  void declare_within(const EquationDrive& equation);
+  std::string path_within(const EquationDrive& equation, const std::string& name) const;
   void declare_table(const Table& table, const std::string& path, const FieldKind& kind);
   /// Makes room for an entry such as `eat.rates.hunger`. Returns whether no type had it before.
   bool declare_entry(FieldsByPath& fields, const std::string& table, int level);

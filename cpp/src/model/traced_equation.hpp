@@ -38,6 +38,8 @@ class TracedEquation final : public DriveTypeEquation {
   std::map<std::string, Expr> expressions;
   /// What `term(1)` stands for, and so on.
   std::vector<Expr> terms;
+  /// What `curves.NAME(x)` calls.
+  std::map<std::string, Expr> curves;
   /// What `fault(1)` or `refuse(1)` says, and so on.
   std::vector<std::string> faults;
 

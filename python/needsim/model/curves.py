@@ -53,6 +53,8 @@ class Curve(Record):
 
         A masked array keeps its mask, and any other missing `x` is taken as NaN.
         """
+        if traced := getattr(type(x), "through_curve", None):  # In a compiled equation.
+            return traced(x, self)  # type: ignore[no-any-return]
         xs = floats(x, f"{self._place()}'s x", gaps=True, text=True)
         ys = _core.sample_curve(self._to_core(self._place()), xs.flatten())
         if isinstance(x, np.ma.MaskedArray) and x.mask.any():

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from needsim import _core
 from needsim.equation import METHODS
 from needsim.errors import ModelError
+from needsim.model.curves import CURVE, Curve
 from needsim.model.records import EMPTY, Kind, Record
 from needsim.model.scalars import (
     Number,
@@ -37,6 +38,7 @@ def _list_of(kind: Kind) -> Kind:
 
 _Text = Annotated[str, Kind(_check_text)]
 _Numbers = Annotated[Mapping[str, float], table_of(Kind(check_fixed))]
+_Curves = Annotated[Mapping[str, Curve | str | float], table_of(CURVE)]
 _Terms = Annotated[Sequence[float | str], _list_of(Kind(check_number, number_to_core))]
 _Texts = Annotated[Sequence[str], _list_of(Kind(_check_text))]
 
@@ -50,6 +52,7 @@ class TracedEquation(Record):
         fields: Its numbers, which the expressions read as `self.NAME`.
         fixed: Those of its numbers that were worked into the expressions instead.
         terms: What `term(1)` stands for, and so on.
+        curves: The curve objects that it calls, as `curves.NAME(x)`.
         faults: What `fault(1)` or `refuse(1)` says, and so on.
     """
 
@@ -63,6 +66,7 @@ class TracedEquation(Record):
     get_equation_level: Number | None = None
     calculate_equation_drive_level_change: Number | None = None
     terms: _Terms = ()
+    curves: _Curves = EMPTY
     faults: _Texts = ()
 
     @property
@@ -93,6 +97,7 @@ class TracedEquation(Record):
             list(self.fixed),
             [(name, given[name]) for name in METHODS if name in given],
             given["terms"],
+            given["curves"],
             given["faults"],
         )
 

@@ -68,6 +68,7 @@ class Way:
 
     def __init__(self, explorer: Explorer) -> None:
         self.users_code = explorer.users_code
+        self.plain_truths = explorer.plain_truths
         self.facts = Facts(explorer.bounded)
         self.tests: list[tuple[Node, bool]] = []
         self.formatted: Line | None = None
@@ -173,11 +174,15 @@ class Explorer:
 
     Args:
         bounded: The names whose bounds are known.
+        plain_truths: Whether each comparison is a branch, and gives True or False.
     """
 
-    def __init__(self, users_code: UsersCode, bounded: Mapping[str, Span]) -> None:
+    def __init__(
+        self, users_code: UsersCode, bounded: Mapping[str, Span], plain_truths: bool
+    ) -> None:
         self.users_code = users_code
         self.bounded = bounded
+        self.plain_truths = plain_truths
         self.forks: list[_Fork] = []
         self.ways: Counter[Hashable] = Counter()
         self.runs = 0

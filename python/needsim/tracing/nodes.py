@@ -54,6 +54,11 @@ def number(value: float) -> Node:
     return leaf("number", repr(float(value)).removesuffix(".0").replace("inf", "1e999"))
 
 
+def curve(described: str, x: Node) -> Node:
+    """A curve object, described in JSON, of `x`."""
+    return _interned("curve", described, (x,))
+
+
 def naming(function: str, *names: str) -> Node:
     """A call whose arguments are names, such as `doing(sleep)`."""
     return leaf("word", f"{function}({', '.join(names)})")
@@ -69,12 +74,13 @@ def either(condition: Node, then: Node, otherwise: Node, depth: int = 0) -> Node
     if then is otherwise:
         return then
     ours, theirs = then.operands, otherwise.operands
-    if then.op == otherwise.op and len(ours) == len(theirs) and depth < _DEEPEST_MERGE:
+    is_alike = (then.op, then.text, len(ours)) == (otherwise.op, otherwise.text, len(theirs))
+    if is_alike and depth < _DEEPEST_MERGE:
         differing = [at for at in range(len(ours)) if ours[at] is not theirs[at]]
         if len(differing) == 1 and differing[0] >= _LEADING_OPERANDS.get(then.op, 0):
             (at,) = differing
             chosen = either(condition, ours[at], theirs[at], depth + 1)
-            return apply(then.op, *ours[:at], chosen, *ours[at + 1 :])
+            return _interned(then.op, then.text, (*ours[:at], chosen, *ours[at + 1 :]))
     return apply("if", condition, then, otherwise)
 
 

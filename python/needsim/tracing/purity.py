@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from needsim.equation_fields import is_cached
 from needsim.tracing.branches import Impure
 from needsim.tracing.places import Line, UsersCode
-from needsim.tracing.reads import Read, reads_in, rebound_in
+from needsim.tracing.reads import Read, line_testing_a_type, reads_in, rebound_in, tests_for_true
 from needsim.tracing.symbols import Symbol, without_branches
 
 _RANDOM = (
@@ -29,6 +29,7 @@ _RANDOM = (
     '"uniform(0, 1)", which each agent draws for itself, and read that'
 )
 _CLOCK = "reads the computer's clock, which would be read once and kept; read agent.time"
+_TYPE = "asks for a type, and a traced number has its own; write isinstance(x, float)"
 _DATES = ("datetime.now", "datetime.utcnow", "datetime.today", "date.today")
 _EXTREMES = {"min": without_branches(min), "max": without_branches(max)}
 #: Of more bytes than this, nothing is looked at again once the model is built.
@@ -77,7 +78,11 @@ def digest_of(thing: object) -> Digest:
 
 
 class Watch:
-    """Lasts for one trace. Meanwhile `min` and `max` in the user's modules take no branch."""
+    """Lasts for one trace. Meanwhile `min` and `max` in the user's modules take no branch.
+
+    Attributes:
+        needs_plain_truths: Whether the code has `is True`, which no Symbol can answer.
+    """
 
     def __init__(self, users_code: UsersCode) -> None:
         self._users_code = users_code
@@ -91,6 +96,7 @@ class Watch:
         self._rebound: set[str] = set()
         self._lent: list[tuple[dict[str, Any], str]] = []
         self._found: Impure | None = None
+        self.needs_plain_truths = False
 
     @contextmanager
     def over(self, equation: object) -> Iterator[None]:
@@ -154,7 +160,7 @@ class Watch:
         elif event == "c_call" and self._found is None:
             name = called.__qualname__
             is_clock = name in _DATES or (called.__module__ == "time" and name != "sleep")
-            if called.__self__ is _COMMON_GENERATOR or name == "urandom":
+            if getattr(called, "__self__", None) is _COMMON_GENERATOR or name == "urandom":
                 self._find(frame, _RANDOM)
             elif is_clock and self._users_code.runs_in(frame):
                 self._find(frame, _CLOCK)
@@ -170,6 +176,9 @@ class Watch:
             if isinstance(inner, CodeType):
                 self._lasting.setdefault(inner, lasting & set(inner.co_freevars))
         self._rebound |= rebound_in(code) & lasting
+        self.needs_plain_truths |= tests_for_true(code)
+        if (number := line_testing_a_type(code)) is not None:
+            self._found = self._found or Impure(Line.of(code, number), _TYPE)
         for read in reads_in(code):
             name, line = read.names[0], Line.of(code, read.line)
             if "random" in read.names:

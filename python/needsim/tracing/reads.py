@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import itertools
 from types import CodeType
 from typing import NamedTuple
 
@@ -55,6 +56,21 @@ def rebound_in(code: CodeType) -> set[str]:
     """The names of its closure that it assigns, with `nonlocal`."""
     stored = {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_DEREF"}
     return stored & set(code.co_freevars)
+
+
+def tests_for_true(code: CodeType) -> bool:
+    """Whether it holds `is True`, `is False`, or a `case` of either."""
+    return any(
+        first.opname == "LOAD_CONST" and type(first.argval) is bool and second.opname == "IS_OP"
+        for first, second in itertools.pairwise(dis.get_instructions(code))
+    )
+
+
+def line_testing_a_type(code: CodeType) -> int | None:
+    """A line that holds `type(x) is float`, or the like."""
+    named = {(read.names, read.line) for read in reads_in(code) if read.scope == "global"}
+    kinds = [line for names, line in named if names in (("float",), ("int",), ("bool",))]
+    return min((line or 0 for line in kinds if (("type",), line) in named), default=None)
 
 
 def _start(step: dis.Instruction) -> tuple[int | None, int | None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import functools
+import json
 import numbers
 import re
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from needsim.model.curves import Curve
+from needsim.model.records import plain
 from needsim.tracing import nodes
 from needsim.tracing.branches import MOST_VALUES, current_way, is_tracing
 from needsim.tracing.nodes import Node
@@ -112,6 +115,11 @@ def _both_ways(combine: _Binary) -> tuple[Callable[[Symbol, Any], Symbol], ...]:
     return _operator(combine), _operator(combine, reflected=True)
 
 
+def _compared(op: str, left: Symbol, right: Symbol) -> Any:
+    holds = apply(op, left, right)
+    return bool(holds) if current_way().plain_truths and not holds.is_numpy else holds
+
+
 def _sum(left: Symbol, right: Symbol) -> Symbol:
     is_logical = left.kind is right.kind is bool and (left.is_numpy or right.is_numpy)
     return apply("or" if is_logical else "+", left, right)
@@ -176,6 +184,10 @@ class Symbol:
         """The same value, as another type would hold it."""
         return Symbol(self.node, kind, self.is_numpy)
 
+    def through_curve(self, curve: Curve) -> Symbol:
+        """What a curve object gives for it."""
+        return Symbol(nodes.curve(json.dumps(plain(curve)), self.node), float, self.is_numpy)
+
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """So that `isinstance` takes the branch that it would for a plain number."""
@@ -191,12 +203,12 @@ class Symbol:
     __and__, __rand__ = _both_ways(functools.partial(_logical, "and"))
     __or__, __ror__ = _both_ways(functools.partial(_logical, "or"))
     __xor__, __rxor__ = _both_ways(functools.partial(_logical, "!="))
-    __lt__ = _operator(functools.partial(apply, "<"))
-    __le__ = _operator(functools.partial(apply, "<="))
-    __gt__ = _operator(functools.partial(apply, ">"))
-    __ge__ = _operator(functools.partial(apply, ">="))
-    __eq__ = _operator(functools.partial(apply, "=="))  # type: ignore[assignment]
-    __ne__ = _operator(functools.partial(apply, "!="))  # type: ignore[assignment]
+    __lt__ = _operator(functools.partial(_compared, "<"))
+    __le__ = _operator(functools.partial(_compared, "<="))
+    __gt__ = _operator(functools.partial(_compared, ">"))
+    __ge__ = _operator(functools.partial(_compared, ">="))
+    __eq__ = _operator(functools.partial(_compared, "=="))  # type: ignore[assignment]
+    __ne__ = _operator(functools.partial(_compared, "!="))  # type: ignore[assignment]
 
     def __divmod__(self, other: Any) -> tuple[Symbol, Symbol]:
         return self // other, self % other
@@ -272,7 +284,7 @@ class Symbol:
         if is_tracing():
             way = current_way()
             way.formatted = way.formatted or way.users_code.current_line()
-        return f"<{self.node.text or 'a number'}>"
+        return f"<{'a number' if self.node.operands else self.node.text}>"
 
     def __format__(self, specification: str) -> str:
         return repr(self)

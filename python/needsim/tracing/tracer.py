@@ -106,10 +106,14 @@ class _Attempt:
         self._watch = Watch(self._users_code)
         fixed = equation_fields.numbers_of(equation)
         fields = {name: fixed.pop(name) for name in symbolic}
-        self._subject = Subject(equation, drive_type, fields)
         self.doubtful: set[Line | None] = set()
         try:
-            methods = {name: self._method(name) for name in METHODS if _defines(equation, name)}
+            for plain_truths in (False, True):
+                self._plain_truths = plain_truths
+                self._subject = Subject(equation, drive_type, fields)
+                methods = {name: self._method(name) for name in METHODS if _defines(equation, name)}
+                if not self._watch.needs_plain_truths:
+                    break
         finally:
             self._watch.close()
             nodes.forget_all()
@@ -134,7 +138,7 @@ class _Attempt:
         return first
 
     def _explore(self, name: str, *, watched: bool) -> Node:
-        explorer = Explorer(self._users_code, self._setting.bounded)
+        explorer = Explorer(self._users_code, self._setting.bounded, self._plain_truths)
         return explorer.explore(lambda way: self._run(name, way, watched))
 
     def _run(self, name: str, way: Way, watched: bool) -> Node:

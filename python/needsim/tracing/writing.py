@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -34,16 +35,20 @@ class _Phrase(NamedTuple):
 
 
 def written(methods: Mapping[str, Node]) -> dict[str, Any]:
-    """The text of each method, with the "terms" and "faults" that they refer to."""
+    """The text of each method, with the "terms", "curves" and "faults" that they refer to."""
     order = _operands_first(methods.values())
     uses = Counter(operand for node in order for operand in node.operands)
     uses.update(methods.values())
     terms: list[str] = []
     faults: dict[str, int] = {}
+    curves: dict[str, str] = {}
     phrases: dict[Node, _Phrase] = {}
     for node in order:
         if node.op in ("fault", "refuse"):
             phrase = _Phrase(f"{node.op}({faults.setdefault(node.text, len(faults) + 1)})")
+        elif node.op == "curve":
+            name, x = curves.setdefault(node.text, f"c{len(curves) + 1}"), phrases[node.operands[0]]
+            phrase = _Phrase(f"curves.{name}({x.text})", _ATOM, x.depth + 1)
         else:
             phrase = _phrase(node, [phrases[operand] for operand in node.operands])
         if _stands_apart(node, phrase, uses[node]):
@@ -51,7 +56,8 @@ def written(methods: Mapping[str, Node]) -> dict[str, Any]:
             phrase = _Phrase(f"term({len(terms)})")
         phrases[node] = phrase
     texts = {name: phrases[node].text for name, node in methods.items()}
-    return {**texts, "terms": terms, "faults": list(faults)}
+    described = {name: json.loads(text) for text, name in curves.items()}
+    return {**texts, "terms": terms, "curves": described, "faults": list(faults)}
 
 
 def _operands_first(roots: Iterable[Node]) -> list[Node]:

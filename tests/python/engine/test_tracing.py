@@ -21,6 +21,7 @@ from engine.compiling import assert_alike, assert_compiles, crowd, equation, lar
 
 import needsim as ns
 
+STEEP, BENT = ns.curves.Logistic(8, 0.6), ns.curves.Points([(0, 0), (0.3, 5), (1, 2)])
 BY_HOUR = [hour**1.5 for hour in range(24)]
 
 
@@ -50,6 +51,13 @@ def matched(x, agent):
         case "beg" | "idle", "child":
             return x / 2
     return 3
+
+
+def matched_truths(x, agent):
+    match x > 2, agent.hour > 12:
+        case True, False:
+            return round(x / 3)
+    return 5 if (x > 9) is True else 1
 
 
 def counted(x, agent):
@@ -91,6 +99,8 @@ PYTHON = [
     tiers,
     guarded,
     matched,
+    matched_truths,
+    lambda x, a: 9 * (STEEP if a.hour > 12 else ns.curves.Power(2))(x / 99) + BENT(STEEP(x / 9)),
     counted,
 ]
 
@@ -300,6 +310,7 @@ REFUSED = [
     (lambda x, a: float(x), "leave out float"),
     (lambda x, a: sum(range(int(x))), "plain int.*bound it"),
     (lambda x, a: {5.0: 1}.get(x, 0), "key of a dict"),
+    (lambda x, a: type(x) is float, "isinstance"),
     (lambda x, a: len(str(x)), "into text"),
     (lambda x, a: ~(x > 2), "write `not`"),
     (lambda x, a: scipy.special.erf(x), "no erf.*np.interp"),

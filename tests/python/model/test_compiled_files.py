@@ -26,7 +26,8 @@ class Anxious(Pantry):
 
     def get_equation_raw_level(self, agent):
         assert agent["food"] < 1000, 'a "warehouse"\\'
-        return 9 * np.tanh(agent["food"] / 9) + agent.evaluate("money / 10  # It buys food.")
+        worth = ns.curves.Points([(0, 0), (0.5, 6), (1, 9)])(np.tanh(agent["food"] / 9))
+        return worth + agent.evaluate("money / 10  # It buys food.")
 
 
 @pytest.mark.parametrize("name", ["farm.toml", "farm.json"])
