@@ -251,6 +251,16 @@ def test_a_long_run_in_a_terminal_has_a_bar_on_the_error_output(needsim, monkeyp
     assert json.loads(out)
 
 
+def test_an_equation_that_is_not_in_the_file_gets_advice_for_the_command(needsim, tmp_path):
+    path = tmp_path / "pantry.toml"
+    path.write_text('[drive_types.worry]\nequation = "python"\n')
+    status, _, err = needsim("run", str(path))
+    assert status == 2
+    assert "worry.equation" in err
+    assert "compiled = True" in err
+    assert "equations=" not in err
+
+
 def test_columns_line_up_in_any_script(needsim):
     Path("m.toml").write_text("[needs.空腹]\n[needs.food]", encoding="utf-8")
     wide, narrow = needsim("run", "m.toml")[1].splitlines()[3:5]

@@ -12,6 +12,10 @@ _REWORDINGS = (
     (r"so say which, as in pd\.read_csv.*", "so write a decimal point, and no mark for thousands"),
     (r"`(worlds|agents)`", r"--\1"),
     (r"give the simulation or the experiment network=.*", "give --network FILE"),
+    (
+        r"hand it back with equations=\{'\w+': instance\}",
+        "give its class compiled = True and save the model again, or run it from Python",
+    ),
     (r"`grid`", "--vary"),
     (r"Raise budget", "Raise --budget"),
     (r"raise worlds or days", "raise --worlds or --days"),
