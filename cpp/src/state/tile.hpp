@@ -99,6 +99,7 @@ class Tile {
   /// Computes a query's aggregates, if it has any.
   void prepare(const Query& query) {
     if (query.aggregates.empty()) return;
+    frame_.wanted = kEveryLane;
     query_aggregates_.compute(query, all_blocks(), *scenario.population, frame_, query_scratch_);
   }
   /// Returns the frame from which to read its outputs. It must have been prepared.

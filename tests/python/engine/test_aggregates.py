@@ -165,3 +165,17 @@ def test_an_override_a_save_and_a_sweep_bring_it_to_a_model_that_had_none(aggreg
     grid, options = {"purse.rate": [1, aggregate]}, {"agents": PEOPLE, "network": LINKS}
     swept = ns.sweep(plain.model, grid, "purse.last", days=1 / 8, **options)
     np.testing.assert_allclose(swept["purse.last"][:, 0], [3, 3 * EXPECTED[aggregate].mean()])
+
+
+def test_a_read_aggregate_has_the_draws_of_those_who_were_not_deciding():
+    def luck(*actions):
+        need = ns.Need("fun", start=0)
+        parameters = {"luck": "mean(random())", "brief": 1}
+        model = ns.Model(step_minutes=60, parameters=parameters, needs=[need], actions=actions)
+        sim = ns.Simulation(model, 4, overrides={"brief": [0, 1, 1, 1]})
+        sim.tick(2 * sim.clock.seconds_per_hour)
+        return sim["luck"].tolist()
+
+    reward = {"fun": "0.1 + 0.05 * sin(hour + fun)"}
+    play = ns.Action("play", on_finish=reward, minutes="30 if brief else 600")
+    assert luck(play) == luck()
