@@ -29,6 +29,7 @@ double plainly(Op op, double a, double b, double c) {
     case Op::kAdd: return a + b;
     case Op::kSubtract: return a - b;
     case Op::kSubtractFrom: return b - a;
+    case Op::kGapSquared: return (a - b) * (a - b);
     case Op::kMultiply: return a * b;
     case Op::kDivide: return a / b;
     case Op::kDivideInto: return b / a;
@@ -47,6 +48,7 @@ double plainly(Op op, double a, double b, double c) {
     case Op::kElse: return b != 0 ? c : a;
     case Op::kClamp: return std::min(std::max(a, b), c);
     case Op::kAddProduct: return a + (b * c);
+    case Op::kWeightedGap: return (a - b) * (a - b) * c;
     case Op::kInside: return as_number(b <= a && a < c);
     case Op::kOutside: return as_number(a >= b || a < c);
     case Op::kNone: case Op::kTally: case Op::kCall: case Op::kLog: case Op::kPower:
@@ -87,10 +89,10 @@ struct Bench {
     for (int column = 0; column < 4; ++column) {
       *operands.at(column) = {detail::Space::kBlock, column * kLanes};
     }
-    if (code[0].whole == nullptr) code[1].whole = nullptr;
+    code[1].word = 1;
     double zero = 0;
     const detail::Frame frame{{columns.data(), nullptr, &zero, nullptr, nullptr}, &word, 0};
-    detail::kernel().run(code.data(), code.data() + code.size(), frame, lanes);
+    detail::kernel().run(code.data(), &frame, lanes);
   }
 
   alignas(64) std::array<double, std::size_t{4} * kLanes> columns{};

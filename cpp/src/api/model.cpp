@@ -60,7 +60,7 @@ Eigen::ArrayXd Model::sample_curve(const std::string& path, const Eigen::ArrayXd
     const Eigen::Index count = std::min<Eigen::Index>(kLanes, x.size() - first);
     argument.head(count) = x.segment(first, count);
     Frame frame{{block.data(), scratch.data(), nullptr, nullptr}, nullptr};
-    program.run(kernel(), frame, static_cast<int>(count));
+    program.run(frame, static_cast<int>(count));
     y.segment(first, count) = argument.head(count);
   }
   return y;

@@ -83,6 +83,18 @@ bool jumps_with(Term term, Term variable) {
   return false;
 }
 
+bool rules_out(Term premise, Term condition) {
+  if (premise->op < Op::kLess || premise->op > Op::kGreaterEqual) return false;
+  const Term compared = premise.operand(0);
+  const Term bound = premise.operand(1);
+  if (!bound.is_constant() || compared->range.nan || condition->range.nan) return false;
+  const Range assumed = premise->op >= Op::kGreater
+                            ? Range::between(bound->number, compared->range.high)
+                            : Range::between(compared->range.low, bound->number);
+  const Range range = range_assuming(*condition.graph, nodes_of(condition), compared.id, assumed);
+  return !range.nan && range.low == 0 && range.high == 0;
+}
+
 bool never_holds(Term condition) {
   const auto is_zero = [](const Range& range) { return range.low == 0 && range.high == 0; };
   if (is_zero(condition->range)) return true;

@@ -23,4 +23,8 @@ bool jumps_with(Term term, Term variable);
 /// compares with numbers, as in `hour > 22 and hour < 6`.
 bool never_holds(Term condition);
 
+/// Whether `condition` is sure to be 0 wherever `premise`, which compares something with a number,
+/// holds.
+bool rules_out(Term premise, Term condition);
+
 }  // namespace needsim::detail

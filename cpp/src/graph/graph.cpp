@@ -59,8 +59,8 @@ double fold(Op op, const LaneFunction* function, const std::array<double, 3>& op
   bind_handlers({op, Op::kNone, true, false, false, true, Sink::kColumn}, function, code[0]);
   bind_handlers({}, nullptr, code[1]);
   double* const memory = columns.data();
-  kernel().run(code.data(), code.data() + code.size(),
-               {{memory, memory, memory, memory}, nullptr, seed, 1}, 1);
+  const Frame frame{{memory, memory, memory, memory}, nullptr, seed, 1};
+  kernel().run(code.data(), &frame, 1);
   return columns[3 * kRoom];
 }
 

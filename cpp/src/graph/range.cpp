@@ -65,6 +65,8 @@ Range second(const Range& /*a*/, const Range& b) { return b; }
 
 Range difference(const Range& a, const Range& b) { return sum(a, negated(b)); }
 
+Range gap_squared(const Range& a, const Range& b) { return square(difference(a, b)); }
+
 Range wrapped(const Range& a, const Range& b) { return {0, b.high, a.nan || b.nan}; }
 
 Range tainted(const Range& a, const Range& b) { return {a.low, a.high, a.nan || b.nan}; }
@@ -93,6 +95,10 @@ Range second_or_third(const Range& /*a*/, const Range& b, const Range& c) { retu
 Range first_or_third(const Range& a, const Range& /*b*/, const Range& c) { return a.joined(c); }
 
 Range clamped(const Range& a, const Range& b, const Range& c) { return least(greatest(a, b), c); }
+
+Range weighted_gap(const Range& a, const Range& b, const Range& c) {
+  return product(gap_squared(a, b), c);
+}
 
 Range sum_with_product(const Range& a, const Range& b, const Range& c) {
   return sum(a, product(b, c));

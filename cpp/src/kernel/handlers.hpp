@@ -94,10 +94,10 @@ struct Handlers {
   static EIGEN_ALWAYS_INLINE Word compute(const Operands<Variant>& in, Lane lane,
                                           typename Register<kIndex>::Type&... result) {
     constexpr Sink kSink = Variant::kSink;
+    if constexpr (kCovered == kLanes) lane = 0;
     if constexpr (Variant::kLoads) ((result = in.a.at(lane, kIndex)), ...);
     if constexpr (Variant::kToWord && Variant::kThen == Op::kNone) {
-      return bits(test<Variant::kOp>(result, in.b.at(lane, kIndex), in.c.at(lane, kIndex))...)
-             << lane;
+      return bits(test<Variant::kOp>(result, in.b.at(lane, kIndex), in.c.at(lane, kIndex))...);
     } else if constexpr (Variant::kOp == Op::kExp) {
       exponentials(result...);
     } else {
@@ -105,7 +105,7 @@ struct Handlers {
     }
     if constexpr (kSink == Sink::kColumnThenWord) store(in.out + lane, result...);
     if constexpr (Variant::kToWord && Variant::kThen != Op::kNone) {
-      return bits(test<Variant::kThen>(result, in.d.at(lane, kIndex), result)...) << lane;
+      return bits(test<Variant::kThen>(result, in.d.at(lane, kIndex), result)...);
     } else if constexpr (Variant::kThen != Op::kNone) {
       ((result = operate<Variant::kThen>(result, in.d.at(lane, kIndex), result)), ...);
     }
@@ -124,7 +124,7 @@ struct Handlers {
     const Word found = compute(Operands<Variant>(self, frame), lane, result...);
     if constexpr (Variant::kToWord) {
       Word& word = frame->words[self->word];
-      word = kCovered == kLanes ? found : (word & ~(first_lanes(kCovered) << lane)) | found;
+      word = kCovered == kLanes ? found : (word & ~(first_lanes(kCovered) << lane)) | found << lane;
     }
     return of(self + 1)(self + 1, frame, lane, result...);
   }
@@ -134,10 +134,11 @@ struct Handlers {
   static const Instruction* whole(const Instruction* self, const Frame* frame) {
     const Operands<Variant> in(self, frame);
     Word found = 0;
+#pragma GCC unroll 2
     for (Lane lane = 0; lane < kLanes; lane += kCovered) {
       Packet result[sizeof...(
           kIndex)];  // NOLINT(modernize-avoid-c-arrays): std::array is inline code.
-      found |= compute(in, lane, result[kIndex]...);
+      found |= compute(in, lane, result[kIndex]...) << lane;
     }
     if constexpr (Variant::kToWord) frame->words[self->word] = found;
     return whole_of(self + 1)(self + 1, frame);
@@ -166,15 +167,22 @@ struct Handlers {
     return of(self + 1)(self + 1, frame, lane, result...);
   }
 
-  static const Instruction* stop(const Instruction* self, const Frame* /*frame*/, Lane /*lane*/,
-                                 typename Register<kIndex>::Type... /*result*/) {
+  /// After a wide pass it begins the one before.
+  static const Instruction* stop(const Instruction* self, const Frame* frame, Lane lane,
+                                 typename Register<kIndex>::Type... result) {
+    if constexpr (kCovered > kWidth) {
+      if (kCovered < kLanes && lane > 0) {
+        self -= self->word;
+        return of(self)(self, frame, lane - kCovered, result...);
+      }
+      leave_vector_code();
+    }
     return self + 1;
   }
 
-  static EIGEN_ALWAYS_INLINE void run(const Instruction* next, const Instruction* end,
-                                      const Frame& frame, Lane& lane) {
-    while (next != end) next = of(next)(next, &frame, lane, all(0 * kIndex)...);
-    lane += kCovered;
+  static EIGEN_ALWAYS_INLINE const Instruction* begin(const Instruction* chain, const Frame* frame,
+                                                      Lane lane) {
+    return of(chain)(chain, frame, lane, all(0 * kIndex)...);
   }
 };
 

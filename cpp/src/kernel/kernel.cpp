@@ -23,28 +23,32 @@ constexpr bool kIsFallback = false;
 /// Where one pass covers a block, the handlers for a whole block would add nothing.
 constexpr bool kHasWhole = !kIsFallback && Wide::kCovered < kLanes;
 
-void run(const Instruction* begin, const Instruction* end, const Frame& frame, int lanes) {
-  Lane lane = 0;
-  if (kHasWhole && lanes > Wide::kCovered && end[-1].whole != nullptr) {
-    while (begin != end) begin = whole_of(begin)(begin, &frame);
-    lane = kLanes;
+/// `packets` has a bit for the first lane of each.
+[[gnu::noinline]] const Instruction* run_packets(const Instruction* chain, const Frame* frame,
+                                                 Word packets) {
+  const Instruction* after = nullptr;
+  for (; packets != 0; packets &= packets - 1) {
+    after = Narrow::begin(chain, frame, __builtin_ctzll(packets));
   }
-  while (lanes - lane > Lane{2} * kWidth) Wide::run(begin, end, frame, lane);
-  while (lane < lanes) Narrow::run(begin, end, frame, lane);
   leave_vector_code();
+  return after;
 }
 
-void run_sparse(const Instruction* begin, const Instruction* end, const Frame& frame, int lanes) {
-  // A bit for the first lane of each packet that has a wanted one.
-  Word packets = frame.wanted;
+const Instruction* run(const Instruction* chain, const Frame* frame, int lanes) {
+  if (lanes > Wide::kCovered) {
+    if (kHasWhole && chain->whole != nullptr) return whole_of(chain)(chain, frame);
+  } else if (lanes <= 2 * kWidth) {
+    return run_packets(chain, frame, lanes > kWidth ? Word{1} << kWidth | 1 : 1);
+  }
+  return Wide::begin(chain, frame, (lanes - 1) & -Wide::kCovered);
+}
+
+const Instruction* run_sparse(const Instruction* chain, const Frame* frame, int lanes) {
+  Word packets = frame->wanted;
   for (int shift = 1; shift < kWidth; shift *= 2) packets |= packets >> shift;
   packets &= ~Word{0} / first_lanes(kWidth);
-  if (4 * kWidth * __builtin_popcountll(packets) > lanes) return run(begin, end, frame, lanes);
-  for (; packets != 0; packets &= packets - 1) {
-    Lane lane = __builtin_ctzll(packets);
-    Narrow::run(begin, end, frame, lane);
-  }
-  leave_vector_code();
+  const bool are_few = packets != 0 && 4 * kWidth * __builtin_popcountll(packets) <= lanes;
+  return are_few ? run_packets(chain, frame, packets) : run(chain, frame, lanes);
 }
 
 template <class NarrowHandler, class WideHandler>
@@ -103,7 +107,10 @@ bool select_single(const Form& form, Instruction& instruction,
   return (select_pair<static_cast<Op>(kCode + 1), Op::kNone>(form, instruction) || ...);
 }
 
-const Instruction* stop_whole(const Instruction* self, const Frame* /*frame*/) { return self + 1; }
+const Instruction* stop_whole(const Instruction* self, const Frame* /*frame*/) {
+  leave_vector_code();
+  return self + 1;
+}
 
 template <Op... kOp>
 bool select_call(const Form& form, Instruction& instruction) {
@@ -133,9 +140,13 @@ bool select_fused([[maybe_unused]] const Form& form, [[maybe_unused]] Instructio
   return select_pair<kMultiply, kAdd, kMultiply, kGreater>(form, instruction) ||
          select_pair<kAdd, kMax, kMin, kDivideInto, kMultiply>(form, instruction) ||
          select_pair<kSubtract, kMultiply>(form, instruction) ||
-         select_pair<kSubtractFrom, kSquare, kMultiply, kWrap>(form, instruction) ||
+         select_pair<kSubtractFrom, kMultiply, kWrap, kAdd>(form, instruction) ||
+         select_pair<kGapSquared, kSubtractFrom>(form, instruction) ||
+         select_pair<kWeightedGap, kMultiply, kGreater>(form, instruction) ||
+         select_pair<kAddProduct, kAdd, kMax>(form, instruction) ||
          select_pair<kSquare, kMultiply, kSubtractFrom>(form, instruction) ||
          select_pair<kSqrt, kMultiply>(form, instruction) ||
+         select_pair<kGreater, kAdd, kMultiply>(form, instruction) ||
          select_pair<kInside, kMax>(form, instruction);
 #endif
 }

@@ -52,8 +52,9 @@ constexpr OpFacts kOpFacts[static_cast<int>(Op::kStop) + 1] = {{0, Op::kNone, fa
 };
 
 /// Where an operand lives. kConstant and kMoment hold one number for all lanes, the rest columns.
-enum class Space : std::uint8_t { kBlock, kScratch, kConstant, kMoment, kDaily, kAggregates };
-inline constexpr int kSpaces = 6;
+/// kOwn is the one column of what each agent brings to an aggregate.
+enum class Space : std::uint8_t { kBlock, kScratch, kConstant, kMoment, kDaily, kAggregates, kOwn };
+inline constexpr int kSpaces = 7;
 
 /// Where a straight piece of a polyline begins, and its slope from there on.
 struct Knot {
@@ -100,7 +101,7 @@ struct Instruction {
   /// For passes of one packet, and of eight.
   Handler narrow = nullptr;
   Handler wide = nullptr;
-  /// For a whole block at once, if it can stand alone. A program runs that way if its last
+  /// For a whole block at once, if it can stand alone. A chain runs that way if its first
   /// instruction has one, so that is cleared unless all do.
   Handler whole = nullptr;
   Operand a;
@@ -108,7 +109,8 @@ struct Instruction {
   Operand c;
   Operand d;
   Operand out;
-  /// The word that is its sink. For a call, the word of the lanes that need it, or 0 for all.
+  /// The word that is its sink. For a call, the word of the lanes that need it, or 0 for all. For
+  /// the kStop that ends a chain, how many instructions come before it there.
   std::int32_t word = 0;
   /// The bounds of a clamped sink, or of a polyline's values.
   double low = 0;
@@ -126,17 +128,20 @@ struct Frame {
   std::uint64_t seed;
   /// The lanes whose results will be read. The others may be left with any number or bit.
   Word wanted = ~Word{0};
+  /// The words that go with the columns of Space::kDaily.
+  Word* daily_words = nullptr;
 };
+
+/// Runs a chain on at least the first `lanes` lanes, all as packets, and returns what follows it.
+using Runner = const Instruction* (*)(const Instruction* chain, const Frame* frame, int lanes);
 
 struct Kernel {
   const char* name;
   /// Sets an instruction's handlers, or returns false if there is no such form.
   bool (*select)(const Form& form, Instruction& instruction);
-  /// Runs a program, which is not empty, on at least the first `lanes` lanes, all as packets.
-  void (*run)(const Instruction* begin, const Instruction* end, const Frame& frame, int lanes);
+  Runner run;
   /// The same, but if the wanted lanes lie in few packets, on those alone.
-  void (*run_sparse)(const Instruction* begin, const Instruction* end, const Frame& frame,
-                     int lanes);
+  Runner run_sparse;
 };
 
 /// Calls `function` from the kernel, which must not see that class.

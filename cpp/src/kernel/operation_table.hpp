@@ -20,6 +20,7 @@
   ROW(kAdd,          2, kAdd,          false, sum)                                                 \
   ROW(kSubtract,     2, kSubtractFrom, false, difference)                                          \
   ROW(kSubtractFrom, 2, kSubtract,     false, swapped<difference>)  /* b - a */                    \
+  ROW(kGapSquared,   2, kGapSquared,   false, gap_squared)          /* (a - b)**2 */               \
   ROW(kMultiply,     2, kMultiply,     false, product)                                             \
   ROW(kDivide,       2, kDivideInto,   false, quotient)                                            \
   ROW(kDivideInto,   2, kDivide,       false, swapped<quotient>)    /* b / a */                    \
@@ -39,6 +40,7 @@
   ROW(kElse,         3, kNone,         false, first_or_third)       /* c if b else a */            \
   ROW(kClamp,        3, kNone,         false, clamped)              /* min(max(a, b), c) */        \
   ROW(kAddProduct,   3, kNone,         false, sum_with_product)     /* a + b * c, rounded twice */ \
+  ROW(kWeightedGap,  3, kNone,         false, weighted_gap)         /* (a - b)**2 * c */           \
   ROW(kInside,       3, kNone,         true,  is_inside)            /* b <= a < c */               \
   ROW(kOutside,      3, kNone,         true,  is_outside)           /* a >= b or a < c */
 // clang-format on

@@ -39,6 +39,7 @@ EIGEN_ALWAYS_INLINE Packet operate(Packet a, [[maybe_unused]] Packet b, [[maybe_
   else if constexpr (kOp == Op::kAdd) return padd(a, b);
   else if constexpr (kOp == Op::kSubtract) return psub(a, b);
   else if constexpr (kOp == Op::kSubtractFrom) return psub(b, a);
+  else if constexpr (kOp == Op::kGapSquared) return pmul(psub(b, a), psub(b, a));
   else if constexpr (kOp == Op::kMultiply) return pmul(a, b);
   else if constexpr (kOp == Op::kDivide) return pdiv(a, b);
   else if constexpr (kOp == Op::kDivideInto) return pdiv(b, a);
@@ -52,6 +53,7 @@ EIGEN_ALWAYS_INLINE Packet operate(Packet a, [[maybe_unused]] Packet b, [[maybe_
   else if constexpr (kOp == Op::kThen) return choose(equal(b, all(0)), c, a);
   else if constexpr (kOp == Op::kElse) return choose(equal(b, all(0)), a, c);
   else if constexpr (kOp == Op::kClamp) return pmin(pmax(a, b), c);
+  else if constexpr (kOp == Op::kWeightedGap) return pmul(operate<Op::kGapSquared>(a, b, c), c);
   else if constexpr (kOp == Op::kAddProduct) return padd(a, pmul(b, c));
   else static_assert(arity(kOp) < 0, "this operation has no packet form");
   // clang-format on

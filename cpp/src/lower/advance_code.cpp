@@ -99,18 +99,22 @@ class AdvanceCompiler {
   }
 
   /// Each that is written has a column, so that which there are does not depend on what folds. Its
-  /// range is unknown, as a fork keeps what was held under other rules.
+  /// range is wide, as a fork keeps what was held under other rules.
   Term held_aggregate(const Lowerer::Aggregate& what) {
     std::vector<HeldAggregate>& all = code_.held_aggregates;
     const auto place =
         static_cast<int>(std::ranges::find(all, what.key, &HeldAggregate::key) - all.begin());
     // Lowered even if it is known, for the draws and reads that it notes.
     const Term fresh = aggregate_after_starts(what);
+    const bool is_modest =
+        !fresh->range.nan && std::max(-fresh->range.low, fresh->range.high) <= kModest;
     if (std::cmp_equal(place, all.size())) {
       all.push_back({what.key, reach_of(what.aggregation)});
+      if (is_modest) code_.modest_columns.push_back(layout_.columns);
       aggregates_.emplace(layout_.columns++, fresh);
     }
-    return graph_.column(code_.columns.first("held_aggregates") + place, {}, kByState);
+    return graph_.column(code_.columns.first("held_aggregates") + place,
+                         is_modest ? Range::between(-kModest, kModest) : Range{}, kByState);
   }
 
   Term span() { return moment_term(graph_, kSpan); }

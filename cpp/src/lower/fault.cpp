@@ -31,8 +31,8 @@ class Tracer {
     if (node.kind == Node::Kind::kColumn) number = column(node.index);
     if (node.kind == Node::Kind::kMoment) number = moment(node.index);
     if (node.kind == Node::Kind::kAggregate) {
-      number = frame_.spaces[static_cast<int>(Space::kAggregates)]
-                            [column_offset(aggregate_column(node.index)) + lane_];
+      number =
+          frame_.spaces[static_cast<int>(Space::kAggregates)][column_offset(node.index) + lane_];
     }
     if (node.kind == Node::Kind::kByAction) number = value(current_trait(node));
     if (node.kind == Node::Kind::kOperation) {

@@ -165,6 +165,11 @@ Term available(Lowerer& lowerer, int action) {
   return both(both(both(may, unfinished), wanted), cooled);
 }
 
+Term available_but_for_until(Lowerer& lowerer, int action) {
+  const auto [may, unfinished, wanted, cooled] = availability_tests(lowerer, action);
+  return both(both(may, wanted), cooled);
+}
+
 Term critical(Lowerer& lowerer, int drive) {
   const Level& named = catalog_of(lowerer).levels[drive];
   const auto threshold = lowerer.optional_field(path_of(named.name, &Drive::critical));

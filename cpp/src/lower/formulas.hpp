@@ -39,6 +39,7 @@ Term cooldown_left(Lowerer& lowerer, int action);
 inline constexpr std::size_t kAvailabilityTests = 4;
 std::array<Term, kAvailabilityTests> availability_tests(Lowerer& lowerer, int action);
 Term available(Lowerer& lowerer, int action);
+Term available_but_for_until(Lowerer& lowerer, int action);
 Term critical(Lowerer& lowerer, int drive);
 Term forced(Lowerer& lowerer, int action);
 /// What an action would add to mood, and no less than 0, given its `relief` for each drive.

@@ -47,7 +47,7 @@ Query::Query(const std::vector<Term>& terms)
 void run_with_scratch(const Program& program, Frame& frame, Columns& scratch, int lanes) {
   scratch.resize(std::max(scratch.size(), columns_size(program.scratch)));
   frame.spaces[static_cast<int>(Space::kScratch)] = scratch.data();
-  program.run(kernel(), frame, lanes);
+  program.run(frame, lanes);
 }
 
 }  // namespace needsim::detail

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "graph/analysis.hpp"
 #include "graph/ceiling.hpp"
 #include "lower/formulas.hpp"
 #include "lower/moment.hpp"
@@ -76,7 +77,10 @@ class StepCompiler {
     }
     call_only_for_those_running(assembler);
     for (int action = 0; action < catalog_.action_count(); ++action) {
-      code_.actions[action].until = assembler.flag(compiler_.each(formulas::until, action));
+      const Flag until = assembler.flag(compiler_.each(formulas::until, action));
+      code_.actions[action].until = until;
+      if (until.word != Flag::kNever) code_.untils.emplace_back(action, until.word);
+      code_.suspect_until = code_.suspect_until || until.nan_word != Flag::kNever;
     }
     assembler.cut(code_.until);
     for (int action = 0; action < catalog_.action_count(); ++action) {
@@ -95,6 +99,9 @@ class StepCompiler {
     Assembler daily(layout_, Assembler::Mode::kHoist);
     for (const auto& [node, column] : layout_.daily) {
       daily.assign(column, {&compiler_.graph(), node}, Space::kDaily);
+    }
+    for (const auto& [node, word] : layout_.daily_conditions) {
+      daily.assign_word(word, {&compiler_.graph(), node});
     }
     daily.cut(code_.daily);
     daily.finish();
@@ -237,7 +244,19 @@ class StepCompiler {
     return compare(Op::kGreater, score, compiler_.each(formulas::threshold));
   }
 
-  /// A costly score is left out if a cheap bound can put it under the threshold.
+  /// A cheap condition that holds for all to whom the score could matter, or 1 if the score is
+  /// hardly dearer.
+  Term hope_of(const Option& option, Term score) {
+    constexpr int kDepthOfALongScore = 10;
+    const Term always = compiler_.graph().constant(1);
+    if (!score->costly && !(by_mood() && score->depth >= kDepthOfALongScore)) return always;
+    const Term when = truth(compiler_.each(formulas::action_field, option.action, &Action::when));
+    const bool is_timetable = (when->varies & kByState) == 0 && !when->costly && !when->range.nan;
+    return both(score->costly ? exceeds_threshold(ceiling_of(score)) : always,
+                is_timetable ? when : always);
+  }
+
+  /// A costly score is left out where it cannot matter.
   void score_options(Assembler& assembler) {
     // By the drive or the action whose worth they share.
     std::map<int, std::vector<int>> left_out;
@@ -245,8 +264,8 @@ class StepCompiler {
       Option& option = code_.options[index];
       if (option.is_forced()) continue;
       const Term score = score_of(option);
-      if (score->costly && score->range.finite() && !code_.scores_late) {
-        if (const Term hope = exceeds_threshold(ceiling_of(score)); !hope.is(1)) {
+      if (score->range.finite() && !code_.scores_late) {
+        if (const Term hope = hope_of(option, score); !hope.is(1)) {
           option.hope_word = assembler.flag(hope).word;
           left_out[by_mood() ? option.action : option.drive].push_back(index);
           continue;
@@ -254,11 +273,13 @@ class StepCompiler {
       }
       output_score(assembler, option, lifetime_of(option));
     }
+    code_.costly_scores.reserve(left_out.size());
     for (const auto& [shared, options] : left_out) {
       CostlyScores& scores = code_.costly_scores.emplace_back(Program{}, options);
       Assembler aside(layout_, Assembler::Mode::kHoistDaily);
       for (const int index : options) {
         output_score(aside, code_.options[index], kKept);
+        code_.options[index].worth_weighing_word = layout_.words++;
         scores.joint = scores.joint || code_.actions[code_.options[index].action].is_joint();
       }
       aside.cut(scores.program);
@@ -293,6 +314,7 @@ class StepCompiler {
     code.contested = code.may_cost || code.meets() || !code_.joint_actions.empty();
     const Term minutes = compiler_.each(formulas::minutes, action);
     code.timed = !minutes.is(kInfinity);
+    code.starts_simply = !code.timed && code.on_start.empty() && !code.meets();
     assembler.output(minutes, code.minutes, kOnDemand);
     assembler.output(compiler_.each(formulas::nominal_minutes, action), code.nominal_minutes,
                      kOnDemand);
@@ -336,11 +358,33 @@ class StepCompiler {
 
   void offer_actions(Assembler& assembler) {
     for (int action = 0; action < catalog_.action_count(); ++action) {
-      if (!code_.actions[action].offered) continue;
+      ActionCode& code = code_.actions[action];
+      if (!code.offered) continue;
       const Term available = compiler_.each(formulas::available, action);
-      code_.actions[action].available = assembler.flag(available);
+      code.available =
+          assembler.flag(available->range.nan || !ends_unwanted(action)
+                             ? available
+                             : compiler_.each(formulas::available_but_for_until, action));
       code_.suspect_availability = code_.suspect_availability || available->range.nan;
     }
+  }
+
+  /// Whether an action's `until` needs no test in a decision, as nobody for whom it holds would
+  /// come to the action.
+  bool ends_unwanted(int action) {
+    const auto supplies = [&](const std::vector<Supplier>& suppliers) {
+      return std::ranges::count(suppliers, action, &Supplier::action) > 0;
+    };
+    if (catalog_.has_external || code_.actions[action].is_joint() ||
+        std::ranges::any_of(code_.suppliers, supplies)) {
+      return false;
+    }
+    const Term until = compiler_.each(formulas::until, action);
+    return std::ranges::all_of(code_.options, [&](const Option& option) {
+      return option.action != action ||
+             (!option.is_forced() && rules_out(until, exceeds_threshold(score_of(option))) &&
+              rules_out(until, compiler_.each(formulas::critical, option.drive)));
+    });
   }
 
   Compiler& compiler_;
@@ -370,6 +414,7 @@ void compile_effects(Compiler& compiler, Assembler& assembler, const std::string
     const Level& named = compiler.catalog().levels[level];
     const Term amount = change_in_store(compiler, table, named);
     list.push_back({named.store,
+                    compiler.catalog().stored(named.store).min,
                     named.is_stock(),
                     takes_costs && may_be_a_cost(named, amount),
                     {},

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <string>
 #include <vector>
 
@@ -14,6 +13,8 @@ namespace needsim::detail {
 /// One entry of `on_start`, `on_finish`, `on_interrupt` or an event's `changes`.
 struct Effect {
   int store = 0;
+  /// The store's minimum.
+  double floor = 0;
   bool on_stock = false;
   /// Whether it is a cost wherever it is negative.
   bool may_cost = false;
@@ -35,6 +36,8 @@ struct ActionCode {
   bool meets() const { return place != kNone || is_joint(); }
 
   std::string name;
+  /// Whether it has no `minutes` and no `on_start`, and takes no seat or partners.
+  bool starts_simply = false;
   /// Whether an agent could choose it, as an option or as a supplier.
   bool offered = false;
   bool may_cost = false;
@@ -45,6 +48,7 @@ struct ActionCode {
   /// If it is joint: its options, and the word in which a decision notes who may be asked to join.
   std::vector<int> options;
   int askable_word = 0;
+  /// It may leave out an `until` that holds only for those who do not consider the action.
   Flag available;
   Flag when;
   Flag until;
@@ -84,9 +88,9 @@ struct Option {
   double priority = 0;
   Flag critical;
   Flag above_threshold;
-  /// The word of that or, while a score that comes late is unknown, of all.
+  /// The word of that; of all, while a score that comes late is unknown; and if the score is among
+  /// the `costly_scores`, of that within `hope_word`, which has those to whom it could matter.
   int worth_weighing_word = Flag::kNever;
-  /// The word of those for whom that might hold, if the score is among the `costly_scores`.
   int hope_word = Flag::kAlways;
   Flag relieves;
   Slot score;
@@ -128,6 +132,9 @@ struct RateCheck {
   bool of_stock = false;
 };
 
+/// Small enough that a few products of such numbers are finite.
+inline constexpr double kModest = 1e50;
+
 struct HeldAggregate {
   bool operator==(const HeldAggregate&) const = default;
 
@@ -154,7 +161,7 @@ struct StepCode {
   Program score;
   Program detail;
   Program order;
-  std::deque<CostlyScores> costly_scores;
+  std::vector<CostlyScores> costly_scores;
   /// Turns external equations' answers into relief and, with `scores_late`, into scores.
   Program weigh;
 
@@ -200,10 +207,15 @@ struct StepCode {
   /// Whether any action has `minutes`, and who has run them out.
   bool timed = false;
   Flag due;
+  /// The actions that have an `until`, each with its word; and whether one might be NaN.
+  std::vector<std::pair<int, int>> untils;
+  bool suspect_until = false;
 
   /// The catalog's, with room for the held aggregates; and what each of those is.
   BlockColumns columns;
   std::vector<HeldAggregate> held_aggregates;
+  /// The columns of those that the rates take to be within kModest.
+  std::vector<int> modest_columns;
   Blueprint blueprint;
 };
 

@@ -18,6 +18,9 @@
 namespace needsim::detail {
 namespace {
 
+/// Two blocks share a step's fixed costs, and their busy columns still fit the first cache.
+constexpr int kTileLanes = 2 * kLanes;
+
 /// Large, so that an equation written for arrays is called seldom.
 constexpr int kExternalTileLanes = 4096;
 
@@ -200,7 +203,7 @@ Scheduler::Scheduler(const Scenario& scenario, const Pacing& pacing, Meter* mete
       meter_(meter),
       blueprint_(meter != nullptr ? meter->totals.blueprint() : scenario.compiled->step.blueprint),
       cuts_(scenario.population->cut_into_tiles(
-          scenario.catalog().has_external ? kExternalTileLanes : kLanes,
+          scenario.catalog().has_external ? kExternalTileLanes : kTileLanes,
           scenario.reach(blueprint_.graph->reach()), meter != nullptr && meter->series)),
       timetable_(scenario.catalog(), blueprint_),
       worker_(scenario, blueprint_) {}

@@ -39,7 +39,7 @@ void Timetable::derive(int count) {
       }
     }
     Frame frame{{block_.data(), scratch_.data(), nullptr, nullptr}, nullptr};
-    blueprint_.times.run(kernel(), frame, lanes);
+    blueprint_.times.run(frame, lanes);
     for (int lane = 0; lane < lanes; ++lane) {
       for (int slot = kBaseMomentSize; slot < size_; ++slot) {
         moments[(lane * size_) + slot] = block_[column_offset(slot) + lane];

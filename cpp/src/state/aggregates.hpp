@@ -24,11 +24,13 @@ struct BlockRun {
 /// The columns of the aggregates of some blocks.
 class Aggregates {
  public:
-  /// Makes room for those of `all`, and forgets who is in the blocks.
+  /// Makes room for those of `all`, each 0, and forgets who is in the blocks.
   void fit(const std::vector<AggregateCode>& all, int lanes);
   double* of_block(int first_lane) { return numbers_.data() + (first_lane / kLanes * block_size_); }
 
-  /// Computes one from the column of each agent's own value. `crew` may be null.
+  double* own_of_block(int first_lane) { return own_.data() + first_lane; }
+
+  /// Computes one from each agent's own value. `crew` may be null.
   void reduce(const AggregateCode& code, const BlockRun& blocks, const Population& population,
               Crew* crew = nullptr);
   /// Computes all of a query's. `frame` gives the moment and the seed.
@@ -54,17 +56,18 @@ class Aggregates {
   void find_households(const BlockRun& blocks);
   template <bool kMortal>
   void reduce_households(const AggregateCode& code, const BlockRun& blocks);
-  void list_by_agent(const AggregateCode& code, const BlockRun& blocks,
-                     const Population& population, int first, int end);
+  void list_by_agent(const BlockRun& blocks, const Population& population, int first, int end);
   template <bool kMortal>
   void reduce_network(const AggregateCode& code, const Population& population, int first, int end);
 
   Columns numbers_;
+  /// By lane.
+  Columns own_;
   std::ptrdiff_t block_size_ = 0;
   /// The lane after each household's last.
   std::vector<int> household_ends_;
-  /// By world and then index: each agent's value and 1, or both 0 if it is not alive; and its lane,
-  /// if that is not its place here.
+  /// By world and then index: each agent's value and 1, or both 0 if it is not alive; and its lane.
+  /// Each is empty where `own_` or the order of the lanes says the same.
   std::vector<double> values_;
   std::vector<double> alive_;
   std::vector<std::int32_t> lanes_;

@@ -14,6 +14,12 @@ using LaneMask = Word;
 
 inline LaneMask bit(int lane) { return LaneMask{1} << static_cast<unsigned>(lane); }
 
+/// From `first` up to `end`, which is greater.
+inline LaneMask lanes_between(int first, int end) {
+  return ~LaneMask{0} >> static_cast<unsigned>(kLanes - (end - first))
+                             << static_cast<unsigned>(first);
+}
+
 /// Calls `visit(lane)` for each bit of `lanes`, in order.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_lane(LaneMask lanes, const Visit& visit) {
@@ -31,6 +37,8 @@ struct Block {
   double* columns = nullptr;
   LaneMask* words = nullptr;
   double* aggregates = nullptr;
+  /// In a tile too large for the cache, the columns of a block that comes soon after it.
+  const double* columns_ahead = nullptr;
   /// Its first lane in the tile, and how many it uses.
   int first = 0;
   int lanes = 0;

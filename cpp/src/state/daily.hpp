@@ -14,18 +14,19 @@ class DailyColumns {
  public:
   struct Place {
     double* columns;
+    Word* words;
     /// Whether it is yet to be filled; from now on it counts as filled.
     bool is_new;
   };
 
   /// Forgets all. There is a place for each of `blocks`, or if that is 1, one for any.
-  void lay_out(int columns, std::size_t blocks) { make_room(columns, blocks, 1); }
+  void lay_out(const Layout& layout, std::size_t blocks) { make_room(layout, blocks, 1); }
 
   /// Gives each block a place for each step of a day, if they would be quicker to fetch than fill.
-  void keep_day(int columns, std::size_t blocks, std::size_t steps) {
+  void keep_day(const Layout& layout, std::size_t blocks, std::size_t steps) {
     constexpr std::size_t kMostColumns = 4096;  // 2 MB.
-    if (columns * blocks * steps > kMostColumns) return;
-    make_room(columns, blocks, steps + 1);
+    if (std::max(layout.daily_columns, 1) * blocks * steps > kMostColumns) return;
+    make_room(layout, blocks, steps + 1);
     steps_per_hour_ = static_cast<double>(steps) / 24;
   }
 
@@ -35,7 +36,8 @@ class DailyColumns {
     Note& note = notes_[place];
     const bool is_new = note.hour != hour || note.block != block;
     note = {hour, block};
-    return {&numbers_[place * place_size_], is_new};
+    return {numbers_.data() + (place * place_size_), words_.data() + (place * place_words_),
+            is_new};
   }
 
  private:
@@ -44,18 +46,22 @@ class DailyColumns {
     std::size_t block = 0;
   };
 
-  void make_room(int columns, std::size_t blocks, std::size_t steps) {
+  void make_room(const Layout& layout, std::size_t blocks, std::size_t steps) {
     blocks_ = blocks;
-    place_size_ = column_offset(columns);
+    place_size_ = column_offset(layout.daily_columns);
+    place_words_ = layout.daily_words;
     steps_per_hour_ = 0;
     notes_.assign(blocks * steps, {});
     numbers_.resize(std::max(numbers_.size(), notes_.size() * place_size_));
+    words_.resize(notes_.size() * place_words_);
   }
 
   Columns numbers_;
+  std::vector<Word> words_;
   std::vector<Note> notes_;
   std::size_t blocks_ = 1;
   std::size_t place_size_ = 0;
+  std::size_t place_words_ = 0;
   double steps_per_hour_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -37,12 +38,13 @@ inline std::int16_t episode_drive(int drive, bool urgent) {
 
 /// Where a tile notes starts, refusals, endings and samples. Any of it may be left out.
 struct Ledger {
-  /// Columns that count, for idle, each action and then each event. What is not wanted goes to a
-  /// spare column, which costs less than a branch that cannot be predicted.
+  /// The offsets of columns that count, for idle, each action and then each event. What is not
+  /// wanted goes to a spare column, which costs less than a branch that cannot be predicted.
   struct Counters {
-    int steps;
-    int starts;
-    int refusals;
+    std::ptrdiff_t ends;
+    std::ptrdiff_t beginnings;
+    std::ptrdiff_t starts;
+    std::ptrdiff_t refusals;
   };
   const Counters* counters = nullptr;
   /// The recorded lanes' episodes, among which are their events and, under no action, the moments

@@ -1,10 +1,9 @@
 #include "state/links.hpp"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "base/text.hpp"
@@ -13,32 +12,11 @@
 namespace needsim::detail {
 namespace {
 
-std::vector<std::int32_t> rows_by_length(const Network& matrix) {
-  constexpr int kWindow = 256;
-  constexpr int kLongest = 63;
-  const auto rows = static_cast<int>(matrix.rows());
-  const auto length = [starts = matrix.outerIndexPtr()](int row) {
-    return std::min(starts[row + 1] - starts[row], int{kLongest});
-  };
-  std::vector<std::int32_t> order(rows);
-  for (int first = 0; first < rows; first += kWindow) {
-    const int end = first + std::min(kWindow, rows - first);
-    std::array<int, kLongest + 1> next{};
-    for (int row = first; row < end; ++row) ++next.at(length(row));
-    std::exclusive_scan(next.begin(), next.end(), next.begin(), first);
-    for (int row = first; row < end; ++row) order[next.at(length(row))++] = row;
-  }
-  return order;
-}
-
-}  // namespace
-
-Links::Links(std::shared_ptr<const Network> given) : weights(given->rows()) {
+std::shared_ptr<const Network> checked_links(std::shared_ptr<const Network> given) {
   bool has_zeros = false;
   for (Eigen::Index agent = 0; agent < given->rows(); ++agent) {
     for (Network::InnerIterator link(*given, agent); link; ++link) {
       has_zeros = has_zeros || link.value() == 0;
-      weights[agent] += link.value();
       if (link.value() >= 0 && link.value() <= kHeaviestLink) continue;
       throw std::invalid_argument("network: the weight that agent " + std::to_string(agent) +
                                   " gives to agent " + std::to_string(link.index()) + " is " +
@@ -47,9 +25,54 @@ Links::Links(std::shared_ptr<const Network> given) : weights(given->rows()) {
     }
   }
   // A weight of 0 is no link, so not even a NaN passes along it.
-  matrix = has_zeros || !given->isCompressed() ? std::make_shared<Network>(given->pruned(0, 0))
-                                               : std::move(given);
-  order = rows_by_length(*matrix);
+  if (has_zeros || !given->isCompressed()) return std::make_shared<Network>(given->pruned(0, 0));
+  return given;
+}
+
+/// Each row's length and index, in whole sheaves.
+std::vector<std::pair<std::int32_t, std::int32_t>> rows_by_length(const Network& matrix) {
+  // Few enough that their results stay in the cache.
+  constexpr std::ptrdiff_t kWindow = 1024;
+  const auto* const starts = matrix.outerIndexPtr();
+  std::vector<std::pair<std::int32_t, std::int32_t>> rows;
+  rows.reserve(matrix.rows() + Links::kSheafRows);
+  for (int row = 0; row < matrix.rows(); ++row)
+    rows.emplace_back(starts[row + 1] - starts[row], row);
+  while (rows.size() % Links::kSheafRows != 0) rows.emplace_back(0, Links::kNoRow);
+  for (std::ptrdiff_t first = 0; first < std::ssize(rows); first += kWindow) {
+    std::stable_sort(rows.begin() + first,
+                     rows.begin() + std::min(first + kWindow, std::ssize(rows)),
+                     [](const auto& a, const auto& b) { return a.first < b.first; });
+  }
+  return rows;
+}
+
+}  // namespace
+
+Links::Links(std::shared_ptr<const Network> given) : matrix(checked_links(std::move(given))) {
+  const auto rows = rows_by_length(*matrix);
+  sheaves.resize(rows.size() / kSheafRows);
+  starts.reserve(sheaves.size());
+  others.resize(matrix->nonZeros());
+  weights.resize(matrix->nonZeros());
+  std::int32_t filled = 0;
+  auto next = rows.begin();
+  for (Sheaf& sheaf : sheaves) {
+    starts.push_back(filled);
+    for (int row = 0; row < kSheafRows; ++row)
+      std::tie(sheaf.lengths[row], sheaf.rows[row]) = *next++;
+    const auto take = [&](int row, int link) {
+      const auto at = matrix->outerIndexPtr()[sheaf.rows[row]] + link;
+      others[filled] = matrix->innerIndexPtr()[at];
+      weights[filled++] = matrix->valuePtr()[at];
+    };
+    for (int link = 0; link < sheaf.lengths[0]; ++link) {
+      for (int row = 0; row < kSheafRows; ++row) take(row, link);
+    }
+    for (int row = 1; row < kSheafRows; ++row) {
+      for (int link = sheaf.lengths[0]; link < sheaf.lengths[row]; ++link) take(row, link);
+    }
+  }
 }
 
 }  // namespace needsim::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -8,18 +9,31 @@
 
 namespace needsim::detail {
 
-/// A network, with what makes sums along it quick.
+/// A network, and a copy of it laid out for quick sums.
+///
+/// Neighbouring rows of about one length form a sheaf, whose sums run side by side. That spares the
+/// processor most of its guesses at where a row ends.
 struct Links {
+  static constexpr int kSheafRows = 4;
+
+  struct Sheaf {
+    /// Shortest first. Up to three in all are kNoRow, to make up the number.
+    std::array<std::int32_t, kSheafRows> rows;
+    std::array<std::int32_t, kSheafRows> lengths;
+  };
+  static constexpr std::int32_t kNoRow = -1;
+
   /// Throws std::invalid_argument for a weight that is out of range.
   explicit Links(std::shared_ptr<const Network> given);
 
-  /// It is compressed, and holds no 0.
+  /// It holds no 0.
   std::shared_ptr<const Network> matrix;
-  /// The sum of each row.
+  std::vector<Sheaf> sheaves;
+  /// Where each sheaf's links begin. They take turns by row as far as the shortest goes, and then
+  /// comes the rest of each row.
+  std::vector<std::int32_t> starts;
+  std::vector<std::int32_t> others;
   std::vector<double> weights;
-  /// The rows, with neighbouring ones in order of length, so that the processor can tell where
-  /// each will end.
-  std::vector<std::int32_t> order;
 };
 
 }  // namespace needsim::detail

@@ -71,8 +71,11 @@ void Tile::lay_out_blocks(int lanes) {
     block.first = static_cast<int>(index) * kLanes;
     block.aggregates = aggregates_.of_block(block.first);
     block.lanes = std::min(kLanes, lanes - block.first);
-    block.present = ~LaneMask{0} >> static_cast<unsigned>(kLanes - block.lanes);
+    block.present = lanes_between(0, block.lanes);
   }
+  constexpr std::ptrdiff_t kColumnsInCache = 4096;
+  for (std::ptrdiff_t index = 1; count * layout.columns > kColumnsInCache && index < count; ++index)
+    blocks_[index - 1].columns_ahead = blocks_[index].columns;
 }
 
 void Tile::place(std::span<const Span> spans, bool are_rows) {
@@ -83,8 +86,7 @@ void Tile::place(std::span<const Span> spans, bool are_rows) {
   lay_out_blocks(static_cast<int>(count));
   // A step's finish and the next one's decision read the same.
   const bool read_twice = code.until.reads_daily || code.rewards.reads_daily;
-  daily_.lay_out(blueprint_.layout.daily_columns,
-                 read_twice || crew != nullptr ? blocks_.size() : 1);
+  daily_.lay_out(blueprint_.layout, read_twice || crew != nullptr ? blocks_.size() : 1);
 
   const Population& population = *scenario.population;
   const std::int64_t per_world = population.rows_per_world();
@@ -228,10 +230,38 @@ void Tile::leave(Lane lane) {
 
 void Tile::compute(const AggregateCode& aggregate) {
   share_blocks([&](Tile& hand, std::span<Block> blocks) {
-    for (const Block& block : blocks) hand.run(aggregate.operand, block);
+    for (const Block& block : blocks) {
+      hand.frame_.spaces[static_cast<int>(Space::kOwn)] = aggregates_.own_of_block(block.first);
+      hand.run(aggregate.operand, block);
+    }
   });
+  if (aggregate.counts_word != kNone) return recount(aggregate);
   aggregates_.reduce(aggregate, all_blocks(), *scenario.population, crew);
   count_work(lanes() / 4);
+}
+
+/// Only the households in which somebody has come or ceased to count are counted again.
+void Tile::recount(const AggregateCode& aggregate) {
+  const auto counting = [&](const Block& block) {
+    return block.words[aggregate.counts_word] &
+           (code.mortal ? block.flag("living") : block.present);
+  };
+  for (Block& block : blocks_) {
+    while (const LaneMask changed = counting(block) ^ block.words[aggregate.counted_word]) {
+      const HouseholdLanes& lanes = household({block, std::countr_zero(changed)});
+      int count = 0;
+      for_each_block(*this, lanes, [&](const Block& part, LaneMask members) {
+        LaneMask& counted = part.words[aggregate.counted_word];
+        counted = (counted & ~members) | (counting(part) & members);
+        count += std::popcount(counted & members);
+      });
+      for_each_block(*this, lanes, [&](const Block& part, LaneMask members) {
+        std::fill(part.aggregates + column_offset(aggregate.column) + std::countr_zero(members),
+                  part.aggregates + column_offset(aggregate.column) + std::bit_width(members),
+                  count);
+      });
+    }
+  }
 }
 
 void Tile::derive_masks(Block& block) {
@@ -283,15 +313,39 @@ void Tile::set_life(Lane lane, bool begins) {
 
 void Tile::keep_days(int steps) {
   if (code.daily.empty() || steps < 2 * catalog.steps_per_day) return;
-  daily_.keep_day(blueprint_.layout.daily_columns, blocks_.size(),
+  daily_.keep_day(blueprint_.layout, blocks_.size(),
                   static_cast<std::size_t>(catalog.steps_per_day));
+}
+
+void Tile::run_aside(const Program& program, const Block& block, LaneMask wanted) {
+  enter(program, block, wanted);
+  frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
+  program.run(frame_, block.lanes);
+  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
+  count_work(program.cost);
+}
+
+void Tile::fill_daily(const Block& block) {
+  frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
+  frame_.wanted = kEveryLane;
+  frame_.words = frame_.daily_words;
+  code.daily.run(frame_, block.lanes);
+  frame_.words = block.words;
+  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
+}
+
+[[gnu::noinline]] void Tile::prefetch(const Program& program, const double* columns) {
+  for (const std::int32_t offset : program.columns) {
+    for (int lane = 0; lane < kLanes; lane += 8) __builtin_prefetch(columns + offset + lane);
+  }
+  asm volatile("");  // GCC drops a call that only prefetches.
 }
 
 double Tile::compute_on_demand(const Slot& slot, Lane lane) const {
   Frame aside = frame(lane.block);
   aside.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
   aside.wanted = bit(lane.index);
-  slot.on_demand->run(kernel_, aside, kLanes, true);
+  slot.on_demand->run(aside, kLanes);
   return slot.read(aside, lane.index);
 }
 

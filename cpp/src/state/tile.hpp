@@ -80,17 +80,16 @@ class Tile {
     made.wanted = kEveryLane;
     return made;
   }
-  void run(const Program& program, const Block& block) {
-    if (!program.empty()) execute(program, block, scratch_, kEveryLane);
-  }
-  /// The results of the other lanes are then worthless, also to the later programs of its chain.
-  void run(const Program& program, const Block& block, LaneMask wanted) {
-    if (!program.empty()) execute(program, block, scratch_, wanted);
+  /// The results of lanes that are not `wanted` are worthless, also to the rest of its chain.
+  [[gnu::always_inline]] void run(const Program& program, const Block& block,
+                                  LaneMask wanted = kEveryLane) {
+    if (program.empty()) return;
+    enter(program, block, wanted);
+    program.run(frame_, block.lanes);
+    count_work(program.cost);
   }
   /// The same for a program that stands alone, in the middle of any chain.
-  void run_aside(const Program& program, const Block& block, LaneMask wanted) {
-    execute(program, block, side_scratch_, wanted);
-  }
+  void run_aside(const Program& program, const Block& block, LaneMask wanted);
   /// Keeps the daily columns of the lanes now loaded for `steps` steps, if that is worth it.
   void keep_days(int steps);
   /// Those that its programs read, and how to bring one up to date once all inside it are.
@@ -104,7 +103,8 @@ class Tile {
   }
   /// Returns the frame from which to read its outputs. It must have been prepared.
   Frame run(const Query& query, const Block& block);
-  double read(const Slot& slot, Lane lane) const {
+  [[gnu::always_inline]] double read(const Slot& slot, Lane lane) const {
+    if (slot.at.space == Space::kConstant) return slot.number;
     if (slot.at.space == Space::kBlock) return lane.block.columns[slot.at.offset + lane.index];
     if (slot.on_demand) [[unlikely]]
       return compute_on_demand(slot, lane);
@@ -112,7 +112,7 @@ class Tile {
   }
   /// Throws SimulationError unless it is finite. `place` gives the name of what it is.
   template <class Place>
-  double read_finite(const Slot& slot, Lane lane, const Place& place) const {
+  [[gnu::always_inline]] double read_finite(const Slot& slot, Lane lane, const Place& place) const {
     const double number = read(slot, lane);
     if (!std::isfinite(number)) [[unlikely]]
       fault(slot.node, lane.block, bit(lane.index), place);
@@ -189,28 +189,26 @@ class Tile {
 
   static constexpr LaneMask kEveryLane = ~LaneMask{0};
 
-  void execute(const Program& program, const Block& block, Columns& scratch, LaneMask wanted) {
+  [[gnu::always_inline]] void enter(const Program& program, const Block& block, LaneMask wanted) {
     // In place, since the processor stalls on a wide copy of what was just written in parts.
     frame_.spaces[static_cast<int>(Space::kBlock)] = block.columns;
     frame_.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
     frame_.words = block.words;
+    if (block.columns_ahead != nullptr) prefetch(program, block.columns_ahead);
     if (program.reads_daily) find_daily(block);
-    frame_.spaces[static_cast<int>(Space::kScratch)] = scratch.data();
     frame_.wanted = wanted;
-    program.run(kernel_, frame_, block.lanes, wanted != kEveryLane);
-    frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
-    count_work(static_cast<std::int64_t>(program.code.size()));
   }
+  static void prefetch(const Program& program, const double* columns);
   /// Makes the frame's daily columns those of its block at the tile's moment.
   void find_daily(const Block& block) {
-    const auto [columns, is_new] = daily_.find(block.first / kLanes, moment()[kHour]);
+    const auto [columns, words, is_new] = daily_.find(block.first / kLanes, moment()[kHour]);
     frame_.spaces[static_cast<int>(Space::kDaily)] = columns;
-    if (!is_new) return;
-    frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
-    frame_.wanted = kEveryLane;
-    code.daily.run(kernel_, frame_, block.lanes);
+    frame_.daily_words = words;
+    if (is_new) fill_daily(block);
   }
+  void fill_daily(const Block& block);
   double compute_on_demand(const Slot& slot, Lane lane) const;
+  void recount(const AggregateCode& aggregate);
   void brief_mates();
   void debrief_mates();
   void lay_out_blocks(int lanes);
@@ -226,7 +224,7 @@ class Tile {
   void write_action_columns(Lane lane, int action) const;
 
   const Blueprint& blueprint_;
-  const Kernel& kernel_ = kernel();
+
   Roster own_roster_;
   Roster& roster_ = own_roster_;
   std::vector<Block>& blocks_ = roster_.blocks;
@@ -254,26 +252,32 @@ void for_each_block(Tile& tile, const HouseholdLanes& household, const Visit& vi
   for (int index = household.first; index < household.end;) {
     const Lane lane = tile.lane_at(index);
     const int count = std::min(household.end - index, kLanes - lane.index);
-    visit(lane.block, ~LaneMask{0} >> static_cast<unsigned>(kLanes - count)
-                                          << static_cast<unsigned>(lane.index));
+    visit(lane.block, lanes_between(lane.index, lane.index + count));
     index += count;
   }
 }
 
 inline void Tile::write_action_columns(Lane lane, int action) const {
-  const std::ptrdiff_t count = blueprint_.writes_per_action;
   double* const own = &lane.at(0);
-  for (const Blueprint::Write& write :
-       std::span(blueprint_.on_action.data() + ((action + 1) * count), count)) {
-    own[write.to] = write.from < 0 ? write.number : own[write.from];
+  const std::span<const Blueprint::ActionColumns> groups = blueprint_.action_columns;
+  const Blueprint::ActionNumbers* numbers =
+      blueprint_.action_numbers.data() + ((action + 1) * groups.size());
+  for (const Blueprint::ActionColumns& columns : groups) {
+    for (std::size_t index = 0; index < columns.size(); ++index)
+      own[columns[index]] = (*numbers)[index];
+    ++numbers;
   }
+  if (blueprint_.action_traits.empty()) return;
+  for (const auto& [to, from] : blueprint_.action_traits[action + 1]) own[to] = own[from];
 }
 
-inline void Tile::show_action(Lane lane, int action) {
-  if (ledger.counters != nullptr) {
+[[gnu::always_inline]] inline void Tile::show_action(Lane lane, int action) {
+  if (const Ledger::Counters* counters = ledger.counters) {
     // An action's steps are the sum of its ends, less the sum of its beginnings.
-    lane.at(ledger.counters[lane.whole("action") + 1].steps) += moment()[kStep];
-    lane.at(ledger.counters[action + 1].steps) -= moment()[kStep];
+    const double step = moment()[kStep];
+    double* const own = &lane.at(0);
+    own[counters[lane.whole<std::ptrdiff_t>(SingleColumn("action").place) + 1].ends] += step;
+    own[counters[action + 1].beginnings] -= step;
   }
   lane.at("action") = action;
   fresh = 0;

@@ -8,36 +8,48 @@ namespace needsim::detail {
 void Chooser::score(Block& block) {
   const StepCode& code = tile_.code;
   const LaneMask idle = block.idle();
-  LaneMask open = idle;
-  block.deciding = 0;
   // Any idle agent may be asked to join another, and any who are together may be left.
   const LaneMask sociable = sociable_ ? idle | block.together : 0;
-  tile_.run(code.alarm, block, idle | block.yielding | block.watched | sociable);
+  const LaneMask regardless = block.watched | sociable;
+  const LaneMask open = idle | block.yielding;
+  block.deciding = 0;
+  if ((open | regardless) == 0) return;
+  tile_.run(code.alarm, block, open | regardless);
+  LaneMask alarmed = 0;
   for (const auto& alarm : code.alarms) {
-    open |= tile_.test(alarm.second, block, idle | block.yielding, [&] { return alarm.first; });
+    alarmed |= tile_.test(alarm.second, block, open, [&] { return alarm.first; });
   }
-  if ((open | block.watched | sociable) == 0) return;
+  if ((idle | alarmed | regardless) == 0) return;
 
-  tile_.run(code.score, block, open | block.watched | sociable);
-  for (const CostlyScores& scores : code.costly_scores) {
+  tile_.run(code.score, block, idle | alarmed | regardless);
+  if (!code.costly_scores.empty()) score_where_wanted(block, alarmed, sociable);
+  LaneMask wanting = code.suspect_availability ? idle : 0;
+  for (const Option& option : code.options) wanting |= block.words[option.worth_weighing_word];
+  block.deciding = (idle & wanting) | alarmed | regardless;
+  if (block.deciding == 0) return;
+  for (const Option& option : code.options) {
+    block.words[option.considered_word] = (idle & block.words[option.worth_weighing_word]) |
+                                          (alarmed & block.words[option.critical.word]);
+  }
+  tile_.run(code.detail, block, block.deciding);
+  if (sociable != 0) partners_.note_free(block);
+}
+
+void Chooser::score_where_wanted(Block& block, LaneMask alarmed, LaneMask sociable) {
+  const std::vector<Option>& options = tile_.code.options;
+  for (const CostlyScores& scores : tile_.code.costly_scores) {
     LaneMask wanted = block.watched | (scores.joint ? sociable : 0);
     for (const int index : scores.options) {
-      const Option& option = code.options[index];
-      wanted |= (idle & block.words[option.hope_word]) | (open & block.words[option.critical.word]);
+      wanted |= (block.idle() & block.words[options[index].hope_word]) |
+                (alarmed & block.words[options[index].critical.word]);
     }
     if (wanted != 0) tile_.run_aside(scores.program, block, wanted);
+    for (const int index : scores.options) {
+      const Option& option = options[index];
+      block.words[option.worth_weighing_word] =
+          block.words[option.hope_word] & block.words[option.above_threshold.word];
+    }
   }
-  LaneMask considering = block.watched | sociable | (code.suspect_availability ? idle : 0);
-  for (const Option& option : code.options) {
-    const LaneMask considered =
-        (idle & block.words[option.hope_word] & block.words[option.worth_weighing_word]) |
-        (open & block.words[option.critical.word]);
-    block.words[option.considered_word] = considered;
-    considering |= considered;
-  }
-  block.deciding = considering;
-  if (considering != 0) tile_.run(code.detail, block, considering);
-  if (sociable != 0) partners_.note_free(block);
 }
 
 void Chooser::apply_threshold(const Block& block) const {
@@ -204,6 +216,16 @@ void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
   if (lane.in(lane.block.watched)) watcher->see_turn(lane, nullptr);
 }
 
+/// Whether it is sure that nobody else in its household will wait for a turn, given who in its
+/// block may.
+inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
+  const int first = tile_.household(lane).first - lane.block.first;
+  const int end = tile_.household(lane).end - lane.block.first;
+  // Only the crew's leader knows of seats and partners.
+  return first >= 0 && end <= kLanes && tile_.place_in_crew == 0 && !lane.in(lane.block.watched) &&
+         (rivals & lanes_between(first, end)) == bit(lane.index);
+}
+
 void Chooser::choose_among_options(Block& block) {
   const StepCode& code = tile_.code;
   tile_.run(code.weigh, block, block.deciding);
@@ -252,7 +274,7 @@ void Chooser::choose_among_options(Block& block) {
     if (own.size() > 1) rank(own, temperature);
     const Candidate& best = own[0];
     if (starts_at_once(&best)) return;
-    if (!shares_) return take_turn(lane, own);
+    if (!shares_ || has_no_rival(lane, choosing & weighing)) return take_turn(lane, own);
     if (best.critical && sociable_) note_pressed(lane, own);
     claims_.push_back({tile_.household(lane).first, best.critical, best.score,
                        lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});

@@ -93,6 +93,7 @@ class Chooser {
     std::size_t count;
   };
 
+  void score_where_wanted(Block& block, LaneMask alarmed, LaneMask sociable);
   void choose_among_options(Block& block);
   void apply_threshold(const Block& block) const;
   void drop_covered_drives(Block& block, LaneMask busy) const;
@@ -102,6 +103,7 @@ class Chooser {
   const Candidate* clear_winner(std::span<const Candidate> candidates, double temperature) const;
   static void rank(std::span<Candidate> candidates, double temperature);
   void note_pressed(Lane lane, std::span<const Candidate> candidates) const;
+  bool has_no_rival(Lane lane, LaneMask rivals) const;
   void start_together(int action);
   void take_waiting_turns();
   void take_turn(Lane lane, std::span<const Candidate> candidates);

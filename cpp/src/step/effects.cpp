@@ -5,47 +5,41 @@
 
 namespace needsim::detail {
 
-std::optional<Shortage> Effects::shortage(Lane lane, const Effect& effect, double cost,
-                                          double promised) {
-  const Lane holder = effect.on_stock ? tile_.lane_at(tile_.household(lane).first) : lane;
-  const double level = holder.at(store_column(effect.store)) - promised;
-  const double floor = tile_.catalog.stored(effect.store).min;
-  if (cost > 0 && level - cost < floor - kSlack) return Shortage{effect.store, cost, level - floor};
-  return std::nullopt;
-}
-
-std::optional<Shortage> Effects::shortage(Lane lane, int action, std::span<const double> promised) {
-  for (const Effect& effect : tile_.code.actions[action].on_start) {
-    if (!effect.may_cost) continue;
-    const auto lacking = shortage(lane, effect, -amount(lane, effect),
-                                  promised.empty() ? 0 : promised[effect.store]);
-    if (lacking) return lacking;
-  }
-  return std::nullopt;
-}
-
-inline void Effects::add(Lane lane, int store, double amount) const {
+/// Returns the new level.
+[[gnu::always_inline]] inline double Effects::add(Lane lane, int store, double floor,
+                                                  double amount) const {
   double& level = lane.at(store_column(store));
-  level = clip(level + amount, tile_.catalog.stored(store).min,
-               tile_.read(tile_.code.upper_bounds[store], lane));
+  return level = clip(level + amount, floor, tile_.read(tile_.code.upper_bounds[store], lane));
+}
+
+inline void Effects::pay_from_stock(Lane lane, const Effect& effect, double change) {
+  const auto [first, end] = tile_.household(lane);
+  const Lane holder = tile_.lane_at(first);
+  const double left = add(holder, effect.store, effect.floor, change);
+  lane.at("paid_minutes") = tile_.minutes();
+  // What is left is passed to a few lanes at once, and to many only after all have paid.
+  constexpr int kFew = 8;
+  if (end - first <= kFew && holder.index + (end - first) <= kLanes) {
+    double* const levels = &holder.at(store_column(effect.store));
+    for (int member = 1; member < kFew && member < end - first; ++member) levels[member] = left;
+  } else if (stock_changes_.empty() || stock_changes_.back().household != first ||
+             stock_changes_.back().store != effect.store) {
+    stock_changes_.push_back(
+        {first, effect.store, lane.in_tile(), static_cast<int>(stock_changes_.size()), 0});
+  }
 }
 
 void Effects::apply(Lane lane, const Effect& effect) {
-  double change = amount(lane, effect);
+  const double change = amount(lane, effect);
   tile_.fresh = 0;
-  if (!effect.on_stock) return add(lane, effect.store, change);
-  const int household = tile_.household(lane).first;
-  if (effect.may_cost && change < 0) {
-    add(tile_.lane_at(household), effect.store, std::exchange(change, 0));
-    lane.at("paid_minutes") = tile_.minutes();
-    // The household needs only one entry, to have what is left passed to all its lanes.
-    if (!stock_changes_.empty() && stock_changes_.back().household == household &&
-        stock_changes_.back().store == effect.store) {
-      return;
-    }
+  if (!effect.on_stock) {
+    add(lane, effect.store, effect.floor, change);
+  } else if (effect.may_cost && change < 0) {
+    pay_from_stock(lane, effect, change);
+  } else {
+    stock_changes_.push_back({tile_.household(lane).first, effect.store, lane.in_tile(),
+                              static_cast<int>(stock_changes_.size()), change});
   }
-  stock_changes_.push_back(
-      {household, effect.store, lane.in_tile(), static_cast<int>(stock_changes_.size()), change});
 }
 
 void Effects::take_over(Effects& mate) {
@@ -88,7 +82,7 @@ void Effects::apply_stock_changes() {
       sum += next->amount;
     }
     const Lane holder = tile_.lane_at(first);
-    add(holder, store, sum);
+    add(holder, store, tile_.catalog.stored(store).min, sum);
     pass_on(holder, store);
   }
   stock_changes_.clear();
@@ -128,15 +122,16 @@ void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects
                                    static_cast<std::int16_t>(drive), outcome});
 }
 
-inline void Effects::count(Lane lane, int action, bool refused) {
-  Ledger& ledger = tile_.ledger;
-  if (ledger.counters != nullptr) {
-    const Ledger::Counters& counters = ledger.counters[action + 1];
-    lane.at(refused ? counters.refusals : counters.starts) += 1;
-  } else if (ledger.keeps_pending) {
-    ledger.pending.push_back(
-        {tile_.row(lane.in_tile()), static_cast<std::int16_t>(action), refused});
-  }
+[[gnu::always_inline]] inline void Effects::count(Lane lane, int action, bool refused) {
+  const Ledger::Counters* const counters = tile_.ledger.counters;
+  if (counters == nullptr) return count_later(lane, action, refused);
+  (&lane.at(0))[refused ? counters[action + 1].refusals : counters[action + 1].starts] += 1;
+}
+
+[[gnu::noinline]] void Effects::count_later(Lane lane, int action, bool refused) {
+  if (!tile_.ledger.keeps_pending) return;
+  tile_.ledger.pending.push_back(
+      {tile_.row(lane.in_tile()), static_cast<std::int16_t>(action), refused});
 }
 
 [[gnu::noinline]] void Effects::interrupt(Lane lane,
@@ -152,7 +147,8 @@ inline void Effects::count(Lane lane, int action, bool refused) {
   } while (index != lane.in_tile());
 }
 
-void Effects::start(Lane lane, int action, int drive, bool urgent) {
+/// Interrupts, pays and takes a seat. Returns the action's minutes.
+[[gnu::noinline]] double Effects::prepare_start(Lane lane, int action) {
   const ActionCode& code = tile_.code.actions[action];
   double minutes = kInfinity;
   if (code.timed) {
@@ -169,24 +165,35 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
     lane.at("paid_minutes") = tile_.minutes();
   }
   apply(lane, code.on_start);
-  tile_.show_action(lane, action);
+  return minutes;
+}
+
+void Effects::start(Lane lane, int action, int drive, bool urgent) {
+  const bool is_simple = tile_.code.actions[action].starts_simply && !lane.is("running");
+  const double minutes = is_simple ? kInfinity : prepare_start(lane, action);
+  const double now = tile_.minutes();
+  tile_.note_running(lane, action, urgent);
   lane.put("running", true);
   lane.put("urgent", urgent);
   lane.at("drive") = drive;
-  lane.at("started_minutes") = tile_.minutes();
-  lane.at("due_minutes") = tile_.minutes() + minutes;
-  tile_.note_running(lane, action, urgent);
+  lane.at("started_minutes") = now;
+  lane.at("due_minutes") = now + minutes;
+  tile_.show_action(lane, action);
   count(lane, action, false);
 }
 
-void Effects::finish(Block& block, LaneMask lanes) {
-  for_each_lane(lanes & block.together, [&](int host) {
+[[gnu::noinline]] void Effects::finish_later(const Block& block, LaneMask hosts) {
+  for_each_lane(hosts, [&](int host) {
     int lane = block.first + host;
     do {
       finishing_.push_back(lane);
       lane = tile_.next_together(lane);
     } while (lane != block.first + host);
   });
+}
+
+void Effects::finish(Block& block, LaneMask lanes) {
+  if ((lanes & block.together) != 0) finish_later(block, lanes & block.together);
   for_each_lane(lanes & ~block.together,
                 [&](int lane) { end({block, lane}, &ActionCode::on_finish, Outcome::kFinished); });
 }

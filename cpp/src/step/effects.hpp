@@ -23,9 +23,25 @@ class Effects {
 
   /// The first of the action's costs that the agent cannot pay, given what others have taken, and
   /// what is `promised` of each store if that is not empty.
-  std::optional<Shortage> shortage(Lane lane, int action, std::span<const double> promised = {});
+  std::optional<Shortage> shortage(Lane lane, int action,
+                                   std::span<const double> promised = {}) const {
+    for (const Effect& effect : tile_.code.actions[action].on_start) {
+      if (!effect.may_cost) continue;
+      const auto lacking = shortage(lane, effect, -amount(lane, effect),
+                                    promised.empty() ? 0 : promised[effect.store]);
+      if (lacking) return lacking;
+    }
+    return std::nullopt;
+  }
   /// The same for one cost, of any size.
-  std::optional<Shortage> shortage(Lane lane, const Effect& effect, double cost, double promised);
+  std::optional<Shortage> shortage(Lane lane, const Effect& effect, double cost,
+                                   double promised) const {
+    const Lane holder = effect.on_stock ? tile_.lane_at(tile_.household(lane).first) : lane;
+    const double level = holder.at(store_column(effect.store)) - promised;
+    if (cost > 0 && level - cost < effect.floor - kSlack)
+      return Shortage{effect.store, cost, level - effect.floor};
+    return std::nullopt;
+  }
   double cost(Lane lane, const Effect& effect) const {
     return std::max(-amount(lane, effect), 0.0);
   }
@@ -79,12 +95,16 @@ class Effects {
     for (const Effect& effect : effects) apply(lane, effect);
   }
   void apply(Lane lane, const Effect& effect);
-  void add(Lane lane, int store, double amount) const;
+  void pay_from_stock(Lane lane, const Effect& effect, double change);
+  double add(Lane lane, int store, double floor, double amount) const;
+  double prepare_start(Lane lane, int action);
   void end(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
   void interrupt(Lane lane, const std::vector<Effect> ActionCode::* effects, bool lingers);
   void end_any(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
+  void finish_later(const Block& block, LaneMask hosts);
   void finish_waiting_parties();
   void count(Lane lane, int action, bool refused);
+  void count_later(Lane lane, int action, bool refused);
   void note_episode(Lane lane, double start_minutes, int action, int drive, Outcome outcome);
   void pass_on(Lane holder, int store);
   void apply_stock_changes();

@@ -21,6 +21,11 @@ inline auto hold_unseen(Worker& worker, const Program& program, const double* no
   return Stage{
       program.inputs, now, [&tile, &program](Block& block) {
         const BlockColumns& places = tile.code.columns;
+        for (const int column : tile.code.modest_columns) {
+          // Under other rules, an aggregate may have been held that these could never give.
+          block.column(column) =
+              (block.column(column).abs() <= kModest).select(block.column(column), kNaN);
+        }
         std::vector<std::pair<double*, double>> seen;
         for (int id = 0; id < kColumnKinds; ++id) {
           if (!kColumns.at(id).only_in_mid_step()) continue;
@@ -53,7 +58,8 @@ inline auto go_idle(const double* now) {
                }};
 }
 
-inline void check_rates(const Tile& tile, const Block& block) {
+[[gnu::noinline]] inline void check_rates(Tile& tile, const Block& block) {
+  tile.run(tile.code.rates, block);
   for (const RateCheck& check : tile.code.rate_checks) {
     LaneMask broken =
         block.words[check.broken.word] & (check.of_stock ? block.present : block.flag("living"));
@@ -68,35 +74,40 @@ inline void check_rates(const Tile& tile, const Block& block) {
 /// Moves the levels from `now` to the next moment.
 inline auto advance(const Worker& worker, const double* now) {
   const StepCode& code = worker.tile.code;
-  return Stage{code.rates.inputs | code.move.inputs, now, [](Tile& tile, Block& block) {
-                 if (!tile.code.rate_checks.empty()) {
-                   tile.run(tile.code.rates, block);
-                   check_rates(tile, block);
-                 }
+  return Stage{code.rates.inputs | code.move.inputs, now,
+               [](Tile& tile, Block& block) __attribute__((always_inline)) {
+                 if (!tile.code.rate_checks.empty()) check_rates(tile, block);
                  tile.run(tile.code.move, block);
                  tile.fresh = 0;
                  tile.count_work(1);
                }};
 }
 
+[[gnu::noinline]] inline void check_untils(const Tile& tile, const Block& block) {
+  const LaneMask* doing = block.doing;
+  for (const ActionCode& action : tile.code.actions) {
+    tile.test(action.until, block, *doing++ & ~block.following,
+              [&] { return path_of(action.name, &Action::until); });
+  }
+}
+
 /// Ends the actions whose time is up or whose `until` holds. A joint action's host decides that.
 inline auto finish(Worker& worker, const double* next) {
   const StepCode& code = worker.tile.code;
-  return Stage{
-      code.until.inputs | code.rewards.inputs, next, [&worker, &code](Tile& tile, Block& block) {
-        if (block.flag("running") == 0) return;
-        tile.run(code.until, block, block.flag("running"));
-        LaneMask ended = block.flag("running") & ~block.following & block.words[code.due.word];
-        const LaneMask* doing = block.doing;
-        for (const ActionCode& action : code.actions) {
-          ended |= tile.test(action.until, block, *doing++ & ~block.following,
-                             [&] { return path_of(action.name, &Action::until); });
-        }
-        // A partner's host may be in another block.
-        if ((ended | block.following) == 0) return;
-        tile.run(code.rewards, block, ended | block.following);
-        worker.of(tile).effects.finish(block, ended);
-      }};
+  return Stage{code.until.inputs | code.rewards.inputs, next,
+               [&worker, &code](Tile& tile, Block& block) __attribute__((always_inline)) {
+                 if (block.flag("running") == 0) return;
+                 tile.run(code.until, block, block.flag("running"));
+                 if (code.suspect_until) check_untils(tile, block);
+                 LaneMask ended = block.flag("running") & block.words[code.due.word];
+                 for (const auto& [action, word] : code.untils)
+                   ended |= block.doing[action] & block.words[word];
+                 ended &= ~block.following;
+                 // A partner's host may be in another block.
+                 if ((ended | block.following) == 0) return;
+                 tile.run(code.rewards, block, ended | block.following);
+                 worker.of(tile).effects.finish(block, ended);
+               }};
 }
 
 }  // namespace needsim::detail::stages

@@ -33,7 +33,9 @@ struct Worker {
     for (const std::unique_ptr<Worker>& mate : mates) mate->reset();
   }
   /// Itself, or the mate whose tile that is.
-  Worker& of(const Tile& hand) { return hand.place_in_crew == 0 ? *this : *mates[hand.place_in_crew - 1]; }
+  Worker& of(const Tile& hand) {
+    return hand.place_in_crew == 0 ? *this : *mates[hand.place_in_crew - 1];
+  }
 
   Tile tile;
   Effects effects{tile};

@@ -9,10 +9,16 @@ std::vector<AggregateCode> compile_aggregates(Graph& graph, Layout& layout, Asse
   // From the last back, since compiling one lists the earlier ones that are inside it.
   for (auto next = layout.aggregates.end(); next != layout.aggregates.begin();) {
     const Term term{&graph, *--next};
-    AggregateCode& code =
-        all.emplace_back(term->aggregation, aggregate_column(term->index), term->aggregates);
+    AggregateCode& code = all.emplace_back(term->aggregation, term->index, term->aggregates);
     Assembler assembler(layout, mode);
-    assembler.assign(code.column + 1, term.operand(0), Space::kAggregates);
+    const Term own = term.operand(0);
+    if (mode == Assembler::Mode::kHoist && code.aggregation == Aggregation::kTotal &&
+        own->boolean && !own->range.nan) {
+      code.counts_word = assembler.flag(own).word;
+      code.counted_word = layout.words++;
+    } else {
+      assembler.assign(0, own, Space::kOwn);
+    }
     assembler.cut(code.operand);
     assembler.finish();
   }

@@ -10,15 +10,13 @@ namespace {
 
 Operand block_column(int column) { return {Space::kBlock, column * kLanes}; }
 
-Inputs inputs_of(Term term) { return (term->varies & kFromEquations) | term->aggregates; }
+}  // namespace
 
-int reserve(std::map<NodeId, int>& list, NodeId node, int& count) {
+int Assembler::reserve(std::map<NodeId, int>& list, NodeId node, int& count) {
   const auto [entry, added] = list.try_emplace(node, count);
   if (added) ++count;
   return entry->second;
 }
-
-}  // namespace
 
 bool Assembler::Value::same_column(const Value& other) const {
   return !uniform() && at.space == other.at.space && at.offset == other.at.offset &&
@@ -43,18 +41,18 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
       return Value{block_column(reserve(layout_.by_action, term.id, layout_.columns))};
     case Node::Kind::kAggregate:
       layout_.aggregates.insert(term.id);
-      return Value{{Space::kAggregates, aggregate_column(term->index) * kLanes}};
+      return Value{{Space::kAggregates, term->index * kLanes}};
     case Node::Kind::kOperation:
       break;
   }
-  if (mode_ != Mode::kHoist && mode_ != Mode::kHoistDaily) return std::nullopt;
+  if (!hoists()) return std::nullopt;
   if (term->varies == kByAgent) {
     return Value{block_column(reserve(layout_.traits, term.id, layout_.columns))};
   }
-  if ((term->varies & ~(kByHour | kByTime)) == 0) {
+  if (is_of_time(term)) {
     return Value{{Space::kMoment, reserve(layout_.times, term.id, layout_.moment_size)}};
   }
-  if (mode_ == Mode::kHoistDaily && term->varies == (kByAgent | kByHour)) {
+  if (is_daily(term)) {
     return Value{{Space::kDaily, reserve(layout_.daily, term.id, layout_.daily_columns) * kLanes}};
   }
   return std::nullopt;
@@ -154,28 +152,8 @@ void Assembler::output(Term term, Slot& slot, Lifetime lifetime) {
   if (value->temporary >= 0) brief_outputs_.emplace_back(&slot, value->temporary);
 }
 
-int Assembler::word_for(Term comparison) {
-  if (comparison.is_constant()) return comparison.is(0) ? Flag::kNever : Flag::kAlways;
-  const auto [entry, added] = words_.try_emplace(comparison.id, layout_.words);
-  if (added) emit_operation(comparison, layout_.words++);
-  return entry->second;
-}
-
-Flag Assembler::flag(Term condition) {
-  Graph& graph = *condition.graph;
-  Flag flag{.node = condition.id};
-  inputs_ |= inputs_of(condition);
-  const bool direct = facts(condition->op).compares && !emitted_.contains(condition.id);
-  flag.word =
-      word_for(direct ? condition : graph.operation(Op::kNotEqual, condition, graph.constant(0)));
-  if (condition->range.nan) {
-    flag.nan_word = word_for(graph.operation(Op::kNotEqual, condition, condition));
-  }
-  return flag;
-}
-
 void Assembler::cut(Program& program) {
-  programs_.emplace_back(&program, std::exchange(inputs_, 0));
+  cuts_.push_back({&program, std::exchange(inputs_, 0), std::exchange(logic_, {})});
   steps_.emplace_back();
 }
 
@@ -183,6 +161,7 @@ void Assembler::finish() {
   chain_registers();
   drop_dead_stores();
   fuse_pairs();
+  unchain();
   const std::vector<int> scratch_columns = allocate_scratch();
   encode(scratch_columns);
   for (const auto& [slot, temporary] : brief_outputs_) {

@@ -46,6 +46,8 @@ class Assembler {
   /// Computes a term now, ahead of an `assign` that would change what it reads.
   void prepare(Term term) { emit(term); }
   void assign(int column, Term term, Space space = Space::kBlock);
+  /// Puts where a condition is not 0 into a word.
+  void assign_word(int word, Term condition);
   /// Takes a term into the sum, least and greatest that are the three columns from `column` on.
   void tally(int column, Term term);
   /// Ends one program of the chain, which `finish` fills in.
@@ -83,13 +85,26 @@ class Assembler {
   std::optional<Value> emit_add_product(Term term);
   std::optional<Value> locate(Term term);
   Value push(Op op, const std::array<Value, 4>& in, const LaneFunction* function = nullptr);
-  int word_for(Term comparison);
+  bool hoists() const { return mode_ == Mode::kHoist || mode_ == Mode::kHoistDaily; }
+  static bool is_of_time(Term term) { return (term->varies & ~(kByHour | kByTime)) == 0; }
+  bool is_daily(Term term) const {
+    return mode_ == Mode::kHoistDaily && term->varies == (kByAgent | kByHour);
+  }
+  static int reserve(std::map<NodeId, int>& list, NodeId node, int& count);
+  static Inputs inputs_of(Term term) { return (term->varies & kFromEquations) | term->aggregates; }
+
+  // In conditions.cpp.
+  int word_for(Term condition);
+  int make_word(Term condition);
+  int word_from_lanes(Term condition);
+  int push_logic(WordStep::Kind kind, int a, int b = 0);
 
   // The passes of `finish`, in schedule.cpp.
   void chain_registers();
   void drop_dead_stores();
   static std::optional<Step> fused(Step first, const Step& second);
   void fuse_pairs();
+  void unchain();
   std::vector<int> allocate_scratch();
   void encode(const std::vector<int>& scratch_columns);
 
@@ -98,13 +113,21 @@ class Assembler {
   std::vector<Step> steps_;
   int temporaries_ = 0;
   std::unordered_map<NodeId, Value> emitted_;
+  /// The words of conditions, and those of them that the kernel itself makes.
   std::unordered_map<NodeId, int> words_;
+  std::unordered_map<NodeId, int> kernel_words_;
   /// For a call, the word of the lanes that need it.
   std::unordered_map<NodeId, int> needs_;
   std::vector<std::pair<Slot*, int>> brief_outputs_;
-  std::vector<std::pair<Program*, Inputs>> programs_;
+  struct Cut {
+    Program* program;
+    Inputs inputs;
+    std::vector<WordStep> logic;
+  };
+  std::vector<Cut> cuts_;
   /// Those of the program being assembled.
   Inputs inputs_ = 0;
+  std::vector<WordStep> logic_;
   int scratch_ = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "vm/blueprint.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "vm/aggregates.hpp"
@@ -9,30 +10,38 @@ namespace needsim::detail {
 Blueprint::Blueprint(Graph& nodes, Layout finished)
     : graph(&nodes),
       layout(std::move(finished)),
-      aggregates(compile_aggregates(nodes, layout, Assembler::Mode::kHoist)),
-      writes_per_action(static_cast<int>(layout.by_action.size())) {
-  const auto assemble = [&](const std::map<NodeId, int>& list, Assembler::Mode mode,
-                            Program& program) {
-    Assembler assembler(layout, mode);
-    for (const auto& [node, column] : list) assembler.assign(column, {&nodes, node});
-    assembler.cut(program);
-    assembler.finish();
-  };
-  assemble(layout.traits, Assembler::Mode::kInline, traits);
-  assemble(layout.times, Assembler::Mode::kMoments, times);
+      aggregates(compile_aggregates(nodes, layout, Assembler::Mode::kHoist)) {
+  Assembler of_traits(layout, Assembler::Mode::kInline);
+  for (const auto& [node, column] : layout.traits) of_traits.assign(column, {&nodes, node});
+  for (const auto& [node, word] : layout.trait_conditions)
+    of_traits.assign_word(word, {&nodes, node});
+  of_traits.cut(traits);
+  of_traits.finish();
+  Assembler of_times(layout, Assembler::Mode::kMoments);
+  for (const auto& [node, slot] : layout.times) of_times.assign(slot, {&nodes, node});
+  of_times.cut(times);
+  of_times.finish();
 
+  constexpr std::size_t kGroup = ActionColumns().size();
+  action_columns.resize((layout.by_action.size() + kGroup - 1) / kGroup);
   std::size_t position = 0;
   for (const auto& [node, column] : layout.by_action) {
+    const std::size_t group = position / kGroup;
+    const auto fill_from_here = [&](auto& four, auto value) {
+      std::fill(four.begin() + (position % kGroup), four.end(), value);
+    };
     const std::vector<NodeId>& table = nodes.by_action_table(nodes[node].index);
-    on_action.resize(table.size() * layout.by_action.size());
+    action_numbers.resize(table.size() * action_columns.size());
     for (std::size_t action = 0; action < table.size(); ++action) {
       const Node& trait = nodes[table[action]];
-      const int from = trait.kind == Node::Kind::kConstant ? -1
-                       : trait.kind == Node::Kind::kColumn ? trait.index
-                                                           : layout.traits.at(table[action]);
-      on_action[(action * layout.by_action.size()) + position] = {
-          column_offset(column), column_offset(from), trait.number};
+      fill_from_here(action_numbers[(action * action_columns.size()) + group], trait.number);
+      if (trait.kind == Node::Kind::kConstant) continue;
+      const int from =
+          trait.kind == Node::Kind::kColumn ? trait.index : layout.traits.at(table[action]);
+      action_traits.resize(table.size());
+      action_traits[action].push_back({column_offset(column), column_offset(from)});
     }
+    fill_from_here(action_columns[group], column_offset(column));
     ++position;
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <vector>
 
@@ -9,13 +10,15 @@ namespace needsim::detail {
 
 /// A finished Layout, with the means to fill what its programs left to be computed outside a step.
 struct Blueprint {
-  /// What one column becomes when an agent changes action: a number, or a trait's column. Both
-  /// are given by their offsets.
-  struct Write {
-    std::ptrdiff_t to = 0;
-    std::ptrdiff_t from = -1;
-    double number = 0;
+  /// A trait that a column takes when an agent changes to some action. Both are offsets.
+  struct Copy {
+    std::ptrdiff_t to;
+    std::ptrdiff_t from;
   };
+
+  /// Columns are written four at a time, and the last is repeated to make up the number.
+  using ActionColumns = std::array<std::ptrdiff_t, 4>;
+  using ActionNumbers = std::array<double, 4>;
 
   Blueprint() = default;
   Blueprint(Graph& nodes, Layout finished);
@@ -28,9 +31,11 @@ struct Blueprint {
   Program traits;
   /// Fills a timetable's slots, for kLanes moments at once.
   Program times;
-  /// The writes for idle, then those for each action; as many for each.
-  std::vector<Write> on_action;
-  int writes_per_action = 0;
+  /// The offsets of the columns that change with the action. For idle and then for each action,
+  /// their numbers; and the traits that some of them take instead, unless none ever does.
+  std::vector<ActionColumns> action_columns;
+  std::vector<ActionNumbers> action_numbers;
+  std::vector<std::vector<Copy>> action_traits;
 };
 
 }  // namespace needsim::detail

@@ -44,7 +44,7 @@ void Assembler::call_where_needed(const std::vector<std::pair<Term, Term>>& term
   }
   for (const auto& [id, need] : needs) {
     const Term term{need.graph, id};
-    if (term->op == Op::kCall && !need.is_constant()) needs_[id] = flag(need).word;
+    if (term->op == Op::kCall && !need.is_constant()) needs_[id] = word_from_lanes(need);
     for (std::size_t position = 0; position < 3; ++position) {
       if (term->operands.at(position) == kNoNode || !term.operand(position)->costly) continue;
       add(term.operand(position), both(need, need_of_operand(term, position)));

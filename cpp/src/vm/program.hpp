@@ -13,9 +13,37 @@
 
 namespace needsim::detail {
 
-/// Instructions for the kernel, with their constants.
+/// Makes one of a block's words without looking at its lanes.
+struct WordStep {
+  enum class Kind : std::uint8_t {
+    /// Of the words a and b.
+    kBoth,
+    kEither,
+    kOnlyFirst,
+    /// The daily word a.
+    kDaily,
+    /// All or none, by the moment's slot a.
+    kMoment,
+  };
+
+  Word result(const Frame& frame) const {
+    if (kind == Kind::kDaily) return frame.daily_words[a];
+    if (kind == Kind::kMoment)
+      return frame.spaces[static_cast<int>(Space::kMoment)][a] != 0 ? ~Word{0} : 0;
+    if (kind == Kind::kEither) return frame.words[a] | frame.words[b];
+    return frame.words[a] & (kind == Kind::kBoth ? frame.words[b] : ~frame.words[b]);
+  }
+
+  Kind kind;
+  int out;
+  int a;
+  int b;
+};
+
+/// Instructions for the kernel, with their constants, and then steps on the words.
 struct Program {
   std::vector<Instruction> code;
+  std::vector<WordStep> logic;
   /// The first is 0, for operands that are not used.
   std::vector<double> constants = {0};
   /// The scratch columns that it needs.
@@ -23,28 +51,35 @@ struct Program {
   /// What must be refreshed before it runs, or before its outputs are read.
   Inputs inputs = 0;
   bool reads_daily = false;
+  Runner runner = nullptr;
+  /// Roughly how many plain instructions it is worth.
+  int cost = 0;
+  /// The offsets of the block's columns that it reads or writes.
+  std::vector<std::int32_t> columns;
 
-  bool empty() const { return code.empty(); }
+  bool empty() const { return cost == 0; }
 
   /// Points the frame's constants at its own.
-  void run(const Kernel& kernel, Frame& frame, int lanes, bool sparse = false) const {
+  [[gnu::always_inline]] void run(Frame& frame, int lanes) const {
     // The kernel never writes to this space.
     frame.spaces[static_cast<int>(Space::kConstant)] = const_cast<double*>(constants.data());
-    if (empty()) return;
-    (sparse ? kernel.run_sparse : kernel.run)(code.data(), code.data() + code.size(), frame, lanes);
+    for (const Instruction* next = code.data(); next != std::to_address(code.end());) {
+      next = runner(next, &frame, lanes);
+    }
+    for (const WordStep& step : logic) frame.words[step.out] = step.result(frame);
   }
 };
 
-/// The column in Space::kAggregates of the aggregate with that number. The next column holds what
-/// each agent brings to it.
-inline int aggregate_column(int number) { return 2 * number; }
-
 struct AggregateCode {
   Aggregation aggregation;
+  /// In Space::kAggregates.
   int column;
   Inputs bit;
-  /// Puts each agent's own value in the column after it.
+  /// Puts each agent's own value in Space::kOwn or, for a count, in `counts_word`.
   Program operand = {};
+  /// Only for a household's count: who is to be counted, and who was when that was last done.
+  int counts_word = -1;
+  int counted_word = -1;
 };
 
 /// Where scalar code finds a number that a program has computed for each lane.
@@ -84,6 +119,7 @@ struct Layout {
   int moment_size = 0;
   int scratch = 0;
   int daily_columns = 0;
+  int daily_words = 0;
 
   /// Nodes that depend only on traits, each computed once into a column.
   std::map<NodeId, int> traits;
@@ -91,6 +127,9 @@ struct Layout {
   std::map<NodeId, int> times;
   /// Nodes that depend only on traits and the time of day, which a tile can keep from day to day.
   std::map<NodeId, int> daily;
+  /// Conditions that are traits, and that are daily, each as a word.
+  std::map<NodeId, int> trait_conditions;
+  std::map<NodeId, int> daily_conditions;
   /// Nodes that depend on the action, each a column that changes only when that does.
   std::map<NodeId, int> by_action;
   /// Nodes that read other agents, which are refreshed before a program that reads them.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <utility>
 
 #include "vm/assembler.hpp"
@@ -12,6 +13,9 @@ namespace {
 /// A compiler need not turn the kernel's calls into jumps, so chains are kept short for the stack.
 /// They are broken where no result is waiting in registers.
 constexpr int kLongChain = 128;
+
+/// The cost from which a program gains by running only on the packets that are wanted.
+constexpr int kWorthSkippingPackets = 14;
 
 /// The operation that gives the same with the operand at `position` first.
 Op led_by(Op op, std::size_t position) {
@@ -83,6 +87,16 @@ std::optional<Assembler::Step> Assembler::fused(Step first, const Step& second) 
     form.sink = Sink::kClampedColumn;
     first.low = second.in[1].number;
     first.high = second.in[2].number;
+  } else if (second.form.op == Op::kSquare && passes_on && form.then == Op::kNone &&
+             (form.op == Op::kSubtract || form.op == Op::kSubtractFrom)) {
+    form.op = Op::kGapSquared;
+    form.sink = second.form.sink;
+  } else if (second.form.op == Op::kMultiply && passes_on && form.then == Op::kNone &&
+             form.op == Op::kGapSquared) {
+    form.op = Op::kWeightedGap;
+    form.uniform_c = second.form.uniform_b;
+    form.sink = second.form.sink;
+    first.in[2] = second.in[1];
   } else if (form.then == Op::kNone &&
              (passes_on || (form.sink == Sink::kColumn && second.form.sink == Sink::kWord))) {
     form.then = second.form.op;
@@ -106,6 +120,24 @@ void Assembler::fuse_pairs() {
     shorter.push_back(pair.value_or(step));
   }
   steps_ = std::move(shorter);
+}
+
+/// An instruction that stands alone runs on a whole block in one go. So if every result in a
+/// program goes to memory anyway, each is read back from there.
+void Assembler::unchain() {
+  const auto stands_alone = [](const Step& step) {
+    return step.form.sink != Sink::kRegisters && step.form.op < Op::kTally;
+  };
+  for (auto first = steps_.begin(); first != steps_.end();) {
+    const auto stop = std::find_if(first, steps_.end(),
+                                   [](const Step& step) { return step.form.op == Op::kStop; });
+    const bool can = std::all_of(first, stop, stands_alone);
+    for (auto step = first; can && step != stop; ++step) {
+      if (std::exchange(step->form.loads, true)) continue;
+      step->in[0] = step->form.op == Op::kCopy ? Value{{Space::kBlock, 0}} : step[-1].out;
+    }
+    first = stop + 1;
+  }
 }
 
 std::vector<int> Assembler::allocate_scratch() {
@@ -141,11 +173,14 @@ std::vector<int> Assembler::allocate_scratch() {
 }
 
 void Assembler::encode(const std::vector<int>& scratch_columns) {
-  auto next_program = programs_.begin();
+  auto cut = cuts_.begin();
   Program program;
   int chain = 0;
   const auto operand = [&](const Value& value) {
     program.reads_daily = program.reads_daily || value.at.space == Space::kDaily;
+    if (value.at.space == Space::kBlock &&
+        std::ranges::count(program.columns, value.at.offset) == 0)
+      program.columns.push_back(value.at.offset);
     if (value.temporary >= 0) {
       return Operand{Space::kScratch, scratch_columns[value.temporary] * kLanes};
     }
@@ -155,17 +190,24 @@ void Assembler::encode(const std::vector<int>& scratch_columns) {
     return Operand{Space::kConstant, static_cast<int>(program.constants.size()) - 1};
   };
   const auto stop = [&] {
-    if (chain > 0) bind_handlers({}, nullptr, program.code.emplace_back());
-    chain = 0;
+    if (chain == 0) return;
+    const auto instructions = std::span(program.code).last(chain);
+    if (!std::ranges::all_of(instructions, &Instruction::whole)) instructions[0].whole = nullptr;
+    bind_handlers({}, nullptr, program.code.emplace_back());
+    program.code.back().word = std::exchange(chain, 0);
   };
   for (const Step& step : steps_) {
     if (step.form.op == Op::kStop) {
       stop();
       program.scratch = scratch_;
-      if (!std::ranges::all_of(program.code, &Instruction::whole))
-        program.code.back().whole = nullptr;
-      program.inputs = next_program->second;
-      *(next_program++)->first = std::exchange(program, {});
+      program.inputs = cut->inputs;
+      program.logic = std::move(cut->logic);
+      for (const WordStep& each : program.logic) {
+        program.reads_daily = program.reads_daily || each.kind == WordStep::Kind::kDaily;
+      }
+      program.runner = program.cost >= kWorthSkippingPackets ? kernel().run_sparse : kernel().run;
+      if (!program.logic.empty()) ++program.cost;
+      *(cut++)->program = std::exchange(program, {});
       continue;
     }
     if (chain >= kLongChain && step.form.loads) stop();
@@ -179,6 +221,7 @@ void Assembler::encode(const std::vector<int>& scratch_columns) {
                             .high = step.high};
     bind_handlers(step.form, step.function, instruction);
     program.code.push_back(instruction);
+    program.cost += step.form.op == Op::kCall || step.form.op == Op::kExp ? 16 : 1;
     ++chain;
   }
 }
