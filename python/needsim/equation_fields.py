@@ -4,12 +4,15 @@ import dataclasses
 import functools
 import inspect
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 _MOST_VARIANTS = 4096
+# As in "<class 'float'>", "int | None" and "typing.Optional[float]".
+_NUMERIC_WORDS = {"class", "float", "int", "None", "NoneType", "typing", "Optional", "Union"}
 
 
 def numbers_of(equation: Any) -> dict[str, float]:
@@ -31,6 +34,22 @@ def is_int(equation: Any, name: str) -> bool:
     """Whether that field is annotated `int`."""
     fields = dataclasses.fields(equation)
     return any(field.name == name and field.type in (int, "int") for field in fields)
+
+
+def is_annotated_as_number(equation: Any, name: str) -> bool:
+    """Whether that field has a number, and its annotation allows at most None besides."""
+    return name in numbers_of(equation) and _annotation(equation, name) <= _NUMERIC_WORDS
+
+
+def is_optional(equation: Any, name: str) -> bool:
+    """Whether that field's annotation allows None."""
+    return not _annotation(equation, name).isdisjoint({"None", "NoneType", "Optional"})
+
+
+def _annotation(equation: Any, name: str) -> set[str]:
+    """Its words, since it may be a type or text."""
+    (annotation,) = (field.type for field in dataclasses.fields(equation) if field.name == name)
+    return set(re.findall(r"\w+", str(annotation)))
 
 
 def replaced(equation: Any, changes: Mapping[str, object]) -> Any:

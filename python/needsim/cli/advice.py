@@ -16,6 +16,14 @@ _REWORDINGS = (
         r"hand it back with equations=\{'\w+': instance\}",
         "give its class compiled = True and save the model again, or run it from Python",
     ),
+    (
+        r"hand an instance back with load\(path, equations=\.\.\.\)",
+        "do so in Python and save the model again",
+    ),
+    (
+        r"goes in an agent type's or a Simulation's overrides",
+        "goes in an agent type's overrides, as in --set TYPE:PATH=EXPRESSION",
+    ),
     (r"`grid`", "--vary"),
     (r"Raise budget", "Raise --budget"),
     (r"raise worlds or days", "raise --worlds or --days"),

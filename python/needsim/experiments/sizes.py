@@ -72,7 +72,7 @@ class Cost:
         """With fewer worlds than this, a batch on so many threads ends no sooner."""
         if self.in_python:
             return 1
-        # A world with a network runs on one thread.
+        # Threads share a world with a network only if it is large, and then not all of its step.
         return max(math.ceil(threads * _FEWEST_AGENTS / self.agents), threads if self.links else 1)
 
     def task_size(self, worlds: int, workers: int) -> int:

@@ -8,10 +8,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from needsim import _core, equation_fields
+from needsim.equation import ExpressionEquation
 from needsim.errors import ModelError
 from needsim.model.records import Field, Record, Table, fields_of
 from needsim.model.spelling import shown, suggestion
-from needsim.model.traced import TracedEquation
+from needsim.model.traced import TracedEquation, check_equation_number
 from needsim.model.values import typed_path
 
 #: The steps from a model to a value: each a field's name, a table's key or a section's index.
@@ -37,8 +38,12 @@ class Draft:
         """The value at `path`, or None for an optional field or table entry that is absent."""
         checked = typed_path(path, "path")
         agent_type, route = self._core.route(checked)
-        draft = self if agent_type is None else self._as_for(agent_type, route)
-        return draft._walk(route, checked)
+        if agent_type is None:
+            return self._walk(route, checked)
+        for other, value in self._overrides_of(agent_type)[1].items():
+            if self._route(other) == route and self._is_beyond_its_equation(other, value):
+                return value
+        return self._as_for(agent_type, route)._walk(route, checked)
 
     def set(self, path: object, value: object) -> None:
         """Puts `value` at `path`. None removes an optional field, table entry or override."""
@@ -72,9 +77,18 @@ class Draft:
         paths = list(overrides)
         for path in (paths[index] for index in _core.override_order(paths)):
             other = self._route(path)
-            if other == route or is_inside(other, route) or is_inside(route, other):
+            bears = other == route or is_inside(other, route) or is_inside(route, other)
+            if bears and not self._is_beyond_its_equation(path, overrides[path]):
                 typed.set(path, overrides[path])
         return typed
+
+    def _is_beyond_its_equation(self, path: str, value: object) -> bool:
+        """Whether an override gives an expression for a number that an instance has to hold."""
+        *owner, name = self._route(path)
+        if not isinstance(value, str) or owner[:1] != ["drive_types"] or owner[2:] != ["equation"]:
+            return False
+        equation = self._walk(owner, path.rpartition(".")[0])
+        return type(equation) is not ExpressionEquation and name in _field_names(equation)
 
     def _walk(self, route: Route, path: str) -> Any:
         thing = self.sections[str(route[0])]
@@ -114,6 +128,17 @@ def _part(thing: Any, step: str | int) -> Any:
     return thing.get(step) if isinstance(thing, Table) else getattr(thing, step)
 
 
+def _for_equation(equation: Any, name: str, value: object, path: str) -> object:
+    """`value` as that field of a dataclass equation takes it."""
+    if not equation_fields.is_annotated_as_number(equation, name):
+        return value
+    if value is None and equation_fields.is_optional(equation, name):
+        return None
+    number = check_equation_number(value, path)
+    is_whole = equation_fields.is_int(equation, name) and float(number).is_integer()
+    return int(number) if is_whole else number
+
+
 def _with(thing: Any, route: Route, value: object, path: str) -> Any:
     """A copy of `thing` that has `value` at the end of `route`."""
     if not route:
@@ -127,7 +152,7 @@ def _with(thing: Any, route: Route, value: object, path: str) -> Any:
     if isinstance(thing, TracedEquation):
         return thing.with_number(step, part, path)
     if not isinstance(thing, Record):
-        return equation_fields.replaced(thing, {step: part})
+        return equation_fields.replaced(thing, {step: _for_equation(thing, step, part, path)})
     if not rest and step != "overrides":
         part = fields_of(type(thing))[step].check(part, path)  # So that a message has the path.
     return dataclasses.replace(thing, **{step: part})

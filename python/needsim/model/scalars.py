@@ -83,12 +83,13 @@ def check_limit(value: object, place: str) -> float | str:
     return checked
 
 
-def check_fixed(value: object, place: str) -> float:
-    """A plain number, in quotes or not."""
+def check_fixed(
+    value: object, place: str, advice: str = "this field is fixed, so it takes no expression"
+) -> float:
+    """A plain number, in quotes or not. `advice` is for one who gave an expression."""
     checked = check_limit(value, place) if isinstance(value, str) else as_number(value, place)
     if isinstance(checked, str):
-        advice = "this field is fixed, so it takes no expression"
-        if re.search(r"\d,\d", checked):
+        if re.search(r"\d,\d", checked) and "(" not in checked:
             advice = "a comma cannot stand in a number; write a decimal point, as in 0.5"
         elif re.search(r"\d:\d\d", checked):
             advice = "write a time such as 22:30 as 22.5"

@@ -29,6 +29,12 @@ def _check_text(value: object, place: str) -> str:
     return value.encode(errors="replace").decode()
 
 
+def check_equation_number(value: object, path: str) -> float:
+    """A new value for a number of an equation, whose methods could do nothing with text."""
+    advice = "an expression for it goes in an agent type's or a Simulation's overrides"
+    return check_fixed(value, path, advice)
+
+
 def _list_of(kind: Kind) -> Kind:
     def check(items: object, place: str) -> tuple[Any, ...]:
         return tuple(kind.check(item, place) for item in check_list(items, place, "a list"))
@@ -81,7 +87,7 @@ class TracedEquation(Record):
                 f"{path}: was worked into the expressions when {self.compiled} was traced; to "
                 "change it, hand an instance back with load(path, equations=...)"
             )
-        number = check_fixed(value, path)
+        number = check_equation_number(value, path)
         if name in self.fixed:
             return self
         is_whole = type(self.fields[name]) is int and float(number).is_integer()

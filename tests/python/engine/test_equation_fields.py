@@ -94,6 +94,58 @@ def test_a_field_takes_only_what_is_a_number_for_life(form):
         ns.Simulation(model, overrides={"worry.equation.plenty": "hour"})
 
 
+def reloaded(model):
+    return ns.Model.from_dict(model.to_dict())
+
+
+MODELS = pytest.mark.parametrize(
+    "model",
+    [*(larder(form()) for form in (Store, Derived, *COMPILED)), reloaded(larder(COMPILED[0]()))],
+)
+
+
+@MODELS
+def test_replace_and_sweeps_take_only_a_number_for_a_number(model):
+    path = "worry.equation.plenty"
+    assert ns.Simulation(model.replace({path: "25"}))["worry"] == worry([25])
+    assert repr(model.replace({"worry.equation.Low": 2.0}).get("worry.equation.Low")) == "2"
+    with pytest.raises(ns.ModelError, match=f"{path}: .*expression for it goes in.*overrides"):
+        model.replace({path: "uniform(10,20)"})
+    with pytest.raises(ns.ModelError, match=f"{path}: .*expression for it goes in.*at the point"):
+        ns.sweep(model, {path: [10, "2 * thrift"]}, "worry.mean", days=0.1)
+    for wrong in (None, True, [1, 2], np.ones(2), math.nan):
+        with pytest.raises(ns.ModelError, match=path):
+            model.replace({path: wrong})
+
+
+@MODELS
+def test_a_type_that_gives_a_field_an_expression_can_be_read_and_changed(model):
+    path = "child:worry.equation.plenty"
+    typed = model.replace({path: "2 * 5", "child:worry.equation.Low": 2})
+    assert typed.get(path) == "2 * 5"
+    whole = model.replace({"worry.equation.Low": 2}).get("worry.equation")
+    assert typed.get("child:worry.equation") == whole
+    for value, plenty in (("2 * 5", 10), (8, 8), (None, 20)):
+        sim = ns.Simulation(typed.replace({path: value}), {"child": 1})
+        assert sim["worry"] == worry([plenty], 2)
+
+
+def test_a_field_that_is_annotated_to_take_more_than_numbers_does():
+    @dataclasses.dataclass
+    class Loose(Store):
+        plenty: float | str = 20
+        extra: "float | None" = 5
+
+        def get_equation_max(self, agent):
+            return agent.evaluate(self.plenty) + (self.extra or 0)
+
+    model = larder(Loose())
+    changes = {"worry.equation.plenty": "2 * food", "worry.equation.extra": None}
+    assert ns.Simulation(model.replace(changes))["worry"] == worry([10])
+    with pytest.raises(ns.ModelError, match="extra: expected a plain number"):
+        model.replace({"worry.equation.extra": "food"})
+
+
 @pytest.mark.parametrize("form", [Derived, COMPILED[1]])
 def test_the_constructors_checks_hold_for_an_override(form):
     with pytest.raises((ValueError, ns.SimulationError), match="plenty must be above 0"):

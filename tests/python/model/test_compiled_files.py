@@ -108,6 +108,19 @@ def test_the_command_line_tunes_a_field_in_the_file(needsim):
 
 
 @pytest.mark.parametrize(
+    ("change", "advice"),
+    [("shelves=3", "save the model again"), ("plenty=uniform(10,20)", "--set TYPE:PATH=")],
+)
+def test_the_command_line_refuses_a_field_in_its_own_terms(needsim, change, advice):
+    described = farm(Anxious()).to_dict()
+    described["drive_types"]["worry"]["equation"]["fixed"] = {"shelves": 2}
+    ns.Model.from_dict(described).save("farm.toml")
+    status, _, err = needsim("run", "farm.toml", "--set", f"worry.equation.{change}")
+    assert status == 2
+    assert advice in err
+
+
+@pytest.mark.parametrize(
     ("edit", "problem"),
     [
         ({"get_equation_max": "term(99)"}, "term\\(\\) takes the number, from 1"),
