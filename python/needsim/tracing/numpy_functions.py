@@ -13,6 +13,7 @@ import numpy as np
 from needsim.tracing.branches import current_way
 from needsim.tracing.symbols import (
     Symbol,
+    added,
     apply,
     ceiling,
     rounded,
@@ -98,7 +99,7 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
 
 #: By name, so that SciPy's need not be imported.
 _UFUNCS: dict[str, Callable[..., Any]] = {
-    "add": operator.add,
+    "add": added,
     "subtract": operator.sub,
     "multiply": operator.mul,
     "divide": operator.truediv,
@@ -253,6 +254,13 @@ def _round(a: Any, decimals: int = 0) -> Any:
     return _elementwise(lambda x: round(x, decimals), a)
 
 
+def _isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8) -> Any:
+    def is_close(x: Symbol, y: Symbol) -> Symbol:
+        return where(abs(y) == math.inf, x == y, abs(x - y) <= atol + rtol * abs(y))
+
+    return _elementwise(is_close, a, b)
+
+
 def _isin(element: Any, test_elements: Any) -> Any:
     def is_among(x: Symbol) -> Any:
         return functools.reduce(operator.or_, (x == one for one in np.ravel(test_elements)), False)
@@ -272,7 +280,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.fix: lambda x: _elementwise(truncated, x),
     np.nan_to_num: _nan_to_num,
     np.isin: _isin,
-    np.isclose: lambda a, b, rtol=1e-5, atol=1e-8: np.abs(a - b) <= atol + rtol * np.abs(b),
+    np.isclose: _isclose,
     np.polyval: lambda p, x: functools.reduce(lambda y, coefficient: y * x + coefficient, p, 0.0),
     np.full_like: _full_like,
     np.zeros_like: lambda a, dtype=None: _full_like(a, 0, dtype),

@@ -18,10 +18,17 @@ from contextlib import contextmanager
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from needsim.equation_fields import is_cached
+from needsim.equation_fields import attributes_of, is_cached
 from needsim.tracing.branches import Impure
 from needsim.tracing.places import Line, UsersCode
-from needsim.tracing.reads import Read, line_testing_a_type, reads_in, rebound_in, tests_for_true
+from needsim.tracing.reads import (
+    Read,
+    line_testing_a_type,
+    line_that_may_draw,
+    reads_in,
+    rebound_in,
+    tests_for_true,
+)
 from needsim.tracing.symbols import Symbol, without_branches
 
 _RANDOM = (
@@ -92,6 +99,8 @@ class Watch:
         #: For each function seen or defined by one, the names of its closure that outlast a call.
         self._lasting: dict[CodeType, set[str]] = {}
         self._seen: set[CodeType] = set()
+        #: The functions that may come to be called. A frame does not show their defaults.
+        self._functions: dict[CodeType, FunctionType] = {}
         self._closures: dict[str, Line] = {}
         self._rebound: set[str] = set()
         self._lent: list[tuple[dict[str, Any], str]] = []
@@ -103,6 +112,9 @@ class Watch:
         """Watches a call of one of its methods."""
         if not any(equation is known for known in self._equations):
             self._equations.append(equation)
+            for kind in type(equation).__mro__:
+                for member in vars(kind).values():
+                    self._expect(member)
             for name in self._attributes:
                 self._note_attribute(equation, name)
         profiler: Any = sys.getprofile()
@@ -153,6 +165,8 @@ class Watch:
 
     def _notice(self, frame: FrameType, event: str, called: Any) -> None:
         if event == "call":
+            if frame.f_code is _SEEDING and frame.f_locals["a"] is None and self._found is None:
+                self._find(frame, _RANDOM)
             if frame.f_code not in self._seen and self._users_code.runs_in(frame):
                 self._seen.add(frame.f_code)
                 if frame.f_code.co_flags & inspect.CO_OPTIMIZED and not _is_importing(frame):
@@ -179,10 +193,12 @@ class Watch:
         self.needs_plain_truths |= tests_for_true(code)
         if (number := line_testing_a_type(code)) is not None:
             self._found = self._found or Impure(Line.of(code, number), _TYPE)
+        if (number := line_that_may_draw(code)) is not None:
+            self._note("NumPy's generator", "np.random", Line.of(code, number), _numpys_generator)
+        if code in self._functions:
+            self._note_defaults(self._functions[code])
         for read in reads_in(code):
             name, line = read.names[0], Line.of(code, read.line)
-            if "random" in read.names:
-                self._note("NumPy's generator", "np.random", line, _numpys_generator)
             if read.scope == "self":
                 self._attributes.setdefault(name, line)
                 for equation in self._equations:
@@ -197,11 +213,25 @@ class Watch:
             elif read.scope == "global":
                 self._note_outer(scope, read, line)
 
+    def _expect(self, thing: object) -> None:
+        function = thing.__func__ if type(thing) in (staticmethod, classmethod) else thing  # type: ignore[attr-defined]
+        if type(function) is FunctionType:
+            self._functions[function.__code__] = function
+
+    def _note_defaults(self, function: FunctionType) -> None:
+        """A default outlasts a call, as in `def smoothed(x, seen=[])`."""
+        code = function.__code__
+        names = reversed(code.co_varnames[: code.co_argcount])
+        defaults = dict(zip(names, reversed(function.__defaults__ or ()), strict=False))
+        defaults.update(function.__kwdefaults__ or {})
+        for name in defaults:
+            self._note((code, name), name, Line.of(code), functools.partial(defaults.get, name))
+
     def _note_outer(self, scope: dict[str, Any], read: Read, line: Line) -> None:
-        """Follows a name through modules and classes, to the thing that is read."""
+        """Follows a name through modules, classes and functions, to the thing that is read."""
         get: Callable[[], object] = functools.partial(scope.get, read.names[0])
         key, count = _Outer(id(scope), read.names[0]), 1
-        while isinstance(owner := get(), ModuleType | type) and count < len(read.names):
+        while isinstance(owner := get(), _NAMESPACES) and count < len(read.names):
             name = read.names[count]
             if isinstance(owner, ModuleType) and not hasattr(owner, name):  # It may load lazily.
                 break
@@ -219,6 +249,7 @@ class Watch:
     def _note(self, key: Hashable, name: str, line: Line, get: Callable[[], object]) -> None:
         if key not in self._inputs:
             self._inputs[key] = _input(name, line, get)
+            self._expect(get())
 
 
 class _Outer(NamedTuple):
@@ -227,6 +258,8 @@ class _Outer(NamedTuple):
 
 
 _COMMON_GENERATOR = random.random.__self__  # type: ignore[attr-defined]
+_SEEDING = random.Random.seed.__code__
+_NAMESPACES = (ModuleType, type, FunctionType)
 
 
 def _input(name: str, line: Line, get: Callable[[], object]) -> Input:
@@ -237,6 +270,8 @@ def _attribute(owner: object, name: str) -> Callable[[], object]:
     """Reads it without running any property, which is watched when it is called."""
 
     def get() -> object:
+        if name == "__dict__":
+            return attributes_of(owner)
         found = inspect.getattr_static(owner, name, None)
         return getattr(owner, name, None) if inspect.ismemberdescriptor(found) else found
 

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import dis
 import functools
 import json
+import math
 import numbers
 import re
+import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any, NoReturn
 
 import numpy as np
 
+from needsim.libraries import package_of
 from needsim.model.curves import Curve
 from needsim.model.records import plain
 from needsim.tracing import nodes
 from needsim.tracing.branches import MOST_VALUES, current_way, is_tracing
 from needsim.tracing.nodes import Node
+from needsim.tracing.reads import is_guarded, is_plus
 
 _NUMPY_NAMES = {
     **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
@@ -120,29 +123,56 @@ def _compared(op: str, left: Symbol, right: Symbol) -> Any:
     return bool(holds) if current_way().plain_truths and not holds.is_numpy else holds
 
 
+def added(left: Symbol, right: Symbol) -> Symbol:
+    """What `+` and np.add give, which for two of NumPy's conditions is whether either holds."""
+    return apply("or" if _are_logical(left, right) else "+", left, right)
+
+
+def _are_logical(left: Symbol, right: Symbol) -> bool:
+    return left.kind is right.kind is bool and (left.is_numpy or right.is_numpy)
+
+
 def _sum(left: Symbol, right: Symbol) -> Symbol:
-    is_logical = left.kind is right.kind is bool and (left.is_numpy or right.is_numpy)
-    return apply("or" if is_logical else "+", left, right)
+    """NumPy also sums an array of Symbols through `+`, and then conditions are to be counted."""
+    if _are_logical(left, right):
+        caller = sys._getframe()
+        while caller.f_back and caller.f_globals is globals():
+            caller = caller.f_back
+        if not is_plus(caller.f_code, caller.f_lasti):
+            if package_of(caller.f_globals.get("__name__")) != "numpy":
+                current_way().refuse(
+                    "adds conditions, and may mean how many hold or whether any does; write "
+                    "np.sum or np.any"
+                )
+            return apply("+", left, right)
+    return added(left, right)
 
 
 def _product(left: Symbol, right: Symbol) -> Symbol:
-    is_logical = left.kind is right.kind is bool and (left.is_numpy or right.is_numpy)
-    return apply("and" if is_logical else "*", left, right)
+    return apply("and" if _are_logical(left, right) else "*", left, right)
 
 
 def _dividing(op: str, left: Symbol, right: Symbol) -> Symbol:
     """Within `try`, a division by zero is a branch, since the handler may give the answer."""
-    if right.node.op != "number" and not (left.is_numpy or right.is_numpy):
-        frames = current_way().users_code.frames()
-        if any(_is_guarded(frame.f_code, frame.f_lasti) for frame in frames) and right == 0:
-            raise ZeroDivisionError("float division by zero")
+    if right.node.op != "number" and _guards(left, right) and right == 0:
+        raise ZeroDivisionError("float division by zero")
     return apply(op, left, right)
 
 
-@functools.lru_cache(maxsize=256)
-def _is_guarded(code: CodeType, offset: int) -> bool:
-    entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
-    return any(entry.start <= offset < entry.end for entry in entries)
+def _power(base: Symbol, exponent: Symbol) -> Symbol:
+    """The same for 0 to a negative power, and for an overflow that a handler names."""
+    power, guards = apply("**", base, exponent), _guards(base, exponent)
+    if guards and base.node.op != "number" and exponent < 0 and base == 0:
+        raise ZeroDivisionError("0.0 cannot be raised to a negative power")
+    if any("OverflowError" in code.co_names for code in guards) and abs(power) == math.inf:
+        raise OverflowError("the power is too large")
+    return power
+
+
+def _guards(left: Symbol, right: Symbol) -> list[CodeType]:
+    """The user's functions that could now catch an error of arithmetic. NumPy raises none."""
+    frames = [] if left.is_numpy or right.is_numpy else current_way().users_code.frames()
+    return [frame.f_code for frame in frames if is_guarded(frame.f_code, frame.f_lasti)]
 
 
 def _floor_quotient(left: Symbol, right: Symbol) -> Symbol:
@@ -199,7 +229,7 @@ class Symbol:
     __truediv__, __rtruediv__ = _both_ways(functools.partial(_dividing, "/"))
     __floordiv__, __rfloordiv__ = _both_ways(_floor_quotient)
     __mod__, __rmod__ = _both_ways(functools.partial(_dividing, "%"))
-    __pow__, __rpow__ = _both_ways(functools.partial(apply, "**"))
+    __pow__, __rpow__ = _both_ways(_power)
     __and__, __rand__ = _both_ways(functools.partial(_logical, "and"))
     __or__, __ror__ = _both_ways(functools.partial(_logical, "or"))
     __xor__, __rxor__ = _both_ways(functools.partial(_logical, "!="))

@@ -129,7 +129,9 @@ class _Attempt:
                 self._watch.check()  # It knows best why a method went astray.
             if not self._subject.was_made:
                 raise Untraceable(None, "its constructor takes only plain numbers")
-            if self._explore(name, watched=False) is not first:
+            second = self._explore(name, watched=False)
+            self._watch.check()  # What was changed before its reader was met shows only now.
+            if second is not first:
                 raise Impure(None, UNSTEADY)
         except Untraceable as refusal:
             refusal.method = f"{type(self._equation).__name__}.{name}"

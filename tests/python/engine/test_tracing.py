@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import scipy.special
+import scipy.stats
 from comparing import Pantry
 from engine.compiling import assert_alike, assert_compiles, crowd, equation, larder
 
@@ -73,6 +74,24 @@ def counted(x, agent):
     return total + sum(part / len(parts) for part in parts)
 
 
+def guarded_powers(x, agent):
+    try:
+        return x**-1 + (10.0 ** (100 * x) > 5)
+    except ZeroDivisionError:
+        return 7
+    except OverflowError:
+        return 3
+
+
+def guarded_comprehension(x, agent):
+    try:
+        return sum([1 / (x - pole) for pole in range(3)]) / 99
+    except ZeroDivisionError:
+        return 7
+
+
+EDGES = np.array([1, 2, 3, 8])
+
 PYTHON = [
     lambda x, a: 3 + x * 2 - x / 3 - (1 - x) - -x,
     lambda x, a: (x + 1) ** 0.5 + 2 ** -(x / 9) + (-2) ** 2 + (-x) ** 2 / 99 - x**2 / 200,
@@ -102,6 +121,17 @@ PYTHON = [
     matched_truths,
     lambda x, a: 9 * (STEEP if a.hour > 12 else ns.curves.Power(2))(x / 99) + BENT(STEEP(x / 9)),
     counted,
+    guarded_powers,
+    guarded_comprehension,
+    lambda x, a: (
+        sum([1 / (x + k) for k in range(1, 450)]) + sum(1 / (x + k) for k in range(1, 450))
+    ),
+    lambda x, a: np.sum(np.less(EDGES, x)) + np.less(EDGES, x).mean(),
+    lambda x, a: np.sum([np.sqrt(x) > 1, np.sqrt(x) > 2]) + np.cumsum(np.less(EDGES, x))[2],
+    lambda x, a: (np.less(EDGES, x) + np.less(2, x)).sum() + np.add(np.less(1, x), np.less(2, x)),
+    lambda x, a: 5 * ((x > 3) is (x > 6)),
+    lambda x, a, wanted=True: 5 * ((x > 3) is wanted),
+    lambda x, a: 5 * np.isclose(x, math.inf) + np.isclose(x, 2),
 ]
 
 ELEMENTWISE = [
@@ -304,6 +334,38 @@ def ageing(x, agent):
     return x if TOTAL < 1e9 else 0  # Here.
 
 
+def ticking(x, agent):
+    global TOTAL
+    return x if (TOTAL := TOTAL + 1) < 1e9 else 0
+
+
+def chained(x, agent):
+    count = MEMORY["count"] = MEMORY.get("count", 0) + 1  # Here.
+    return x if count < 1e9 else 0
+
+
+def since_first(x, agent, first={}):  # Here.  # noqa: B006
+    return x - first.setdefault("food", x)
+
+
+def lucky(x, agent, *, generator=GENERATOR):  # Here.
+    return x + (generator.random() < 1e-9)
+
+
+def tallied(x, agent):
+    tallied.calls += 1
+    return x if tallied.calls < 1e9 else 0
+
+
+tallied.calls = 0
+
+
+def importing(x, agent):
+    from numpy.random import uniform  # Here.
+
+    return x + (uniform() < 1e-9)  # noqa: NPY002
+
+
 REFUSED = [
     (lambda x, a: math.exp(-x), "math.exp takes only a plain number; write np.exp"),
     (lambda x, a: math.atan(x) if a.hour > 23 else 0, "write np.arctan"),
@@ -331,6 +393,15 @@ REFUSED = [
     (masked, "mask"),
     (remembering, "reads MEMORY.*Attribute"),
     (ageing, "reads TOTAL"),
+    (ticking, "reads TOTAL"),
+    (chained, "reads MEMORY"),
+    (since_first, "reads first"),
+    (tallied, "reads tallied.calls"),
+    (lucky, "random number"),
+    (importing, "random number"),
+    (lambda x, a: x + (random.Random().random() < 1e-9), "random number"),
+    (lambda x, a: x + scipy.stats.bernoulli.rvs(1e-9), "random number"),
+    (lambda x, a: np.add.reduce(np.less(EDGES, x)), "adds conditions.*np.sum"),
 ]
 
 
@@ -357,6 +428,33 @@ def test_memory_in_the_instance_is_refused_and_the_instance_left_alone():
     with pytest.raises(ns.ModelError, match="reads self.best, which the equation itself changes"):
         larder(instance)
     assert instance.best == 0
+
+
+@pytest.mark.parametrize(
+    "raw",
+    [
+        lambda self, agent: agent["food"] - vars(self).setdefault("first", agent["food"]),
+        lambda self, agent: agent["food"] - self.__dict__.setdefault("first", agent["food"]),
+        lambda self, agent, seen={}: agent["food"] - seen.setdefault("first", agent["food"]),
+    ],
+)
+def test_memory_that_is_no_plain_attribute_is_refused(raw):
+    with pytest.raises(ns.ModelError, match="which the equation itself changes"):
+        larder(equation(get_equation_raw_level=raw))
+
+
+def test_memory_that_is_changed_before_its_reader_is_called_is_refused():
+    calls = []
+
+    def is_early():
+        return len(calls) < 1e9
+
+    def change(self, agent, drive_type, mapping, output_change):
+        calls.append(1)
+        return -5 * is_early()
+
+    with pytest.raises(ns.ModelError, match="reads calls"):
+        larder(equation(calculate_equation_drive_level_change=change))
 
 
 def test_a_seeded_generator_that_is_made_anew_is_a_constant():
