@@ -1,0 +1,107 @@
+"""What a step keeps, combines or leaves out to save work, which must not show."""
+
+import numpy as np
+import pytest
+from engine.scenes import meal, scene
+
+import needsim as ns
+
+OWN_HOUR = "between(hour - lag, 9, 17)"
+
+
+def at_work(hour, lag):
+    return ((hour - lag) % 24 >= 9) & ((hour - lag) % 24 < 17)
+
+
+@pytest.mark.parametrize("agents", [3, 30, 200])
+@pytest.mark.parametrize(
+    ("condition", "plainly"),
+    [
+        ("lag > 0", lambda hour, day, lag, age: lag > 0),
+        ("weekday == 1", lambda hour, day, lag, age: day == 1),
+        (OWN_HOUR, lambda hour, day, lag, age: at_work(hour, lag)),
+        (
+            f"weekday < 2 and not {OWN_HOUR} or lag > 2",
+            lambda hour, day, lag, age: (day < 2) & ~at_work(hour, lag) | (lag > 2),
+        ),
+        (
+            f"not (age > 30.5 and lag < 0) and (hour < 6 or {OWN_HOUR})",
+            lambda hour, day, lag, age: (
+                ~((age > 30.5) & (lag < 0)) & ((hour < 6) | at_work(hour, lag))
+            ),
+        ),
+        (
+            f"(age > 50.5) if {OWN_HOUR} else (lag > 1)",
+            lambda hour, day, lag, age: np.where(at_work(hour, lag), age > 50.5, lag > 1),
+        ),
+    ],
+)
+def test_a_duty_is_done_in_just_the_steps_in_which_its_condition_holds(condition, plainly, agents):
+    lag = np.random.default_rng(0).uniform(-3, 3, agents)
+    model = ns.Model(
+        needs=[ns.Need("hunger")],
+        attributes=[ns.Attribute("age", max=1000, start=0, rate=1)],
+        parameters={"lag": 0.0},
+        actions=[ns.Action("work", forced=condition, minutes=60)],
+        step_minutes=60,
+        start_hour=0,
+    )
+    summary = ns.Simulation(model, agents, overrides={"lag": lag}).run(days=4).summary
+    hours = np.arange(96)[:, None]
+    holds = np.broadcast_to(plainly(hours % 24, hours // 24, lag, hours), (96, agents))
+    np.testing.assert_allclose(summary["work.hours_per_day"], holds.sum(axis=0) / 4)
+
+
+@pytest.mark.parametrize("size", [3, 50, 150])
+def test_a_count_follows_those_who_come_to_count_and_cease_to_or_die(size):
+    joins, dies = np.random.default_rng(0).integers(1, 20, (2, 3, size)) + 0.5
+    model = ns.Model(
+        needs=[ns.Need("hunger")],
+        attributes=[ns.Attribute("age", max=1000, start=0, rate=1)],
+        stocks=[ns.Stock("pot", start=0, rate="count(age > joins and age < joins + 5)")],
+        parameters={"joins": 0.0, "dies": 0.0},
+        life=ns.Life(ends="age > dies"),
+        step_minutes=60,
+    )
+    sim = ns.Simulation(model, size, worlds=3, overrides={"joins": joins, "dies": dies})
+    sim.run(days=1)
+    age = np.arange(24)[:, None, None]
+    counted = (age > joins) & (age < joins + 5) & (age < dies)
+    np.testing.assert_allclose(np.ravel(sim["pot"]), counted.sum(axis=(0, 2)))
+
+
+@pytest.mark.parametrize(
+    ("until", "critical", "starts"),
+    [
+        ("hunger >= 0.95", None, [0.5, 0.7, 0.85]),
+        ("hunger >= 0.6", None, [0.5]),
+        ("hunger <= 0.6", None, [0.7, 0.85]),
+        ("hunger >= 0.95", 0.99, [0.5, 0.7, 0.85, 0.92]),
+    ],
+)
+def test_nobody_starts_what_is_already_over_for_them(until, critical, starts):
+    levels = np.array([0.5, 0.7, 0.85, 0.92, 0.97])
+    sim = scene(
+        meal(until=until),
+        needs=[ns.Need("hunger", critical=critical, utility="x")],
+        agents=5,
+        overrides={"hunger.start": levels},
+        decider=ns.Decider(threshold=0.1),
+    )
+    started = sim.run(hours=1 / 60).summary["eat.starts_per_day"] > 0
+    assert levels[started].tolist() == starts
+
+
+def test_a_fork_does_not_keep_a_held_aggregate_that_its_own_rules_could_never_give():
+    model = ns.Model(
+        needs=[ns.Need("hunger")],
+        attributes=[ns.Attribute("gain", max=1e300, start=0, rate="mean(k)")],
+        parameters={"k": 1e200},
+        step_minutes=60,
+    )
+    sim = ns.Simulation(model, 2)
+    sim.tick(30)
+    sim["gain"] = 0
+    fork = sim.fork({"k": 2})
+    fork.tick(30)
+    assert fork["gain"].tolist() == [1, 1]
