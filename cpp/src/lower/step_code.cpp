@@ -1,4 +1,4 @@
-// Compiles the decision and the finish of a step.
+// Compiles the decision of a step, and puts the step together.
 
 #include "lower/step_code.hpp"
 
@@ -9,7 +9,6 @@
 #include "graph/analysis.hpp"
 #include "graph/ceiling.hpp"
 #include "lower/formulas.hpp"
-#include "lower/moment.hpp"
 #include "vm/assembler.hpp"
 
 namespace needsim::detail {
@@ -65,35 +64,6 @@ class StepCompiler {
     for (Option& option : code_.options)
       option.needs_weighing = option.suspect || code_.actions[option.action].contested;
   }
-  void compile_finish() {
-    Assembler assembler(layout_, Assembler::Mode::kHoistDaily);
-    Graph& graph = compiler_.graph();
-    code_.timed = std::ranges::any_of(code_.actions, &ActionCode::timed);
-    if (code_.timed) {
-      const Term due =
-          graph.column(SingleColumn("due_minutes").place, Range::between(0, kInfinity), kByState);
-      code_.due =
-          assembler.flag(compare(Op::kLessEqual, due, moment_term(graph, kMinutes) + kSlack));
-    }
-    call_only_for_those_running(assembler);
-    for (int action = 0; action < catalog_.action_count(); ++action) {
-      const Flag until = assembler.flag(compiler_.each(formulas::until, action));
-      code_.actions[action].until = until;
-      if (until.word != Flag::kNever) code_.untils.emplace_back(action, until.word);
-      code_.suspect_until = code_.suspect_until || until.nan_word != Flag::kNever;
-    }
-    assembler.cut(code_.until);
-    for (int action = 0; action < catalog_.action_count(); ++action) {
-      effects(assembler, action, kOnFinish, code_.actions[action].on_finish);
-    }
-    code_.upper_bounds.resize(catalog_.store_count());
-    for (int store = 0; store < catalog_.store_count(); ++store) {
-      assembler.output(compiler_.each(formulas::upper_bound, store), code_.upper_bounds[store],
-                       kKept);
-    }
-    assembler.cut(code_.rewards);
-    assembler.finish();
-  }
   /// Comes after all that reads daily columns.
   void compile_daily() {
     Assembler daily(layout_, Assembler::Mode::kHoist);
@@ -108,19 +78,6 @@ class StepCompiler {
   }
 
  private:
-  void call_only_for_those_running(Assembler& assembler) {
-    const Term shown = index_column(compiler_.graph(), SingleColumn("action").place, kByState);
-    std::vector<std::pair<Term, Term>> needs;
-    for (int action = 0; action < catalog_.action_count(); ++action) {
-      const Term running = compare(Op::kEqual, shown, action);
-      needs.emplace_back(compiler_.each(formulas::until, action), running);
-      const std::string table = path_of(catalog_.action_name(action), &Action::on_finish);
-      for (const Term amount : effect_amounts(compiler_, table))
-        needs.emplace_back(amount, running);
-    }
-    assembler.call_where_needed(needs);
-  }
-
   void list_options() {
     for (int drive = 0; drive < catalog_.drive_count; ++drive) {
       const bool external = catalog_.is_external(drive);
@@ -437,7 +394,7 @@ StepCode::StepCode(Compiler& compiler)
   StepCompiler phases(compiler, layout, *this);
   phases.compile_decision();
   compile_advance(compiler, layout, *this);
-  phases.compile_finish();
+  compile_finish(compiler, layout, *this);
   phases.compile_daily();
   compile_happen(compiler, layout, *this);
   blueprint = Blueprint(compiler.graph(), std::move(layout));

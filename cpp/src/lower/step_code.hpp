@@ -222,6 +222,9 @@ struct StepCode {
 /// Fills in `hold`, `hold_aggregates`, `rates` and `move`, with their lists.
 void compile_advance(Compiler& compiler, Layout& layout, StepCode& code);
 
+/// Fills in `until` and `rewards`, with their lists.
+void compile_finish(Compiler& compiler, Layout& layout, StepCode& code);
+
 /// Fills in `tests`, `changes`, `life` and `stops`, with their lists.
 void compile_happen(Compiler& compiler, Layout& layout, StepCode& code);
 

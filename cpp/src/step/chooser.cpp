@@ -1,81 +1,8 @@
 #include "step/chooser.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 namespace needsim::detail {
-
-void Chooser::score(Block& block) {
-  const StepCode& code = tile_.code;
-  const LaneMask idle = block.idle();
-  // Any idle agent may be asked to join another, and any who are together may be left.
-  const LaneMask sociable = sociable_ ? idle | block.together : 0;
-  const LaneMask regardless = block.watched | sociable;
-  const LaneMask open = idle | block.yielding;
-  block.deciding = 0;
-  if ((open | regardless) == 0) return;
-  tile_.run(code.alarm, block, open | regardless);
-  LaneMask alarmed = 0;
-  for (const auto& alarm : code.alarms) {
-    alarmed |= tile_.test(alarm.second, block, open, [&] { return alarm.first; });
-  }
-  if ((idle | alarmed | regardless) == 0) return;
-
-  tile_.run(code.score, block, idle | alarmed | regardless);
-  if (!code.costly_scores.empty()) score_where_wanted(block, alarmed, sociable);
-  LaneMask wanting = code.suspect_availability ? idle : 0;
-  for (const Option& option : code.options) wanting |= block.words[option.worth_weighing_word];
-  block.deciding = (idle & wanting) | alarmed | regardless;
-  if (block.deciding == 0) return;
-  for (const Option& option : code.options) {
-    block.words[option.considered_word] = (idle & block.words[option.worth_weighing_word]) |
-                                          (alarmed & block.words[option.critical.word]);
-  }
-  tile_.run(code.detail, block, block.deciding);
-  if (sociable != 0) partners_.note_free(block);
-}
-
-void Chooser::score_where_wanted(Block& block, LaneMask alarmed, LaneMask sociable) {
-  const std::vector<Option>& options = tile_.code.options;
-  for (const CostlyScores& scores : tile_.code.costly_scores) {
-    LaneMask wanted = block.watched | (scores.joint ? sociable : 0);
-    for (const int index : scores.options) {
-      wanted |= (block.idle() & block.words[options[index].hope_word]) |
-                (alarmed & block.words[options[index].critical.word]);
-    }
-    if (wanted != 0) tile_.run_aside(scores.program, block, wanted);
-    for (const int index : scores.options) {
-      const Option& option = options[index];
-      block.words[option.worth_weighing_word] =
-          block.words[option.hope_word] & block.words[option.above_threshold.word];
-    }
-  }
-}
-
-void Chooser::apply_threshold(const Block& block) const {
-  for (const Option& option : tile_.code.options) {
-    block.words[option.considered_word] &=
-        block.words[option.above_threshold.word] | block.words[option.critical.word];
-  }
-}
-
-/// A busy agent ignores a critical drive that its action serves or relieves.
-void Chooser::drop_covered_drives(Block& block, LaneMask busy) const {
-  const std::vector<Option>& options = tile_.code.options;
-  for (auto first = options.begin(); first != options.end() && !first->is_forced();) {
-    const int drive = first->drive;
-    const auto end = std::find_if(first, options.end(),
-                                  [&](const Option& option) { return option.drive != drive; });
-    LaneMask covered = 0;
-    for_each_lane(busy & block.words[first->critical.word], [&](int index) {
-      if (Lane{block, index}.at("drive") == drive) covered |= bit(index);
-    });
-    for (auto option = first; option != end; ++option) {
-      covered |= block.doing[option->action] & block.words[option->relieves.word];
-    }
-    for (; first != end; ++first) block.words[first->considered_word] &= ~covered;
-  }
-}
 
 inline LaneMask Chooser::available(const Block& block, int action, LaneMask among) const {
   return tile_.test(tile_.code.actions[action].available, block, among,
@@ -150,72 +77,6 @@ void Chooser::rank(std::span<Candidate> candidates, double temperature) {
   });
 }
 
-/// The action to start for an option's: itself, the first of a plan, or kNone if it is refused.
-/// For a joint action itself, the partners are then gathered.
-[[gnu::always_inline]] inline int Chooser::first_action_for(Lane lane, const Candidate& candidate) {
-  const int goal = candidate.option->action;
-  const ActionCode& code = tile_.code.actions[goal];
-  if (lane.in(lane.block.doing[goal])) return goal;
-  if (code.place != kNone && !effects_.seats.has_room(lane, goal)) return kNone;
-  if (const auto shortage = effects_.shortage(lane, goal)) {
-    const std::vector<int>& chain = planner_.plan(lane, goal, *shortage);
-    return chain.empty() ? kNone : chain.front();
-  }
-  if (!code.is_joint()) return goal;
-  return partners_.find({lane.in_tile(), candidate.option->drive, candidate.critical}, goal)
-             ? goal
-             : kNone;
-}
-
-void Chooser::start_together(int action) {
-  for (const Party::Member& member : partners_.party.members().subspan(1)) {
-    const Lane lane = tile_.lane_at(member.lane);
-    if (lane.in(lane.block.watched))
-      watcher->see_joining(lane, action, partners_.best_option(lane, action));
-    partners_.note_started(lane);
-    lane.put(lane.block.deciding, false);
-  }
-  partners_.party.start();
-}
-
-/// The top option by plain scores says for what an agent may still be asked.
-void Chooser::note_pressed(Lane lane, std::span<const Candidate> candidates) const {
-  const Candidate& top = *std::ranges::min_element(
-      candidates,
-      [](const Candidate& a, const Candidate& b) { return a.comes_before(b, &Candidate::score); });
-  partners_.note_pressed(lane, top.option->action);
-}
-
-void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
-  for (auto next = candidates.begin(); next != candidates.end(); ++next) {
-    const Option& option = *next->option;
-    bool is_refused = false;
-    for (auto earlier = candidates.begin(); earlier != next && !is_refused; ++earlier) {
-      is_refused = earlier->option->action == option.action;
-    }
-    if (is_refused) continue;
-    const int action = first_action_for(lane, *next);
-    if (action == kNone) {
-      effects_.refuse(lane, option.action);
-      continue;
-    }
-    if (lane.in(lane.block.watched)) {
-      watcher->see_turn(lane, &option);
-      // The watcher may have gathered others.
-      if (tile_.code.actions[action].is_joint() && !lane.in(lane.block.doing[action]))
-        partners_.find({lane.in_tile(), option.drive, next->critical}, action);
-    }
-    if (lane.in(lane.block.doing[action])) return;
-    if (sociable_) {
-      partners_.note_started(lane);
-      if (tile_.code.actions[action].is_joint()) return start_together(action);
-    }
-    effects_.start(lane, action, option.drive, next->critical);
-    return;
-  }
-  if (lane.in(lane.block.watched)) watcher->see_turn(lane, nullptr);
-}
-
 /// Whether it is sure that nobody else in its household will wait for a turn, given who in its
 /// block may.
 inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
@@ -280,33 +141,6 @@ void Chooser::choose_among_options(Block& block) {
                        lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});
     waiting_ += own.size();
   });
-}
-
-void Chooser::take_over(Chooser& mate) {
-  for (Claim claim : mate.claims_) {
-    claim.first += waiting_;
-    claims_.push_back(claim);
-  }
-  candidates_.resize(std::max(candidates_.size(), waiting_ + mate.waiting_));
-  std::copy_n(mate.candidates_.data(), mate.waiting_, candidates_.data() + waiting_);
-  waiting_ += mate.waiting_;
-  mate.reset();
-}
-
-void Chooser::take_waiting_turns() {
-  if (claims_.size() > 1) {
-    std::ranges::sort(claims_, [](const Claim& a, const Claim& b) {
-      return std::tie(a.household, b.critical, b.score, a.paid_minutes, a.lane) <
-             std::tie(b.household, a.critical, a.score, b.paid_minutes, b.lane);
-    });
-  }
-  for (const Claim& claim : claims_) {
-    // One who has joined another takes no turn.
-    const Lane lane = tile_.lane_at(claim.lane);
-    if (!sociable_ || lane.in(lane.block.deciding))
-      take_turn(lane, std::span(candidates_).subspan(claim.first, claim.count));
-  }
-  reset();
 }
 
 }  // namespace needsim::detail
