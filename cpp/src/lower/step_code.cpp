@@ -61,8 +61,7 @@ class StepCompiler {
     if (code_.scores_late) score_options(answers);
     answers.cut(code_.weigh);
     answers.finish();
-    for (Option& option : code_.options)
-      option.needs_weighing = option.suspect || code_.actions[option.action].contested;
+    for (Option& option : code_.options) option.contested = code_.actions[option.action].contested;
   }
   /// Comes after all that reads daily columns.
   void compile_daily() {

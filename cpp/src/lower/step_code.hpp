@@ -98,8 +98,8 @@ struct Option {
   Slot mood_gain;
   /// Whether its score or its relief might not be finite.
   bool suspect = false;
-  /// Whether that is so or its action is contested, so that it cannot simply be started.
-  bool needs_weighing = false;
+  /// That of its action.
+  bool contested = false;
   /// The word in which the decider notes who considers it.
   int considered_word = 0;
   /// For a drive with an external equation: the column that takes its answers.

@@ -49,23 +49,18 @@ MetricTotals::MetricTotals(const Scenario& scenario, const RunOptions& options,
       first_step_(first_step),
       steps_(steps),
       first_column_(scenario.compiled->step.blueprint.layout.columns),
-      counters_(scenario.catalog().action_count() + scenario.catalog().event_count() + 1,
-                {column_offset(spare_column()), column_offset(spare_column() + 1),
-                 column_offset(spare_column()), column_offset(spare_column())}) {
+      counters_(scenario.catalog().action_count() + scenario.catalog().event_count() + 1) {
   Layout layout = scenario.compiled->step.blueprint.layout;
-  layout.columns = spare_column() + 2;
+  layout.columns = counted_column() + 1;
   compile_totals(layout, series);
   blueprint_ = Blueprint(compiler_->graph(), std::move(layout));
   std::vector<Term> lasts;
   for (std::size_t index = 0; index < metrics_.size(); ++index) {
     const Metric& metric = metrics_[index];
-    if (metric.of_action()) {
-      Ledger::Counters& counters = counters_[metric.subject + 1];
-      const std::ptrdiff_t offset = column_offset(column(index));
-      if (metric.kind == kHours) counters.ends = counters.beginnings = offset;
-      if (metric.kind == kStarts || metric.kind == kTimes) counters.starts = offset;
-      if (metric.kind == kRefusedHours) counters.refusals = offset;
-    }
+    if (metric.kind == kHours) counters_[metric.subject + 1].steps = column(index);
+    if (metric.kind == kStarts || metric.kind == kTimes)
+      counters_[metric.subject + 1].starts = column(index);
+    if (metric.kind == kRefusedHours) counters_[metric.subject + 1].refusals = column(index);
     if (metric.kind == kLast && !needs_life(metric)) lasts.push_back(sampled_[metric.subject].term);
   }
   last_ = Query(lasts);
@@ -125,7 +120,7 @@ void MetricTotals::compile_totals(Layout& layout, SeriesTotals* series) {
 void MetricTotals::count_open_steps(Tile& tile, double sign) const {
   for (int index = 0; index < tile.lanes(); ++index) {
     const Lane lane = tile.lane_at(index);
-    (&lane.at(0))[counters_[lane.whole("action") + 1].ends] += sign * tile.moment()[kStep];
+    lane.count(counters_[lane.whole("action") + 1].steps, sign * tile.moment()[kStep]);
   }
 }
 
@@ -193,8 +188,8 @@ void MetricTotals::finish(const std::vector<PendingCount>& pending, Result& resu
   if (steps_ == 0) summary_.setConstant(kNaN);
   for (const PendingCount& count : pending) {
     const Ledger::Counters& counters = counters_[count.action + 1];
-    const std::ptrdiff_t counter = (count.refused ? counters.refusals : counters.starts) / kLanes;
-    if (counter != spare_column()) summary_(count.row, counter - first_column_) += 1;
+    const int counter = count.refused ? counters.refusals : counters.starts;
+    if (counter != 0) summary_(count.row, counter - first_column_) += 1;
   }
   const auto all_steps = static_cast<double>(steps_);
   const Eigen::Index count = std::ssize(metrics_);

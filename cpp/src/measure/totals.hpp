@@ -48,7 +48,7 @@ class MetricTotals {
   int column(std::size_t metric) const { return first_column_ + static_cast<int>(metric); }
   /// Where agents may not be alive, the summary has this column more: the steps that count.
   int counted_column() const { return column(metrics_.size()); }
-  int spare_column() const { return counted_column() + 1; }
+
   void count_open_steps(Tile& tile, double sign) const;
   bool needs_life(const Metric& metric) const;
   void take_last(Tile& tile) const;

@@ -76,6 +76,11 @@ struct Lane {
   }
   int whole(SingleColumn kind) const { return whole(kind.place); }
 
+  /// Adds to a counter, unless that is column 0, which stands for none.
+  void count(int counter, double amount) const {
+    if (counter != 0) at(counter) += amount;
+  }
+
   bool in(LaneMask lanes) const { return (lanes & bit(index)) != 0; }
   bool is(SingleFlag kind) const { return in(block.flag(kind)); }
   void put(LaneMask& lanes, bool member) const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -38,13 +37,11 @@ inline std::int16_t episode_drive(int drive, bool urgent) {
 
 /// Where a tile notes starts, refusals, endings and samples. Any of it may be left out.
 struct Ledger {
-  /// The offsets of columns that count, for idle, each action and then each event. What is not
-  /// wanted goes to a spare column, which costs less than a branch that cannot be predicted.
+  /// The columns that count, for idle, each action and then each event; 0 for what is not wanted.
   struct Counters {
-    std::ptrdiff_t ends;
-    std::ptrdiff_t beginnings;
-    std::ptrdiff_t starts;
-    std::ptrdiff_t refusals;
+    int steps = 0;
+    int starts = 0;
+    int refusals = 0;
   };
   const Counters* counters = nullptr;
   /// The recorded lanes' episodes, among which are their events and, under no action, the moments

@@ -147,7 +147,8 @@ class Tile {
   /// itself or a mate. It then takes over what the mates noted, in the order of the blocks.
   template <class Job>
   void share_blocks(const Job& job) {
-    if (crew == nullptr) return job(*this, blocks());
+    if (crew == nullptr) [[likely]]
+      return job(*this, blocks());
     brief_mates();
     crew->share(static_cast<int>(blocks_.size()), [&](int part, int first, int end) {
       job(part == 0 ? *this : *mates[part - 1], blocks().subspan(first, end - first));
@@ -158,7 +159,8 @@ class Tile {
   /// Counts the work done, in instructions on a block, so that `poll` is called every so often.
   void count_work(std::int64_t work) {
     work_until_poll_ -= work;
-    if (work_until_poll_ < 0) poll_now();
+    if (work_until_poll_ < 0) [[unlikely]]
+      poll_now();
   }
   void poll_now();
 
@@ -194,7 +196,8 @@ class Tile {
     frame_.spaces[static_cast<int>(Space::kBlock)] = block.columns;
     frame_.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
     frame_.words = block.words;
-    if (block.columns_ahead != nullptr) prefetch(program, block.columns_ahead);
+    if (block.columns_ahead != nullptr) [[unlikely]]
+      prefetch(program, block.columns_ahead);
     if (program.reads_daily) find_daily(block);
     frame_.wanted = wanted;
   }
@@ -204,7 +207,8 @@ class Tile {
     const auto [columns, words, is_new] = daily_.find(block.first / kLanes, moment()[kHour]);
     frame_.spaces[static_cast<int>(Space::kDaily)] = columns;
     frame_.daily_words = words;
-    if (is_new) fill_daily(block);
+    if (is_new) [[unlikely]]
+      fill_daily(block);
   }
   void fill_daily(const Block& block);
   double compute_on_demand(const Slot& slot, Lane lane) const;
@@ -274,10 +278,8 @@ inline void Tile::write_action_columns(Lane lane, int action) const {
 [[gnu::always_inline]] inline void Tile::show_action(Lane lane, int action) {
   if (const Ledger::Counters* counters = ledger.counters) {
     // An action's steps are the sum of its ends, less the sum of its beginnings.
-    const double step = moment()[kStep];
-    double* const own = &lane.at(0);
-    own[counters[lane.whole<std::ptrdiff_t>(SingleColumn("action").place) + 1].ends] += step;
-    own[counters[action + 1].beginnings] -= step;
+    lane.count(counters[lane.whole("action") + 1].steps, moment()[kStep]);
+    lane.count(counters[action + 1].steps, -moment()[kStep]);
   }
   lane.at("action") = action;
   fresh = 0;

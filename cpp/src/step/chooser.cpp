@@ -9,15 +9,53 @@ inline LaneMask Chooser::available(const Block& block, int action, LaneMask amon
                     [&] { return "the availability of " + tile_.catalog.action_name(action); });
 }
 
+inline Chooser::Choosing Chooser::list_open(const Block& block) {
+  Choosing choosing{.in_doubt = block.watched};
+  auto* next = open_.data();
+  for (const Option& option : tile_.code.options) {
+    const LaneMask lanes = available(block, option.action, block.words[option.considered_word]) &
+                           block.words[option.relieves.word];
+    *next = {&option, lanes};
+    next += lanes != 0 ? 1 : 0;
+    choosing.in_doubt |= option.suspect ? lanes : lanes & choosing.any;
+    choosing.contested |= option.contested ? lanes : 0;
+    choosing.any |= lanes;
+  }
+  open_count_ = next - open_.data();
+  std::fill_n(next, kOpenAtATime - 1, std::pair<const Option*, LaneMask>());
+  return choosing;
+}
+
+/// Also visits some that nobody has, so that the processor can mostly foresee where the loop ends.
+template <class Visit>
+[[gnu::always_inline]] inline void Chooser::for_each_open(const Visit& visit) const {
+  const auto* next = open_.data();
+  for (const auto* const end = next + open_count_; next < end; next += kOpenAtATime) {
+    for (std::size_t index = 0; index < kOpenAtATime; ++index)
+      visit(next[index].first, next[index].second);
+  }
+}
+
+/// For an agent with one option, whose score therefore does not matter.
+[[gnu::always_inline]] inline Chooser::Candidate Chooser::only_candidate(Lane lane) const {
+  std::size_t before = 0;
+  LaneMask seen = 0;
+  for_each_open(
+      [&](const Option* /*option*/, LaneMask lanes) { before += lane.in(seen |= lanes) ? 0 : 1; });
+  const Option* const option = open_[before].first;
+  return {option, lane.in(lane.block.words[option->critical.word])};
+}
+
 /// The agent's options, placed after those of the claims.
-inline std::span<Chooser::Candidate> Chooser::gather(Lane lane, std::size_t open_count) {
-  if (candidates_.size() < waiting_ + open_count) candidates_.resize(2 * (waiting_ + open_count));
+inline std::span<Chooser::Candidate> Chooser::gather(Lane lane) {
+  if (candidates_.size() <= waiting_ + open_count_)
+    candidates_.resize(2 * (waiting_ + open_count_));
   Candidate* const first = candidates_.data() + waiting_;
   Candidate* end = first;
-  for (const auto& [option, lanes] : std::span(open_).first(open_count)) {
+  for_each_open([&](const Option* option, LaneMask lanes) {
     end->option = option;
     end += lane.in(lanes) ? 1 : 0;
-  }
+  });
   for (Candidate* candidate = first; candidate != end; ++candidate) {
     const Option& option = *candidate->option;
     if (option.suspect) require_finite(tile_, option, lane);
@@ -66,25 +104,49 @@ inline const Chooser::Candidate* Chooser::clear_winner(std::span<const Candidate
   return least > rival ? best : nullptr;
 }
 
-/// Puts the best first.
+/// Puts the best of two or more first.
 void Chooser::rank(std::span<Candidate> candidates, double temperature) {
-  for (Candidate& candidate : candidates) {
-    if (temperature != 0 && !candidate.option->is_forced())
-      candidate.rank += temperature * GumbelDraw::value(candidate.bits);
+  for (auto next = candidates.begin(); temperature != 0 && next != candidates.end(); ++next) {
+    if (!next->option->is_forced()) next->rank += temperature * GumbelDraw::value(next->bits);
   }
-  std::ranges::sort(candidates, [](const Candidate& a, const Candidate& b) {
+  const auto is_better = [](const Candidate& a, const Candidate& b) {
     return a.comes_before(b, &Candidate::rank);
-  });
+  };
+  if (candidates.size() > 2) return static_cast<void>(std::ranges::sort(candidates, is_better));
+  if (is_better(candidates[1], candidates[0])) std::swap(candidates[0], candidates[1]);
 }
 
 /// Whether it is sure that nobody else in its household will wait for a turn, given who in its
 /// block may.
 inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
+  if (!shares_) return true;
   const int first = tile_.household(lane).first - lane.block.first;
   const int end = tile_.household(lane).end - lane.block.first;
   // Only the crew's leader knows of seats and partners.
   return first >= 0 && end <= kLanes && tile_.place_in_crew == 0 && !lane.in(lane.block.watched) &&
          (rivals & lanes_between(first, end)) == bit(lane.index);
+}
+
+/// Ranks the agent's options, and gives it its turn or a claim to one.
+[[gnu::noinline]] void Chooser::weigh(Lane lane, LaneMask rivals) {
+  const std::span<Candidate> own = gather(lane);
+  const double temperature = draw(lane, own);
+  // One who is watched waits in any case, so as to be shown the stocks as they are in its turn.
+  const auto starts_at_once = [&](const Candidate* best) {
+    if (best == nullptr || best->option->contested || lane.in(lane.block.watched)) return false;
+    if (!lane.in(lane.block.doing[best->option->action]))
+      effects_.start(lane, best->option->action, best->option->drive, best->critical);
+    return true;
+  };
+  if (temperature != 0 && starts_at_once(clear_winner(own, temperature))) return;
+  if (own.size() > 1) rank(own, temperature);
+  const Candidate& best = own[0];
+  if (starts_at_once(&best)) return;
+  if (has_no_rival(lane, rivals)) return take_turn(lane, own);
+  if (best.critical && sociable_) note_pressed(lane, own);
+  claims_.push_back({tile_.household(lane).first, best.critical, best.score,
+                     lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});
+  waiting_ += own.size();
 }
 
 void Chooser::choose_among_options(Block& block) {
@@ -97,50 +159,26 @@ void Chooser::choose_among_options(Block& block) {
   const LaneMask busy = block.deciding & block.flag("running");
   if (busy != 0) drop_covered_drives(block, busy);
 
-  std::size_t open_count = 0;
-  LaneMask choosing = 0;
-  LaneMask weighing = block.watched;
-  for (const Option& option : code.options) {
-    const LaneMask lanes = available(block, option.action, block.words[option.considered_word]) &
-                           block.words[option.relieves.word];
-    open_[open_count] = {&option, lanes};
-    open_count += lanes != 0 ? 1 : 0;
-    weighing |= lanes & (choosing | (option.needs_weighing ? ~LaneMask{0} : 0));
-    choosing |= lanes;
-  }
-  for_each_lane(block.watched, [&](int index) { watcher->see_options({block, index}); });
+  const auto [any, contested, in_doubt] = list_open(block);
+  if (block.watched != 0) [[unlikely]]
+    for_each_lane(block.watched, [&](int index) { watcher->see_options({block, index}); });
 
-  // Most have one option, which nobody can keep from them.
-  for (const auto& open : std::span(open_).first(open_count)) {
-    const Option& option = *open.first;
-    for_each_lane(open.second & ~weighing & ~block.doing[option.action], [&](int index) {
-      const Lane lane{block, index};
-      effects_.start(lane, option.action, option.drive, lane.in(block.words[option.critical.word]));
-    });
-  }
-  for_each_lane(choosing & weighing, [&](int index) {
+  // Most have one option, which nobody can keep from them or nobody else is after.
+  for_each_lane(any & ~contested & ~in_doubt, [&](int index) {
     const Lane lane{block, index};
-    const std::span<Candidate> own = gather(lane, open_count);
-    const double temperature = draw(lane, own);
-    // One who is watched waits in any case, so as to be shown the stocks as they are in its turn.
-    const auto starts_at_once = [&](const Candidate* best) {
-      if (best == nullptr) return false;
-      const int action = best->option->action;
-      if (code.actions[action].contested || lane.in(block.watched)) return false;
-      if (!lane.in(block.doing[action]))
-        effects_.start(lane, action, best->option->drive, best->critical);
-      return true;
-    };
-    if (temperature != 0 && starts_at_once(clear_winner(own, temperature))) return;
-    if (own.size() > 1) rank(own, temperature);
-    const Candidate& best = own[0];
-    if (starts_at_once(&best)) return;
-    if (!shares_ || has_no_rival(lane, choosing & weighing)) return take_turn(lane, own);
-    if (best.critical && sociable_) note_pressed(lane, own);
-    claims_.push_back({tile_.household(lane).first, best.critical, best.score,
-                       lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});
-    waiting_ += own.size();
+    const Candidate only = only_candidate(lane);
+    if (!lane.in(block.doing[only.option->action]))
+      effects_.start(lane, only.option->action, only.option->drive, only.critical);
   });
+  const LaneMask rivals = contested | block.watched;
+  LaneMask weighing = any & in_doubt;
+  for_each_lane(contested & ~in_doubt, [&](int index) {
+    const Lane lane{block, index};
+    if (!has_no_rival(lane, rivals)) return lane.put(weighing, true);
+    const Candidate only = only_candidate(lane);
+    take_turn(lane, {&only, 1});
+  });
+  for_each_lane(weighing, [&](int index) { weigh({block, index}, rivals); });
 }
 
 }  // namespace needsim::detail

@@ -36,7 +36,7 @@ class Chooser {
         effects_(effects),
         planner_(planner),
         partners_(partners),
-        open_(tile.code.options.size()) {}
+        open_(tile.code.options.size() + kOpenAtATime) {}
 
   /// Comes first, in a model with places or joint actions.
   void open() {
@@ -93,12 +93,26 @@ class Chooser {
     std::size_t count;
   };
 
+  /// Who in a block has an option: any, one whose action is contested, and more than one or one
+  /// that is suspect.
+  struct Choosing {
+    LaneMask any = 0;
+    LaneMask contested = 0;
+    LaneMask in_doubt = 0;
+  };
+  static constexpr std::size_t kOpenAtATime = 4;
+
   void score_where_wanted(Block& block, LaneMask alarmed, LaneMask sociable);
   void choose_among_options(Block& block);
   void apply_threshold(const Block& block) const;
   void drop_covered_drives(Block& block, LaneMask busy) const;
   LaneMask available(const Block& block, int action, LaneMask among) const;
-  std::span<Candidate> gather(Lane lane, std::size_t open_count);
+  Choosing list_open(const Block& block);
+  template <class Visit>
+  void for_each_open(const Visit& visit) const;
+  Candidate only_candidate(Lane lane) const;
+  void weigh(Lane lane, LaneMask rivals);
+  std::span<Candidate> gather(Lane lane);
   double draw(Lane lane, std::span<Candidate> candidates) const;
   const Candidate* clear_winner(std::span<const Candidate> candidates, double temperature) const;
   static void rank(std::span<Candidate> candidates, double temperature);
@@ -119,6 +133,7 @@ class Chooser {
   bool sociable_ = !tile_.code.joint_actions.empty();
   /// The options that someone in the block has, with who has them.
   std::vector<std::pair<const Option*, LaneMask>> open_;
+  std::size_t open_count_ = 0;
   /// The first `waiting_` belong to the claims.
   std::vector<Candidate> candidates_;
   std::size_t waiting_ = 0;

@@ -125,7 +125,7 @@ void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects
 [[gnu::always_inline]] inline void Effects::count(Lane lane, int action, bool refused) {
   const Ledger::Counters* const counters = tile_.ledger.counters;
   if (counters == nullptr) return count_later(lane, action, refused);
-  (&lane.at(0))[refused ? counters[action + 1].refusals : counters[action + 1].starts] += 1;
+  lane.count(refused ? counters[action + 1].refusals : counters[action + 1].starts, 1);
 }
 
 [[gnu::noinline]] void Effects::count_later(Lane lane, int action, bool refused) {
