@@ -23,22 +23,21 @@ from needsim.tracing.branches import Impure
 from needsim.tracing.places import Line, UsersCode
 from needsim.tracing.reads import (
     Read,
-    line_testing_a_type,
+    line_asking_the_date,
     line_that_may_draw,
     reads_in,
     rebound_in,
     tests_for_true,
 )
-from needsim.tracing.symbols import Symbol, without_branches
+from needsim.tracing.stand_ins import STAND_INS
+from needsim.tracing.symbols import Symbol
 
 _RANDOM = (
     "draws a random number, which would be drawn once and kept; declare a parameter such as "
     '"uniform(0, 1)", which each agent draws for itself, and read that'
 )
 _CLOCK = "reads the computer's clock, which would be read once and kept; read agent.time"
-_TYPE = "asks for a type, and a traced number has its own; write isinstance(x, float)"
 _DATES = ("datetime.now", "datetime.utcnow", "datetime.today", "date.today")
-_EXTREMES = {"min": without_branches(min), "max": without_branches(max)}
 #: Of more bytes than this, nothing is looked at again once the model is built.
 _MOST_RECHECKED = 100_000
 
@@ -85,7 +84,7 @@ def digest_of(thing: object) -> Digest:
 
 
 class Watch:
-    """Lasts for one trace. Meanwhile `min` and `max` in the user's modules take no branch.
+    """Lasts for one trace. Meanwhile the user's modules have STAND_INS for some built-ins.
 
     Attributes:
         needs_plain_truths: Whether the code has `is True`, which no Symbol can answer.
@@ -160,7 +159,7 @@ class Watch:
     def close(self) -> None:
         """Leaves the user's modules as they were."""
         for scope, name in self._lent:
-            if scope.get(name) is _EXTREMES[name]:
+            if scope.get(name) is STAND_INS[name]:
                 del scope[name]
 
     def _notice(self, frame: FrameType, event: str, called: Any) -> None:
@@ -191,8 +190,8 @@ class Watch:
                 self._lasting.setdefault(inner, lasting & set(inner.co_freevars))
         self._rebound |= rebound_in(code) & lasting
         self.needs_plain_truths |= tests_for_true(code)
-        if (number := line_testing_a_type(code)) is not None:
-            self._found = self._found or Impure(Line.of(code, number), _TYPE)
+        if (number := line_asking_the_date(code)) is not None:
+            self._found = self._found or Impure(Line.of(code, number), _CLOCK)
         if (number := line_that_may_draw(code)) is not None:
             self._note("NumPy's generator", "np.random", Line.of(code, number), _numpys_generator)
         if code in self._functions:
@@ -206,9 +205,9 @@ class Watch:
             elif read.scope == "closure" and name in lasting:
                 self._closures.setdefault(name, line)
                 self._note_outer({name: frame.f_locals.get(name)}, read, line)
-            elif read.scope == "global" and name in _EXTREMES:
+            elif read.scope == "global" and name in STAND_INS:
                 if name not in scope:
-                    scope[name] = _EXTREMES[name]
+                    scope[name] = STAND_INS[name]
                     self._lent.append((scope, name))
             elif read.scope == "global":
                 self._note_outer(scope, read, line)

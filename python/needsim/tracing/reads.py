@@ -13,6 +13,8 @@ _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
 _SCOPES = {"LOAD_GLOBAL": "global", "LOAD_DEREF": "closure", **dict.fromkeys(_ATTRIBUTES, "self")}
 _STORES = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
 _DRAWING = frozenset(["random", "rvs", "sample"])
+_DATING = frozenset(["datetime64", "Timestamp", "to_datetime"])
+_PRESENT = ("now", "utcnow", "today")
 _COLLECTING = ("append", "extend")
 #: How the instructions begin by which a value goes somewhere, or decides something.
 _USES = ("STORE_", "POP_", "JUMP_IF_", "RETURN_VALUE", "YIELD_VALUE")
@@ -122,11 +124,12 @@ def is_plus(code: CodeType, offset: int) -> bool:
     )
 
 
-def line_testing_a_type(code: CodeType) -> int | None:
-    """A line that holds `type(x) is float`, or the like."""
-    named = {(read.names, read.line) for read in reads_in(code) if read.scope == "global"}
-    kinds = [line for names, line in named if names in (("float",), ("int",), ("bool",))]
-    return min((line or 0 for line in kinds if (("type",), line) in named), default=None)
+def line_asking_the_date(code: CodeType) -> int | None:
+    """A line that asks NumPy or pandas for "now" or "today", whose calls no hook sees."""
+    if _DATING.isdisjoint(code.co_names):
+        return None
+    asking = (step for step in dis.get_instructions(code) if step.argval in _PRESENT)
+    return next((_start(step)[0] for step in asking), None)
 
 
 def _start(step: dis.Instruction) -> tuple[int | None, int | None]:

@@ -361,17 +361,3 @@ class Symbol:
             "needs a plain number, as float(), an array of floats and the math module do; leave "
             "out float(), and use NumPy's functions, such as np.exp for math.exp"
         )
-
-
-def without_branches(builtin: Callable[..., Any]) -> Callable[..., Any]:
-    """Python's `min` or `max`, but for Symbols one operation rather than a branch for each."""
-
-    def extreme(*arguments: Any, **options: Any) -> Any:
-        if options or not arguments:
-            return builtin(*arguments, **options)
-        items = list(arguments[0] if len(arguments) == 1 else arguments)
-        if Symbol in map(type, items) and all(symbol_of(item) is not None for item in items):
-            return functools.reduce(functools.partial(apply, builtin.__name__), items)
-        return builtin(items)
-
-    return extreme

@@ -14,6 +14,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.special
 import scipy.stats
@@ -366,6 +367,11 @@ def importing(x, agent):
     return x + (uniform() < 1e-9)  # noqa: NPY002
 
 
+def by_kind(x, agent):
+    kind = type(x)  # Here.
+    return x if kind is float else 0
+
+
 REFUSED = [
     (lambda x, a: math.exp(-x), "math.exp takes only a plain number; write np.exp"),
     (lambda x, a: math.atan(x) if a.hour > 23 else 0, "write np.arctan"),
@@ -373,6 +379,8 @@ REFUSED = [
     (lambda x, a: sum(range(int(x))), "plain int.*bound it"),
     (lambda x, a: {5.0: 1}.get(x, 0), "key of a dict"),
     (lambda x, a: type(x) is float, "isinstance"),
+    (lambda x, a: type(x).__name__ == "float", "isinstance"),
+    (by_kind, "isinstance"),
     (lambda x, a: len(str(x)), "into text"),
     (lambda x, a: ~(x > 2), "write `not`"),
     (lambda x, a: scipy.special.erf(x), "no erf.*np.interp"),
@@ -386,6 +394,8 @@ REFUSED = [
     (lambda x, a: x + (np.random.default_rng().random() < 1e-9), "random number"),
     (lambda x, a: x + (time.time() < 0), "clock.*agent.time"),
     (lambda x, a: x + (datetime.datetime.now().year < 0), "clock"),
+    (lambda x, a: x + (np.datetime64("now").astype(int) < 0), "clock"),
+    (lambda x, a: x + (pd.Timestamp.today().year < 0), "clock"),
     (lambda x, a: x + (next(STEPS) < 0), "reads STEPS, which the equation itself changes"),
     (halved, "loops on the state"),
     (branching, "too many branches.*np.where"),
@@ -415,7 +425,15 @@ def test_what_cannot_be_traced_is_refused_with_the_line_and_the_fix(function, fi
     assert "worry.equation: Mine.get_equation_level" in str(caught.value)
     assert f"test_tracing.py, line {line}, `{lines[line - first].strip()[:30]}" in str(caught.value)
     assert "compiled = True" in str(caught.value)
-    assert "min" not in globals()
+    assert not {"min", "type"} & set(globals())
+
+
+def test_the_type_of_what_is_not_the_state_may_be_asked():
+    def scaled(x, agent):
+        plain = type(2.5) is float and type(int) is type and isinstance(int, type)  # noqa: UP003
+        return x * plain * (np.datetime64("2020-01-02") > np.datetime64("2020-01-01")) / 40
+
+    assert_compiles(**watching(scaled))
 
 
 def test_memory_in_the_instance_is_refused_and_the_instance_left_alone():
