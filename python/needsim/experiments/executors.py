@@ -105,6 +105,22 @@ class Pool:
             pending[self._submit(task, stop, with_parcel)] = _Sent(key, task, with_parcel, before)
             self._parcels_sent += with_parcel
 
+        def collect() -> None:
+            # `wait` overlooks a future that its executor cancelled as it shut down.
+            for future in [future for future in pending if future.done()]:
+                sent, answer = pending[future], future.result()
+                if isinstance(answer, Failure):
+                    del future  # Or the traceback would keep it.
+                    raise answer.exception()
+                if isinstance(answer, Missing):
+                    # No task can be sent to a chosen worker, so as many more carry the
+                    # parcel as there are workers. Those that lack it are idle, and take them.
+                    submit(sent.key, sent.task, sent.parcels_before + workers)
+                else:
+                    self._workers_last |= not sent.with_parcel
+                    receive(sent.key, answer)
+                del pending[future]
+
         try:
             while True:
                 for key, task in islice(waiting, most - len(pending)):
@@ -112,27 +128,11 @@ class Pool:
                 if not pending:
                     return
                 futures.wait(pending, _POLL_SECONDS, futures.FIRST_COMPLETED)
-                # `wait` overlooks a future that its executor cancelled as it shut down.
-                for future in [future for future in pending if future.done()]:
-                    sent, answer = pending[future], future.result()
-                    if isinstance(answer, Failure):
-                        raise answer.exception()
-                    if isinstance(answer, Missing):
-                        # No task can be sent to a chosen worker, so as many more carry the
-                        # parcel as there are workers. Those that lack it are idle, and take them.
-                        submit(sent.key, sent.task, sent.parcels_before + workers)
-                    else:
-                        self._workers_last |= not sent.with_parcel
-                        receive(sent.key, answer)
-                    del pending[future]
+                collect()
                 pulse()
         finally:
-            for future in reversed(pending):
-                future.cancel()
-            stop.set()
-            for future, sent in pending.items():
-                if _has_answer(future):
-                    receive(sent.key, future.result())
+            for key, answer in _withdraw(pending, stop):
+                receive(key, answer)
 
     def release(self) -> None:
         """Lets a cluster forget what the tasks shared."""
@@ -160,6 +160,19 @@ class Pool:
             return submit(run_batch, parcel.name, self._on_cluster, parcel.pack(task))
         pickled = parcel.pickled if with_parcel else None
         return submit(run_batch, parcel.name, pickled, parcel.pack(task))
+
+
+def _withdraw(
+    pending: dict[futures.Future[Any], _Sent], stop: threading.Event
+) -> list[tuple[Any, Any]]:
+    """Cancels them, and gives the keys and answers of those that are back."""
+    for future in reversed(pending):
+        future.cancel()
+    stop.set()
+    back = [(sent.key, future.result()) for future, sent in pending.items() if _has_answer(future)]
+    # A cluster keeps a result while its future lives, and a notebook keeps the last traceback.
+    pending.clear()
+    return back
 
 
 def _has_answer(future: futures.Future[Any]) -> bool:

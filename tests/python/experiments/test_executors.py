@@ -77,6 +77,7 @@ def test_a_dask_cluster_gives_the_same_results_even_if_a_worker_is_closed_midway
     python(
         IN_MAIN,
         """
+        import gc
         import time
         from distributed import Client, LocalCluster
 
@@ -84,6 +85,7 @@ def test_a_dask_cluster_gives_the_same_results_even_if_a_worker_is_closed_midway
         options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
         with LocalCluster(n_workers=2, processes=True, **options) as cluster:
             with Client(cluster) as client:
+                gc.disable()  # So that what a traceback keeps stays on the cluster.
                 check(client)
 
                 def interrupt(done):
