@@ -10,9 +10,9 @@ namespace {
 
 /// Fetches what lies that many bytes on, which need not exist, to be read once.
 void prefetch_past(const void* address, std::uintptr_t bytes) {
+  const std::uintptr_t past = reinterpret_cast<std::uintptr_t>(address) + bytes;
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(address) + bytes), 0, 0);
+  __builtin_prefetch(reinterpret_cast<const void*>(past), 0, 0);
 }
 
 /// Calls `visit(the world's first lane, first place, end)` for each world that has some of the
