@@ -1,5 +1,6 @@
 """How needsim's cost moves with threads, size, metrics and the model."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -7,6 +8,14 @@ from social_workloads import contagion, friends
 from workloads import HOUSEHOLD, best_seconds, decay, household, live, scaled, scaled_larder
 
 import needsim as ns
+
+
+def twice_at_once(job):
+    """Two runs that share nothing show what the machine's second processor is worth just now."""
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(job)
+        job()
+        other.result()
 
 
 def targets(scale=1.0):
@@ -20,9 +29,11 @@ def targets(scale=1.0):
     for label, crowd in crowds.items():
         jobs = {threads: partial(crowd, threads=threads) for threads in (1, 2)}
         np.testing.assert_array_equal(jobs[1](), jobs[2](), err_msg=label)
-        took = best_seconds(jobs, 5 if scale >= 1 else 1)
+        jobs["twice"] = partial(twice_at_once, jobs[1])
+        took = best_seconds(jobs, 9 if scale >= 1 else 1)
         label = f"{label}: speed on 2 threads against 1 ({took[1]:.3g} s)"
         yield label, took[1] / took[2], ">= 1.5, aim 1.9"
+        yield "  two separate runs at once, against in turn", 2 * took[1] / took["twice"], ""
 
 
 def measure(scale=1.0):
