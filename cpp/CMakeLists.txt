@@ -60,7 +60,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$"
   needsim_add_kernel(avx2 -mavx2 -mfma)
   target_compile_definitions(needsim_cold PRIVATE NEEDSIM_HAS_AVX2)
   target_compile_definitions(needsim_kernel_baseline PRIVATE NEEDSIM_FALLBACK)
-  if(NOT NEEDSIM_SANITIZE)
+  if(NEEDSIM_SANITIZE)
+    # Instrumenting a kernel takes minutes, and the one for AVX2 has all the handlers of the others.
+    target_compile_options(needsim_kernel_baseline PRIVATE -fno-sanitize=all)
+  else()
     target_compile_options(needsim_kernel_baseline PRIVATE -O1 -foptimize-sibling-calls)
     # GCC 12 takes the undefined lanes of its own AVX-512 intrinsics for a mistake.
     needsim_add_kernel(avx512 -mavx2 -mfma -mavx512f -mavx512dq -mavx512bw -mavx512vl
