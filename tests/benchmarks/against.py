@@ -21,6 +21,9 @@ def jobs():
     import experiment_costs
     import formula_costs
     import plan_costs
+    import populations_costs
+    import social_workloads
+    import together_costs
     import workloads as w
 
     import needsim as ns
@@ -37,6 +40,7 @@ def jobs():
     house = partial(w.household, 2500, 10)
     family = {"adult": 2, "child": 2}
     village = partial(w.live, ns.example("village"), family, 10, worlds=625, record=0)
+    survey = partial(populations_costs.survey, populations_costs.table(10_000), 10)
     weights = {"hunger.weight": [at / 1000 for at in range(1, 1001)]}
     return {
         "decay, 30,000 agents": partial(w.decay, 30_000, 1),
@@ -64,6 +68,16 @@ def jobs():
         **{
             f"plans among {size}": partial(plans, plan_costs.workshop(size)[0])
             for size in plan_costs.SIZES
+        },
+        "population": survey,
+        "population, series": partial(survey, bin_minutes=30, by="region"),
+        "population, building": partial(populations_costs.build, populations_costs.table(250_000)),
+        "house": partial(social_workloads.house, 2500, 4),
+        "contagion": partial(social_workloads.contagion, social_workloads.friends(100_000), 1),
+        **{
+            f"{size:,}: {name}": partial(together_costs.play, model, size)
+            for name, model in together_costs.CROWDS.items()
+            for size in (10_000, 100_000)
         },
         "sweep of weights": partial(
             ns.sweep_points, w.DECAY, weights, "mood.mean", days=1, agents=10_000, progress=False
@@ -104,7 +118,7 @@ def main():
         return serve(arguments.checkout)
     with start(HERE.parents[2]) as ours, start(arguments.checkout) as theirs:
         names, _ = (server.stdout.readline().strip().split(";") for server in (ours, theirs))
-        print(f"{f'median of {arguments.rounds}':<36}{'this, ms':>10}{'other':>10}{'ratio':>8}")
+        print(f"{f'median of {arguments.rounds}':<40}{'this, ms':>10}{'other':>10}{'ratio':>8}")
         for name in names:
             if arguments.words and not any(word in name for word in arguments.words):
                 continue
@@ -115,7 +129,7 @@ def main():
                     took[server].append(seconds(server, name))
             new, old = (1e3 * median(each) for each in took.values())
             ratio = median(map(operator.truediv, *took.values()))
-            print(f"{name:<36}{new:>10.1f}{old:>10.1f}{ratio:>8.2f}", flush=True)
+            print(f"{name:<40}{new:>10.1f}{old:>10.1f}{ratio:>8.2f}", flush=True)
     return None
 
 

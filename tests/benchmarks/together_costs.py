@@ -46,7 +46,7 @@ def _race(label, jobs, agent_steps, target, rounds):
     yield f"{label}: times as fast as Numba ({cost['Numba']:.3g} ns)", speed, target
 
 
-def _play(model, agents):
+def play(model, agents):
     """Three hours, in which most are at play or are being refused."""
     metrics = ["play.hours_per_day", "play.refused_hours_per_day"]
     assert live(model, agents, 1 / 8, metrics=metrics, record=0).mean().sum() > 12
@@ -72,7 +72,7 @@ def targets(scale=1.0):
 def measure(scale=1.0):
     rounds, sizes = 3 if scale >= 1 else 1, scaled(scale, 10_000, 100_000)
     for label, model in CROWDS.items():
-        took = best_seconds({n: partial(_play, model, n) for n in sizes}, rounds)
+        took = best_seconds({n: partial(play, model, n) for n in sizes}, rounds)
         small, large = (took[n] / (n * 36) * 1e9 for n in sizes)
         label = f"{label}: a household of {sizes[1]:,} against {sizes[0]:,} ({small:.3g} ns)"
         yield label, large / small, "<= 3"
