@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "base/crew.hpp"
 #include "models.hpp"
 
 namespace needsim::test {
@@ -61,6 +62,19 @@ void expect_the_same_on_one_and_three_threads(const ModelSpec& spec, SimulationO
 }
 
 }  // namespace
+
+TEST(Threads, InACrewTakeEachItemOnceAndInOrderThoughOneIsSlow) {
+  detail::Crew crew(3);
+  for (int count = 0; count < 300; ++count) {
+    std::vector<int> taken(count);
+    crew.share(count, [&](int member, int first, int end) {
+      if (member == 1) std::this_thread::sleep_for(std::chrono::microseconds(200));
+      for (int item = first; item < end; ++item) taken[item] += 10 + member;
+    });
+    EXPECT_TRUE(std::ranges::is_sorted(taken));
+    EXPECT_TRUE(std::ranges::all_of(taken, [](int sum) { return sum >= 10 && sum <= 12; }));
+  }
+}
 
 TEST(Threads, ShareOneLargeHousehold) {
   ModelSpec spec = camp();

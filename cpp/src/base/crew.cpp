@@ -1,6 +1,7 @@
 #include "base/crew.hpp"
 
-#include <chrono>
+#include <algorithm>
+#include <cmath>
 #include <new>
 #include <system_error>
 #include <utility>
@@ -21,13 +22,15 @@ std::uint32_t wait_for_change(const std::atomic<std::uint32_t>& number, std::uin
 
 }  // namespace
 
-Crew::Crew(int wanted) : errors_(wanted) {
+Crew::Crew(int wanted) : members_(wanted) {
   threads_.reserve(wanted);
   try {
     while (size() < wanted) threads_.emplace_back([this, member = size()] { serve(member); });
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
   } catch (const std::bad_alloc&) {     // NOLINT(bugprone-empty-catch)
   }
+  members_.resize(size());
+  share_anew();
 }
 
 Crew::~Crew() {
@@ -44,11 +47,29 @@ void Crew::run_round() {
   do_part(0);
   for (std::uint32_t busy = busy_; busy != 0;) busy = wait_for_change(busy_, busy);
   std::exception_ptr earliest;
-  for (std::exception_ptr& error : errors_) {
-    if (error && !earliest) earliest = error;
-    error = nullptr;
+  for (Member& member : members_) {
+    if (member.error && !earliest) earliest = member.error;
+    member.error = nullptr;
   }
   if (earliest) std::rethrow_exception(earliest);
+  constexpr std::uint32_t kRoundsOfAShare = 32;
+  if (round_ % kRoundsOfAShare == 0) share_anew();
+}
+
+/// Processors differ, and so does what else runs on them. A share goes half of the way to the one
+/// that would have taken as long as the others, and none gets too small to be timed.
+void Crew::share_anew() {
+  double total = 0;
+  for (Member& member : members_) {
+    const auto ticks = static_cast<double>(std::exchange(member.worked, {}).count());
+    const double share = std::max(member.end - member.first, 0.25 / size()) / std::sqrt(ticks + 1);
+    member.first = total;
+    member.end = total += share;
+  }
+  for (Member& member : members_) {
+    member.first /= total;
+    member.end /= total;
+  }
 }
 
 void Crew::serve(int member) {
@@ -60,12 +81,14 @@ void Crew::serve(int member) {
 }
 
 void Crew::do_part(int member) {
-  const auto cut = [&](std::int64_t part) { return static_cast<int>(part * count_ / size()); };
+  Member& own = members_[member];
+  const auto began = std::chrono::steady_clock::now();
   try {
-    call_(job_, member, cut(member), cut(member + 1));
+    call_(job_, member, static_cast<int>(own.first * count_), static_cast<int>(own.end * count_));
   } catch (...) {
-    errors_[member] = std::current_exception();
+    own.error = std::current_exception();
   }
+  own.worked += std::chrono::steady_clock::now() - began;
 }
 
 }  // namespace needsim::detail

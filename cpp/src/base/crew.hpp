@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <exception>
 #include <thread>
@@ -20,7 +21,8 @@ class Crew {
   int size() const { return static_cast<int>(threads_.size()) + 1; }
 
   /// Cuts `count` items into one run for each member, in order, and waits for their
-  /// `job(member, first, end)`. If several throw, it throws what the earliest run did.
+  /// `job(member, first, end)`. If several throw, it throws what the earliest run did. A member who
+  /// has been slow gets a shorter run, so no result may depend on the cuts.
   template <class Job>
   void share(int count, const Job& job) {
     job_ = &job;
@@ -32,12 +34,22 @@ class Crew {
   }
 
  private:
+  struct alignas(64) Member {
+    /// Where its run begins and ends, as parts of the items.
+    double first = 0;
+    double end = 1;
+    /// How long it has worked since those were set.
+    std::chrono::steady_clock::duration worked{};
+    std::exception_ptr error;
+  };
+
   void run_round();
+  void share_anew();
   void serve(int member);
   void do_part(int member);
 
   std::vector<std::thread> threads_;
-  std::vector<std::exception_ptr> errors_;
+  std::vector<Member> members_;
   /// Null to end the threads.
   const void* job_ = nullptr;
   void (*call_)(const void*, int, int, int) = nullptr;
