@@ -49,6 +49,15 @@ std::vector<NodeId> nodes_of(Term term) {
   return nodes;
 }
 
+std::vector<NodeId> draws_in(Term term) {
+  std::vector<NodeId> nodes = term->draws ? nodes_of(term) : std::vector<NodeId>();
+  std::erase_if(nodes, [&](NodeId id) {
+    const Node& node = (*term.graph)[id];
+    return !node.draws || node.function == nullptr || !node.function->is_draw();
+  });
+  return nodes;
+}
+
 Range range_assuming(const Graph& graph, const std::vector<NodeId>& nodes, NodeId variable,
                      const Range& assumed) {
   std::vector<Range> narrowed;

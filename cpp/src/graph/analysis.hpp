@@ -11,6 +11,9 @@ namespace needsim::detail {
 /// rule is guarded are not among them.
 std::vector<NodeId> nodes_of(Term term);
 
+/// Those of them that are draws made anew in each step.
+std::vector<NodeId> draws_in(Term term);
+
 /// The range of the last of `nodes`, which are as `nodes_of` gives them, if `variable` lies in
 /// `assumed`.
 Range range_assuming(const Graph& graph, const std::vector<NodeId>& nodes, NodeId variable,

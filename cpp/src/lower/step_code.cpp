@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "graph/analysis.hpp"
@@ -42,6 +43,7 @@ class StepCompiler {
     assembler.cut(code_.alarm);
     if (!code_.scores_late) score_options(assembler);
     assembler.cut(code_.score);
+    find_common_draws();
     for (int action = 0; action < catalog_.action_count(); ++action) detail(assembler, action);
     list_suppliers(assembler);
     weigh_options(assembler, false);
@@ -260,6 +262,17 @@ class StepCompiler {
                     timing == kOnStart, list);
   }
 
+  /// A draw that the minutes of most actions share is needed by most who decide, and costs less
+  /// for all of those together than for one at a time.
+  void find_common_draws() {
+    std::map<NodeId, int> readers;
+    for (int action = 0; action < catalog_.action_count(); ++action) {
+      for (const NodeId draw : draws_in(compiler_.each(formulas::minutes, action))) {
+        if (++readers[draw] > std::max(catalog_.action_count() / 2, 1)) common_draws_.insert(draw);
+      }
+    }
+  }
+
   void detail(Assembler& assembler, int action) {
     ActionCode& code = code_.actions[action];
     code.name = catalog_.action_name(action);
@@ -271,9 +284,11 @@ class StepCompiler {
     const Term minutes = compiler_.each(formulas::minutes, action);
     code.timed = !minutes.is(kInfinity);
     code.starts_simply = !code.timed && code.on_start.empty() && !code.meets();
-    assembler.output(minutes, code.minutes, kOnDemand);
+    const auto is_common = [&](NodeId draw) { return common_draws_.contains(draw); };
+    const auto lifetime = std::ranges::all_of(draws_in(minutes), is_common) ? kKept : kOnDemand;
+    assembler.output(minutes, code.minutes, lifetime);
     assembler.output(compiler_.each(formulas::nominal_minutes, action), code.nominal_minutes,
-                     kOnDemand);
+                     lifetime);
     assembler.output(compiler_.each(formulas::action_field, action, &Action::interruptible),
                      code.interruptible, kKept);
     if (catalog_.has_external) describe_mapping(assembler, action);
@@ -347,6 +362,7 @@ class StepCompiler {
   const Catalog& catalog_;
   Layout& layout_;
   StepCode& code_;
+  std::set<NodeId> common_draws_;
   /// By drive and action.
   std::map<std::pair<int, int>, int> answer_columns_;
   /// By type and action.

@@ -59,9 +59,8 @@ inline std::span<Chooser::Candidate> Chooser::gather(Lane lane) {
   for (Candidate* candidate = first; candidate != end; ++candidate) {
     const Option& option = *candidate->option;
     if (option.suspect) require_finite(tile_, option, lane);
-    const double score = tile_.read(option.score, lane);
-    *candidate = {&option, lane.in(lane.block.words[option.critical.word]), score, score,
-                  tile_.read(option.relief, lane)};
+    candidate->critical = lane.in(lane.block.words[option.critical.word]);
+    candidate->score = tile_.read(option.score, lane);
   }
   return {first, end};
 }
@@ -82,32 +81,42 @@ inline double Chooser::draw(Lane lane, std::span<Candidate> candidates) const {
   return temperature;
 }
 
-/// The best, if the bounds of the draws leave no doubt of that; or else null.
+/// The best, if the bounds of the draws leave no doubt of that; or else null. Which is best cannot
+/// be foreseen, so nothing here branches on it.
 inline const Chooser::Candidate* Chooser::clear_winner(std::span<const Candidate> candidates,
                                                        double temperature) const {
-  const bool any_critical = std::ranges::any_of(candidates, &Candidate::critical);
-  const Candidate* best = nullptr;
-  // The least that the best can rank, the most, and the most that any other can.
+  const auto bounds = [&](const Candidate& candidate) {
+    return draw_bounds_[candidate.bits >> GumbelDraw::kBinShift];
+  };
+  bool any_critical = false;
+  for (const Candidate& candidate : candidates) any_critical |= candidate.critical;
   double least = -kInfinity;
-  double most = -kInfinity;
-  double rival = -kInfinity;
   for (const Candidate& candidate : candidates) {
-    if (candidate.critical != any_critical) continue;
-    const GumbelDraw::Bounds& bounds = draw_bounds_[candidate.bits >> GumbelDraw::kBinShift];
-    const double high = candidate.score + (temperature * bounds.high);
-    const bool leads = high > most;
-    best = leads ? &candidate : best;
-    least = leads ? candidate.score + (temperature * bounds.low) : least;
-    rival = std::max(rival, std::min(high, most));
-    most = std::max(most, high);
+    if (candidate.critical == any_critical)
+      least = std::max(least, candidate.score + (temperature * bounds(candidate).low));
   }
-  return least > rival ? best : nullptr;
+  // The best ranks at least that, so it is among those who could.
+  std::size_t hopeful = 0;
+  std::size_t their_places = 0;
+  for (std::size_t place = 0; const Candidate& candidate : candidates) {
+    if (candidate.critical == any_critical) {
+      const auto could = static_cast<std::size_t>(
+          candidate.score + (temperature * bounds(candidate).high) >= least);
+      hopeful += could;
+      their_places += could * place;
+    }
+    ++place;
+  }
+  return hopeful == 1 ? &candidates[their_places] : nullptr;
 }
 
 /// Puts the best of two or more first.
-void Chooser::rank(std::span<Candidate> candidates, double temperature) {
-  for (auto next = candidates.begin(); temperature != 0 && next != candidates.end(); ++next) {
-    if (!next->option->is_forced()) next->rank += temperature * GumbelDraw::value(next->bits);
+void Chooser::rank(Lane lane, std::span<Candidate> candidates, double temperature) const {
+  for (Candidate& candidate : candidates) {
+    candidate.relief = tile_.read(candidate.option->relief, lane);
+    candidate.rank = candidate.score;
+    if (temperature != 0 && !candidate.option->is_forced())
+      candidate.rank += temperature * GumbelDraw::value(candidate.bits);
   }
   const auto is_better = [](const Candidate& a, const Candidate& b) {
     return a.comes_before(b, &Candidate::rank);
@@ -139,7 +148,7 @@ inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
     return true;
   };
   if (temperature != 0 && starts_at_once(clear_winner(own, temperature))) return;
-  if (own.size() > 1) rank(own, temperature);
+  if (own.size() > 1) rank(lane, own, temperature);
   const Candidate& best = own[0];
   if (starts_at_once(&best)) return;
   if (has_no_rival(lane, rivals)) return take_turn(lane, own);

@@ -69,7 +69,7 @@ class Chooser {
     const Option* option;
     bool critical;
     double score;
-    /// The score, with its draw under a temperature.
+    /// The score, with its draw under a temperature. This and the relief wait for `rank`.
     double rank;
     double relief;
     /// Those of that draw.
@@ -115,7 +115,7 @@ class Chooser {
   std::span<Candidate> gather(Lane lane);
   double draw(Lane lane, std::span<Candidate> candidates) const;
   const Candidate* clear_winner(std::span<const Candidate> candidates, double temperature) const;
-  static void rank(std::span<Candidate> candidates, double temperature);
+  void rank(Lane lane, std::span<Candidate> candidates, double temperature) const;
   void note_pressed(Lane lane, std::span<const Candidate> candidates) const;
   bool has_no_rival(Lane lane, LaneMask rivals) const;
   void start_together(int action);

@@ -118,6 +118,8 @@ class ModelAuthor(Phrases):
             action["until"] = self.pick([sated, f"{sated} or {self.condition()}", "worried"])
         if "until" not in action or self.chance(60):
             action["minutes"] = self.live(self.pick([120, 60, 30, self.number(1, 300)]))
+            if self.uses("draws") and self.chance(50):
+                action["minutes"] = f"({action['minutes']}) * (0.5 + luck)"
         return action | self.some(
             when=(20, self.condition),
             preference=(50, lambda: self.live(self.pick([2, self.number(-0.1, 2)]))),
