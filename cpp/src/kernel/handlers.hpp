@@ -21,7 +21,7 @@ struct FixedForm {
   static constexpr Op kOp = kFirst;
   static constexpr Op kThen = kSecond;
   static constexpr Sink kSink = kTo;
-  static constexpr bool kToWord = kTo == Sink::kWord || kTo == Sink::kColumnThenWord;
+  static constexpr bool kToWord = kTo >= Sink::kWord;
   static constexpr bool kLoads = kLoadsA;
   static constexpr bool kUniformB = kOneB;
   static constexpr bool kUniformC = kOneC;
@@ -103,7 +103,10 @@ struct Handlers {
     } else {
       ((result = operate<Variant::kOp>(result, in.b.at(lane, kIndex), in.c.at(lane, kIndex))), ...);
     }
-    if constexpr (kSink == Sink::kColumnThenWord) store(in.out + lane, result...);
+    if constexpr (kSink == Sink::kClampedColumnThenWord) {
+      ((result = operate<Op::kClamp>(result, in.low, in.high)), ...);
+    }
+    if constexpr (kSink >= Sink::kColumnThenWord) store(in.out + lane, result...);
     if constexpr (Variant::kToWord && Variant::kThen != Op::kNone) {
       return bits(test<Variant::kThen>(result, in.d.at(lane, kIndex), result)...);
     } else if constexpr (Variant::kThen != Op::kNone) {

@@ -88,8 +88,9 @@ bool select_variant(const Form& form, Instruction& instruction) {
       if (form.sink == Sink::kWord) return into.template operator()<Sink::kWord>();
     }
     if constexpr (compares(kThen)) {
-      if (form.sink == Sink::kColumnThenWord)
-        return into.template operator()<Sink::kColumnThenWord>();
+      constexpr Sink kBoth =
+          kOp == Op::kAddProduct ? Sink::kClampedColumnThenWord : Sink::kColumnThenWord;
+      if (form.sink == kBoth) return into.template operator()<kBoth>();
     }
     return false;
   }
@@ -143,7 +144,7 @@ bool select_fused([[maybe_unused]] const Form& form, [[maybe_unused]] Instructio
          select_pair<kSubtractFrom, kMultiply, kWrap, kAdd>(form, instruction) ||
          select_pair<kGapSquared, kSubtractFrom>(form, instruction) ||
          select_pair<kWeightedGap, kMultiply, kGreater>(form, instruction) ||
-         select_pair<kAddProduct, kAdd, kMax>(form, instruction) ||
+         select_pair<kAddProduct, kAdd, kMax, kGreaterEqual, kLessEqual>(form, instruction) ||
          select_pair<kSquare, kMultiply, kSubtractFrom>(form, instruction) ||
          select_pair<kSqrt, kMultiply>(form, instruction) ||
          select_pair<kGreater, kAdd, kMultiply>(form, instruction) ||

@@ -79,6 +79,8 @@ enum class Sink : std::uint8_t {
   kWord,
   /// The first operation's result to the column, and the second's to a word.
   kColumnThenWord,
+  /// The same, with the first's result clamped.
+  kClampedColumnThenWord,
 };
 
 /// Which variant of an operation an instruction is.

@@ -51,6 +51,7 @@ class AdvanceCompiler {
                        catalog_.stored(store).is_stock()
                            ? next
                            : select(alive, next, stored_term(catalog_, graph_, store)));
+      test_level(assembler, store);
     }
     assembler.cut(code_.move);
     assembler.finish();
@@ -85,6 +86,20 @@ class AdvanceCompiler {
       needs.emplace_back(rate, graph_.by_action(applies));
     }
     assembler.call_where_needed(needs);
+  }
+
+  /// Many actions end when a level passes a number, which is cheapest to see as it moves.
+  void test_level(Assembler& assembler, int store) {
+    const NodeId level = stored_term(catalog_, graph_, store).id;
+    for (int action = 0; action < catalog_.action_count(); ++action) {
+      const Term until = compiler_.each(formulas::until, action);
+      if (until->operands[0] == level &&
+          (until->op == Op::kGreaterEqual || until->op == Op::kLessEqual) &&
+          until.operand(1).is_constant() &&
+          std::ranges::count(code_.level_tests, until.id, &Flag::node) == 0) {
+        code_.level_tests.push_back(assembler.compare_anew(until));
+      }
+    }
   }
 
   void compile_hold(const std::map<int, Term>& by_column, Program& program) {

@@ -29,6 +29,7 @@ void compile_finish(Compiler& compiler, Layout& layout, StepCode& code) {
   const Catalog& catalog = compiler.catalog();
   Assembler assembler(layout, Assembler::Mode::kHoistDaily);
   Graph& graph = compiler.graph();
+  for (const Flag& test : code.level_tests) assembler.adopt(test);
   code.timed = std::ranges::any_of(code.actions, &ActionCode::timed);
   if (code.timed) {
     const Term due =
@@ -46,6 +47,7 @@ void compile_finish(Compiler& compiler, Layout& layout, StepCode& code) {
   for (int action = 0; action < catalog.action_count(); ++action) {
     compile_effects(compiler, assembler, path_of(catalog.action_name(action), &Action::on_finish),
                     false, code.actions[action].on_finish);
+    code.has_rewards = code.has_rewards || !code.actions[action].on_finish.empty();
   }
   code.upper_bounds.resize(catalog.store_count());
   for (int store = 0; store < catalog.store_count(); ++store) {

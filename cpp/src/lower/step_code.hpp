@@ -168,6 +168,8 @@ struct StepCode {
   /// The rates, then the levels' moves.
   Program rates;
   Program move;
+  /// Tests of levels that an `until` needs, which `move` makes as it has them at hand.
+  std::vector<Flag> level_tests;
 
   /// Whose action ends, then the `on_finish` amounts.
   Program until;
@@ -210,6 +212,8 @@ struct StepCode {
   /// The actions that have an `until`, each with its word; and whether one might be NaN.
   std::vector<std::pair<int, int>> untils;
   bool suspect_until = false;
+  /// Whether any action has an `on_finish`.
+  bool has_rewards = false;
 
   /// The catalog's, with room for the held aggregates; and what each of those is.
   BlockColumns columns;

@@ -182,6 +182,21 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
   count(lane, action, false);
 }
 
+/// All that an end comes to, for those who are alone, get nothing and keep no episodes.
+inline void Effects::release(Block& block, LaneMask lanes) const {
+  block.flag("running") &= ~lanes;
+  block.yielding &= ~lanes;
+  block.lingering |= lanes;
+  const int first = tile_.catalog.columns.first("ended_minutes");
+  const double now = tile_.minutes();
+  for_each_lane(lanes, [&](int index) {
+    const Lane lane{block, index};
+    const int action = lane.whole("action");
+    lane.put(block.doing[action], false);
+    lane.at(first + action) = now;
+  });
+}
+
 [[gnu::noinline]] void Effects::finish_later(const Block& block, LaneMask hosts) {
   for_each_lane(hosts, [&](int host) {
     int lane = block.first + host;
@@ -193,6 +208,8 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
 }
 
 void Effects::finish(Block& block, LaneMask lanes) {
+  if (!tile_.code.has_rewards && (lanes & (block.together | block.recorded)) == 0)
+    return release(block, lanes);
   if ((lanes & block.together) != 0) finish_later(block, lanes & block.together);
   for_each_lane(lanes & ~block.together,
                 [&](int lane) { end({block, lane}, &ActionCode::on_finish, Outcome::kFinished); });

@@ -101,6 +101,7 @@ class Effects {
   void end(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
   void interrupt(Lane lane, const std::vector<Effect> ActionCode::* effects, bool lingers);
   void end_any(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
+  void release(Block& block, LaneMask lanes) const;
   void finish_later(const Block& block, LaneMask hosts);
   void finish_waiting_parties();
   void count(Lane lane, int action, bool refused);

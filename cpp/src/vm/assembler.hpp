@@ -40,6 +40,10 @@ class Assembler {
   /// then. Later changes to the state do not alter it.
   void output(Term term, Slot& slot, Lifetime lifetime);
   Flag flag(Term condition);
+  /// Makes a comparison of columns as they are now, even if it was made before an `assign`.
+  Flag compare_anew(Term comparison);
+  /// Takes on a condition whose word another chain has made whenever this one runs.
+  void adopt(const Flag& known) { words_.emplace(known.node, known.word); }
   /// Says for whom each term is needed, so that its calls are left out for the others and for
   /// branches not taken. No other term in the rest of the chain may share a call with them.
   void call_where_needed(const std::vector<std::pair<Term, Term>>& terms_and_needs);

@@ -23,6 +23,12 @@ Flag Assembler::flag(Term condition) {
   return flag;
 }
 
+Flag Assembler::compare_anew(Term comparison) {
+  const Flag flag{.word = layout_.words++, .node = comparison.id};
+  emit_operation(comparison, flag.word);
+  return flag;
+}
+
 void Assembler::assign_word(int word, Term condition) {
   const bool direct = facts(condition->op).compares && !emitted_.contains(condition.id);
   emit_operation(direct ? condition : is_not_zero(condition), word);

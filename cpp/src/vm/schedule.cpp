@@ -98,10 +98,12 @@ std::optional<Assembler::Step> Assembler::fused(Step first, const Step& second) 
     form.sink = second.form.sink;
     first.in[2] = second.in[1];
   } else if (form.then == Op::kNone &&
-             (passes_on || (form.sink == Sink::kColumn && second.form.sink == Sink::kWord))) {
+             (passes_on || (form.sink < Sink::kWord && second.form.sink == Sink::kWord))) {
     form.then = second.form.op;
     form.uniform_d = second.form.uniform_b;
-    form.sink = passes_on ? second.form.sink : Sink::kColumnThenWord;
+    const Sink both =
+        form.sink == Sink::kColumn ? Sink::kColumnThenWord : Sink::kClampedColumnThenWord;
+    form.sink = passes_on ? second.form.sink : both;
     first.in[3] = second.in[1];
     first.word = second.word;
   } else {
@@ -161,7 +163,7 @@ std::vector<int> Assembler::allocate_scratch() {
       }
     };
     // A result may take an operand's column, unless it is stored before that operand is read.
-    if (steps_[index].form.sink != Sink::kColumnThenWord) release();
+    if (steps_[index].form.sink < Sink::kColumnThenWord) release();
     if (const int temporary = steps_[index].out.temporary; temporary >= 0) {
       if (free.empty()) free.push_back(scratch_++);
       columns[temporary] = free.back();

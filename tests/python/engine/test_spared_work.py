@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from engine.scenes import meal, scene
+from engine.scenes import meal, scene, story
 
 import needsim as ns
 
@@ -90,6 +90,24 @@ def test_nobody_starts_what_is_already_over_for_them(until, critical, starts):
     )
     started = sim.run(hours=1 / 60).summary["eat.starts_per_day"] > 0
     assert levels[started].tolist() == starts
+
+
+@pytest.mark.parametrize("agents", [1, 30, 200])
+@pytest.mark.parametrize("rate", [6, "6 + 0.5 * (hunger >= 0.75)"])
+def test_an_until_sees_the_level_after_the_step_though_a_rate_asked_the_same_before(rate, agents):
+    eat = ns.Action("eat", rates={"hunger": rate}, until="hunger >= 0.75")
+    # From 0.5, by 0.1 a minute.
+    assert story(scene(eat, agents=agents), 6) == [("eat", 0, 3, "finished")]
+
+
+@pytest.mark.parametrize("sharing", [1, 2, 3])
+def test_a_draw_in_minutes_is_the_same_however_many_actions_share_it(sharing):
+    lengths = ["1 + 30 * luck"] * sharing + [10] * (3 - sharing)
+    actions = [meal(f"eat{at}", minutes=each, when=at == 0) for at, each in enumerate(lengths)]
+    sim = scene(*actions, agents=100, parameters={"luck": "random()"})
+    expected = np.ceil(1 + 30 * sim["luck"])
+    summary = sim.run(hours=1, metrics="eat0.hours_per_day").summary
+    np.testing.assert_allclose(summary["eat0.hours_per_day"] / 24 * 60, expected)
 
 
 def test_a_fork_does_not_keep_a_held_aggregate_that_its_own_rules_could_never_give():
