@@ -80,6 +80,9 @@ TEST(Threads, ShareOneLargeHousehold) {
   ModelSpec spec = camp();
   // The food runs out for some, so the order of their turns matters.
   spec.stocks = {{"food", 4000, 100, 1000}};
+  spec.places = {{"bed", 300}};
+  spec.actions[1].place = "bed";
+  spec.actions[0].minutes = 5 + 20 * Expr::call("random", {});
   spec.actions[2].on_start = {{"food", 0.1}};
   spec.actions[3].minutes = 10 + 40 * Expr::call("random", {});
   expect_the_same_on_one_and_three_threads(spec, crowd(kMultitude));

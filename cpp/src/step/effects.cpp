@@ -168,9 +168,9 @@ void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects
   return minutes;
 }
 
-void Effects::start(Lane lane, int action, int drive, bool urgent) {
-  const bool is_simple = tile_.code.actions[action].starts_simply && !lane.is("running");
-  const double minutes = is_simple ? kInfinity : prepare_start(lane, action);
+/// The part of a start that touches only the agent itself.
+[[gnu::always_inline]] inline void Effects::begin(Lane lane, int action, int drive, bool urgent,
+                                                  double minutes) {
   const double now = tile_.minutes();
   tile_.note_running(lane, action, urgent);
   lane.put("running", true);
@@ -180,6 +180,24 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
   lane.at("due_minutes") = now + minutes;
   tile_.show_action(lane, action);
   count(lane, action, false);
+}
+
+void Effects::start(Lane lane, int action, int drive, bool urgent) {
+  double minutes = kInfinity;
+  if (!tile_.code.actions[action].starts_simply || lane.is("running")) {
+    minutes = prepare_start(lane, action);
+    if (postpones) [[unlikely]]
+      return postponed.push_back({lane.in_tile(), action, drive, urgent, minutes});
+  }
+  begin(lane, action, drive, urgent, minutes);
+}
+
+void Effects::begin(std::span<const Paid> starts, std::span<const Block> blocks) {
+  if (blocks.empty()) return;
+  for (const auto& [lane, action, drive, urgent, minutes] : starts) {
+    if (lane >= blocks.front().first && lane < blocks.back().first + kLanes)
+      begin(tile_.lane_at(lane), action, drive, urgent, minutes);
+  }
 }
 
 /// All that an end comes to, for those who are alone, get nothing and keep no episodes.

@@ -19,6 +19,15 @@ struct Shortage {
 /// Starts and ends actions, fires events, and applies their effects.
 class Effects {
  public:
+  /// A start that has been paid for, and is yet to begin.
+  struct Paid {
+    int lane;
+    int action;
+    int drive;
+    bool urgent;
+    double minutes;
+  };
+
   explicit Effects(Tile& tile) : seats(tile), tile_(tile) {}
 
   /// The first of the action's costs that the agent cannot pay, given what others have taken, and
@@ -49,6 +58,8 @@ class Effects {
   /// Interrupts what the agent is running, pays, takes a seat, and starts. The block's `detail`
   /// must have run, as must that of any partner whom it leaves.
   void start(Lane lane, int action, int drive, bool urgent);
+  /// Begins those of the starts that lie in the blocks.
+  void begin(std::span<const Paid> starts, std::span<const Block> blocks);
   /// Ends the running actions of those lanes with their `on_finish`, once the block's `rewards`
   /// have run. A host's joint action waits for `finish_parties`, as its partners' may not have.
   void finish(Block& block, LaneMask lanes);
@@ -74,9 +85,14 @@ class Effects {
   void reset() {
     stock_changes_.clear();
     finishing_.clear();
+    postponed.clear();
+    postpones = false;
   }
 
   Seats seats;
+  /// Whether `start` only pays, and leaves the rest in `postponed`.
+  bool postpones = false;
+  std::vector<Paid> postponed;
 
  private:
   struct StockChange {
@@ -97,6 +113,7 @@ class Effects {
   void apply(Lane lane, const Effect& effect);
   void pay_from_stock(Lane lane, const Effect& effect, double change);
   double add(Lane lane, int store, double floor, double amount) const;
+  void begin(Lane lane, int action, int drive, bool urgent, double minutes);
   double prepare_start(Lane lane, int action);
   void end(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
   void interrupt(Lane lane, const std::vector<Effect> ActionCode::* effects, bool lingers);

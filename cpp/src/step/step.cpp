@@ -24,6 +24,22 @@ void hold_unseen(Worker& worker) {
   }
 }
 
+/// Turns are taken on one thread. So a crew's leader only takes the payments and the seats, and
+/// each member then begins the actions in its own blocks. But partners must be seen to have begun.
+void take_turns(Worker& worker) {
+  Effects& effects = worker.effects;
+  if (worker.tile.crew == nullptr || !worker.tile.code.joint_actions.empty()) [[likely]]
+    return worker.chooser.take_turns();
+  effects.postpones = true;
+  worker.chooser.take_turns();
+  effects.postpones = false;
+  if (effects.postponed.empty()) return;
+  worker.tile.share_blocks([&](Tile& hand, std::span<Block> blocks) {
+    worker.of(hand).effects.begin(effects.postponed, blocks);
+  });
+  effects.postponed.clear();
+}
+
 }  // namespace
 
 void step(Worker& worker, const double* next, Meter* meter) {
@@ -47,7 +63,7 @@ void decide(Worker& worker) {
   if (!tile.code.actions.empty() && worker.chooses) {
     if (tile.catalog.meets()) worker.chooser.open();
     over_blocks(worker, stages::score(worker, now), stages::choose(worker, now));
-    worker.chooser.take_turns();
+    take_turns(worker);
     worker.effects.settle_stocks();
   }
   if (!tile.code.actions.empty()) over_blocks(tile, stages::go_idle(now));

@@ -91,7 +91,19 @@ void Chooser::take_waiting_turns() {
              std::tie(b.household, a.critical, a.score, b.paid_minutes, b.lane);
     });
   }
-  for (const Claim& claim : claims_) {
+  for (std::size_t turn = 0; const Claim& claim : claims_) {
+    // In a large household, each turn leaps to an agent who has long left the cache.
+    constexpr std::size_t kAhead = 8;
+    if (++turn + (2 * kAhead) < claims_.size()) [[unlikely]] {
+      const Claim& later = claims_[turn + (2 * kAhead)];
+      __builtin_prefetch(&tile_.lane_at(later.lane).block);
+      __builtin_prefetch(&tile_.lane_at(later.lane).block.watched);
+      __builtin_prefetch(&candidates_[later.first]);
+      const Lane next = tile_.lane_at(claims_[turn + kAhead].lane);
+      __builtin_prefetch(next.block.words);
+      __builtin_prefetch(next.block.doing);
+      __builtin_prefetch(&next.at("paid_minutes"), 1);
+    }
     // One who has joined another takes no turn.
     const Lane lane = tile_.lane_at(claim.lane);
     if (!sociable_ || lane.in(lane.block.deciding))
