@@ -81,6 +81,8 @@ enum class Sink : std::uint8_t {
   kColumnThenWord,
   /// The same, with the first's result clamped.
   kClampedColumnThenWord,
+  /// The second's result to the column, and whether that is above the constant `low` to a word.
+  kColumnAndAbove,
 };
 
 /// Which variant of an operation an instruction is.
