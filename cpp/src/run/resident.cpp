@@ -64,8 +64,7 @@ void Resident::restore() {
                            .columns = state_.columns};
   timetable_.fill_steps(first, stored.settled, 1);
   if (std::exchange(is_sound_, false)) {
-    worker_.decided = stored.settled > 0;
-    reload(worker_, stored, worker_.tile.blocks(), timetable_.moment(0));
+    reload(worker_, stored, timetable_.moment(0));
   } else {
     const Span all{0, scenario_.population->rows()};
     load(worker_, stored, {&all, 1}, timetable_.moment(0));

@@ -43,10 +43,10 @@ class Tile {
   /// they are rows instead, so the lanes of a household need not lie together.
   void place(std::span<const Span> spans, bool are_rows = false);
   /// Gives the lanes their state, or each column its initial value.
-  void load(const ColumnStore& columns) { load(columns, blocks_); }
+  void load(const ColumnStore& columns);
   void load_initial();
-  /// Replaces the state of some blocks, and all that follows from it.
-  void reload(const ColumnStore& columns, std::span<Block> blocks);
+  /// Replaces the state, and all that follows from it.
+  void reload(const ColumnStore& columns);
   /// Stores the kinds of one scope, or all.
   void store(ColumnStore& columns, Scope scope);
   void store(ColumnStore& columns) {
@@ -217,8 +217,7 @@ class Tile {
   void debrief_mates();
   void lay_out_blocks(int lanes);
   void find_households();
-  void load(const ColumnStore& columns, std::span<Block> blocks);
-  void find_slots(const ColumnStore& columns, Scope scope, std::span<const Block> blocks);
+  void find_slots(const ColumnStore& columns, Scope scope);
   void fill_initial(int id, const Block& block) const;
   void derive_masks(Block& block);
   void find_parties();

@@ -81,10 +81,10 @@ void Tile::find_households() {
   }
 }
 
-void Tile::find_slots(const ColumnStore& columns, Scope scope, std::span<const Block> blocks) {
+void Tile::find_slots(const ColumnStore& columns, Scope scope) {
   const int column = scope == Scope::kAgent ? kAgentColumn : kHouseholdColumn;
   slots_.resize(lanes());
-  for (const Block& block : blocks) {
+  for (const Block& block : blocks_) {
     for (int lane = 0; lane < block.lanes; ++lane) {
       slots_[block.first + lane] =
           columns.slot(scope, static_cast<std::int64_t>(block.at(kWorldColumn, lane)),
@@ -115,20 +115,20 @@ void Tile::load_initial() {
   }
 }
 
-void Tile::reload(const ColumnStore& columns, std::span<Block> blocks) {
+void Tile::reload(const ColumnStore& columns) {
   fresh = 0;
-  for (Block& block : blocks) {
+  for (Block& block : blocks_) {
     std::fill_n(block.doing, catalog.action_count(), 0);
     block.yielding = block.together = block.following = block.lingering = 0;
   }
-  load(columns, blocks);
+  load(columns);
 }
 
-void Tile::load(const ColumnStore& columns, std::span<Block> blocks) {
+void Tile::load(const ColumnStore& columns) {
   for (const Scope scope : {Scope::kAgent, Scope::kHousehold}) {
     if (scope == Scope::kHousehold && !catalog.households_share()) continue;
-    find_slots(columns, scope, blocks);
-    for (const Block& block : blocks) {
+    find_slots(columns, scope);
+    for (const Block& block : blocks_) {
       count_work(catalog.columns.count);
       const BlockSlots slots(slots_, block);
       for (int id = 0; id < kColumnKinds; ++id) {
@@ -152,7 +152,7 @@ void Tile::load(const ColumnStore& columns, std::span<Block> blocks) {
       }
     }
   }
-  for (Block& block : blocks) derive_masks(block);
+  for (Block& block : blocks_) derive_masks(block);
   if (!code.joint_actions.empty()) find_parties();
 }
 
@@ -188,7 +188,7 @@ void Tile::find_parties() {
 void Tile::store(ColumnStore& columns, Scope scope) {
   if (scope == Scope::kAgent ? scenario.population->agents() == 0 : !catalog.households_share())
     return;
-  find_slots(columns, scope, blocks_);
+  find_slots(columns, scope);
   for (const Block& block : blocks_) {
     const BlockSlots slots(slots_, block);
     for (int id = 0; id < kColumnKinds; ++id) {

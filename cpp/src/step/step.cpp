@@ -90,13 +90,10 @@ void load(Worker& worker, const StoredState& state, std::span<const Span> spans,
   if (worker.decided) hold_unseen(worker);
 }
 
-void reload(Worker& worker, const StoredState& state, std::span<Block> blocks,
-            const double* moment) {
-  Tile& tile = worker.tile;
-  tile.set_moment(moment);
-  // What a newcomer is about to hold may depend on anybody.
-  const bool holds = !tile.code.hold.empty() || !tile.code.hold_aggregates.empty();
-  tile.reload(*state.columns, worker.decided && holds ? tile.blocks() : blocks);
+void reload(Worker& worker, const StoredState& state, const double* moment) {
+  worker.tile.set_moment(moment);
+  worker.tile.reload(*state.columns);
+  worker.decided = state.settled > 0;
   if (worker.decided) hold_unseen(worker);
 }
 

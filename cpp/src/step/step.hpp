@@ -11,9 +11,8 @@ namespace needsim::detail {
 /// Gives the worker those positions of `state`, which stand at `moment`.
 void load(Worker& worker, const StoredState& state, std::span<const Span> spans,
           const double* moment);
-/// The same for some of its blocks, in which alone `state` now differs from the tile.
-void reload(Worker& worker, const StoredState& state, std::span<Block> blocks,
-            const double* moment);
+/// The same for the agents whom the tile already holds.
+void reload(Worker& worker, const StoredState& state, const double* moment);
 
 /// Runs the step under way to its end, at `next`. `meter` may be null.
 void step(Worker& worker, const double* next, Meter* meter);
