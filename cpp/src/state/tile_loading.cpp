@@ -65,7 +65,7 @@ void Tile::place(std::span<const Span> spans, bool are_rows) {
       }
     }
   }
-  if (!are_rows && scenario.reach() > Reach::kAgent) find_households();
+  if (!are_rows && scenario.reach(blueprint_.graph->reach()) > Reach::kAgent) find_households();
   for (const Block& block : blocks_) run(blueprint_.traits, block);
 }
 

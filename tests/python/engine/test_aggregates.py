@@ -179,3 +179,10 @@ def test_a_read_aggregate_has_the_draws_of_those_who_were_not_deciding():
     reward = {"fun": "0.1 + 0.05 * sin(hour + fun)"}
     play = ns.Action("play", on_finish=reward, minutes="30 if brief else 600")
     assert luck(play) == luck()
+
+
+@pytest.mark.parametrize("agents", [4, 300])
+def test_a_measure_counts_a_household_that_shares_nothing(agents):
+    sim = ns.Simulation(ns.example("basic"), agents, worlds=3)
+    summary = sim.run(hours=1, measures={"present": "count(alive)"}).summary
+    assert (summary["present.mean"] == agents).all()
