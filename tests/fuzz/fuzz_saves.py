@@ -3,7 +3,7 @@
     pip install atheris
     python tests/fuzz/fuzz_saves.py CORPUS_FOLDER -max_total_time=120
 
-Copy tests/python/released/*.needsim into the corpus folder first, and keep it outside the checkout.
+Copy the saves under tests/python/released into a corpus folder outside the checkout first.
 Each input is read as it is, and again behind a fresh checksum, which few would pass otherwise.
 """
 
