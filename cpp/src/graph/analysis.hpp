@@ -19,13 +19,6 @@ std::vector<NodeId> draws_in(Term term);
 Range range_assuming(const Graph& graph, const std::vector<NodeId>& nodes, NodeId variable,
                      const Range& assumed);
 
-/// Whether `term` has a comparison or a `floor` of something that depends on `variable`.
-bool jumps_with(Term term, Term variable);
-
-/// Whether `condition` is sure to be 0, by its range, or case by case in any one thing that it
-/// compares with numbers, as in `hour > 22 and hour < 6`.
-bool never_holds(Term condition);
-
 /// Whether `condition` is sure to be 0 wherever `premise`, which compares something with a number,
 /// holds.
 bool rules_out(Term premise, Term condition);

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "check/findings.hpp"
 #include "lower/compiler.hpp"
 #include "lower/formulas.hpp"
-#include "lower/traps.hpp"
 #include "needsim/model.hpp"
 
 namespace needsim {

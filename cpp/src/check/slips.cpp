@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
-#include <unordered_set>
 
 #include "base/text.hpp"
-#include "graph/analysis.hpp"
-#include "lower/traps.hpp"
+#include "check/findings.hpp"
+#include "check/patterns.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -107,20 +106,6 @@ class SlipFinder {
 };
 
 }  // namespace
-
-std::vector<Expr> calls_in(const Expr& expression) {
-  std::vector<Expr> calls;
-  std::vector<Expr> open = {expression};
-  std::unordered_set<const Expr::Node*> seen;
-  while (!open.empty()) {
-    const Expr part = open.back();
-    open.pop_back();
-    if (!seen.insert(part.identity()).second) continue;
-    if (part->kind == Expr::Kind::kCall) calls.push_back(part);
-    open.insert(open.end(), part->arguments.begin(), part->arguments.end());
-  }
-  return calls;
-}
 
 std::vector<std::string> slips_in_fields(Compiler& compiler) { return SlipFinder(compiler).find(); }
 

@@ -1,9 +1,10 @@
-#include "lower/traps.hpp"
+// Warns of fields that are allowed, but do something other than they seem to.
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "graph/analysis.hpp"
+#include "check/findings.hpp"
+#include "check/patterns.hpp"
 #include "lower/formulas.hpp"
 
 namespace needsim::detail {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "check/findings.hpp"
 #include "lower/formulas.hpp"
-#include "lower/traps.hpp"
 
 namespace needsim::detail {
 namespace {
