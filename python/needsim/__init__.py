@@ -3,9 +3,9 @@
 Start from `example("household")` or a `Model` of your own, and run it in a `Simulation`.
 """
 
-from needsim import curves, testing, unity
+from needsim import curves, lending, testing, unity
 from needsim._core import Agent, AgentBatch, GameClock, GameSpeed
-from needsim.diagnosis import Finding
+from needsim.base.version import __version__, build_info
 from needsim.equation import DriveTypeEquation, ExpressionEquation, Mapping, OutputChange
 from needsim.errors import ModelError, SimulationError
 from needsim.examples import example
@@ -26,10 +26,10 @@ from needsim.model import (
     Stock,
     TimeOfDay,
 )
-from needsim.mood import weighted_mood
 from needsim.population import Population
 from needsim.simulation import Result, Simulation
-from needsim.version import __version__, build_info
+from needsim.simulation.finding import Finding
+from needsim.simulation.mood import weighted_mood
 
 __all__ = [
     "Action",
@@ -75,3 +75,5 @@ __all__ = [
     "unity",
     "weighted_mood",
 ]
+
+lending.lend_methods()

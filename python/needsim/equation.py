@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import abc
 import copyreg
-import inspect
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from needsim import _core
-from needsim.errors import ModelError
 
 #: Each method, with the arguments that it is called with after `self`.
 METHODS = {
@@ -151,47 +149,3 @@ def runs_in_python(equation: object) -> bool:
         isinstance(equation, DriveTypeEquation) and type(equation) is not ExpressionEquation
     )
     return is_subclass and not is_compiled(equation)
-
-
-def to_core(equation: object, place: str) -> _core.Equation:
-    """The core's view of an equation. Raises ModelError if it is none, or lacks a method."""
-    from needsim.model.values import to_expr
-
-    if type(equation) is ExpressionEquation:
-        parts = (to_expr(getattr(equation, n), f"{place}.{n}") for n in ("raw", "min", "max"))
-        return _core.expression_equation(*parts)
-    if isinstance(equation, type) and issubclass(equation, _core.Equation):
-        name = equation.__name__
-        raise ModelError(f"{place}: got the class {name}; give an instance, as in {name}()")
-    if not isinstance(equation, _core.Equation):
-        raise ModelError(
-            f"{place}: expected an instance of a DriveTypeEquation subclass, "
-            f"got {type(equation).__name__}"
-        )
-    if isinstance(equation, DriveTypeEquation):
-        _check_methods(equation, place)
-    return equation
-
-
-def _check_methods(equation: DriveTypeEquation, place: str) -> None:
-    owner = type(equation).__name__
-    methods = {name: getattr(equation, name) for name in METHODS}
-    missing = [name for name, one in methods.items() if getattr(one, "__isabstractmethod__", False)]
-    if missing:
-        calls = " and ".join(_signature(name) for name in missing)
-        slip = _core.closest(missing[0], [name for name in dir(equation) if name not in METHODS])
-        hint = f"; is {slip!r} a slip for {missing[0]!r}?" if slip else ""
-        raise ModelError(f"{place}: {owner} must define {calls}{hint}")
-    for name, method in methods.items():
-        try:
-            inspect.signature(method).bind(*METHODS[name])
-        except TypeError:
-            raise ModelError(
-                f"{place}: {owner}.{name} must be a method that can be called as {_signature(name)}"
-            ) from None
-        except ValueError:
-            pass  # A default, which is written in C++ and has no signature to inspect.
-
-
-def _signature(name: str) -> str:
-    return f"{name}(self, {', '.join(METHODS[name])})"

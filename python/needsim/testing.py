@@ -12,6 +12,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from needsim.arguments.durations import Duration
+from needsim.base.progress import Progress, reporter
+from needsim.base.spelling import normalize, plain_characters, shown
 from needsim.experiments.evaluation import evaluate
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment
@@ -20,10 +22,8 @@ from needsim.experiments.reduce import is_mean, over_worlds, warn_of_empty_world
 from needsim.experiments.replay import Replay
 from needsim.experiments.targets import Range
 from needsim.model import Model
-from needsim.model.expressions import normalize, parse
-from needsim.model.spelling import plain_characters, shown
+from needsim.model.expressions import parse
 from needsim.population.network import Links
-from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents
 
 __all__ = ["assert_always", "assert_metric", "assert_never"]

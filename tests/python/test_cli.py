@@ -244,8 +244,8 @@ def test_ctrl_c_ends_it_without_a_traceback(needsim, monkeypatch):
 
 
 def test_a_long_run_in_a_terminal_has_a_bar_on_the_error_output(needsim, monkeypatch):
-    monkeypatch.setattr("needsim.progress._PATIENCE_SECONDS", 0)
-    monkeypatch.setattr("needsim.progress._is_watched", lambda: True)
+    monkeypatch.setattr("needsim.base.progress._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("needsim.base.progress._is_watched", lambda: True)
     _, out, err = needsim("run", "household", "--json")
     assert "%|" in err
     assert json.loads(out)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.scalars import lone, whole
+from needsim.base.spelling import suggestion
 from needsim.errors import BadIndexError, UnknownNameError
-from needsim.model.spelling import suggestion
 
 DIMENSIONS = ("world", "agent")
 #: For each dimension, the index along it of each place that is meant. They broadcast together.

@@ -12,9 +12,8 @@ from needsim.arguments.labels import axes_of
 from needsim.arguments.layout import Layout
 from needsim.arguments.matching import matched
 from needsim.arguments.rows import picked_rows
+from needsim.base.spelling import normalize, suggestion
 from needsim.errors import UnknownNameError
-from needsim.model.expressions import normalize
-from needsim.model.spelling import suggestion
 
 NO_ORDER = -1
 

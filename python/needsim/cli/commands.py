@@ -5,12 +5,12 @@ import math
 import sys
 
 from needsim import examples
+from needsim.base.progress import reporter
 from needsim.cli import outputs
 from needsim.cli.inputs import Inputs, load
 from needsim.display import text
 from needsim.display.overview import describe_model, describe_run, overall_metrics, run_tables
 from needsim.model import Model
-from needsim.progress import reporter
 from needsim.simulation import Result, Simulation
 
 _RECORDED_AGENTS = 64

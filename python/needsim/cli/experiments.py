@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from needsim import experiments
+from needsim.base.wording import counted
 from needsim.cli import outputs
 from needsim.cli.advice import reworded
 from needsim.cli.commands import simulate
@@ -20,7 +21,6 @@ from needsim.experiments.reduce import over_worlds
 from needsim.experiments.targets import Range
 from needsim.model import questions
 from needsim.simulation.arguments import measure_table
-from needsim.wording import counted
 
 _NOT_MET = 1
 

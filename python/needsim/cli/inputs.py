@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from needsim import examples
+from needsim.base.spelling import at, shown, suggestion
 from needsim.cli.options import COLUMNS
 from needsim.cli.values import once_each, value_of
 from needsim.errors import ModelError
 from needsim.model import Model, questions
-from needsim.model.spelling import at, shown, suggestion
 from needsim.population.network import Links
 from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents

@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from needsim.arguments.layout import Layout
+from needsim.base.spelling import at, fold, number_in, shown
 from needsim.cli.tables import as_table, read_decimal_commas, read_rows
 from needsim.errors import ModelError
-from needsim.model.spelling import at, fold, number_in, shown
 from needsim.population import cells
 from needsim.population.network import Links, agents_called, linked, nobody
 

@@ -3,9 +3,9 @@
 import argparse
 from typing import Any, NoReturn
 
+from needsim.base.version import __version__
 from needsim.cli import values
 from needsim.examples import example_names
-from needsim.version import __version__
 
 _EXAMPLES = """examples:
   needsim run household                    four people for a week

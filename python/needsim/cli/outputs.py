@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from needsim import examples
+from needsim.base.spelling import at, shown
 from needsim.cli.inputs import is_example
 from needsim.model import Model
 from needsim.model.files import atomic_write, is_json, read_text
-from needsim.model.spelling import at, shown
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

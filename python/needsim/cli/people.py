@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from needsim.base.spelling import at, fold, shown, suggestion
 from needsim.cli.tables import as_table, read_decimal_commas, read_rows
 from needsim.errors import ModelError
 from needsim.model import Model
-from needsim.model.spelling import at, fold, shown, suggestion
 from needsim.population import Population
 from needsim.population.reading import Reading
 

@@ -9,10 +9,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from needsim.base.wording import shortened
 from needsim.display.palette import colour
 from needsim.display.plots import canvas
 from needsim.display.samples import finite
-from needsim.wording import shortened
 
 _MOST_NAMED_LINES = 20
 

@@ -7,8 +7,8 @@ import re
 
 import pandas as pd
 
+from needsim.base.spelling import number_in, shown
 from needsim.errors import ModelError
-from needsim.model.spelling import number_in, shown
 
 _SEPARATORS = ",;\t|"
 _COMMA_NUMBER = "[-+\u2212]?[0-9]+(,[0-9]+)?([eE][-+]?[0-9]+)?"

@@ -8,10 +8,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from needsim.base.spelling import at, number_in, shown
 from needsim.experiments.space import LogBounds
 from needsim.experiments.targets import Target
 from needsim.model.readers import read_toml
-from needsim.model.spelling import at, number_in, shown
 
 _Entry = TypeVar("_Entry")
 

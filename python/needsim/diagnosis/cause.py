@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, ParamSpec
 
-from needsim.diagnosis.finding import CauseName, Finding, Kind
+from needsim.simulation.finding import CauseName, Finding, Kind
 
 _Arguments = ParamSpec("_Arguments")
 

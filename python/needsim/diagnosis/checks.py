@@ -8,14 +8,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from needsim._core import Reason
+from needsim.base.wording import listed
 from needsim.diagnosis import decisions, endings, likeness, obligations, refusals, symptoms
 from needsim.diagnosis.cause import Cause, or_unknown
 from needsim.diagnosis.evidence import Evidence, MissingEvidenceError
-from needsim.diagnosis.finding import Finding, Kind
 from needsim.diagnosis.inquiry import Inquiry
 from needsim.diagnosis.replay import Replay
 from needsim.diagnosis.symptoms import Symptom
-from needsim.wording import listed
+from needsim.simulation.finding import Finding, Kind
 
 if TYPE_CHECKING:
     from needsim.simulation import Result

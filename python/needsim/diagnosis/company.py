@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.wording import counted
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.inquiry import Inquiry
 from needsim.diagnosis.obstacles import obstacle, too_small
 from needsim.diagnosis.replay import Rows
 from needsim.diagnosis.symptoms import ROUNDING
-from needsim.wording import counted
 
 #: As many as a joint action can take.
 _MOST_ASKED = 16

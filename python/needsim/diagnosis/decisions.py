@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from needsim._core import Reason
+from needsim.base.wording import listed
 from needsim.diagnosis import company, obligations, supply
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.endings import interruption
 from needsim.diagnosis.gates import BUSY, GATES, OBLIGED, Tally
 from needsim.diagnosis.inquiry import PRESSING, Inquiry
 from needsim.diagnosis.obstacles import obstacle
-from needsim.wording import listed
 
 #: The cause of each action that never finishes.
 Endless = Mapping[str, Cause]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.wording import shortened
 from needsim.diagnosis.cause import Advice
 from needsim.diagnosis.evidence import Evidence, Floats
 from needsim.diagnosis.gates import Tally
 from needsim.diagnosis.replay import Replay, Rows, WhatIf
-from needsim.wording import shortened
 
 #: The urgency from which a drive counts as pressing.
 PRESSING = 0.8

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.wording import listed
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.evidence import Evidence, MissingEvidenceError
 from needsim.diagnosis.symptoms import ROUNDING
 from needsim.model import Model, questions
 from needsim.simulation.run_data import FORCED
-from needsim.wording import listed
 
 _MOST_NAMED = 3
 _LOCK_STEP_SHARE = 0.6

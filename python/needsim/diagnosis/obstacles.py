@@ -4,8 +4,8 @@ import numpy as np
 
 from needsim._core import Reason
 from needsim.diagnosis.cause import Cause
-from needsim.diagnosis.finding import CauseName
 from needsim.diagnosis.inquiry import Inquiry
+from needsim.simulation.finding import CauseName
 
 #: For each, the cause, the field, what is wrong with it, and the words around it in the advice.
 _OBSTACLES: dict[Reason, tuple[CauseName, str, str, str, str]] = {

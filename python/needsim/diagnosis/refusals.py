@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim._core import Reason
+from needsim.base.wording import counted, listed, minutes_or_hours
 from needsim.diagnosis import company, supply
 from needsim.diagnosis.cause import UnknownCauseError, or_unknown
 from needsim.diagnosis.evidence import Evidence, Floats, MissingEvidenceError
-from needsim.diagnosis.finding import Finding
 from needsim.diagnosis.gates import Tally
 from needsim.diagnosis.inquiry import Inquiry
 from needsim.diagnosis.obstacles import no_seat
 from needsim.diagnosis.symptoms import ROUNDING
 from needsim.model import Action
 from needsim.population import cells
-from needsim.wording import counted, listed, minutes_or_hours
+from needsim.simulation.finding import Finding
 
 #: The hours a day that are too many. Some waiting is part of living together.
 _LIMITS = {Reason.SHORTAGE: 0.25, Reason.NO_SEAT: 1.0, Reason.NO_COMPANY: 1.0}

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim import _core
+from needsim.base.wording import duration, shortened
 from needsim.diagnosis.cause import UnknownCauseError
 from needsim.equation import runs_in_python
 from needsim.model import Model
 from needsim.simulation import saving
 from needsim.simulation.run_data import Episodes, RunData
 from needsim.simulation.setup import Override
-from needsim.wording import duration, shortened
 
 if TYPE_CHECKING:
     from needsim.simulation import Result

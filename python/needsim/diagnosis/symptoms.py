@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim._core import Outcome
+from needsim.base.wording import counted, duration, minutes_or_hours, number
 from needsim.diagnosis.evidence import Evidence, Floats
 from needsim.model import Action
-from needsim.wording import counted, duration, minutes_or_hours, number
 
 #: For the rounding in the diagnosis's own sums of hours and starts.
 ROUNDING = 1e-9

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
-from needsim.wording import counted, duration, number
+from needsim.base.wording import counted, duration, number
 
 if TYPE_CHECKING:
     from needsim.model import Model

@@ -3,9 +3,9 @@
 from importlib.resources import as_file, files
 from importlib.resources.abc import Traversable
 
+from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
 from needsim.model import Model
-from needsim.model.spelling import shown, suggestion
 
 __all__ = ["example", "example_names", "example_text"]
 

@@ -19,12 +19,12 @@ from pathlib import Path
 
 import numpy as np
 
+from needsim.base.spelling import shown
+from needsim.base.version import __version__
+from needsim.base.wording import listed
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.fingerprint import Fingerprints, telling_fields
 from needsim.experiments.points import Floats, Indices, Points
-from needsim.model.spelling import shown
-from needsim.version import __version__
-from needsim.wording import listed
 
 #: Where finished work is kept; None for nowhere.
 CheckpointPath = str | os.PathLike[str] | None

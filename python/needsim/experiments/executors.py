@@ -10,10 +10,10 @@ from itertools import islice
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from needsim import _core
+from needsim.base.spelling import shown
 from needsim.experiments.experiment import Report
 from needsim.experiments.parcels import Failure, Missing, Parcel, run_batch
 from needsim.experiments.parcels import WorkerError as WorkerError
-from needsim.model.spelling import shown
 
 _Key = TypeVar("_Key")
 _Answer = TypeVar("_Answer")

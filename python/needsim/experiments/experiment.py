@@ -12,19 +12,19 @@ import numpy as np
 
 from needsim import _core
 from needsim.arguments.durations import Duration
+from needsim.base.spelling import check_name
+from needsim.base.version import __version__
 from needsim.errors import ModelError
 from needsim.experiments.day import Day
 from needsim.experiments.fingerprint import INCIDENTAL, Fingerprints
 from needsim.experiments.points import Floats, Indices, Point, blaming
 from needsim.experiments.reduce import over_agents
 from needsim.model import Model, questions
-from needsim.model.spelling import check_name
 from needsim.population import Population
 from needsim.population.network import Links, Network
 from needsim.simulation import Result, Simulation, arguments
 from needsim.simulation.arguments import Agents, Groups
 from needsim.simulation.setup import Override, Setup, warn_of_absent_types
-from needsim.version import __version__
 
 #: One metric's name, several, or None for all.
 Metrics = str | Iterable[str] | None

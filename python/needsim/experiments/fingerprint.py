@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from needsim.libraries import is_library, package_of
+from needsim.base.libraries import is_library, package_of
 from needsim.population import Population
 
 #: The `metadata` of a dataclass's field on which no result depends.

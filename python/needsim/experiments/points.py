@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.spelling import shown
 from needsim.errors import ModelError, SimulationError
 from needsim.model import Model, questions
-from needsim.model.spelling import shown
 from needsim.model.values import typed_path
 
 Floats = NDArray[np.float64]

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from needsim import weighted
 from needsim.arguments.labels import warn
+from needsim.base import weighted
 
 _Floats = NDArray[np.float64]
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from needsim.arguments.durations import Duration
+from needsim.base.progress import Progress, reporter
 from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.evaluation import evaluating
 from needsim.experiments.executors import Executor
@@ -18,7 +19,6 @@ from needsim.experiments.reduce import over_worlds, warn_of_empty_worlds
 from needsim.experiments.space import Bounds, Space
 from needsim.model import Model
 from needsim.population.network import Links
-from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents, whole
 
 if TYPE_CHECKING:

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from needsim import equation_fields
+from needsim.base.spelling import shown
 from needsim.experiments.points import Floats, Point, Points, blaming, by_path, finite, is_pair
 from needsim.model import Model
-from needsim.model.spelling import shown
 from needsim.model.traced import TracedEquation
 
 # Whole seconds that divide a minute, and whole minutes that divide a day.

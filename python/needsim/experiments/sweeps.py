@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from needsim.arguments.arrays import value_list
 from needsim.arguments.durations import Duration
+from needsim.base.progress import Progress, reporter
 from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.evaluation import evaluating
 from needsim.experiments.executors import Executor
@@ -19,7 +20,6 @@ from needsim.experiments.points import Column, Point, Points, by_path, listed
 from needsim.experiments.reduce import never_where_empty, over_worlds, warn_of_empty_worlds
 from needsim.model import Model
 from needsim.population.network import Links
-from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents
 
 if TYPE_CHECKING:

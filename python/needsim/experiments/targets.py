@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.spelling import shown
 from needsim.experiments.points import Floats, is_pair
-from needsim.model.spelling import shown
 from needsim.simulation.arguments import metric_names
 
 #: A number, which is met within 2%, or (low, high), where None leaves that end open.

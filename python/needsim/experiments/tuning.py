@@ -1,5 +1,8 @@
 """Tuning: finds the numbers at which a model meets its targets."""
 
+# A method that is only a docstring gets its body from needsim/lending.py.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 import dataclasses
@@ -10,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from needsim.arguments.durations import Duration
+from needsim.base.progress import Progress, reporter
+from needsim.base.wording import listed
 from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.evaluation import evaluating
 from needsim.experiments.executors import Executor
@@ -22,9 +27,7 @@ from needsim.experiments.space import Bounds, Space
 from needsim.experiments.targets import Range, Target, checked_targets
 from needsim.model import Model
 from needsim.population.network import Links
-from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents, whole
-from needsim.wording import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -134,9 +137,7 @@ class Tuning:
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:
-        from needsim.display.html import tuning_html
-
-        return tuning_html(self)
+        """The display in a notebook."""
 
 
 def tune(

@@ -19,8 +19,8 @@ from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats, Indices, Points, alike
 from needsim.experiments.reduce import statistic
 from needsim.model.questions import weights_only_average
-from needsim.mood import weighted_mood
 from needsim.simulation.arguments import measure_table
+from needsim.simulation.mood import weighted_mood
 from needsim.simulation.setup import Override
 
 _LINEAR = ("mood.mean", "mood.last")

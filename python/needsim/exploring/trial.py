@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from needsim.arguments.durations import Duration, duration
+from needsim.base.spelling import suggestion
 from needsim.errors import ModelError
 from needsim.experiments.space import Bounds, Space
 from needsim.model import Model, questions
-from needsim.model.spelling import suggestion
 from needsim.simulation import Result, Simulation
 from needsim.simulation.arguments import metric_names
 from needsim.simulation.setup import Setup, warn_of_absent_types

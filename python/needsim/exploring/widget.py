@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets as widgets
 import numpy as np
 
+from needsim.base.wording import number
 from needsim.display.html import markup
 from needsim.display.overview import overall_metrics
 from needsim.errors import SimulationError
@@ -17,7 +18,6 @@ from needsim.exploring.picture import Picture
 from needsim.exploring.trial import Trial
 from needsim.model import Model
 from needsim.simulation import Result
-from needsim.wording import number
 
 _LEAST_POSITIONS = 100
 _TABLES = 3

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from needsim.base.wording import clock_time, counted
 from needsim.experiments.experiment import Experiment
 from needsim.fitting.observed import Observed
 from needsim.model import Model, Need
 from needsim.simulation import Simulation
-from needsim.wording import clock_time, counted
 
 _DAYS_A_WEEK = 7
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from needsim.arguments.durations import Duration
+from needsim.base.progress import Progress, reporter
 from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.day import Day
 from needsim.experiments.evaluation import evaluating, part_of
@@ -28,7 +29,6 @@ from needsim.fitting.result import Fit
 from needsim.fitting.solver import Solver
 from needsim.model import Model
 from needsim.population.network import Links
-from needsim.progress import Progress, reporter
 from needsim.simulation.arguments import Agents, whole
 from needsim.simulation.series import checked_weekdays
 

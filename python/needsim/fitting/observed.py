@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.labels import warn
+from needsim.base.spelling import fold, plain_characters, shown, suggestion
+from needsim.base.wording import clock_time, listed
 from needsim.errors import ModelError
 from needsim.fitting.slots import Slots
 from needsim.model import Model, questions
-from needsim.model.spelling import fold, plain_characters, shown, suggestion
-from needsim.wording import clock_time, listed
 
 if TYPE_CHECKING:
     import pandas as pd

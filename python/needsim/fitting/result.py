@@ -1,5 +1,8 @@
 """What `fit` returns."""
 
+# A method that is only a docstring gets its body from needsim/lending.py.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -7,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from needsim.base.wording import counted
 from needsim.experiments.points import Floats
 from needsim.experiments.targets import Range
 from needsim.experiments.tuning import Met
 from needsim.fitting.observed import Observed
 from needsim.fitting.solver import Stop
 from needsim.model import Model
-from needsim.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,9 +96,6 @@ class Fit:
 
     def plot(self) -> Figure:
         """Draws observed against fitted through the day, with a panel for each column."""
-        from needsim.display.plots.fits import plot_fit
-
-        return plot_fit(self.model, self._observed, self._day, f"RMSE {self.rmse:.3g}")
 
     def _headline(self) -> str:
         identified = self.intervals["identified"].sum()
@@ -119,9 +119,7 @@ class Fit:
         return "\n".join([*lines, f"  {self.why_stopped}"])
 
     def _repr_html_(self) -> str:
-        from needsim.display.html.runs import fit_html
-
-        return fit_html(self)
+        """The display in a notebook."""
 
 
 def _root_mean_square(predicted: Floats, observed: Floats) -> float:

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from needsim.model.spelling import number_in, plain_characters, shown
-from needsim.wording import clock_time, counted
+from needsim.base.spelling import number_in, plain_characters, shown
+from needsim.base.wording import clock_time, counted
 
 _DAY_SECONDS = 86_400
 _CLOCK = re.compile(r"(\d\d?)(?::([0-5]\d)(?::([0-5]\d))?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)

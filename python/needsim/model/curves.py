@@ -1,5 +1,8 @@
 """Curve objects. They only describe a shape: the core evaluates it. See `needsim.curves`."""
 
+# A method that is only a docstring gets its body from needsim/lending.py.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 import zlib
@@ -13,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from needsim import _core
 from needsim.arguments.arrays import array, floats
 from needsim.arguments.labels import axes_of
+from needsim.base.spelling import at, fold, shown
 from needsim.errors import ModelError
 from needsim.model.records import Kind, Record, Table, fields_of
 from needsim.model.scalars import (
@@ -27,7 +31,6 @@ from needsim.model.scalars import (
     one_of,
     wrong_type,
 )
-from needsim.model.spelling import at, fold, shown
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,14 +70,9 @@ class Curve(Record):
 
     def plot(self, ax: Axes | None = None) -> Figure:
         """Draws the curve, on `ax` if that is given, and returns the Matplotlib figure."""
-        from needsim.display.plots import plot_curve
-
-        return plot_curve(self, ax)
 
     def _repr_html_(self) -> str:
-        from needsim.display.html import curve_html
-
-        return curve_html(self)
+        """The display in a notebook."""
 
     def _to_core(self, place: str) -> _core.Expr:
         raise ModelError(

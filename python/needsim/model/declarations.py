@@ -11,12 +11,12 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any
 
+from needsim.base.spelling import check_name, fold, shown
 from needsim.errors import ModelError
 from needsim.model.curves import CurveLike, Linear
 from needsim.model.equations import Equation
 from needsim.model.records import EMPTY, Kind, Record
 from needsim.model.scalars import Fixed, Limit, Name, Number, Whole, check_list, one_of, wrong_type
-from needsim.model.spelling import check_name, fold, shown
 from needsim.model.values import Live, LiveTable, Overrides
 
 _LINEAR = Linear()

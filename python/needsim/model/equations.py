@@ -1,16 +1,18 @@
 """The kind of a DriveType's `equation` field."""
 
 import dataclasses
+import inspect
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from needsim import _core, equation
-from needsim.equation import DriveTypeEquation, ExpressionEquation
+from needsim import _core
+from needsim.base.spelling import fold
+from needsim.equation import METHODS, DriveTypeEquation, ExpressionEquation
 from needsim.errors import ModelError
 from needsim.model.records import Kind, match_fields, plain
 from needsim.model.scalars import check_number, wrong_type
-from needsim.model.spelling import fold
 from needsim.model.traced import TracedEquation
+from needsim.model.values import to_expr
 
 #: Stands for an equation written in Python, which no file can hold.
 PYTHON = "python"
@@ -37,19 +39,57 @@ def _check(value: object, place: str) -> object:
         if fold(value) == PYTHON:
             return PYTHON
         raise wrong_type(value, place, "a DriveTypeEquation, or a table of raw, min and max")
-    return value  # `equation.to_core` checks it, when the model is built.
+    return value  # `_to_core` checks it, when the model is built.
 
 
-def _to_core(value: Any, place: str) -> _core.Equation:
-    if isinstance(value, str):
+def _to_core(equation: object, place: str) -> _core.Equation:
+    """Raises ModelError if it is no equation, or lacks a method."""
+    if isinstance(equation, str):
         drive = place.partition(".")[0]
         raise ModelError(
             f"{place}: this equation is written in Python, so it is not in the file; hand it back "
             f"with equations={{{drive!r}: instance}}"
         )
-    if isinstance(value, TracedEquation):
-        return value.to_core(place)
-    return equation.to_core(value, place)
+    if isinstance(equation, TracedEquation):
+        return equation.to_core(place)
+    if type(equation) is ExpressionEquation:
+        parts = (to_expr(getattr(equation, n), f"{place}.{n}") for n in ("raw", "min", "max"))
+        return _core.expression_equation(*parts)
+    if isinstance(equation, type) and issubclass(equation, _core.Equation):
+        name = equation.__name__
+        raise ModelError(f"{place}: got the class {name}; give an instance, as in {name}()")
+    if not isinstance(equation, _core.Equation):
+        raise ModelError(
+            f"{place}: expected an instance of a DriveTypeEquation subclass, "
+            f"got {type(equation).__name__}"
+        )
+    if isinstance(equation, DriveTypeEquation):
+        _check_methods(equation, place)
+    return equation
+
+
+def _check_methods(equation: DriveTypeEquation, place: str) -> None:
+    owner = type(equation).__name__
+    methods = {name: getattr(equation, name) for name in METHODS}
+    missing = [name for name, one in methods.items() if getattr(one, "__isabstractmethod__", False)]
+    if missing:
+        calls = " and ".join(_signature(name) for name in missing)
+        slip = _core.closest(missing[0], [name for name in dir(equation) if name not in METHODS])
+        hint = f"; is {slip!r} a slip for {missing[0]!r}?" if slip else ""
+        raise ModelError(f"{place}: {owner} must define {calls}{hint}")
+    for name, method in methods.items():
+        try:
+            inspect.signature(method).bind(*METHODS[name])
+        except TypeError:
+            raise ModelError(
+                f"{place}: {owner}.{name} must be a method that can be called as {_signature(name)}"
+            ) from None
+        except ValueError:
+            pass  # A default, which is written in C++ and has no signature to inspect.
+
+
+def _signature(name: str) -> str:
+    return f"{name}(self, {', '.join(METHODS[name])})"
 
 
 def _to_plain(value: object) -> Any:

@@ -9,19 +9,18 @@ from functools import lru_cache
 from itertools import accumulate
 
 from needsim import _core
-from needsim.errors import ModelError
-from needsim.model.spelling import (
+from needsim.base.spelling import (
     CURLY_QUOTES,
     TRUTHS,
     at,
     check_name,
-    normalize,
     number_in,
     plain_characters,
     shown,
 )
+from needsim.errors import ModelError
 
-__all__ = ["MAX_DEPTH", "MAX_LENGTH", "literal", "normalize", "parse"]
+__all__ = ["MAX_DEPTH", "MAX_LENGTH", "literal", "parse"]
 
 #: The most characters in one expression.
 MAX_LENGTH = 4096

@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from needsim.base.spelling import at
 from needsim.errors import ModelError
 from needsim.model.readers import read_json, read_toml
-from needsim.model.spelling import at
 from needsim.model.toml_writer import to_toml
 
 #: The size of the largest model file or Unity file that is read.

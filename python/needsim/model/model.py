@@ -1,5 +1,8 @@
 """The Model: a whole description, checked by the core when it is built."""
 
+# A method that is only a docstring gets its body from needsim/lending.py.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 import dataclasses
@@ -9,6 +12,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from needsim import _core
+from needsim.base.spelling import at, check_name, shown, suggestion
 from needsim.equation import DriveTypeEquation, is_compiled
 from needsim.errors import ModelError
 from needsim.model import files
@@ -30,7 +34,6 @@ from needsim.model.declarations import (
 from needsim.model.paths import Draft
 from needsim.model.records import EMPTY, Record, fields_of, match_fields
 from needsim.model.scalars import Fixed, check_whole
-from needsim.model.spelling import at, check_name, shown, suggestion
 from needsim.model.toml_writer import to_toml
 from needsim.model.traced import TracedEquation
 from needsim.model.values import LiveTable, table_of
@@ -98,13 +101,13 @@ class Model(Record):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        traces = {}
-        if any(is_compiled(drive.equation) for drive in self.drive_types):
-            from needsim.tracing import trace_equations
-
-            traces = trace_equations(self)
+        has_compiled = any(is_compiled(drive.equation) for drive in self.drive_types)
+        traces = self._trace_equations() if has_compiled else {}
         self.__dict__["_inputs"] = {name: trace.inputs for name, trace in traces.items()}
         self._build({name: trace.equation for name, trace in traces.items()})
+
+    def _trace_equations(self) -> Mapping[str, Any]:
+        """The trace of each drive whose equation is compiled."""
 
     def _build(self, traced: Mapping[str, TracedEquation]) -> None:
         self.__dict__["_traced"] = traced
@@ -229,14 +232,9 @@ class Model(Record):
 
     def plot_curves(self) -> Figure:
         """Draws the model's curves, and returns the Matplotlib figure."""
-        from needsim.display.plots import plot_curves
-
-        return plot_curves(self)
 
     def _repr_html_(self) -> str:
-        from needsim.display.html import model_html
-
-        return model_html(self)
+        """The display in a notebook."""
 
     def __repr__(self) -> str:
         counts = [

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from needsim import _core, equation_fields
+from needsim.base.spelling import shown, suggestion
 from needsim.equation import ExpressionEquation
 from needsim.errors import ModelError
 from needsim.model.records import Field, Record, Table, fields_of
-from needsim.model.spelling import shown, suggestion
 from needsim.model.traced import TracedEquation, check_equation_number
 from needsim.model.values import typed_path
 

@@ -6,9 +6,9 @@ import tomllib
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from needsim.base.spelling import CURLY_QUOTES, TRUTHS, fold, plain_characters, shown
 from needsim.errors import ModelError
 from needsim.model.records import join
-from needsim.model.spelling import CURLY_QUOTES, TRUTHS, fold, plain_characters, shown
 
 # Strings and comments. Each may lack its end, so that no search ever starts over.
 _TOML_TEXT = re.compile(

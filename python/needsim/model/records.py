@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, Generic, Self, TypeVar
 
+from needsim.base.spelling import at, fold, shown, suggestion
 from needsim.errors import ModelError
-from needsim.model.spelling import at, fold, shown, suggestion
 
 _Entry = TypeVar("_Entry")
 

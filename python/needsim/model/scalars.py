@@ -12,10 +12,7 @@ import numpy as np
 from needsim import _core
 from needsim.arguments import arrays
 from needsim.arguments.scalars import lone
-from needsim.errors import ModelError
-from needsim.model.expressions import MAX_LENGTH, literal, parse
-from needsim.model.records import Kind
-from needsim.model.spelling import (
+from needsim.base.spelling import (
     check_name,
     fold,
     number_in,
@@ -23,6 +20,9 @@ from needsim.model.spelling import (
     shown,
     suggestion,
 )
+from needsim.errors import ModelError
+from needsim.model.expressions import MAX_LENGTH, literal, parse
+from needsim.model.records import Kind
 
 _EXACT_INTEGERS = 2**53
 _INFINITIES = re.compile(r"([+-]?)(?:inf|infinity|infinite|\u221e)", re.IGNORECASE)

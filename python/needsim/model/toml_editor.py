@@ -15,6 +15,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
+from needsim.base.spelling import fold, normalize, plain_characters
 from needsim.equation import ExpressionEquation
 from needsim.errors import ModelError
 from needsim.model.declarations import Declaration
@@ -22,7 +23,6 @@ from needsim.model.files import check_size
 from needsim.model.model import Model
 from needsim.model.readers import read_toml, standard_toml
 from needsim.model.records import Record, fields_of, plain
-from needsim.model.spelling import fold, normalize, plain_characters
 from needsim.model.toml_writer import spelled
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from needsim import _core
+from needsim.base.spelling import check_name, fold, shown
 from needsim.errors import ModelError
 from needsim.model.curves import Curve, CurveLike, check_curve, is_curve_table, to_core
 from needsim.model.records import Kind, Record, Table, fields_of, plain
 from needsim.model.scalars import Number, check_number, wrong_type
-from needsim.model.spelling import check_name, fold, shown
 
 #: The fields of an action whose keys are the names of levels.
 EFFECT_TABLES = ("rates", "on_start", "on_finish", "on_interrupt")

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from needsim.model.spelling import shown
+from needsim.base.spelling import shown
 from needsim.population.cells import id_at, plain
 from needsim.population.population import Population
 from needsim.population.roster import NEWCOMERS

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.arrays import advice
+from needsim.base.spelling import number_in, shown
 from needsim.errors import ModelError
-from needsim.model.spelling import number_in, shown
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from needsim.arguments.arrays import array, floats
 from needsim.arguments.labels import axes_of, is_counting
 from needsim.arguments.layout import Layout
+from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
-from needsim.model.spelling import shown, suggestion
 from needsim.population.cells import id_at, plain
 
 #: A SciPy sparse or NumPy matrix, a square DataFrame labelled by ids, a NetworkX graph, or None.

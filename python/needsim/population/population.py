@@ -1,5 +1,8 @@
 """The Population: a checked table with a row for each person, which knows no model."""
 
+# A method that is only a docstring gets its body from needsim/lending.py.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 import hashlib
@@ -11,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.spelling import shown, suggestion
+from needsim.base.wording import counted
 from needsim.errors import ModelError
-from needsim.model.spelling import shown, suggestion
 from needsim.population import cells
-from needsim.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,9 +144,7 @@ class Population:
         return f"<Population: {self._headline()}{roles}>"
 
     def _repr_html_(self) -> str:
-        from needsim.display.html.population import population_html
-
-        return population_html(self._frame, self._roles, self._headline())
+        """The display in a notebook."""
 
     def _headline(self) -> str:
         people = f"{len(self):,} {'person' if len(self) == 1 else 'people'}"

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.arguments.labels import warn
+from needsim.base.spelling import fold, normalize, plain_characters, shown, suggestion
 from needsim.errors import ModelError
 from needsim.model import Model
 from needsim.model.records import fields_of
-from needsim.model.spelling import fold, normalize, plain_characters, shown, suggestion
 from needsim.model.values import typed_path
 from needsim.population import cells
 from needsim.population.population import Population

@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from needsim.base.spelling import shown
 from needsim.errors import ModelError
-from needsim.model.spelling import shown
 from needsim.population.cells import plain
 
 #: Gives the array that a table in the file stands for, if it has one of those dtypes.

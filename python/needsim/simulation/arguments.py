@@ -12,9 +12,8 @@ from needsim.arguments.layout import Layout
 from needsim.arguments.rows import picked_rows
 from needsim.arguments.scalars import lone
 from needsim.arguments.scalars import whole as whole
+from needsim.base.spelling import check_name, normalize
 from needsim.errors import ModelError, UnknownNameError
-from needsim.model.expressions import normalize
-from needsim.model.spelling import check_name
 from needsim.model.values import to_expr
 from needsim.population import Population
 

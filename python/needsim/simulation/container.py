@@ -17,9 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim import _core
+from needsim.base.spelling import shown
 from needsim.errors import ModelError
 from needsim.model.files import SAVE_MAGIC, atomic_write
-from needsim.model.spelling import shown
 
 #: The version of the format that this release writes, and the newest that it reads.
 FORMAT = 2

@@ -11,8 +11,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from needsim import _core
+from needsim.base.version import __version__
 from needsim.simulation.result import action_names
-from needsim.version import __version__
 
 if TYPE_CHECKING:
     from needsim.simulation.result import Result

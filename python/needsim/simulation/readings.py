@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.arguments.indices import take
 from needsim.arguments.layout import Layout
+from needsim.base.spelling import normalize, suggestion
 from needsim.errors import UnknownNameError
 from needsim.model import Model
-from needsim.model.expressions import normalize
-from needsim.model.spelling import suggestion
 from needsim.model.values import to_expr
 from needsim.population import Population
 from needsim.population.arrivals import Arrivals

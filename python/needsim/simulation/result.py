@@ -1,5 +1,8 @@
 """What a run measured and recorded, as pandas and xarray objects built on first use."""
 
+# A method that is only a docstring gets its body from needsim/lending.py.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 import math
@@ -12,19 +15,18 @@ from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.arguments.durations import Duration
+from needsim.base.version import __version__
 from needsim.model import Model
+from needsim.simulation.finding import Finding
 from needsim.simulation.run_data import Outcome, RunData
 from needsim.simulation.series import Weekdays
 from needsim.simulation.setup import Setup
-from needsim.version import __version__
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-    from needsim.diagnosis import Finding
 
 #: About what pandas takes for one row of `episodes` while it builds the table.
 _EPISODE_BYTES = 320
@@ -221,11 +223,8 @@ class Result:
         The kinds are "dithering", "shortage", "crowded", "lonely", "stuck", "unused" and
         "lock_step". It reads the metrics and the record: it warns of a kind that they cannot show,
         and raises ValueError if the run has neither a recorded agent nor its default metrics. For
-        the causes it lives the run again on a copy, and counts the decider's reasons.
+        the causes it replays the run on a copy, and counts the decider's reasons.
         """
-        from needsim.diagnosis import diagnose
-
-        return diagnose(self)
 
     def plot(
         self,
@@ -247,9 +246,6 @@ class Result:
             start: The game hours, as `time`, at which to begin.
             end: Those at which to stop.
         """
-        from needsim.display.plots import plot_history
-
-        return plot_history(self, levels, agent, world, start, end)
 
     def plot_actogram(
         self, agent: int | str | None = None, world: int | None = None, *, ax: Axes | None = None
@@ -258,15 +254,9 @@ class Result:
 
         `agent` and `world` default to the first that were recorded.
         """
-        from needsim.display.plots import plot_actogram
-
-        return plot_actogram(self, agent, world, ax)
 
     def plot_budget(self, ax: Axes | None = None) -> Figure:
         """Draws the game hours a day spent on each action, and returns the Matplotlib figure."""
-        from needsim.display.plots import plot_budget
-
-        return plot_budget(self, ax)
 
     def plot_tempogram(
         self, observed: pd.DataFrame | None = None, *, weekdays: Weekdays = None
@@ -278,23 +268,15 @@ class Result:
                 for each action that was observed and, after `by`, one of that name for the group.
             weekdays: Only these days of the run, where 0 is Monday.
         """
-        from needsim.display.plots import plot_tempogram
-
-        return plot_tempogram(self, observed, weekdays)
 
     def plot_series(self, name: str, *, ax: Axes | None = None) -> Figure:
         """Draws one of `series`: a line for each group, with a band over worlds.
 
         An action's name stands for its share. Returns the Matplotlib figure.
         """
-        from needsim.display.plots import plot_series
-
-        return plot_series(self, name, ax)
 
     def _repr_html_(self) -> str:
-        from needsim.display.html import result_html
-
-        return result_html(self)
+        """The display in a notebook."""
 
     def __repr__(self) -> str:
         worlds, agents, metrics = self.data.summary.shape

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from needsim import _core
+from needsim.base.spelling import shown
+from needsim.base.version import __version__
 from needsim.equation import DriveTypeEquation
 from needsim.errors import ModelError, SimulationError
 from needsim.model import Model
-from needsim.model.spelling import shown
 from needsim.model.values import from_plain, to_plain, typed_path
 from needsim.population import Population
 from needsim.population.network import Network
@@ -20,7 +21,6 @@ from needsim.simulation import container, migration
 from needsim.simulation.arguments import whole
 from needsim.simulation.container import FORMAT as FORMAT
 from needsim.simulation.setup import Override, Setup
-from needsim.version import __version__
 
 _NONE = type(None)
 _ANY = (bool, int, float, str, dict)

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.arguments.labels import warn
 from needsim.arguments.layout import Layout
+from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
 from needsim.model import Model
-from needsim.model.spelling import shown, suggestion
 from needsim.model.values import Value, from_plain, to_expr, typed_path
 from needsim.population import Population, cells, roster
 from needsim.population.network import Links, Network

@@ -1,5 +1,8 @@
 """The Simulation: worlds of agents under one model and one clock."""
 
+# A method that is only a docstring gets its body from needsim/lending.py.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 import dataclasses
@@ -14,10 +17,10 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.arguments.durations import Duration, duration
 from needsim.arguments.orders import order_numbers
+from needsim.base.progress import Progress, reporter
 from needsim.equation import DriveTypeEquation
 from needsim.model import Model
 from needsim.population.network import Links
-from needsim.progress import Progress, reporter
 from needsim.simulation import arguments, migration, saving
 from needsim.simulation.arguments import Agents, Record
 from needsim.simulation.controls import Controls
@@ -244,9 +247,7 @@ class Simulation(Controls):
         self._adopt(setup, core)
 
     def _repr_html_(self) -> str:
-        from needsim.display.html import simulation_html
-
-        return simulation_html(self)
+        """The display in a notebook."""
 
     def __repr__(self) -> str:
         minutes = math.floor(self.hour * 60 + 1e-6)

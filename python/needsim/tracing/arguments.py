@@ -14,10 +14,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from needsim import _core
+from needsim.base.spelling import check_name
 from needsim.equation import Mapping, OutputChange
 from needsim.model.expressions import parse
 from needsim.model.scalars import check_number
-from needsim.model.spelling import check_name
 from needsim.model.values import check_path
 from needsim.tracing import nodes, symbols
 from needsim.tracing.branches import current_way

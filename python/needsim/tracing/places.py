@@ -8,7 +8,7 @@ import sys
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from needsim.libraries import is_library, package_of
+from needsim.base.libraries import is_library, package_of
 
 _LONGEST_LINE = 100
 

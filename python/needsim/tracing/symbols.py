@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from needsim.libraries import package_of
+from needsim.base.libraries import package_of
 from needsim.model.curves import Curve
 from needsim.model.records import plain
 from needsim.tracing import nodes

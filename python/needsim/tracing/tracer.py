@@ -11,10 +11,10 @@ from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple
 
 from needsim import _core, equation_fields
+from needsim.base.spelling import shown
 from needsim.equation import METHODS, is_compiled
 from needsim.errors import ModelError
 from needsim.model import Model
-from needsim.model.spelling import shown
 from needsim.model.traced import TracedEquation
 from needsim.tracing import nodes
 from needsim.tracing.arguments import Action, Agent, Setting, UntracedChangesError, lone_number

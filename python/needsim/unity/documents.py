@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from needsim.base.spelling import shown
 from needsim.errors import ModelError
 from needsim.model.readers import read_json
-from needsim.model.spelling import shown
 
 CLIPBOARD_PREFIX = "UnityEditor.AnimationCurveWrapperJSON:"
 #: The key under which a document holds the number by which other documents refer to it.

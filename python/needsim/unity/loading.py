@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from needsim.base.spelling import TRUTHS, at, normalize, shown
 from needsim.equation import DriveTypeEquation
 from needsim.errors import ModelError
 from needsim.model import DriveType, TimeOfDay
 from needsim.model.curves import Keyframes
 from needsim.model.files import check_size, read_text
 from needsim.model.scalars import check_fixed, check_whole
-from needsim.model.spelling import TRUTHS, at, normalize, shown
 from needsim.unity.documents import CLIPBOARD_PREFIX, read_documents
 from needsim.unity.naming import named_curves
 

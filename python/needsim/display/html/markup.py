@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.wording import number
 from needsim.display.palette import colour
-from needsim.wording import number
 
 _RULE = "1px solid rgba(128,128,128,0.3)"
 _TRACK = "rgba(128,128,128,0.25)"

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
+from needsim.base.wording import clock_time, counted, shortened
 from needsim.display import samples
 from needsim.display.html import markup
 from needsim.display.html.markup import Html, tag
 from needsim.display.overview import describe_model
 from needsim.display.palette import colour
 from needsim.errors import ModelError
-from needsim.wording import clock_time, counted, shortened
 
 if TYPE_CHECKING:
     from needsim.model import Model

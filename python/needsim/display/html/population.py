@@ -1,23 +1,17 @@
 """A Population in a notebook."""
 
-from __future__ import annotations
-
-from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING
-
+from needsim.base.wording import counted, number, shortened
 from needsim.display.html.markup import card, muted, note, table, tag
+from needsim.population import Population
 from needsim.population.cells import plain
-from needsim.wording import counted, number, shortened
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _MOST_ROWS = 6
 _MOST_COLUMNS = 12
 
 
-def population_html(frame: pd.DataFrame, roles: Mapping[str, Hashable], headline: str) -> str:
+def population_html(population: Population) -> str:
     """Its first rows, with the columns that have a role first and marked."""
+    frame, roles, headline = population._frame, population._roles, population._headline()
     role_of = {name: role for role, name in roles.items() if name in frame.columns}
     names = [*role_of, *(name for name in frame.columns if name not in role_of)][:_MOST_COLUMNS]
     head = frame.iloc[:_MOST_ROWS]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from needsim.base.wording import counted, listed
 from needsim.display.html import markup
 from needsim.display.html.markup import ALARM, CALM, Html
 from needsim.display.overview import (
@@ -12,7 +13,6 @@ from needsim.display.overview import (
     run_tables,
 )
 from needsim.display.palette import NEUTRAL, colour
-from needsim.wording import counted, listed
 
 if TYPE_CHECKING:
     from needsim.experiments.tuning import Tuning

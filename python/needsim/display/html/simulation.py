@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.wording import clock_time, counted, listed, number
 from needsim.display.html import markup
 from needsim.display.html.markup import ALARM, CALM, Html, tag
 from needsim.display.overview import agent_label, describe_population
 from needsim.display.palette import NEUTRAL, colour
 from needsim.errors import SimulationError
 from needsim.simulation.simulation import setup_of
-from needsim.wording import clock_time, counted, listed, number
 
 if TYPE_CHECKING:
     from needsim import _core

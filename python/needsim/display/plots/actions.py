@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from needsim import weighted
+from needsim.base import weighted
+from needsim.base.wording import counted, duration, shortened
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots import canvas, happenings, time_axes, timeline
 from needsim.display.plots.timeline import Episodes, Floats, Selection
-from needsim.wording import counted, duration, shortened
 
 if TYPE_CHECKING:
     from needsim.simulation import Result

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from needsim.base.wording import shortened
 from needsim.display import samples
 from needsim.display.palette import colour
 from needsim.display.plots import canvas
@@ -21,7 +22,6 @@ from needsim.model import TimeOfDay
 from needsim.model.questions import sample_curve
 from needsim.model.values import EFFECT_TABLES
 from needsim.simulation import Simulation
-from needsim.wording import shortened
 
 if TYPE_CHECKING:
     from needsim.model import Model

@@ -3,27 +3,24 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
+from needsim.base.wording import shortened
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots import canvas, time_axes
-from needsim.display.plots.timeline import Floats
-from needsim.wording import shortened
-
-if TYPE_CHECKING:
-    from needsim.fitting.observed import Observed
-    from needsim.model import Model
+from needsim.fitting import Fit
 
 _MOST_ACROSS = 4
 
 
-def plot_fit(model: Model, observed: Observed, fitted: Floats, headline: str) -> Figure:
-    """See `Fit.plot`. `fitted` is like `observed.values`."""
+def plot_fit(fit: Fit) -> Figure:
+    """See `Fit.plot`."""
+    model, observed, fitted, headline = fit.model, fit._observed, fit._day, f"RMSE {fit.rmse:.3g}"
     is_known = ~np.isnan(observed.values)
     groups, columns = (np.flatnonzero(is_known.any(axis=axes)) for axes in ((1, 2), (0, 1)))
     rows = math.ceil(len(columns) / _MOST_ACROSS)

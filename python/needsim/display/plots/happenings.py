@@ -9,10 +9,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
+from needsim.base.wording import shortened
 from needsim.display.plots import canvas, timeline
 from needsim.display.plots.timeline import Floats, Selection
 from needsim.simulation.run_data import Events
-from needsim.wording import shortened
 
 if TYPE_CHECKING:
     from needsim.model import Model

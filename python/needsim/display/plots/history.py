@@ -13,13 +13,13 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import ScaledTranslation
 
-from needsim import weighted
 from needsim.arguments.durations import Duration, duration
+from needsim.base import weighted
+from needsim.base.spelling import normalize, shown, suggestion
+from needsim.base.wording import counted, shortened
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots import canvas, happenings, time_axes, timeline
 from needsim.display.plots.timeline import Floats, Selection
-from needsim.model.spelling import normalize, shown, suggestion
-from needsim.wording import counted, shortened
 
 if TYPE_CHECKING:
     from needsim.model import Model

@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from needsim import weighted
+from needsim.base import weighted
+from needsim.base.spelling import normalize, shown, suggestion
+from needsim.base.wording import counted, duration, shortened
 from needsim.display.palette import colour
 from needsim.display.plots import canvas, time_axes, timeline
-from needsim.model.spelling import normalize, shown, suggestion
 from needsim.simulation.series import MINUTES_A_DAY, WEIGHT, Binned
-from needsim.wording import counted, duration, shortened
 
 if TYPE_CHECKING:
     from needsim.simulation import Result

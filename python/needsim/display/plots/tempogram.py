@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from needsim.base.wording import counted, listed, shortened
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots import canvas, time_axes, timeline
 from needsim.display.plots.timeline import Floats
 from needsim.simulation import time_use
 from needsim.simulation.series import Binned, Weekdays, checked_weekdays
-from needsim.wording import counted, listed, shortened
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import Locator, MaxNLocator
 
+from needsim.base.wording import clock_time
 from needsim.display.plots import timeline
 from needsim.display.plots.timeline import Floats
-from needsim.wording import clock_time
 
 if TYPE_CHECKING:
     from needsim.model import Model

@@ -11,11 +11,11 @@ from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
 from needsim.arguments.scalars import whole
+from needsim.base.wording import shortened
 from needsim.display.overview import agent_label
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots.canvas import LONGEST_NAME, ink
 from needsim.simulation.run_data import Events
-from needsim.wording import shortened
 
 if TYPE_CHECKING:
     from needsim.model import Model

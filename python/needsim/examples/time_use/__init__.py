@@ -9,7 +9,7 @@ from __future__ import annotations
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
-from needsim.model.spelling import shown, suggestion
+from needsim.base.spelling import shown, suggestion
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,0 +1,1 @@
+"""Small helpers that know nothing of models: text, progress bars, statistics and the version."""
