@@ -3,7 +3,7 @@
 Start from `example("household")` or a `Model` of your own, and run it in a `Simulation`.
 """
 
-from needsim import curves, lending, testing, unity
+from needsim import curves, examples, lending, testing, unity
 from needsim._core import Agent, AgentBatch, GameClock, GameSpeed
 from needsim.base.version import __version__, build_info
 from needsim.equation import DriveTypeEquation, ExpressionEquation, Mapping, OutputChange
@@ -64,6 +64,7 @@ __all__ = [
     "build_info",
     "curves",
     "example",
+    "examples",
     "explore",
     "fit",
     "log",
@@ -77,3 +78,7 @@ __all__ = [
 ]
 
 lending.lend_methods()
+
+
+def __dir__() -> list[str]:
+    return __all__

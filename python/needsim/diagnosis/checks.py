@@ -25,7 +25,7 @@ def diagnose(result: Result) -> list[Finding]:
     """The findings of every check that the run kept evidence for. See `Result.diagnose`."""
     if result.steps == 0:
         raise ValueError("diagnose: no step ended in this run; run for longer")
-    if result.setup.agents == 0:
+    if result._setup.agents == 0:
         return []
     run = Evidence(result)
     if not run.has_record and not run.tells_of_everyone:

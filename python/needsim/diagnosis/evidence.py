@@ -45,8 +45,8 @@ class Evidence:
     """
 
     def __init__(self, result: Result) -> None:
-        self.setup = result.setup
-        self.data = result.data
+        self.setup = result._setup
+        self.data = result._data
         self.start = result.start
         self.model = _overridden(self.setup)
         self.step_hours = self.model.step_minutes / 60
@@ -54,8 +54,8 @@ class Evidence:
         self.recorded = (len(self.data.worlds), len(self.data.agents))
         self.has_record = self.data.has_record
         self.tells_of_everyone = tells_of_everyone(self.model, self.data.metrics)
-        self.span, self.lived = result.span, result.lived
-        self._is_mortal = result.is_mortal
+        self.span, self.lived = result.span, result._lived
+        self._is_mortal = result._is_mortal
         paths = [each.path for each in self.setup.overrides] + [*self.setup.column_paths]
         paths += [path for kind in self.model.agent_types for path in kind.overrides]
         self._varied = {path.rpartition(":")[2] for path in paths}

@@ -72,8 +72,8 @@ class Replay:
     """
 
     def __init__(self, result: Result) -> None:
-        self._setup = result.setup
-        self._data = result.data
+        self._setup = result._setup
+        self._data = result._data
         self._step_hours = result.model.step_minutes / 60
         self._counts: dict[tuple[Rows, str | None, float, WhatIf | None], list[Count]] = {}
         self._recorded = RunData.rows(self._setup, self._data.worlds, self._data.agents)

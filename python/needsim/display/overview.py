@@ -52,7 +52,7 @@ def agent_label(setup: Setup, agent: int) -> str:
 
 def describe_run(result: Result) -> str:
     """Such as "4 agents for 7 days, seed 0"."""
-    setup = result.setup
+    setup = result._setup
     since = f" from hour {result.start:g}" if result.start else ""
     return (
         f"{describe_population(setup)} for "
@@ -64,9 +64,9 @@ def overall_metrics(result: Result) -> dict[str, float]:
     """Each metric, reduced over agents and worlds as in an experiment. Empty without agents."""
     from needsim.experiments.reduce import reduce_metrics
 
-    data = result.data
+    data = result._data
     return (
-        reduce_metrics(data.summary, data.metrics, result.setup.weights)
+        reduce_metrics(data.summary, data.metrics, result._setup.weights)
         if data.summary.size
         else {}
     )
@@ -75,7 +75,7 @@ def overall_metrics(result: Result) -> dict[str, float]:
 def run_tables(result: Result) -> list[Table]:
     """Levels and mood, actions, events and measures, with only the metrics that were computed."""
     metrics = overall_metrics(result)
-    measures = list(result.data.measures)
+    measures = list(result._data.measures)
     levels = dict.fromkeys([*result.model.level_names, "mood", "alive"])
     tables = [
         _table("level", [name for name in levels if name not in measures], _LEVEL_COLUMNS, metrics),

@@ -5,9 +5,10 @@ from importlib.resources.abc import Traversable
 
 from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
+from needsim.examples import time_use
 from needsim.model import Model
 
-__all__ = ["example", "example_names", "example_text"]
+__all__ = ["example", "time_use"]
 
 
 def example(name: str) -> Model:
@@ -32,3 +33,7 @@ def _file(name: str) -> Traversable:
     if name not in names:
         raise ModelError(f"unknown example {shown(name)}{suggestion(str(name), names)}")
     return files(__name__) / f"{name}.toml"
+
+
+def __dir__() -> list[str]:
+    return __all__

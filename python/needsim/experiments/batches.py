@@ -48,7 +48,7 @@ class Batch:
         setup = experiment.setup(world)
         setup = dataclasses.replace(setup, model=model, overrides=varied + setup.overrides)
         try:
-            return Simulation.from_setup(setup)
+            return Simulation._from_setup(setup)
         except (ModelError, SimulationError) as error:
             self._blame(error)
             raise

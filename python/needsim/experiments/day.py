@@ -31,7 +31,7 @@ class Day:
 
     def of(self, result: Result) -> Floats:
         """Each world's day, flattened: (worlds, the product of `shape`)."""
-        binned = result.data.binned
+        binned = result._data.binned
         assert binned is not None
         days: Floats = binned.fold(self.names, self.weekdays)
         return days.reshape(len(days), -1)

@@ -194,7 +194,7 @@ class Experiment:
         """Warms a new simulation up, and then measures it, recording nothing."""
         warm = self.warmup_days / (self.warmup_days + self.days)
         if self.warmup_days:
-            simulation.advance(24 * self.warmup_days, lambda done: report(warm * done))
+            simulation._advance(24 * self.warmup_days, lambda done: report(warm * done))
         result = simulation.run(
             days=self.days,
             metrics=self.metrics,
@@ -213,7 +213,7 @@ class Experiment:
 
     def reduced(self, result: Result) -> Floats:
         """What a `run` measured, over each world's agents: (worlds, `width`)."""
-        metrics = over_agents(result.data.summary, self.metrics, self.setup().weights)
+        metrics = over_agents(result._data.summary, self.metrics, self.setup().weights)
         return np.hstack([metrics, self.day.of(result)]) if self.day else metrics
 
     def unused_name(self, name: str) -> str:
@@ -254,7 +254,7 @@ class Experiment:
         (kind, count), *others = self.groups
         agents = count if kind is None and not others else repr(dict(self.groups))
         if self.population is not None:
-            agents = f"a Population of {self.agents}, fingerprint {self.population.fingerprint}"
+            agents = f"a Population of {self.agents}, fingerprint {self.population._fingerprint}"
         overrides = {
             path: f"an array of shape {value.shape}" if isinstance(value, np.ndarray) else value
             for path, value, *_ in self.overrides

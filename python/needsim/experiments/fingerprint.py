@@ -56,7 +56,7 @@ class Fingerprints:
         if kind in (set, frozenset):
             return ["set", *sorted(map(self.of, value))]
         if isinstance(value, Population):
-            return ["population", value.fingerprint]
+            return ["population", value._fingerprint]
         if dataclasses.is_dataclass(kind) and package_of(kind.__module__) == "needsim":
             return [kind.__name__, telling_fields(value)]
         return _code_parts(value) or _state_parts(value)

@@ -32,7 +32,7 @@ class Replay:
     def measure(self, metric: str) -> Floats:
         """One metric of each agent: (agents,)."""
         experiment = dataclasses.replace(self.experiment, metrics=(metric,))
-        return experiment.run(self._start(), lambda _done: None).data.summary[0, :, 0]
+        return experiment.run(self._start(), lambda _done: None)._data.summary[0, :, 0]
 
     def first_time(self, condition: str, agent: int) -> float:
         """The `time` at which `condition` first held for `agent`, or else `end`."""
@@ -84,7 +84,7 @@ class Replay:
         )
 
     def _start(self) -> Simulation:
-        return Simulation.from_setup(self.experiment.setup([self.world]))
+        return Simulation._from_setup(self.experiment.setup([self.world]))
 
     def _arguments(self) -> str:
         """Those of a `Simulation` that holds this world. A table or an array goes by a name."""

@@ -198,14 +198,14 @@ class _History(_Framed):
 
     def _labels(self, result: Result) -> object:
         events = Selection(result, None, None).events(result.start, result.end)
-        return result.model.start_hour, [*result.data.series], shown_events(result.model, events)
+        return result.model.start_hour, [*result._data.series], shown_events(result.model, events)
 
     def _draw(self, result: Result) -> None:
         draw_history(self._panels(), result, self._levels)
 
     def _mark(self, result: Result) -> None:
         self._first = self._first or result
-        if self._first.data.series.keys() != result.data.series.keys():  # It had other panels.
+        if self._first._data.series.keys() != result._data.series.keys():  # It had other panels.
             return
         for artist in self._added(self._first):
             if isinstance(artist, Line2D):
@@ -228,6 +228,6 @@ class _Day(_Framed):
         return self._figure.axes[:: 1 if self._observed is None else 2]
 
     def _draw(self, result: Result) -> None:
-        groups = time_use.shares_by_slot(result, result.data.require_binned(), self._weekdays)
+        groups = time_use.shares_by_slot(result, result._data.require_binned(), self._weekdays)
         for ax, shares in zip(self._panels(), groups, strict=False):
             draw_day(ax, shares, time_use.states(result))

@@ -61,12 +61,12 @@ class Arrivals:
     def _note(self, arrival: Arrival) -> None:
         own, home = arrival
         self._ids.add(own)
-        known = self._population.households
+        known = self._population._households
         if known is not None and home not in known:
             self._founded.setdefault(home, len(known) + len(self._founded))
 
     def _number_of(self, household: Hashable) -> int:
-        known = self._population.households
+        known = self._population._households
         if known is None:
             return 0
         if household is None:

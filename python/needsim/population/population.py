@@ -42,11 +42,6 @@ class Population:
         name: The column of names, no two alike.
 
     Each of the last four may also name a level of the index.
-
-    Attributes:
-        household_numbers: Each row's household, numbered from 0 by first appearance.
-        households: The id of each of those numbers, or None without `household`.
-        weights: Each row's weight, or None without `weight`.
     """
 
     def __init__(
@@ -60,14 +55,16 @@ class Population:
         self._frame = _own_copy(frame)
         given = zip(ROLES, (household, type, weight, name), strict=True)
         self._roles = {role: self._known(role, key) for role, key in given if key is not None}
-        self.household_numbers, self.households = self._read_households()
-        self.weights = self._read_weights()
-        for array in (self.household_numbers, self.weights):
+        # Each row's household, numbered from 0 by first appearance, and the id of each number.
+        # The ids are None without `household`, as the weights are without `weight`.
+        self._household_numbers, self._households = self._read_households()
+        self._weights = self._read_weights()
+        for array in (self._household_numbers, self._weights):
             if array is not None:
                 array.flags.writeable = False
         if type is not None:
-            cells.distinct(self.column(type))
-        self.names()
+            cells.distinct(self._column(type))
+        self._names()
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -79,18 +76,8 @@ class Population:
         """Each person's id: the table's index."""
         return self._frame.index.view()
 
-    @property
-    def columns(self) -> list[Hashable]:
-        """The names of the table's columns."""
-        return list(self._frame.columns)
-
-    @property
-    def roles(self) -> dict[str, Hashable]:
-        """The column that was given as each of `household`, `type`, `weight` and `name`."""
-        return dict(self._roles)
-
     @cached_property
-    def fingerprint(self) -> str:
+    def _fingerprint(self) -> str:
         """A hex digest of the whole content, which is the same in every process."""
         digest = hashlib.sha256()
 
@@ -98,27 +85,27 @@ class Population:
             digest.update(np.ascontiguousarray(array).data)
             return array.dtype.str
 
-        digest.update(json.dumps(self.stored(strict=False), default=describe).encode())
+        digest.update(json.dumps(self._stored(strict=False), default=describe).encode())
         return digest.hexdigest()
 
-    def stored(self, strict: bool = True) -> dict[str, Any]:
-        """All of it as JSON values and arrays. It is for needsim's own tools."""
+    def _stored(self, strict: bool = True) -> dict[str, Any]:
+        """All of it as JSON values and arrays."""
         from needsim.population.storage import stored_cell, stored_table
 
         roles = {role: stored_cell(name, strict) for role, name in self._roles.items()}
         return {"roles": roles, **stored_table(self._frame, strict)}
 
-    def column(self, name: Hashable) -> pd.Series[Any]:
+    def _column(self, name: Hashable) -> pd.Series[Any]:
         """A copy of one column, or of one level of the index."""
         if name in self._frame.columns:
             return self._frame[name].copy()
         return self.ids.get_level_values(self.ids.names.index(name)).to_series(self.ids, name)
 
-    def names(self) -> list[str]:
+    def _names(self) -> list[str]:
         """Each person's name, or nothing without `name`."""
         if "name" not in self._roles:
             return []
-        column = self.column(self._roles["name"])
+        column = self._column(self._roles["name"])
         codes, values = cells.distinct(column)
         names = [str(name).strip() for name in np.asarray(values, dtype=object)[codes]]
         if len(set(names)) < len(names):
@@ -148,8 +135,8 @@ class Population:
 
     def _headline(self) -> str:
         people = f"{len(self):,} {'person' if len(self) == 1 else 'people'}"
-        if self.households is not None:
-            people += f" in {counted(len(self.households), 'household')}"
+        if self._households is not None:
+            people += f" in {counted(len(self._households), 'household')}"
         return people
 
     def _known(self, role: str, key: Any) -> Hashable:
@@ -170,7 +157,7 @@ class Population:
     def _read_households(self) -> tuple[NDArray[np.int64], pd.Index[Any] | None]:
         if "household" not in self._roles:
             return np.zeros(len(self), dtype=np.int64), None
-        column = self.column(self._roles["household"])
+        column = self._column(self._roles["household"])
         numbers, ids = cells.distinct(column)
         if ids.dtype.kind not in "biufmM":
             spelt = [str(each).strip() for each in ids.tolist()]
@@ -190,7 +177,7 @@ class Population:
     def _read_weights(self) -> NDArray[np.float64] | None:
         if "weight" not in self._roles:
             return None
-        column = self.column(self._roles["weight"])
+        column = self._column(self._roles["weight"])
         weights = cells.as_numbers(column)
         if (wrong := (weights < 0) | np.isinf(weights)).any():
             problem = f"a weight must be finite and not negative, got {weights[wrong][0]:g}"

@@ -40,9 +40,9 @@ class Reading:
     @cached_property
     def types(self) -> NDArray[np.int16]:
         """For each row, 1 + its type's index in `model.agent_types`, or 0 without types."""
-        if "type" not in self._population.roles:
+        if "type" not in self._population._roles:
             return np.zeros(len(self._population), dtype=np.int16)
-        column = self._population.column(self._population.roles["type"])
+        column = self._population._column(self._population._roles["type"])
         codes, values = cells.distinct(column)
         numbers = {name: number for number, name in enumerate(self._type_names, 1)}
         found = np.array([numbers.get(_typed(each), 0) for each in values], dtype=np.int16)
@@ -83,7 +83,7 @@ class Reading:
 
     def warn_of_near_misses(self) -> None:
         """Warns of each column that sets nothing, though it looks as if it were meant to."""
-        roles = self._population.roles
+        roles = self._population._roles
         for role, name in roles.items():
             if _typed(name) in self._model.parameters:
                 warn(
@@ -118,9 +118,9 @@ class Reading:
 
     def blame_a_cell(self, refusal: str) -> None:
         """Raises ModelError with the row at fault, if the core refused a column and named none."""
-        homes = self._population.household_numbers
+        homes = self._population._household_numbers
         for path, numbers in self.traits():
-            column = self._population.column(self.paths[path])
+            column = self._population._column(self.paths[path])
             if refusal.startswith(f"{path}: must be finite") and np.isinf(numbers).any():
                 cells.refuse(column, np.isinf(numbers), "must be finite")
             is_read = "belongs to a household" in refusal and f" reads {path!r};" in refusal
@@ -138,13 +138,13 @@ class Reading:
 
     @property
     def _undeclared(self) -> list[Hashable]:
-        declared = self._population.roles.values()
-        return [name for name in self._population.columns if name not in declared]
+        declared = self._population._roles.values()
+        return [name for name in self._population._frame.columns if name not in declared]
 
     def _counts_the_rows(self, name: Hashable) -> bool:
-        homes = self._population.household_numbers
+        homes = self._population._household_numbers
         try:
-            sizes = cells.as_numbers(self._population.column(name))
+            sizes = cells.as_numbers(self._population._column(name))
         except ModelError:
             return False
         return np.array_equal(sizes, np.bincount(homes)[homes])
@@ -166,7 +166,7 @@ class Reading:
         return path
 
     def _numbers(self, path: str) -> NDArray[np.float64] | None:
-        column = self._population.column(self.paths[path])
+        column = self._population._column(self.paths[path])
         kind = path.rpartition(":")[0]
         if not kind:
             return cells.as_numbers(column)

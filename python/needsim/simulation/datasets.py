@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def history(result: Result) -> xr.Dataset:
     """See `Result.history`."""
-    data, setup, model = result.data, result.setup, result.model
+    data, setup, model = result._data, result._setup, result.model
     # The names of the actions, and xarray's index of the times.
     longest = max(map(len, [*model.action_names, "idle"]))
     _core.require_memory(
@@ -63,8 +63,8 @@ def series(result: Result, binned: Binned) -> xr.Dataset:
     }
     dimensions = ["time"]
     places: list[slice | int] = [slice(None), 0, 0]
-    if result.setup.worlds is not None:
-        coordinates["world"], places[1] = np.arange(result.setup.worlds), slice(None)
+    if result._setup.worlds is not None:
+        coordinates["world"], places[1] = np.arange(result._setup.worlds), slice(None)
         dimensions.append("world")
     if binned.groups is not None:
         group, places[2] = _free("group", binned.names), slice(None)
@@ -75,7 +75,7 @@ def series(result: Result, binned: Binned) -> xr.Dataset:
 
 
 def _dataset(result: Result, variables: dict[str, Any], coordinates: dict[str, Any]) -> xr.Dataset:
-    attributes = {"seed": str(result.setup.seed), "needsim_version": __version__}
+    attributes = {"seed": str(result._setup.seed), "needsim_version": __version__}
     return xr.Dataset(variables, coordinates, attributes)
 
 

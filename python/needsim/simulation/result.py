@@ -43,25 +43,24 @@ class Result:
 
     Attributes:
         start: The game hours, as `Simulation.time`, at which the run began.
-        end: Those at which it ended.
-        setup: What was run, and `data` its arrays. Both are for needsim's own tools.
+        end: The game hours at which it ended.
     """
 
     def __init__(self, setup: Setup, data: RunData, start: float, end: float) -> None:
-        self.setup = setup
-        self.data = data
+        self._setup = setup
+        self._data = data
         self.start = start
         self.end = end
 
     @property
     def model(self) -> Model:
         """The model that was run, without the simulation's overrides."""
-        return self.setup.model
+        return self._setup.model
 
     @property
     def steps(self) -> int:
         """How many steps ended. If none did, every metric is NaN."""
-        return self.data.steps
+        return self._data.steps
 
     @property
     def span(self) -> tuple[float, float]:
@@ -71,21 +70,21 @@ class Result:
         return first * step_minutes / 60, (first + self.steps) * step_minutes / 60
 
     @property
-    def lived(self) -> NDArray[np.float64]:
-        """`data.lives`, cut to `span`. It is for needsim's own tools."""
-        return np.clip(self.data.lives, *self.span)
+    def _lived(self) -> NDArray[np.float64]:
+        """The hours at which each recorded life began and ended, cut to `span`."""
+        return np.clip(self._data.lives, *self.span)
 
     @property
-    def is_mortal(self) -> bool:
-        """Whether the run has the built-in `alive`. It is for needsim's own tools."""
-        taken = (*self.model.level_names, *self.data.measures)
-        return "alive" in self.data.series and "alive" not in taken
+    def _is_mortal(self) -> bool:
+        """Whether the run has the built-in `alive`."""
+        taken = (*self.model.level_names, *self._data.measures)
+        return "alive" in self._data.series and "alive" not in taken
 
     @cached_property
     def _index(self) -> pd.MultiIndex:
         import pandas as pd
 
-        worlds, agents, _ = self.data.summary.shape
+        worlds, agents, _ = self._data.summary.shape
         return pd.MultiIndex.from_product([range(worlds), range(agents)], names=["world", "agent"])
 
     @cached_property
@@ -97,17 +96,17 @@ class Result:
         """
         import pandas as pd
 
-        worlds, agents, metrics = self.data.summary.shape
-        numbers = self.data.summary.reshape(worlds * agents, metrics)
-        frame = pd.DataFrame(numbers, index=self._index, columns=self.data.metrics, copy=False)
-        frame.attrs.update(seed=self.setup.seed, needsim_version=__version__)
+        worlds, agents, metrics = self._data.summary.shape
+        numbers = self._data.summary.reshape(worlds * agents, metrics)
+        frame = pd.DataFrame(numbers, index=self._index, columns=self._data.metrics, copy=False)
+        frame.attrs.update(seed=self._setup.seed, needsim_version=__version__)
         return frame
 
     @cached_property
     def agents(self) -> pd.DataFrame:
         """Who each row of `summary` is: `id`, `type`, `name`, `household`, `weight` and labels."""
-        worlds, agents, _ = self.data.summary.shape
-        return self.setup.people().take(np.tile(np.arange(agents), worlds)).set_axis(self._index)
+        worlds, agents, _ = self._data.summary.shape
+        return self._setup.people().take(np.tile(np.arange(agents), worlds)).set_axis(self._index)
 
     @cached_property
     def history(self) -> xr.Dataset:
@@ -132,7 +131,7 @@ class Result:
         """
         from needsim.simulation import datasets
 
-        return datasets.series(self, self.data.require_binned())
+        return datasets.series(self, self._data.require_binned())
 
     @cached_property
     def episodes(self) -> pd.DataFrame:
@@ -146,7 +145,7 @@ class Result:
         """
         import pandas as pd
 
-        raw = self.data.episodes
+        raw = self._data.episodes
         world, agent = self._who(raw.row, "episodes")
         table = pd.DataFrame(
             {
@@ -171,7 +170,7 @@ class Result:
         """
         import pandas as pd
 
-        raw = self.data.events
+        raw = self._data.events
         world, agent = self._who(raw.row, "events")
         event = np.array(self.model.event_names, dtype=str)[raw.event]
         return pd.DataFrame({"world": world, "agent": agent, "event": event, "time": raw.time})
@@ -183,7 +182,7 @@ class Result:
             f"a table of {len(rows):,} {things}",
             "run again with a lower `record`, or for less time at once",
         )
-        return np.divmod(rows, max(self.setup.agents, 1))
+        return np.divmod(rows, max(self._setup.agents, 1))
 
     def tempogram(self, weekdays: Weekdays = None) -> pd.DataFrame:
         """The share of time spent on each action and `idle`, by time of day. Each row adds to 1.
@@ -196,7 +195,7 @@ class Result:
         """
         from needsim.simulation import time_use
 
-        return time_use.tempogram(self, self.data.require_binned(), weekdays)
+        return time_use.tempogram(self, self._data.require_binned(), weekdays)
 
     def diary(self, minutes: Duration = 10) -> pd.DataFrame:
         """The recorded agents' days: a row for each (world, agent, day), a column for each slot.
@@ -244,7 +243,7 @@ class Result:
             agent: Only this recorded agent, by index or name.
             world: Only this recorded world.
             start: The game hours, as `time`, at which to begin.
-            end: Those at which to stop.
+            end: The game hours at which to stop.
         """
 
     def plot_actogram(
@@ -279,7 +278,7 @@ class Result:
         """The display in a notebook."""
 
     def __repr__(self) -> str:
-        worlds, agents, metrics = self.data.summary.shape
+        worlds, agents, metrics = self._data.summary.shape
         return (
             f"<Result: hours {self.start:g} to {self.end:g}, {worlds} x {agents} agents, "
             f"{metrics} metrics>"

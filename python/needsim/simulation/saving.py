@@ -133,7 +133,7 @@ def _stored_population(setup: Setup) -> dict[str, Any] | None:
         return None
     from needsim.population.storage import stored_cell
 
-    return {**setup.population.stored(), "joined": [stored_cell(each) for each in setup.joined]}
+    return {**setup.population._stored(), "joined": [stored_cell(each) for each in setup.joined]}
 
 
 def _with_population(setup: Setup, given: object, arrays: container.Arrays) -> Setup:
@@ -144,7 +144,7 @@ def _with_population(setup: Setup, given: object, arrays: container.Arrays) -> S
         frame = read_table(stored, lambda table, *dtypes: arrays.take(table, "array", 1, *dtypes))
         people = Population(frame, **{k: read_cell(v) for k, v in stored["roles"].items()})
         joined = tuple((own, home) for own, home in map(read_cell, stored["joined"]))
-        names = {**dict(enumerate(people.names())), **setup.names}
+        names = {**dict(enumerate(people._names())), **setup.names}
         setup = dataclasses.replace(setup, population=people, joined=joined, names=names)
         fits = setup.agents - len(people) == len(joined) == setup.newcomers
         if not (fits and setup.ids is not None and setup.ids.is_unique):

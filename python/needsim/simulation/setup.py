@@ -107,7 +107,7 @@ class Setup:
         reading.warn_of_near_misses()
         warn_of_absent_types(reading.paths, groups)
         return replace(
-            setup, groups=groups, names=dict(enumerate(agents.names())), population=agents
+            setup, groups=groups, names=dict(enumerate(agents._names())), population=agents
         )
 
     def with_network(self, network: Links) -> Setup:
@@ -147,7 +147,7 @@ class Setup:
     @cached_property
     def weights(self) -> NDArray[np.float64] | None:
         """Each agent's weight, (agents,), or None if all count alike."""
-        weights = None if self.population is None else self.population.weights
+        weights = None if self.population is None else self.population._weights
         if weights is None or not self.newcomers:
             return weights
         return np.append(weights, np.ones(self.newcomers))
@@ -162,7 +162,7 @@ class Setup:
     @cached_property
     def household_ids(self) -> pd.Index[Any] | None:
         """The id of each household, or None unless a population names them."""
-        if self.population is None or (known := self.population.households) is None:
+        if self.population is None or (known := self.population._households) is None:
             return None
         homes = dict.fromkeys(home for _, home in self.joined)
         return roster.extended(known, [home for home in homes if home not in known])
@@ -172,7 +172,7 @@ class Setup:
         """Each agent's household, as a place in `household_ids`, or else 0: (agents,)."""
         if self.population is None or (ids := self.household_ids) is None:
             return np.zeros(self.agents, dtype=np.int64)
-        numbers, added = self.population.household_numbers, self.joined
+        numbers, added = self.population._household_numbers, self.joined
         return np.append(numbers, [ids.get_loc(home) for _, home in added]) if added else numbers
 
     @property
@@ -214,7 +214,7 @@ class Setup:
                 name = label
                 while name in (*columns, "agent", "world") or (name != label and name in labels):
                     name = f"{name}_label"
-                columns[name] = self.population.column(label).reset_index(drop=True).reindex(index)
+                columns[name] = self.population._column(label).reset_index(drop=True).reindex(index)
         return pd.DataFrame(columns, index=index)
 
     def grouping(self, by: Hashable) -> tuple[NDArray[np.int64], pd.Index[Any]]:
@@ -231,8 +231,8 @@ class Setup:
                 "by several, join them into one column of the table"
             )
         people = self.population
-        roles = {} if people is None else people.roles
-        known = [] if people is None else [*people.columns, *filter(None, people.ids.names)]
+        roles = {} if people is None else people._roles
+        known = [] if people is None else [*people._frame.columns, *filter(None, people.ids.names)]
         column = by if by in known and by != "type" else roles.get(str(by), by)
         if column == roles.get("type") or (by == "type" and column not in known):
             present, codes = np.unique(self._type_numbers, return_inverse=True)
@@ -247,7 +247,7 @@ class Setup:
         if column == roles.get("household") and self.household_ids is not None:
             codes, groups = roster.groups_of(pd.Series(self.household_ids[self.households]))
         else:
-            codes, groups = roster.groups_of(people.column(column), self.newcomers)
+            codes, groups = roster.groups_of(people._column(column), self.newcomers)
         return codes, groups.rename(by)
 
     def layout(self, named: Mapping[str, int] | None = None) -> Layout:
@@ -260,7 +260,7 @@ class Setup:
         """The same for a per-household one, or None unless a population names the households."""
         if self.population is None or (ids := self.household_ids) is None:
             return None
-        columns = ("household", self.population.roles["household"])
+        columns = ("household", self.population._roles["household"])
         return Layout({**self._worlds, "household": len(ids)}, {}, ids, columns)
 
     def build(self, *, to_restore: bool = False) -> _core.Simulation:

@@ -74,8 +74,8 @@ class Simulation(Controls):
         warn_of_absent_types((override.path for override in given), setup.groups)
 
     @classmethod
-    def from_setup(cls, setup: Setup) -> Self:
-        """A simulation at its start. It is for needsim's own tools."""
+    def _from_setup(cls, setup: Setup) -> Self:
+        """A simulation at its start."""
         return cls.__new__(cls)._build(setup)
 
     def _build(self, setup: Setup) -> Self:
@@ -183,8 +183,8 @@ class Simulation(Controls):
         data = RunData.from_core(raw, setup, recorded, origin, binning, tuple(dict(table)))
         return Result(setup, data, start, self.time)
 
-    def advance(self, hours: float, report: Callable[[float], object] | None = None) -> None:
-        """Advances by that many game hours, and measures nothing. It is for needsim's own tools."""
+    def _advance(self, hours: float, report: Callable[[float], object] | None = None) -> None:
+        """Advances by that many game hours, and measures nothing."""
         self._core.advance(hours, report)
 
     def fork(self, overrides: Mapping[str, object] | None = None) -> Self:

@@ -73,7 +73,7 @@ def diary(result: Result, minutes: Duration) -> pd.DataFrame:
     slot = round(length * _TICKS_AN_HOUR / 60)
     if not 0 < length <= MINUTES_A_DAY or slot == 0 or _TICKS_A_DAY % slot:
         raise ValueError(f"minutes must divide a day, as 10, 15 and 60 do, got {length:g}")
-    data, hours = result.data, slot_hours(length)
+    data, hours = result._data, slot_hours(length)
     stretches = _stretches(result, "a diary")
     begin, finish = _ticks(result, np.array(result.span)).tolist()
     days = range(begin // _TICKS_A_DAY, -(-finish // _TICKS_A_DAY) if finish > begin else 0)
@@ -133,14 +133,14 @@ def _ticks(result: Result, game_hours: NDArray[np.float64]) -> _Wholes:
 
 
 def _stretches(result: Result, purpose: str) -> _Stretches:
-    data, episodes = result.data, result.data.episodes
+    data, episodes = result._data, result._data.episodes
     if not data.has_record:
         raise ValueError(
             f"this run recorded no agent, so there is nothing to make {purpose} from; run it with "
             "record='all', or a count above 0"
         )
-    rows = RunData.rows(result.setup, data.worlds, data.agents)
-    begins, ends = _ticks(result, result.lived).reshape(-1, 2).T
+    rows = RunData.rows(result._setup, data.worlds, data.agents)
+    begins, ends = _ticks(result, result._lived).reshape(-1, 2).T
     lane = np.searchsorted(rows, episodes.row)
     # An agent's edges are its beginning, each episode's start and end, and its own end. Between
     # them, idleness and an action take turns.

@@ -160,9 +160,9 @@ def test_a_field_that_is_read_through_the_drive_type_follows_an_override():
 @pytest.fixture
 def batches(monkeypatch):
     """The number of worlds in each simulation that an experiment builds."""
-    sizes, build = [], ns.Simulation.from_setup
+    sizes, build = [], ns.Simulation._from_setup
     monkeypatch.setattr(
-        ns.Simulation, "from_setup", lambda setup: sizes.append(setup.worlds) or build(setup)
+        ns.Simulation, "_from_setup", lambda setup: sizes.append(setup.worlds) or build(setup)
     )
     return sizes
 

@@ -99,7 +99,7 @@ def test_a_world_and_its_newcomers_live_the_same_whatever_another_world_is_given
         sim.tick(100)
         sim.add_agent(type="child")
         sim.add_agent()
-        return sim.run(hours=24, record=0).data.summary[0]
+        return sim.run(hours=24, record=0)._data.summary[0]
 
     for own in rows:
         for one, other in itertools.pairwise(life(own, other) for other in rows):

@@ -27,7 +27,7 @@ def _simulate(model, metric, *, days, agents=1, worlds=1, warmup_days=0, measure
     summary = simulation.run(days=days, metrics=[metric], measures=measures).summary
     reducers = {"min": np.min, "first": np.min, "max": np.max, "ever": np.max}
     reduce = reducers.get(metric.partition(".")[2])
-    weights = getattr(agents, "weights", None)
+    weights = agents._weights if isinstance(agents, ns.Population) else None
     reduced = []
     for row in summary[metric].to_numpy().reshape(worlds, -1):
         lived = ~np.isnan(row)

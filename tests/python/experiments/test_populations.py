@@ -179,7 +179,7 @@ def test_a_result_says_who_ran_and_what_was_overridden(three, tmp_path):
     swept = ns.sweep(FADING, {"start_hour": [0]}, None, days=1, agents=three, overrides=overrides)
     swept.to_netcdf(tmp_path / "swept.nc")
     attrs = xr.load_dataset(tmp_path / "swept.nc").attrs
-    assert three.fingerprint in attrs["agents"]
+    assert three._fingerprint in attrs["agents"]
     assert "'fun.weight': 2" in attrs["overrides"]
     assert "'fun.start'" in attrs["overrides"]
 

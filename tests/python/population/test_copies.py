@@ -100,7 +100,7 @@ def test_ids_households_and_labels_come_back_from_a_save_with_their_dtypes(value
     loaded = reloaded(sim, path)
     pd.testing.assert_frame_equal(loaded.population.frame, frame, check_freq=False)
     pd.testing.assert_index_equal(loaded.households, sim.households)
-    assert loaded.population.fingerprint == sim.population.fingerprint
+    assert loaded.population._fingerprint == sim.population._fingerprint
 
 
 def test_ids_of_several_levels_come_back_from_a_save(path):

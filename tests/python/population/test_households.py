@@ -20,7 +20,7 @@ def alone(members, model):
     sim = ns.Simulation(model, len(members), overrides={t: members[t].to_numpy() for t in TRAITS})
     setup = setup_of(sim)
     typed = type(setup)(model, tuple((kind, 1) for kind in kinds), overrides=setup.overrides)
-    return ns.Simulation.from_setup(typed)
+    return ns.Simulation._from_setup(typed)
 
 
 @pytest.mark.parametrize(

@@ -208,16 +208,16 @@ def test_later_changes_to_the_frame_do_not_reach_the_population():
     handed_out = population.frame
     handed_out.iloc[:, :] = 0
     sim = ns.Simulation(MODEL, population)
-    assert (sim["appetite"].tolist(), population.weights.tolist()) == ([5, 6], [1, 2])
+    assert (sim["appetite"].tolist(), population._weights.tolist()) == ([5, 6], [1, 2])
     assert (sim.ids.tolist(), sim.ids.name) == ([10, 20], None)
 
 
 def test_a_fingerprint_changes_with_anything_in_the_table_and_with_nothing_else():
     frames = [five(), five()[::-1], five(wgt=1.0), five().set_axis([*"vwxyz"])]
     frames += [five(x=1), five(y=1), five(x="1"), five(x=[[1]] * 5), five(x=1j), five(x=2j)]
-    prints = [people(frame).fingerprint for frame in frames]
-    assert len({*prints, people(five(), weight=None).fingerprint}) == len(frames) + 1
-    assert people(five()).fingerprint == prints[0]
+    prints = [people(frame)._fingerprint for frame in frames]
+    assert len({*prints, people(five(), weight=None)._fingerprint}) == len(frames) + 1
+    assert people(five())._fingerprint == prints[0]
 
 
 def test_a_population_shows_its_size_and_its_text_as_text():

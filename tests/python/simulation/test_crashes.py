@@ -149,7 +149,7 @@ def test_a_deep_chain_works_on_a_small_stack(chain):
         model, top, expected = CHAINS[chain]()
         assert model.warnings is not None
         sim = ns.Simulation(model, 2)
-        data = sim.run(hours=0.05, metrics="top.last", measures={"top": top}).data
+        data = sim.run(hours=0.05, metrics="top.last", measures={"top": top})._data
         sim = sim.fork({"fun.weight": 2})
         sim.add_agent()
         sim._core.explain(0, 0)

@@ -105,7 +105,7 @@ def portrait(sim):
 
 
 def future(sim):
-    data = sim.run(hours=1, record="all").data
+    data = sim.run(hours=1, record="all")._data
     arrays = data.summary, data.actions, *data.series.values(), *vars(data.episodes).values()
     return [array.tobytes() for array in arrays]
 
@@ -168,7 +168,7 @@ def check(stop, call, build, path, *, most, moves):
     for due, sim in stopped_everywhere(stop, call, build, most):
         if moves and before.time < sim.time < after.time and sim.time not in whole:
             whole[sim.time] = twin = build()
-            twin.advance(sim.time - twin.time)
+            twin._advance(sim.time - twin.time)
             portraits[sim.time] = portrait(twin)
         found = portrait(sim)
         outcome = next((name for name, each in portraits.items() if each == found), None)
@@ -231,7 +231,7 @@ def test_a_run_stopped_at_any_chance_for_ctrl_c_stands_on_its_own_path(
         if measured:
             sim.run(hours=hours + 1 / 32, metrics="mood.mean", record=1, progress=progress)
         else:
-            sim.advance(hours + 1 / 32, progress)
+            sim._advance(hours + 1 / 32, progress)
 
     build = functools.partial(reach, moment, NATIVE, worlds, threads)
     outcomes = check(at_polls, call, build, tmp_path / "save", most=6, moves=True)

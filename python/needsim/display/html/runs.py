@@ -23,19 +23,19 @@ if TYPE_CHECKING:
 
 def result_html(result: Result) -> str:
     """The metrics over all agents, as the command line prints them."""
-    if result.steps == 0 or not result.setup.agents:
+    if result.steps == 0 or not result._setup.agents:
         lack = "No step ended" if result.steps == 0 else "There are no agents"
         return markup.card("Result", describe_run(result), markup.note(f"{lack}, so no metrics."))
     tables = (_metrics(result.model, each) for each in run_tables(result))
     parts = [".summary", ".history", ".episodes", ".plot()", ".diagnose()"]
-    if result.setup.population is not None:
+    if result._setup.population is not None:
         parts.insert(1, ".agents")
     if result.model.events:
         parts.insert(-2, ".events")
-    if result.data.binned is not None:
+    if result._data.binned is not None:
         parts[-2:-2] = [".series", ".plot_series(name)"]
-    further = "" if result.setup.weights is None else "Means are weighted. "
-    further += "Agents count only while they live. " if result.is_mortal else ""
+    further = "" if result._setup.weights is None else "Means are weighted. "
+    further += "Agents count only while they live. " if result._is_mortal else ""
     further += f"See {listed(parts)}."
     return markup.card("Result", describe_run(result), markup.row(*tables), markup.note(further))
 

@@ -83,7 +83,7 @@ def plot_budget(result: Result, ax: Axes | None) -> Figure:
     count = int(np.sum(~np.isnan(hours[:, :, -1])))
     if count == 0:
         raise ValueError("nobody was alive in this run, so it has no time budget; see life.begins")
-    types, weights = result.setup.types[agents], result.setup.weights
+    types, weights = result._setup.types[agents], result._setup.weights
     kinds = list(dict.fromkeys(types.tolist()))
     parts: dict[str, Any] = {"": slice(None)}
     if 1 < len(kinds) <= _MOST_TYPES:
@@ -130,11 +130,11 @@ def _draw_bars(
 
 def _hours_a_day(result: Result) -> tuple[Floats, NDArray[np.int64]]:
     """The hours as (worlds, agents, actions and then idle), and those agents' indices."""
-    data = result.data
+    data = result._data
     wanted = [f"{name}.hours_per_day" for name in result.model.action_names]
     if set(wanted) <= set(data.metrics):
         hours = data.summary[:, :, [data.metrics.index(name) for name in wanted]]
-        agents = np.arange(result.setup.agents)
+        agents = np.arange(result._setup.agents)
     elif data.has_record:
         episodes = Selection(result, None, None).episodes(result.start, result.end)
         hours = np.zeros((len(data.worlds) * len(data.agents), len(wanted)))
@@ -153,5 +153,5 @@ def _hours_a_day(result: Result) -> tuple[Floats, NDArray[np.int64]]:
 
 
 def _require_agents(result: Result) -> None:
-    if not result.setup.agents:
+    if not result._setup.agents:
         raise ValueError("this run has no agents, so there are no actions to draw; raise `agents`")

@@ -49,7 +49,7 @@ def plot_history(
     midnights = np.empty(0) if view.by_day else time_axes.midnights(model, view.start, view.end)
     actions = model.action_names if view.has_strip else []
     patches, keys = timeline.action_key(actions, with_night=len(midnights) > 0)
-    if view.has_strip and view.has_lanes and result.is_mortal:
+    if view.has_strip and view.has_lanes and result._is_mortal:
         patches, keys = [*patches, Patch(linewidth=0, **timeline.HATCHED)], [*keys, "not alive"]
     columns = max(min(_LEGEND_COLUMNS, 90 // (max(map(len, actions), default=0) + 6)), 3)
     margins = 0.85 + 0.1 * len(heights) + 0.2 * math.ceil(len(keys) / columns)
@@ -117,14 +117,14 @@ class _View:
     def draw(self, axes: Sequence[Axes]) -> None:
         """Adds the lines, bands and bars."""
         model, chosen, start, end = self._result.model, self.chosen, self.start, self.end
-        times = self._result.data.times
+        times = self._result._data.times
         first = max(int(np.searchsorted(times, start, side="right")) - 1, 0)
         samples = slice(first, int(np.searchsorted(times, end)) + 1)
         colours = _colours(self._result)
         draw_level = _draw_days if self.by_day else _draw_steps
         for ax, name in zip(axes, self.names, strict=False):
             series, weights = chosen.series(name, samples)
-            if name == "alive" and self._result.is_mortal:
+            if name == "alive" and self._result._is_mortal:
                 share = weighted.mean(series, weights)
                 ax.plot(times[samples], share, color=NEUTRAL, lw=1.3, drawstyle="steps-post")
                 continue
@@ -144,14 +144,14 @@ def _panel_names(
     result: Result, levels: str | Iterable[str] | None, agents: int
 ) -> tuple[list[str], str]:
     """The series to draw, and a note if some are left out."""
-    known = list(result.data.series)
-    if not result.setup.agents:
+    known = list(result._data.series)
+    if not result._setup.agents:
         known = [stock.name for stock in result.model.stocks]
         if not known:
             raise ValueError("this run has no agents and no stocks to draw; raise `agents`")
     if levels is None:
         ordered = sorted(known, key=lambda name: name == "mood")
-        if agents == 1 and result.is_mortal:  # Its lines say as much.
+        if agents == 1 and result._is_mortal:  # Its lines say as much.
             ordered.remove("alive")
         if len(ordered) <= _MOST_PANELS:
             return ordered, ""
@@ -186,7 +186,7 @@ def _day_edges(start: float, end: float) -> Floats:
 
 def _colours(result: Result) -> dict[str, str]:
     """A drive that just one action served is drawn in that action's colour."""
-    episodes = result.data.episodes
+    episodes = result._data.episodes
     return {
         drive: colour(int(actions[0]))
         for index, drive in enumerate(result.model.drive_names)
@@ -229,7 +229,7 @@ def _scale_level(ax: Axes, result: Result, name: str) -> None:
     model = result.model
     scales = {
         "mood": ("1 is best", 0.0, 1.0),
-        **({"alive": ("share of agents", 0, 1)} if result.is_mortal else {}),
+        **({"alive": ("share of agents", 0, 1)} if result._is_mortal else {}),
         **{need.name: ("need, 1 is met", 0, 1) for need in model.needs},
         **{drive.name: ("drive, 0 is met", 0, 100) for drive in model.drive_types},
         **{each.name: ("attribute", each.min, each.max) for each in model.attributes},
@@ -290,7 +290,7 @@ def _scale_shares(ax: Axes, by_day: bool) -> None:
 
 
 def _headline(result: Result, chosen: Selection, by_day: bool) -> str:
-    everybody = result.setup.everybody
+    everybody = result._setup.everybody
     if chosen.count == 1:
         who = shortened(chosen.label(0), 60)
     elif chosen.count == 0:

@@ -27,7 +27,7 @@ _LEGEND_ROWS = 14
 
 def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     """See `Result.plot_series`."""
-    binned = result.data.require_binned()
+    binned = result._data.require_binned()
     name = _known(result, binned, name)
     if result.steps == 0:
         raise ValueError("no step ended in this run, so its series is empty; run for longer")
@@ -39,7 +39,7 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     # (groups, bins, worlds)
     values, hours = (np.moveaxis(binned[each], 2, 0) for each in (name, WEIGHT))
     worlds = values.shape[2]
-    covers_everyone = name == WEIGHT or (name == "alive" and result.is_mortal)
+    covers_everyone = name == WEIGHT or (name == "alive" and result._is_mortal)
     means = weighted.mean(values, None if covers_everyone else hours)
     lows, highs = weighted.percentiles(values, None, [10, 90])
 
@@ -66,7 +66,7 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     if name.endswith(".share"):
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     canvas.literal(ax.set_ylabel(shortened(name, canvas.LONGEST_NAME)))
-    kind = "Sum" if name == WEIGHT else "Mean" if result.setup.weights is None else "Weighted mean"
+    kind = "Sum" if name == WEIGHT else "Mean" if result._setup.weights is None else "Weighted mean"
     band = f", and 10th to 90th percentile of {counted(worlds, 'world')}" if worlds > 1 else ""
     note = "\nThe run covers only part of a hollow point's bin" if is_part.any() else ""
     canvas.title(ax, f"{kind} in bins of {duration(binned.minutes / 60)}{band}{note}")

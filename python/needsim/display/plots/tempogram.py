@@ -37,11 +37,11 @@ class _Panel(NamedTuple):
 
 def plot_tempogram(result: Result, observed: pd.DataFrame | None, weekdays: Weekdays) -> Figure:
     """See `Result.plot_tempogram`."""
-    binned, days = result.data.require_binned(), checked_weekdays(weekdays)
+    binned, days = result._data.require_binned(), checked_weekdays(weekdays)
     sources = {"": (time_use.shares_by_slot(result, binned, days), 0.0)}
     if observed is not None:
         sources = {"simulated": sources[""], "observed": _observed_shares(result, binned, observed)}
-    if result.steps == 0 or not result.setup.agents:
+    if result.steps == 0 or not result._setup.agents:
         raise ValueError("nobody lived a step in this run, so there is no day to draw")
     groups = [""] if binned.groups is None else [f"{binned.by} = {each}" for each in binned.groups]
     panels = [
@@ -99,7 +99,7 @@ def _observed_shares(result: Result, binned: Binned, table: pd.DataFrame) -> tup
     from needsim.fitting.observed import Observed
 
     model, names = result.model, time_use.states(result)
-    observed = Observed.read(table, model, result.data.measures, binned.by, binned.groups)
+    observed = Observed.read(table, model, result._data.measures, binned.by, binned.groups)
     if not any(observed.is_share):
         raise ValueError(
             f"observed has no action's share to draw; name its columns {listed(names, 'or')}"
@@ -111,10 +111,10 @@ def _observed_shares(result: Result, binned: Binned, table: pd.DataFrame) -> tup
 
 
 def _headline(result: Result, days: tuple[int, ...] | None, groups: int) -> str:
-    words = counted(result.setup.agents, "agent")
-    if result.setup.weights is not None:
+    words = counted(result._setup.agents, "agent")
+    if result._setup.weights is not None:
         words += ", weighted"
-    if (worlds := result.setup.worlds or 1) > 1:
+    if (worlds := result._setup.worlds or 1) > 1:
         words += f", over {counted(worlds, 'world')}"
     if days is not None and len(days) > 2 and days[-1] - days[0] == len(days) - 1:
         words += f", {_DAYS[days[0]]} to {_DAYS[days[-1]]}"

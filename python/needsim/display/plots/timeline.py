@@ -56,7 +56,7 @@ class Selection:
     """Some of a run's recorded agents: one or all, in one world or in all."""
 
     def __init__(self, result: Result, agent: int | str | None, world: int | None) -> None:
-        self._setup, self._data = result.setup, result.data
+        self._setup, self._data = result._setup, result._data
         if not len(self._data.worlds) or (self._setup.agents and not len(self._data.agents)):
             raise ValueError(
                 "this run recorded no agent, so there is nothing to draw; run it with `record` "

@@ -80,3 +80,7 @@ def _read(name: str) -> pd.DataFrame:
 
     with (files(__name__) / f"{name}.csv").open("rb") as file:
         return pd.read_csv(file)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,184 @@
+"""The assertions of `needsim.testing`."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+
+import numpy as np
+
+from needsim.arguments.durations import Duration
+from needsim.base.progress import Progress, reporter
+from needsim.base.spelling import normalize, plain_characters, shown
+from needsim.experiments.evaluation import evaluate
+from needsim.experiments.executors import Executor
+from needsim.experiments.experiment import Experiment
+from needsim.experiments.points import Floats, Points
+from needsim.experiments.reduce import is_mean, over_worlds, warn_of_empty_worlds
+from needsim.experiments.replay import Replay
+from needsim.experiments.targets import Range
+from needsim.model import Model
+from needsim.model.expressions import parse
+from needsim.population.network import Links
+from needsim.simulation.arguments import Agents
+
+__tracebackhide__ = True  # pytest then shows the test's own line, and not these.
+
+
+def assert_never(
+    model: Model,
+    condition: str,
+    *,
+    days: Duration,
+    agents: Agents = 1,
+    worlds: int = 1,
+    seed: int = 0,
+    warmup_days: Duration = 0,
+    measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
+    network: Links = None,
+    executor: Executor = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> None:
+    """Fails if `condition` holds for any agent after any step of `days` game days.
+
+    `condition` is an expression, such as "hunger <= 0", or the name of one of `measures`. The
+    earliest failure is reported.
+    """
+    experiment = Experiment.of(
+        model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
+    ).with_network(network)
+    _assert_condition(experiment, condition, False, executor, progress)
+
+
+def assert_always(
+    model: Model,
+    condition: str,
+    *,
+    days: Duration,
+    agents: Agents = 1,
+    worlds: int = 1,
+    seed: int = 0,
+    warmup_days: Duration = 0,
+    measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
+    network: Links = None,
+    executor: Executor = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> None:
+    """Fails unless `condition` holds for every agent after every step, as in `assert_never`."""
+    experiment = Experiment.of(
+        model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
+    ).with_network(network)
+    _assert_condition(experiment, condition, True, executor, progress)
+
+
+def assert_metric(
+    model: Model,
+    metric: str,
+    low: float | None,
+    high: float | None,
+    *,
+    days: Duration,
+    agents: Agents = 1,
+    worlds: int = 1,
+    seed: int = 0,
+    warmup_days: Duration = 0,
+    measures: Mapping[str, str] | None = None,
+    overrides: Mapping[str, object] | None = None,
+    network: Links = None,
+    executor: Executor = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> None:
+    """Fails unless `low <= metric <= high`, in the metric's own unit. None leaves an end open.
+
+    The metric is reduced over agents and then worlds, as in `sweep_points`. The agent that is
+    reported is the one furthest out, in the world that is furthest out.
+    """
+    experiment = Experiment.of(
+        model, [metric], days, agents, worlds, seed, warmup_days, measures, threads, overrides
+    ).with_network(network)
+    (name,) = experiment.metrics
+    allowed = Range.of(low, high, name)
+    by_world = _measure(experiment, executor, progress)
+    reduced = float(over_worlds(by_world[:, None], [name])[0])
+    if reduced in allowed:
+        return
+
+    furthest, side = (
+        (np.nanargmin, "lowest") if reduced < allowed.low else (np.nanargmax, "highest")
+    )
+    replay = Replay(experiment, int(furthest(by_world)))
+    by_agent = replay.measure(name)
+    if is_mean(name) and (weights := experiment.setup().weights) is not None:
+        by_agent = np.where(weights > 0, by_agent, np.nan)
+    agent = int(furthest(by_agent))
+    own = float(by_agent[agent])
+    # All the digits, where fewer would seem to be in range.
+    figure = repr(reduced) if float(f"{reduced:g}") in allowed else f"{reduced:g}"
+    raise AssertionError(
+        f"{name} is {figure}, but should be {allowed}\n"
+        f"The {side} agent of the {side} world has {own:g}: "
+        + replay.story(agent, _moment(replay, name, agent, own))
+    )
+
+
+def _measure(experiment: Experiment, executor: Executor, progress: Progress) -> Floats:
+    """The experiment's one metric: (worlds,), with NaN for some in which nobody lived."""
+    experiment = experiment.with_checked_metrics({})
+    experiment.require_memory(1, 0, "split the test")
+    with reporter(progress, "assert") as report:
+        table: Floats = evaluate(experiment, Points.of({}), executor, report)[0]
+    if np.isnan(table).all():
+        raise AssertionError(
+            "nobody who counts was alive in the measured days of any world, so nothing was tested"
+        )
+    warn_of_empty_worlds(table, experiment.metrics)
+    return table[:, 0]
+
+
+def _assert_condition(
+    experiment: Experiment, condition: str, expected: bool, executor: Executor, progress: Progress
+) -> None:
+    if not isinstance(condition, str):
+        raise TypeError(
+            f"condition must be an expression in quotes, such as 'hunger <= 0', "
+            f"got {shown(condition)}"
+        )
+    name = normalize(plain_characters(condition).strip())
+    if name not in experiment.measures:
+        name = experiment.unused_name("condition")
+    text = experiment.measures.get(name, condition)
+    parse(str(text), "condition")  # By itself, so that the brackets below mend nothing.
+    metric = f"{name}.first"
+    experiment = dataclasses.replace(
+        experiment,
+        metrics=(metric,),
+        measures={**experiment.measures, name: f"not ({text}\n)" if expected else text},
+    )
+    firsts = _measure(experiment, executor, progress)
+    failures = int(np.isfinite(firsts).sum())
+    if failures == 0:
+        return
+
+    replay = Replay(experiment, int(np.nanargmin(firsts)))
+    agent = int(np.nanargmin(replay.measure(metric)))
+    raise AssertionError(
+        f"{condition!r} should {'always' if expected else 'never'} hold, but "
+        f"{'failed' if expected else 'did'} in {failures} of {len(firsts)} worlds\n"
+        f"The first time: {replay.story(agent, float(np.nanmin(firsts)))}"
+    )
+
+
+def _moment(replay: Replay, metric: str, agent: int, own: float) -> float:
+    """The `time` that gave `agent` its figure `own`; the end, for a figure of the whole run."""
+    subject, _, statistic = metric.partition(".")
+    if statistic in ("ever", "first"):
+        return min(float(replay.measure(f"{subject}.first")[agent]), replay.end)
+    if statistic in ("min", "max"):
+        text = replay.experiment.measures.get(subject, subject)
+        return replay.first_time(f"({text}\n) == {own!r}", agent)
+    return replay.end
