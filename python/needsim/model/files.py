@@ -1,16 +1,16 @@
 """Bytes on disk: reading text however it was saved, and writing without risk to the old file."""
 
 import errno
+import functools
 import json
 import os
 import shutil
 import stat
-import tempfile
 import uuid
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from needsim.base.spelling import at
 from needsim.errors import ModelError
@@ -25,52 +25,41 @@ SAVE_MAGIC = b"needsim-simulation "
 #: Contiguous bytes. An array gives its own, without a copy, as `array.data`.
 Buffer = bytes | bytearray | memoryview
 
-_FOLDER_REFUSES = (errno.EACCES, errno.EPERM, errno.EROFS)
+_NOT_WRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS)
 _ANY_WRITER = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def atomic_write(path: str | os.PathLike[str], data: Buffer | Iterable[Buffer]) -> None:
     """Writes `data`, whole or piece by piece, so that the old file or the new one is always whole.
 
-    It goes to a temporary file, which is synced and renamed. Where a rename is refused, or would
-    lose a hard link or the owner, the finished file is copied into the old one instead, and is
-    kept if that fails. Links and permissions stay. A pipe, a device or a descriptor such as
-    /dev/stdout is simply written into. Raises OSError, naming `path`: PermissionError for a
-    read-only file, even to root.
+    It goes to a temporary file, which is synced and renamed. Symbolic links are followed, and the
+    owner and permissions stay. A pipe, a device or a descriptor such as /dev/stdout is simply
+    written into. Raises OSError, naming `path` and the fix, for a read-only file (even to root)
+    and for one that a rename cannot stand in for.
     """
     name = os.fspath(path)
     pieces = [data] if isinstance(data, Buffer) else data
     try:
         descriptor = _descriptor_named(name)
+        try:
+            old = os.stat(name)
+        except FileNotFoundError:
+            if not os.path.basename(name):  # "new/" can only be a folder.
+                raise
+            old = None
         if descriptor is not None:
             # Opening it anew would lose its position, and with that what `>>` promises.
             with open(descriptor, "wb", closefd=False) as stream:
                 stream.writelines(pieces)
-            return
-        try:
-            descriptor = os.open(name, os.O_WRONLY | os.O_NOCTTY)
-        except FileNotFoundError:
-            if not os.path.basename(name):  # "new/" can only be a folder.
-                raise
-            _store(Path(os.path.realpath(name)), pieces, None)
-            return
-        with open(descriptor, "wb") as old:
-            mode = os.fstat(descriptor).st_mode
-            if not stat.S_ISREG(mode):
-                old.writelines(pieces)
-            elif mode & _ANY_WRITER:
-                _store(Path(os.path.realpath(name)), pieces, old)
-            else:
-                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        elif old is None or stat.S_ISREG(old.st_mode):
+            _replace(Path(os.path.realpath(name)), pieces, old)
+        else:
+            with open(name, "wb") as stream:
+                stream.writelines(pieces)
     except OSError as error:
         if error.errno is None:
             raise
-        reason = error.strerror
-        if error.errno in _FOLDER_REFUSES:
-            locked = "the file" if os.path.exists(name) else "its folder"
-            reason = f"{reason}; make {locked} writable, or save elsewhere"
-        reason = "; ".join([str(reason), *getattr(error, "__notes__", ())])
-        raise OSError(error.errno, reason, name) from None
+        raise OSError(error.errno, error.strerror, name) from None
 
 
 def _descriptor_named(path: str) -> int | None:
@@ -87,64 +76,72 @@ def _descriptor_named(path: str) -> int | None:
     return None
 
 
-def _store(target: Path, pieces: Iterable[Buffer], old: BinaryIO | None) -> None:
-    """Makes `pieces` the content of the regular file `target`, which is open as `old` if any."""
-    draft = target.parent / f".needsim-{uuid.uuid4().hex}.tmp"
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-    is_only_whole_copy = False
+def _replace(target: Path, pieces: Iterable[Buffer], old: os.stat_result | None) -> None:
+    """Makes `pieces` the content of the regular file `target`, whose status is `old` if any."""
+    if old is not None:
+        _check_replaceable(target, old)
+    draft = target.with_name(f".needsim-{uuid.uuid4().hex}.tmp")
+    opener = functools.partial(os.open, mode=0o666 if old is None else 0o600)
     try:
-        try:
-            descriptor = os.open(draft, flags, 0o666 if old is None else 0o600)
-        except OSError as error:
-            if old is None or error.errno not in _FOLDER_REFUSES:
-                raise
-            draft = Path(tempfile.gettempdir(), draft.name)
-            descriptor = os.open(draft, flags, 0o600)
-        with open(descriptor, "wb") as file:
-            may_rename = old is None or _make_alike(draft, target, os.fstat(old.fileno()))
+        with _advising(_NOT_WRITABLE, "make its folder writable"):
+            file = open(draft, "xb", opener=opener)  # noqa: SIM115
+        with file:
+            if old is not None:
+                _copy_permissions(target, old, draft)
             file.writelines(pieces)
             file.flush()
-            os.fsync(descriptor)
-        if may_rename:
-            try:
-                os.replace(draft, target)
-            except OSError as error:
-                # EBUSY is for a file that is mounted on its own, as into a container.
-                if old is None or error.errno not in (errno.EBUSY, *_FOLDER_REFUSES):
-                    raise
-            else:
-                _sync_folder(target.parent)
-                return
-        assert old is not None
-        _sync_folder(draft.parent)
-        with old, open(draft, "rb") as file:
-            is_only_whole_copy = True
-            shutil.copyfileobj(file, old)
-            old.truncate()
-            os.fsync(old.fileno())
-        is_only_whole_copy = False
-    except BaseException as error:
-        if is_only_whole_copy:
-            error.add_note(f"the file may be damaged, but what it should hold is whole in {draft}")
-        raise
+            os.fsync(file.fileno())
+        with _advising(
+            [errno.EBUSY], "if the file is mounted on its own, mount its folder instead"
+        ):
+            os.replace(draft, target)
     finally:
-        if not is_only_whole_copy and os.path.lexists(draft):
+        if os.path.lexists(draft):
             draft.unlink()
+    _sync_folder(target.parent)
 
 
-def _make_alike(draft: Path, target: Path, old: os.stat_result) -> bool:
-    """Gives `draft` the owner and permissions of `target`. False if it cannot stand in for it."""
-    if old.st_nlink != 1 or draft.parent != target.parent:
-        return False
-    try:
-        new = draft.stat()
-        if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+def _check_replaceable(target: Path, old: os.stat_result) -> None:
+    """A rename asks only the folder's permission, and replaces only one of a file's names."""
+    with _advising(_NOT_WRITABLE, "make the file writable"):
+        os.close(os.open(target, os.O_WRONLY))
+        if not old.st_mode & _ANY_WRITER:
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    if old.st_nlink > 1:
+        raise OSError(
+            errno.EPERM,
+            "The file has other hard links, which would keep the old content; make them symbolic "
+            "links, delete this one first, or save elsewhere",
+        )
+
+
+def _copy_permissions(target: Path, old: os.stat_result, draft: Path) -> None:
+    """Gives `draft` the owner, group, permissions and extended attributes of `target`."""
+    # Only the outcome counts: some file systems refuse these calls, but make all files alike.
+    if hasattr(os, "chown"):
+        with suppress(OSError):
             os.chown(draft, old.st_uid, old.st_gid)
+    with suppress(OSError):
         shutil.copystat(target, draft)  # With access lists, which are extended attributes.
         os.utime(draft)
-    except OSError:
-        return False
-    return True
+    new = draft.stat()
+    if (new.st_uid, new.st_gid, new.st_mode) != (old.st_uid, old.st_gid, old.st_mode):
+        raise OSError(
+            errno.EPERM,
+            "You cannot give a new file this one's owner, group and permissions; save as its "
+            "owner and in its group, delete it first, or save elsewhere",
+        )
+
+
+@contextmanager
+def _advising(codes: Container[int | None], fix: str) -> Iterator[None]:
+    """Adds `fix` to an OSError that has one of those codes."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in codes:
+            error.strerror = f"{error.strerror}; {fix}, or save elsewhere"
+        raise
 
 
 def _sync_folder(folder: Path) -> None:

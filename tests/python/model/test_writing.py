@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import stat
 import subprocess
 import sys
@@ -43,10 +42,15 @@ def old():
 
 
 def failing(fault):
-    def fail(*_):
+    def fail(*_, **__):
         raise fault
 
     return fail
+
+
+def assert_untouched(old):
+    assert old.read_bytes() == b"the old content"
+    assert os.listdir(old.parent) == ["file"]
 
 
 def test_pieces_of_any_kind_are_written_in_order(old):
@@ -55,10 +59,7 @@ def test_pieces_of_any_kind_are_written_in_order(old):
     assert old.read_bytes() == b"ab\1\0\2\0c"
 
 
-@pytest.mark.parametrize("is_linked", [False, True])
-def test_pieces_are_not_joined_in_memory(old, is_linked):
-    if is_linked:
-        os.link(old, old.with_name("twin"))
+def test_pieces_are_not_joined_in_memory(old):
     tracemalloc.start()
     try:
         atomic_write(old, (bytes(100_000) for _ in range(50)))
@@ -69,18 +70,23 @@ def test_pieces_are_not_joined_in_memory(old, is_linked):
     assert peak_bytes < 1_000_000
 
 
-@pytest.mark.parametrize("names", [["file"], ["file", "twin"]])
-def test_a_fault_among_the_pieces_leaves_the_old_file(old, names):
+@pytest.mark.parametrize("fault", [MemoryError, KeyboardInterrupt])
+def test_a_fault_among_the_pieces_leaves_the_old_file(old, fault):
     def pieces():
         yield bytes(100_000)
-        raise MemoryError
+        raise fault
 
-    for name in names[1:]:
-        os.link(old, old.with_name(name))
-    with pytest.raises(MemoryError):
+    with pytest.raises(fault):
         atomic_write(old, pieces())
-    assert old.read_bytes() == b"the old content"
-    assert sorted(os.listdir(old.parent)) == names
+    assert_untouched(old)
+
+
+@pytest.mark.parametrize("call", ["fsync", "replace"])
+def test_a_full_disk_leaves_the_old_file_and_names_it(old, monkeypatch, call):
+    monkeypatch.setattr(os, call, failing(OSError(errno.ENOSPC, "No space")))
+    with pytest.raises(OSError, match="No space: .*file'$"):
+        atomic_write(old, b"new")
+    assert_untouched(old)
 
 
 def test_the_content_is_synced_before_the_rename_and_the_folder_after(old, monkeypatch):
@@ -114,50 +120,79 @@ def test_a_read_only_file_is_refused_to_anyone(old):
     assert old.read_bytes() == b"the old content"
 
 
-def test_a_folder_that_is_not_writable_takes_no_new_file_but_lets_its_own_change(old):
+@pytest.mark.parametrize("name", ["file", "other"])
+def test_a_folder_that_is_not_writable_is_refused(old, name):
     old.parent.chmod(0o500)
-    with ordinary_user():
-        atomic_write(old, b"new")
-        with pytest.raises(PermissionError, match="make its folder writable"):
-            atomic_write(old.with_name("other"), b"new")
-    assert old.read_bytes() == b"new"
+    with ordinary_user(), pytest.raises(PermissionError, match=f"its folder writable.*{name}'"):
+        atomic_write(old.with_name(name), b"new")
+    assert_untouched(old)
 
 
-def test_every_hard_link_gets_the_new_content(old):
+def test_a_file_with_another_hard_link_is_refused_until_it_is_deleted(old):
     os.link(old, twin := old.with_name("twin"))
-    atomic_write(old, b"new")
-    assert twin.read_bytes() == b"new"
-    assert sorted(os.listdir(old.parent)) == ["file", "twin"]
+    with pytest.raises(PermissionError, match="other hard links.*delete this one first.*twin'"):
+        atomic_write(twin, b"new")
+    assert twin.samefile(old)
+    twin.unlink()
+    assert_untouched(old)
+    atomic_write(twin, b"new")
+    assert (old.read_bytes(), twin.read_bytes()) == (b"the old content", b"new")
 
 
-def test_a_file_that_is_mounted_on_its_own_is_written_in_place(old, monkeypatch):
+def test_a_file_that_is_mounted_on_its_own_is_refused(old, monkeypatch):
     monkeypatch.setattr(os, "replace", failing(OSError(errno.EBUSY, "Device or resource busy")))
-    atomic_write(old, b"new")
-    assert old.read_bytes() == b"new"
-    assert os.listdir(old.parent) == ["file"]
-
-
-@pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, "No space"), KeyboardInterrupt()])
-def test_a_copy_that_is_stopped_keeps_the_new_content_and_says_where(old, monkeypatch, fault):
-    os.link(old, old.with_name("twin"))
-    monkeypatch.setattr(shutil, "copyfileobj", failing(fault))
-    with pytest.raises(type(fault)) as caught:
+    with pytest.raises(OSError, match="busy; .*mount its folder instead.*file'"):
         atomic_write(old, b"new")
-    (kept,) = old.parent.glob(".needsim-*.tmp")
-    assert kept.read_bytes() == b"new"
-    assert caught.match(f"whole in .*{kept.name}")
+    assert_untouched(old)
 
 
 @needs_root
-def test_a_file_keeps_its_owner_whoever_saves_it(old):
-    os.chown(old, 1234, 5678)
+@pytest.mark.parametrize("owner", [1234, NOBODY])
+def test_an_owner_or_group_is_kept_by_root_and_refused_to_a_user_who_cannot_keep_it(old, owner):
+    os.chown(old, owner, 5678)
     old.chmod(0o666)
-    atomic_write(old, b"by root")
-    with ordinary_user():
+    with ordinary_user(), pytest.raises(PermissionError, match="save as its owner.*file'"):
         atomic_write(old, b"by another")
-    assert old.read_bytes() == b"by another"
-    assert (old.stat().st_uid, old.stat().st_gid) == (1234, 5678)
-    assert os.listdir(old.parent) == ["file"]
+    assert_untouched(old)
+    atomic_write(old, b"by root")
+    assert old.read_bytes() == b"by root"
+    assert (old.stat().st_uid, old.stat().st_gid) == (owner, 5678)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o666, 0o755])
+def test_a_file_keeps_its_permissions_even_while_it_is_written(old, mode):
+    def pieces():
+        (draft,) = old.parent.glob(".needsim-*.tmp")
+        yield oct(stat.S_IMODE(draft.stat().st_mode)).encode()
+
+    old.chmod(mode)
+    atomic_write(old, pieces())
+    assert (stat.S_IMODE(old.stat().st_mode), old.read_text()) == (mode, oct(mode))
+
+
+def test_a_file_system_without_permissions_takes_a_save_unless_it_would_change_them(
+    old, monkeypatch
+):
+    old.chmod(0o640)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "chmod", failing(OSError(errno.EPERM, "Operation not permitted")))
+        with pytest.raises(PermissionError, match="owner, group and permissions"):
+            atomic_write(old, b"new")
+    assert_untouched(old)
+    old.chmod(0o600)
+    for call in ("chown", "chmod", "utime"):
+        monkeypatch.setattr(os, call, failing(OSError(errno.EPERM, "Operation not permitted")))
+    with ordinary_user():
+        atomic_write(old, b"new")
+    assert old.read_bytes() == b"new"
+
+
+def test_a_save_needs_no_name_that_windows_lacks(old, monkeypatch):
+    for name in ("O_NOCTTY", "chown"):
+        monkeypatch.delattr(os, name)
+    with ordinary_user():
+        atomic_write(old, b"new")
+    assert old.read_bytes() == b"new"
 
 
 def test_a_file_keeps_its_extended_attributes_but_not_its_date(old):
