@@ -50,7 +50,7 @@ class Cause:
 
 
 class UnknownCauseError(Exception):
-    """The run could not be lived again as far as the cause. The message is a clause on why."""
+    """The run could not be replayed as far as the cause. The message is a clause on why."""
 
     def as_cause(self) -> Cause:
         """What a finding says in place of its cause."""

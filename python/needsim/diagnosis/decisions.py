@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from needsim._core import Reason
 from needsim.base.wording import listed
-from needsim.diagnosis import company, obligations, supply
+from needsim.diagnosis import obligations, partners, supply
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.endings import interruption
 from needsim.diagnosis.gates import BUSY, GATES, OBLIGED, Tally
@@ -119,7 +119,7 @@ def _held_back(ask: Inquiry, tally: Tally, drive: str, endless: Endless) -> Caus
     if cause := obstacle(ask, action, gate):
         return cause
     if gate is Reason.NO_COMPANY:
-        return company.of_no_company(ask, action)
+        return partners.of_missing_partners(ask, action)
     if gate is Reason.NO_RELIEF:
         return _no_relief(ask, action, drive)
     if gate is Reason.THRESHOLD:

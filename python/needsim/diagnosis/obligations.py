@@ -3,7 +3,7 @@
 import numpy as np
 
 from needsim._core import Reason
-from needsim.diagnosis import company, supply
+from needsim.diagnosis import partners, supply
 from needsim.diagnosis.cause import Cause
 from needsim.diagnosis.gates import OBLIGED, Tally
 from needsim.diagnosis.inquiry import Inquiry
@@ -50,7 +50,7 @@ def of_unforced(ask: Inquiry, action: str) -> Cause:
     if (was_refused or not passed) and (level := own.lacking()):
         return supply.of_shortage(ask, action, level, None).after(f"it lacks {level}, as ")
     if was_refused and ask.run.action(action).participants > 1:
-        return company.of_no_company(ask, action)
+        return partners.of_missing_partners(ask, action)
     if was_refused and own.steps(Reason.NO_SEAT):
         return no_seat(ask, action)
     for reason, field, lifted in _LIFTED:

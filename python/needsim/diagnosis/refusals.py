@@ -1,4 +1,4 @@
-"""Actions that are often refused: for a cost, for a seat, or for company."""
+"""Actions that are often refused: for a cost, for a seat, or for partners."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from needsim._core import Reason
 from needsim.base.wording import counted, listed, minutes_or_hours
-from needsim.diagnosis import company, supply
+from needsim.diagnosis import partners, supply
 from needsim.diagnosis.cause import UnknownCauseError, or_unknown
 from needsim.diagnosis.evidence import Evidence, Floats, MissingEvidenceError
 from needsim.diagnosis.gates import Tally
@@ -53,7 +53,7 @@ def findings(anyone: Inquiry, reason: Reason) -> Iterator[Finding]:
             cause = or_unknown(no_seat, ask, action.name)
             yield cause.finding("crowded", place, f"{evidence} a seat in {place}{where}")
         else:
-            cause = or_unknown(company.of_no_company, ask, action.name)
+            cause = or_unknown(partners.of_missing_partners, ask, action.name)
             yield cause.finding("lonely", action.name, f"{evidence} company{where}")
 
 
@@ -95,7 +95,7 @@ def _refusals(anyone: Inquiry, action: Action, reason: Reason) -> _Refusals:
             hours[members] = 24 * steps[reason] / lived
         elif total := sum(steps.values()):
             hours[members] = metric[members] * steps[reason] / total
-        else:  # The reasons do not tell of the company that a forced action lacks.
+        else:  # The reasons do not tell of the partners that a forced action lacks.
             hours[members] = metric[members] * (reason is possible[-1])
     return _Refusals(hours, is_sample=True)
 

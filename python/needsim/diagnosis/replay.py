@@ -1,4 +1,4 @@
-"""Lives a run again on a copy, to hear the decider's reasons and see how episodes end."""
+"""Replays a run on a copy, to hear the decider's reasons and see how episodes end."""
 
 from __future__ import annotations
 
@@ -132,10 +132,10 @@ class Replay:
     def missed(self, rows: Rows) -> UnknownCauseError:
         """The error for something that the run showed and its replay does not."""
         if self._steps(self._width(rows)) == self._data.steps:
-            return UnknownCauseError("it does not show when the run is lived again")
+            return UnknownCauseError("it does not show when the run is replayed")
         return UnknownCauseError(
             f"it does not show in the first {duration(self.hours(rows))}, and a run of this size "
-            "is lived again no further (diagnose a later stretch by itself)"
+            "is replayed no further (diagnose a later stretch by itself)"
         )
 
     @cached_property
@@ -160,7 +160,7 @@ class Replay:
         return RunData.from_core(raw, self._setup, (worlds[:1], agents), None)
 
     def _width(self, rows: Rows) -> int:
-        """Only the households of those agents are lived again, unless a network joins them."""
+        """Only the households of those agents are replayed, unless a network joins them."""
         if self._setup.network is not None:
             return self._setup.agents + _WATCHING_WORK * len(rows)
         homes = np.unique(self._setup.households[np.array(rows) % self._setup.agents])
@@ -176,7 +176,7 @@ class Replay:
     def _spend(self, width: int) -> int:
         """The steps of one more replay, each of that much work."""
         if self._work >= _WORK_OF_ALL and self._replays >= _FEWEST_REPLAYS:
-            raise UnknownCauseError("the run is too large to live again for every finding")
+            raise UnknownCauseError("the run is too large to replay for every finding")
         steps = self._steps(width)
         self._replays += 1
         self._work += steps * width

@@ -72,7 +72,7 @@ class RunData:
         actions: (samples, recorded worlds, recorded agents) of action indices; -1 is idle.
         lives: (recorded worlds, recorded agents, 2): the game hours at which each life began and
             ended. They are -inf if that was before the run, and inf if it is still to come.
-        origin: The core's state as the run began, from which a diagnosis lives it again. None if
+        origin: The core's state as the run began, from which a diagnosis replays it. None if
             that is the state that the setup starts with, or if no diagnosis is possible.
         binned: The means over all agents by bin of time, if they were asked for.
     """

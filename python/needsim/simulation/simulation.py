@@ -108,7 +108,7 @@ class Simulation(Controls):
                 and "idle" give no order. It broadcasts to the per-agent shape, or is a dict from
                 an index to an action. They are given as by `start_action`, for each action in turn.
             steps: Which boundary from now to stop at. The orders are given only once.
-            decide: With False, nobody starts anything unbidden in these steps.
+            decide: With False, agents start only the actions that you pass.
         """
         if type(steps) is not int or not 0 < steps < 2**63:
             steps = arguments.whole(steps, "steps", least=1)

@@ -20,7 +20,7 @@ _MOSTLY = 0.5
 _FREE, _ABSENT = -1, -2
 
 
-def of_no_company(ask: Inquiry, action: str) -> Cause:
+def of_missing_partners(ask: Inquiry, action: str) -> Cause:
     """Why the first of these agents finds nobody to do it with."""
     if cause := too_small(ask, action):
         return cause
