@@ -28,7 +28,7 @@ def at_middle(model, bounds):
 
 def true_day(people, seed):
     simulation = ns.Simulation(COMMUTERS, people, seed=seed, threads=1)
-    simulation.run(days=1, metrics=[], record=0)
+    simulation.advance(24)
     return simulation.run(days=1, record=0, bin_minutes=60).tempogram().drop(columns="idle")
 
 

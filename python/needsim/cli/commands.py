@@ -72,7 +72,7 @@ def simulate(inputs: Inputs, has_history: bool) -> Result:
     )
     if options.warmup_days:
         with reporter(None, "warm-up") as report:
-            simulation._advance(24 * options.warmup_days, report)
+            simulation.advance(24 * options.warmup_days, report)
     recorded = min(simulation.shape[-1], _RECORDED_AGENTS) if has_history else 0
     result = simulation.run(
         days=options.days,

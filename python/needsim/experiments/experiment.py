@@ -194,7 +194,7 @@ class Experiment:
         """Warms a new simulation up, and then measures it, recording nothing."""
         warm = self.warmup_days / (self.warmup_days + self.days)
         if self.warmup_days:
-            simulation._advance(24 * self.warmup_days, lambda done: report(warm * done))
+            simulation.advance(24 * self.warmup_days, lambda done: report(warm * done))
         result = simulation.run(
             days=self.days,
             metrics=self.metrics,

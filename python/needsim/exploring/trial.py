@@ -60,7 +60,7 @@ class Trial:
         """A new simulation's run, with those values in the model."""
         simulation = Simulation(self.model.replace(values), **self._building)
         if self._warmup_hours:
-            simulation._advance(self._warmup_hours)
+            simulation.advance(self._warmup_hours)
         result = simulation.run(**self._running)
         if result.steps == 0:
             raise ValueError(

@@ -32,7 +32,7 @@ def require_every_slot(experiment: Experiment, observed: Observed) -> None:
     weekdays, slots = experiment.day.weekdays, observed.slots
     # The calendar repeats each week, so a week and a day reach all that a longer run would.
     clock = _clock_of(experiment.model)
-    clock._advance(24 * (experiment.warmup_days % _DAYS_A_WEEK))
+    clock.advance(24 * (experiment.warmup_days % _DAYS_A_WEEK))
     days = min(experiment.days, _DAYS_A_WEEK + 1)
     binned = clock.run(
         days=days, record=0, bin_minutes=slots.bin_minutes, progress=False

@@ -183,9 +183,14 @@ class Simulation(Controls):
         data = RunData.from_core(raw, setup, recorded, origin, binning, tuple(dict(table)))
         return Result(setup, data, start, self.time)
 
-    def _advance(self, hours: float, report: Callable[[float], object] | None = None) -> None:
-        """Advances by that many game hours, and measures nothing."""
-        self._core.advance(hours, report)
+    def advance(self, hours: Duration, report: Callable[[float], object] | None = None) -> None:
+        """Advances by that many game hours as `run` does, but measures nothing, as for a warm-up.
+
+        `report` is called now and then with the part done, 0..1.
+        """
+        if report is not None and not callable(report):
+            raise TypeError(f"report must be a function of the part done, got {report!r}")
+        self._core.advance(duration(hours, "hours"), report)
 
     def fork(self, overrides: Mapping[str, object] | None = None) -> Self:
         """An independent simulation with the same future or, with `overrides`, a what-if."""

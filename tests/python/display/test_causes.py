@@ -67,7 +67,7 @@ def test_the_counted_reasons_are_those_that_explain_gives(breakage):
         for drive, action, *_, words in simulation.explain(agent, 1).to_numpy():
             reason = next((each for each in WORDS if WORDS[each] in words), Reason.CHOSEN)
             explained[drive, action, reason] += drive != "stores"
-        simulation._advance(model.step_minutes / 60)
+        simulation.advance(model.step_minutes / 60)
     assert counted == +explained
 
 

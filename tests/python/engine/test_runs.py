@@ -1,5 +1,7 @@
 """What `run` measures and records, and the faults that stop it."""
 
+from datetime import timedelta
+
 import numpy as np
 import pytest
 from comparing import FAMILY, assert_same_future, farm, readings
@@ -56,6 +58,19 @@ def test_episodes_tell_the_same_story_as_the_history_and_the_starts(result):
         assert metric(result, f"{name}.starts_per_day") == pytest.approx(count / 4)
     assert set(result.episodes["outcome"]) == {"finished", "interrupted", "running"}
     assert (result.episodes.query("outcome == 'running'")["end"] == 96).all()
+
+
+def test_advancing_passes_the_time_as_a_run_does():
+    run, advanced = (ns.Simulation(ns.example("household"), 3, seed=2) for _ in range(2))
+    run.run(hours=30)
+    advanced.advance(6)
+    advanced.advance(timedelta(days=1))
+    with pytest.raises(ValueError, match="hours must be finite and 0 or more"):
+        advanced.advance(-1)
+    with pytest.raises(TypeError, match="report must be a function"):
+        advanced.advance(1, True)
+    assert advanced.time == 30
+    assert_same_future(run, advanced)
 
 
 def test_time_without_food_counts_as_refused():

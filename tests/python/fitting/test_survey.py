@@ -26,7 +26,7 @@ def test_the_example_ships_fitted_to_full_time_weekdays():
     model, observed = ns.example("time_use"), time_use.day()
     assert all(low <= model.get(path) <= high for path, (low, high) in time_use.BOUNDS.items())
     simulation = ns.Simulation(model, 3000, seed=7)
-    simulation._advance(48)
+    simulation.advance(48)
     day = simulation.run(days=1, record=0, bin_minutes=30).tempogram()
     assert np.sqrt(np.mean((day[observed.columns] - observed).to_numpy() ** 2)) < 0.015
 

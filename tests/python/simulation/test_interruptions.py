@@ -52,7 +52,7 @@ def polls(sim, steps):
     """The part done at each moment at which Ctrl-C could get in."""
     done = [0.0]
     sim._core.poll_without_delay()
-    sim._advance(steps * sim.model.step_minutes / 60, done.append)
+    sim.advance(steps * sim.model.step_minutes / 60, done.append)
     return np.array([*done, 1.0])
 
 

@@ -168,7 +168,7 @@ def check(stop, call, build, path, *, most, moves):
     for due, sim in stopped_everywhere(stop, call, build, most):
         if moves and before.time < sim.time < after.time and sim.time not in whole:
             whole[sim.time] = twin = build()
-            twin._advance(sim.time - twin.time)
+            twin.advance(sim.time - twin.time)
             portraits[sim.time] = portrait(twin)
         found = portrait(sim)
         outcome = next((name for name, each in portraits.items() if each == found), None)
@@ -231,7 +231,7 @@ def test_a_run_stopped_at_any_chance_for_ctrl_c_stands_on_its_own_path(
         if measured:
             sim.run(hours=hours + 1 / 32, metrics="mood.mean", record=1, progress=progress)
         else:
-            sim._advance(hours + 1 / 32, progress)
+            sim.advance(hours + 1 / 32, progress)
 
     build = functools.partial(reach, moment, NATIVE, worlds, threads)
     outcomes = check(at_polls, call, build, tmp_path / "save", most=6, moves=True)
