@@ -8,6 +8,7 @@
 
 #include "base/interruption.hpp"
 #include "bindings.hpp"
+#include "model/default_change.hpp"
 #include "model/traced_equation.hpp"
 
 namespace needsim::python {
@@ -55,34 +56,10 @@ py::object to_python(const BasicMapping<Amount>& mapping) {
   return mapping_class(mapping.name, py::tuple(changes));
 }
 
-/// The Python arguments of the level change being calculated on this thread, so that the default
-/// calculation hands on the very objects that it was given.
-class Calculation {
- public:
-  Calculation(py::handle python_drive, py::handle python_mapping, py::sequence python_changes,
-              const Mapping& native)
-      : drive_type(python_drive),
-        mapping(python_mapping),
-        changes(std::move(python_changes)),
-        first(native.output_changes.data()),
-        outer_(std::exchange(current(), this)) {}
-  Calculation(const Calculation&) = delete;
-  Calculation& operator=(const Calculation&) = delete;
-  ~Calculation() { current() = outer_; }
-
-  static const Calculation*& current() {
-    thread_local const Calculation* innermost = nullptr;
-    return innermost;
-  }
-
-  py::handle drive_type;
-  py::handle mapping;
-  py::sequence changes;
-  const OutputChange* first;
-
- private:
-  const Calculation* outer_;
-};
+py::tuple changes_to_weigh(py::handle mapping, py::handle output_change) {
+  if (output_change.is_none()) return py::tuple(mapping.attr("output_changes"));
+  return py::make_tuple(output_change);
+}
 
 std::string described(const py::handle& returned) {
   if (returned.is_none()) return "returned None, not a number; is a `return` missing?";
@@ -146,13 +123,10 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
     return own ? *own : DriveTypeEquation::get_equation_level(agent);
   }
 
-  // Only the default calculation calls this, on an element of the mapping that it was given.
-  double change_in_output_change(const Agent& agent, const DriveType& /*drive_type*/,
-                                 const OutputChange& output_change,
+  double change_in_output_change(const Agent& /*agent*/, const DriveType& /*drive_type*/,
+                                 const OutputChange& /*output_change*/,
                                  const Mapping& /*mapping*/) const override {
-    const Calculation& calculation = *Calculation::current();
-    return required("change_in_output_change", agent, calculation.drive_type,
-                    calculation.changes[&output_change - calculation.first], calculation.mapping);
+    throw std::logic_error("default_change calls Python's change_in_output_change itself");
   }
 
   // Only `level_changes` calls this, for the whole action.
@@ -161,13 +135,9 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
       const OutputChange* /*output_change*/) const override {
     const py::object action = to_python(mapping);
     const py::handle drive = python_drive_type(drive_type);
-    if (const auto own =
-            overridden("calculate_equation_drive_level_change", agent, drive, action, py::none())) {
-      return *own;
-    }
-    const Calculation calculation(drive, action, action.attr("output_changes"), mapping);
-    return DriveTypeEquation::calculate_equation_drive_level_change(agent, drive_type, mapping,
-                                                                    nullptr);
+    const auto own =
+        overridden("calculate_equation_drive_level_change", agent, drive, action, py::none());
+    return own ? *own : default_change(0.0, agent, drive, action, py::none());
   }
 
   ArrayXd levels(const AgentBatch& agents) const override {
@@ -211,6 +181,23 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
     });
   }
 
+  /// The default calculation, which hands on the very objects that it is given.
+  template <class Number, class Agents>
+  Number default_change(const Number& zero, const Agents& agents, py::handle drive_type,
+                        py::handle mapping, py::handle output_change) const {
+    const Number raw_change = detail::total_raw_change(
+        zero, changes_to_weigh(mapping, output_change), [&](py::handle one) {
+          return ask("change_in_output_change", agents, drive_type, one, mapping);
+        });
+    return detail::default_level_change(raw_change, [&] { return gauge(agents); });
+  }
+
+  /// Calls a method, and gives a finite number.
+  template <class... Arguments>
+  double ask(const char* method, const Agent& agent, const Arguments&... arguments) const {
+    return require_finite(agent, method, required(method, agent, arguments...));
+  }
+
   /// Calls a method of a vectorized subclass, and gives one finite number for each agent.
   template <class... Arguments>
   ArrayXd ask(const char* method, const AgentBatch& agents, const Arguments&... arguments) const {
@@ -233,13 +220,14 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
     return require_finite(agents, method, Eigen::Map<const ArrayXd>(numbers.data(), agents.size()));
   }
 
-  /// The raw level, minimum and maximum of a batch.
-  std::array<ArrayXd, 3> gauge(const AgentBatch& agents) const {
-    std::array read = {ask("get_equation_raw_level", agents), ask("get_equation_min", agents),
-                       ask("get_equation_max", agents)};
+  detail::Gauge<double> gauge(const Agent& agent) const { return detail::read_gauge(*this, agent); }
+
+  detail::Gauge<ArrayXd> gauge(const AgentBatch& agents) const {
+    detail::Gauge<ArrayXd> read{ask("get_equation_raw_level", agents),
+                                ask("get_equation_min", agents), ask("get_equation_max", agents)};
     Eigen::Index worst = 0;
-    (read[2] - read[1]).minCoeff(&worst);
-    require_span(agents.at(worst), read[1][worst], read[2][worst]);
+    (read.max - read.min).minCoeff(&worst);
+    require_span(agents.at(worst), read.min[worst], read.max[worst]);
     return read;
   }
 
@@ -289,24 +277,19 @@ class Trampoline : public DriveTypeEquation, public py::trampoline_self_life_sup
   mutable py::object variants_;
 };
 
-py::sequence changes_to_weigh(const py::object& mapping, const py::object& output_change) {
-  if (output_change.is_none()) return py::tuple(mapping.attr("output_changes"));
-  return py::make_tuple(output_change);
-}
-
 double default_level_change(const DriveTypeEquation& equation, const Agent& agent,
                             const py::object& drive_type, const py::object& mapping,
                             const py::object& output_change) {
-  const py::sequence changes = changes_to_weigh(mapping, output_change);
+  if (const auto* python = dynamic_cast<const Trampoline*>(&equation))
+    return python->default_change(0.0, agent, drive_type, mapping, output_change);
   Mapping native{py::str(py::getattr(mapping, "name", py::str())), {}};
-  for (const py::object change : changes) {
+  for (const py::handle change : changes_to_weigh(mapping, output_change)) {
     native.output_changes.push_back({py::str(change.attr("target")),
                                      py::float_(change.attr("amount")),
                                      py::str(change.attr("timing"))});
   }
   DriveType drive;
   drive.name = py::str(py::getattr(drive_type, "name", py::str()));
-  const Calculation calculation(drive_type, mapping, changes, native);
   return equation.DriveTypeEquation::calculate_equation_drive_level_change(agent, drive, native,
                                                                            nullptr);
 }
@@ -315,14 +298,8 @@ py::array_t<double> default_level_changes(const DriveTypeEquation& equation,
                                           const AgentBatch& agents, const py::object& drive_type,
                                           const py::object& mapping,
                                           const py::object& output_change) {
-  const auto& python = dynamic_cast<const Trampoline&>(equation);
-  ArrayXd change = ArrayXd::Zero(agents.size());
-  for (const py::object one : changes_to_weigh(mapping, output_change)) {
-    change += python.ask("change_in_output_change", agents, drive_type, one, mapping);
-  }
-  if ((change == 0).all()) return to_numpy(change);
-  const auto [raw, min, max] = python.gauge(agents);
-  return to_numpy(equation_level_change(raw, change, min, max));
+  return to_numpy(dynamic_cast<const Trampoline&>(equation).default_change<ArrayXd>(
+      ArrayXd::Zero(agents.size()), agents, drive_type, mapping, output_change));
 }
 
 }  // namespace
@@ -364,8 +341,7 @@ void bind_equation(py::module_& module) {
       .def(
           "get_equation_level",
           [](const DriveTypeEquation& self, const AgentBatch& agents) {
-            const auto [raw, min, max] = dynamic_cast<const Trampoline&>(self).gauge(agents);
-            return to_numpy(equation_level(raw, min, max));
+            return to_numpy(dynamic_cast<const Trampoline&>(self).gauge(agents).level());
           },
           py::arg("agent"))
       .def(

@@ -7,6 +7,7 @@
 #include "check/findings.hpp"
 #include "lower/compiler.hpp"
 #include "lower/formulas.hpp"
+#include "lower/step_code.hpp"
 #include "needsim/model.hpp"
 
 namespace needsim {
@@ -75,18 +76,12 @@ class Inspector {
            compiler_.reads([&](Lowerer& lowerer) { return lowerer.field(path); }).external;
   }
 
-  bool supplies_a_cost(int action) {
-    if (catalog_.spec.actions[action].participants > 1) return false;
-    for (int buyer = 0; buyer < catalog_.action_count(); ++buyer) {
-      for (const int level : compiler_.fields().entries(buyer, kOnStart)) {
-        const Level& named = catalog_.levels[level];
-        if (buyer != action && named.takes_costs() &&
-            may_be_positive(-amount(buyer, kOnStart, level)) &&
-            may_be_positive(compiler_.each([&](Lowerer& lowerer) {
-              return formulas::promise(lowerer, action, named.store);
-            }))) {
-          return true;
-        }
+  /// Whether it is a supplier of a store that another action pays from.
+  bool supplies_a_cost(int action) const {
+    for (int store = 0; store < catalog_.store_count(); ++store) {
+      if (std::ranges::count(suppliers_[store], action) > 0 &&
+          std::ranges::any_of(payers_[store], [&](int payer) { return payer != action; })) {
+        return true;
       }
     }
     return false;
@@ -155,6 +150,8 @@ class Inspector {
 
   const Catalog& catalog_;
   Compiler compiler_;
+  std::vector<std::vector<int>> payers_ = payers_by_store(compiler_);
+  std::vector<std::vector<int>> suppliers_ = suppliers_by_store(compiler_);
 };
 
 }  // namespace

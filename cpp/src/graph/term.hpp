@@ -10,6 +10,8 @@
 // bit what an array full of it gives.
 namespace needsim::detail {
 
+inline bool is_zero(Term term) { return term.is(0); }
+
 Term operator+(Term a, Term b);
 Term operator-(Term a, Term b);
 Term operator*(Term a, Term b);

@@ -4,6 +4,7 @@
 
 #include "lower/moment.hpp"
 #include "lower/traced.hpp"
+#include "model/default_change.hpp"
 
 namespace needsim::detail::formulas {
 namespace {
@@ -23,10 +24,8 @@ Term action_field_or(Lowerer& lowerer, int action, FieldName name, double if_abs
 template <class Function>
 std::optional<Term> sum_promised(Lowerer& lowerer, int action, const Function& term) {
   std::optional<Term> sum;
-  for (const Timing timing : kPromisedTimings) {
-    for (const int level : lowerer.workshop().fields.entries(action, timing)) {
-      if (const std::optional<Term> part = term(timing, level)) sum = sum ? *sum + *part : *part;
-    }
+  for (const auto [timing, level] : lowerer.workshop().fields.promised(action)) {
+    if (const std::optional<Term> part = term(timing, level)) sum = sum ? *sum + *part : *part;
   }
   return sum;
 }
@@ -40,18 +39,18 @@ Term expression_level_change(Lowerer& lowerer, int action, int drive) {
   const Catalog& catalog = catalog_of(lowerer);
   if (catalog.traced(drive) != nullptr) return TracedLowerer(lowerer, drive, action).level_change();
   const std::string equation = equation_path(catalog.levels[drive]);
-  Term raw;
-  const Reads read =
-      lowerer.reads_of([&] { raw = lowerer.field(equation, &ExpressionEquation::raw); });
-  const auto change = sum_promised(lowerer, action, [&](Timing timing, int level) {
-    if (!read.stores[catalog.levels[level].store]) return std::optional<Term>();
-    const Term moved = output_change(lowerer, action, timing, level);
-    return std::optional(shifted(lowerer, level, moved).field(equation, &ExpressionEquation::raw) -
-                         raw);
+  const auto raw = [&](Lowerer& seeing) {
+    return seeing.field(equation, &ExpressionEquation::raw);
+  };
+  const Term raw_change = total_raw_change(
+      constant(lowerer, 0), lowerer.workshop().fields.promised(action), [&](Promised one) {
+        return shift(lowerer, raw, one.level,
+                     [&] { return output_change(lowerer, action, one.timing, one.level); });
+      });
+  return default_level_change(raw_change, [&] {
+    return Gauge<Term>{raw(lowerer), lowerer.field(equation, &ExpressionEquation::min),
+                       lowerer.equation_max(drive)};
   });
-  if (!change) return constant(lowerer, 0);
-  return equation_level_change(raw, *change, lowerer.field(equation, &ExpressionEquation::min),
-                               lowerer.equation_max(drive));
 }
 
 }  // namespace
@@ -246,6 +245,16 @@ Lowerer shifted(Lowerer& lowerer, int level, Term amount) {
     return store == target.store ? stored + amount * target.scale : stored;
   };
   return {workshop, lowerer.type(), view};
+}
+
+Term shift(Lowerer& lowerer, const Formula& formula, int level,
+           const std::function<Term()>& amount) {
+  Term before;
+  const Reads read = lowerer.reads_of([&] { before = formula(lowerer); });
+  const int store = catalog_of(lowerer).levels[level].store;
+  if (store == kNone || !read.stores[store]) return constant(lowerer, 0);
+  Lowerer after = shifted(lowerer, level, amount());
+  return formula(after) - before;
 }
 
 }  // namespace needsim::detail::formulas

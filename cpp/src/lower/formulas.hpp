@@ -59,5 +59,8 @@ std::string own_rate_path(const Level& level);
 
 /// A lowerer that sees `amount` added, unclamped, to `level`.
 Lowerer shifted(Lowerer& lowerer, int level, Term amount);
+/// How far that would move `formula`. `amount` is lowered only if the formula reads the level.
+Term shift(Lowerer& lowerer, const Formula& formula, int level,
+           const std::function<Term()>& amount);
 
 }  // namespace needsim::detail::formulas

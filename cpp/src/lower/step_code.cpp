@@ -415,23 +415,26 @@ StepCode::StepCode(Compiler& compiler)
   blueprint = Blueprint(compiler.graph(), std::move(layout));
 }
 
-std::vector<std::vector<int>> suppliers_by_store(Compiler& compiler) {
+std::vector<std::vector<int>> payers_by_store(Compiler& compiler) {
   const Catalog& catalog = compiler.catalog();
-  std::vector<bool> paid_from(catalog.store_count());
+  std::vector<std::vector<int>> payers(catalog.store_count());
   for (int action = 0; action < catalog.action_count(); ++action) {
+    const std::string table = path_of(catalog.action_name(action), &Action::on_start);
     for (const int level : compiler.fields().entries(action, kOnStart)) {
       const Level& named = catalog.levels[level];
-      if (may_be_a_cost(
-              named,
-              change_in_store(compiler, path_of(catalog.action_name(action), &Action::on_start),
-                              named))) {
-        paid_from[named.store] = true;
-      }
+      if (may_be_a_cost(named, change_in_store(compiler, table, named)))
+        payers[named.store].push_back(action);
     }
   }
+  return payers;
+}
+
+std::vector<std::vector<int>> suppliers_by_store(Compiler& compiler) {
+  const Catalog& catalog = compiler.catalog();
+  const std::vector<std::vector<int>> payers = payers_by_store(compiler);
   std::vector<std::vector<int>> suppliers(catalog.store_count());
   for (int store = 0; store < catalog.store_count(); ++store) {
-    for (int action = 0; paid_from[store] && action < catalog.action_count(); ++action) {
+    for (int action = 0; !payers[store].empty() && action < catalog.action_count(); ++action) {
       if (catalog.spec.actions[action].participants == 1 &&
           may_be_nan_or_positive(compiler.each(formulas::promise, action, store))) {
         suppliers[store].push_back(action);

@@ -239,6 +239,8 @@ std::vector<Term> effect_amounts(Compiler& compiler, const std::string& table);
 void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,
                      bool takes_costs, std::vector<Effect>& list);
 
+/// For each store, the actions that may pay a cost from it.
+std::vector<std::vector<int>> payers_by_store(Compiler& compiler);
 /// For each store that a cost may be paid from, the actions that may add to it.
 std::vector<std::vector<int>> suppliers_by_store(Compiler& compiler);
 

@@ -53,12 +53,13 @@ TracedLowerer::TracedLowerer(Lowerer& lowerer, int drive, int action)
       action_(action) {}
 
 Term TracedLowerer::level() {
-  return has(Method::kLevel) ? gauge(Method::kLevel) : by_default_rule(std::nullopt, {});
+  return has(Method::kLevel) ? method_without_action(Method::kLevel) : gauge({}).level();
 }
 
 Term TracedLowerer::level_change() {
-  return has(Method::kLevelChange) ? method(Method::kLevelChange)
-                                   : by_default_rule(total_change(), {});
+  return has(Method::kLevelChange)
+             ? method(Method::kLevelChange)
+             : default_level_change(total_change(), [&] { return gauge({}); });
 }
 
 std::string TracedLowerer::place(Method method) const {
@@ -101,35 +102,31 @@ void TracedLowerer::refuse(const Requirement& fault) const {
   throw ModelError(fault.path + action + ": " + fault.rule);
 }
 
-Term TracedLowerer::gauge(Method wanted) {
+Term TracedLowerer::method_without_action(Method wanted) {
   return lowerer_.remembered(
       {place(wanted), kNoNode, false},
       [&] { return TracedLowerer(lowerer_, drive_).method(wanted); }, false);
 }
 
-/// The default level or, given a change in the raw level, its change. `gauges` are the raw level,
-/// the minimum and the maximum, unless they are this equation's own.
-Term TracedLowerer::by_default_rule(const std::optional<Term>& change,
-                                    const std::vector<Term>& gauges) {
-  if (change && change->is(0)) return graph_.constant(0);
-  const auto read = [&](Method which) { return gauges.empty() ? gauge(which) : gauges[which]; };
+/// `given` are the raw level, the minimum and the maximum, unless they are this equation's own.
+Gauge<Term> TracedLowerer::gauge(const std::vector<Term>& given) {
+  const auto read = [&](Method which) {
+    return given.empty() ? method_without_action(which) : given[which];
+  };
   const Term raw = read(Method::kRaw);
   const Term low = read(Method::kMin);
-  const Term given = read(Method::kMax);
-  const Term high =
-      guarded(given, compare(Op::kGreater, given, low), Method::kMax, "must be above the min");
-  return change ? equation_level_change(raw, *change, low, high) : equation_level(raw, low, high);
+  const Term high = read(Method::kMax);
+  return {raw, low,
+          guarded(high, compare(Op::kGreater, high, low), Method::kMax, "must be above the min")};
 }
 
 Term TracedLowerer::total_change() {
-  Term sum = graph_.constant(0);
-  for (const Entry& each : entries({place(Method::kLevelChange)})) {
-    TracedLowerer one(lowerer_, drive_, action_);
-    one.entry_ = each;
-    const Term part = one.method(Method::kChange);
-    if (!part.is(0)) sum = sum.is(0) ? part : sum + part;
-  }
-  return sum;
+  return total_raw_change(graph_.constant(0), entries({place(Method::kLevelChange)}),
+                          [&](Promised each) {
+                            TracedLowerer one(lowerer_, drive_, action_);
+                            one.entry_ = each;
+                            return one.method(Method::kChange);
+                          });
 }
 
 /// Unlike a field's rule, this one binds only where the value is used.
@@ -165,8 +162,8 @@ std::optional<Term> TracedLowerer::lower(const Expr& expression, Lowerer::Contex
     for (std::size_t at = changes; at < arguments.size(); ++at) {
       gauges.push_back(lowerer_.lower(arguments[at], scope));
     }
-    return by_default_rule(
-        changes > 0 ? std::optional(lowerer_.lower(arguments[0], scope)) : std::nullopt, gauges);
+    if (changes == 0) return gauge(gauges).level();
+    return default_level_change(lowerer_.lower(arguments[0], scope), [&] { return gauge(gauges); });
   }
   if (text == "evaluate") {
     takes(1);
@@ -216,7 +213,7 @@ std::optional<Term> TracedLowerer::test(const Expr& call, const Lowerer::Context
     if (call->arguments.empty()) return graph_.constant(actual.empty() ? 1 : 0);
   } else if (text == "action" || text == "changes") {
     std::vector<std::string> promised;
-    for (const Entry& each : entries(scope)) promised.push_back(name_of(each));
+    for (const Promised& each : entries(scope)) promised.push_back(name_of(each));
     if (text == "changes") return graph_.constant(promised == names_in(call) ? 1 : 0);
     actual = catalog_.action_name(action_);
   } else {
@@ -226,13 +223,13 @@ std::optional<Term> TracedLowerer::test(const Expr& call, const Lowerer::Context
 }
 
 Term TracedLowerer::amount(const Expr& call, const Lowerer::Context& scope) {
-  std::optional<Entry> wanted;
+  std::optional<Promised> wanted;
   if (call->arguments.empty()) {
     wanted = entry(scope);
   } else {
     const std::string& named =
         lowerer_.named_argument(call, scope, "a change, as in amount(on_finish.food)");
-    for (const Entry& each : entries(scope)) {
+    for (const Promised& each : entries(scope)) {
       if (name_of(each) == named) wanted = each;
     }
   }
@@ -251,13 +248,9 @@ Term TracedLowerer::shift(const Expr& call, Lowerer::Context& scope) {
   const int level = named->kind == Expr::Kind::kCall && named->text == "target"
                         ? entry(scope).level
                         : catalog_.level_index(named->text, scope.path);
-  Term before;
-  const Reads read =
-      lowerer_.reads_of([&] { before = evaluate(lowerer_, call->arguments[0], scope); });
-  const int store = catalog_.levels[level].store;
-  if (store == kNone || !read.stores[store]) return graph_.constant(0);
-  Lowerer after = formulas::shifted(lowerer_, level, lowerer_.lower(call->arguments[2], scope));
-  return evaluate(after, call->arguments[0], scope) - before;
+  return formulas::shift(
+      lowerer_, [&](Lowerer& seeing) { return evaluate(seeing, call->arguments[0], scope); }, level,
+      [&] { return lowerer_.lower(call->arguments[2], scope); });
 }
 
 /// An ordinary expression, written out or kept as a term.
@@ -303,24 +296,18 @@ Term TracedLowerer::fault(const Expr& call, const Lowerer::Context& scope) {
   return failed;
 }
 
-std::vector<TracedLowerer::Entry> TracedLowerer::entries(const Lowerer::Context& scope) const {
+std::vector<Promised> TracedLowerer::entries(const Lowerer::Context& scope) const {
   if (action_ == kNone)
     throw ModelError(scope.path + ": is given no action, so it cannot read one");
-  std::vector<Entry> promised;
-  for (const Timing timing : kPromisedTimings) {
-    for (const int level : lowerer_.workshop().fields.entries(action_, timing)) {
-      promised.push_back({timing, level});
-    }
-  }
-  return promised;
+  return lowerer_.workshop().fields.promised(action_);
 }
 
-const TracedLowerer::Entry& TracedLowerer::entry(const Lowerer::Context& scope) const {
+const Promised& TracedLowerer::entry(const Lowerer::Context& scope) const {
   if (!entry_) throw ModelError(scope.path + ": is given no output change, so it cannot read one");
   return *entry_;
 }
 
-std::string TracedLowerer::name_of(const Entry& entry) const {
+std::string TracedLowerer::name_of(const Promised& entry) const {
   return kTimingFields.at(entry.timing).text + ("." + catalog_.levels[entry.level].name);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "lower/lowerer.hpp"
+#include "model/default_change.hpp"
 #include "model/traced_equation.hpp"
 
 namespace needsim::detail {
@@ -25,18 +26,13 @@ class TracedLowerer {
 
  private:
   using Method = TracedEquation::Method;
-  /// One of the changes that an action promises.
-  struct Entry {
-    Timing timing;
-    int level;
-  };
 
   std::string place(Method method) const;
   bool has(Method method) const;
   Term method(Method method);
   /// One of the methods that know of no action, lowered once.
-  Term gauge(Method method);
-  Term by_default_rule(const std::optional<Term>& change, const std::vector<Term>& gauges);
+  Term method_without_action(Method method);
+  Gauge<Term> gauge(const std::vector<Term>& given);
   Term total_change();
 
   std::optional<Term> name(const std::string& text);
@@ -51,9 +47,9 @@ class TracedLowerer {
                        std::size_t count) const;
   Term guarded(Term checked, Term holds, Method method, const std::string& rule);
 
-  std::vector<Entry> entries(const Lowerer::Context& scope) const;
-  const Entry& entry(const Lowerer::Context& scope) const;
-  std::string name_of(const Entry& entry) const;
+  std::vector<Promised> entries(const Lowerer::Context& scope) const;
+  const Promised& entry(const Lowerer::Context& scope) const;
+  std::string name_of(const Promised& entry) const;
 
   Lowerer& lowerer_;
   const Catalog& catalog_;
@@ -61,7 +57,7 @@ class TracedLowerer {
   int drive_;
   const TracedEquation& equation_;
   int action_;
-  std::optional<Entry> entry_;
+  std::optional<Promised> entry_;
 };
 
 }  // namespace needsim::detail

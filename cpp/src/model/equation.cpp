@@ -1,54 +1,39 @@
 #include "needsim/equation.hpp"
 
 #include <cmath>
+#include <span>
 
 #include "base/text.hpp"
-#include "needsim/errors.hpp"
+#include "model/default_change.hpp"
 
 namespace needsim {
-namespace {
 
-struct Gauge {
-  double raw;
-  double min;
-  double max;
-};
-
-Gauge gauge(const DriveTypeEquation& equation, const Agent& agent) {
-  const Gauge read{
+detail::Gauge<double> detail::read_gauge(const DriveTypeEquation& equation, const Agent& agent) {
+  const Gauge<double> gauge{
       equation.require_finite(agent, "get_equation_raw_level",
                               equation.get_equation_raw_level(agent)),
       equation.require_finite(agent, "get_equation_min", equation.get_equation_min(agent)),
       equation.require_finite(agent, "get_equation_max", equation.get_equation_max(agent))};
-  equation.require_span(agent, read.min, read.max);
-  return read;
+  equation.require_span(agent, gauge.min, gauge.max);
+  return gauge;
 }
-
-}  // namespace
 
 double DriveTypeEquation::get_equation_min(const Agent& /*agent*/) const { return 0; }
 
 double DriveTypeEquation::get_equation_level(const Agent& agent) const {
-  const auto [raw, min, max] = gauge(*this, agent);
-  return equation_level(raw, min, max);
+  return detail::read_gauge(*this, agent).level();
 }
 
 double DriveTypeEquation::calculate_equation_drive_level_change(
     const Agent& agent, const DriveType& drive_type, const Mapping& mapping,
     const OutputChange* output_change) const {
-  double change = 0;
-  const auto add = [&](const OutputChange& one) {
-    change += require_finite(agent, "change_in_output_change",
-                             change_in_output_change(agent, drive_type, one, mapping));
-  };
-  if (output_change != nullptr) {
-    add(*output_change);
-  } else {
-    std::ranges::for_each(mapping.output_changes, add);
-  }
-  if (change == 0) return 0;
-  const auto [raw, min, max] = gauge(*this, agent);
-  return equation_level_change(raw, change, min, max);
+  const std::span<const OutputChange> changes =
+      output_change != nullptr ? std::span(output_change, 1) : std::span(mapping.output_changes);
+  const double raw_change = detail::total_raw_change(0.0, changes, [&](const OutputChange& one) {
+    return require_finite(agent, "change_in_output_change",
+                          change_in_output_change(agent, drive_type, one, mapping));
+  });
+  return detail::default_level_change(raw_change, [&] { return detail::read_gauge(*this, agent); });
 }
 
 Eigen::ArrayXd DriveTypeEquation::levels(const AgentBatch& agents) const {
@@ -117,10 +102,9 @@ void DriveTypeEquation::require_span(const Agent& agent, double min, double max)
 
 void DriveTypeEquation::fail(const Agent& agent, const std::string& method,
                              const std::string& problem) const {
-  throw SimulationError(class_name() + "." + method + ", for " +
-                            detail::whereabouts(agent.index(), agent.world(), agent.time()) + ": " +
-                            problem,
-                        agent.world());
+  throw detail::agent_error<SimulationError>(
+      {}, class_name() + "." + method + ", for ",
+      {agent.index(), agent.world(), agent.world(), agent.time()}, ": " + problem);
 }
 
 }  // namespace needsim

@@ -187,6 +187,14 @@ void Fields::install(FieldsByPath& fields, const std::string& path, FieldKind ki
   }
 }
 
+std::vector<Promised> Fields::promised(int action) const {
+  std::vector<Promised> changes;
+  for (const Timing timing : kPromisedTimings) {
+    for (const int level : entries(action, timing)) changes.push_back({timing, level});
+  }
+  return changes;
+}
+
 std::string Fields::entry_path(int action, Timing timing, int level) const {
   return path_of(catalog_.action_name(action), kTimingFields.at(timing)) + "." +
          catalog_.levels[level].name;

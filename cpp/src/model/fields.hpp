@@ -64,6 +64,12 @@ inline constexpr std::array kPromisedTimings = {kRates, kOnStart, kOnFinish};
 inline constexpr std::array<FieldName, 4> kTimingFields = {
     &Action::rates, &Action::on_start, &Action::on_finish, &Action::on_interrupt};
 
+/// One of the changes by which an action is weighed.
+struct Promised {
+  Timing timing;
+  int level;
+};
+
 /// The fields of a model with all overrides applied.
 class Fields {
  public:
@@ -80,6 +86,8 @@ class Fields {
   const std::vector<int>& entries(int action, Timing timing) const {
     return *action_entries_[action].at(timing);
   }
+  /// The entries of an action's tables for kPromisedTimings, in order.
+  std::vector<Promised> promised(int action) const;
   std::string entry_path(int action, Timing timing, int level) const;
 
   /// Whether the field that a path is or lies in has one value a household.
