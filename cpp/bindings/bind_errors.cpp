@@ -4,10 +4,23 @@
 namespace needsim::python {
 namespace {
 
-void raise_as(const char* class_name, const char* message, std::optional<std::int64_t> world = {}) {
-  const py::object type = py::module_::import("needsim.errors").attr(class_name);
+py::object from_errors(const char* name) {
+  return py::module_::import("needsim.errors").attr(name);
+}
+
+template <class Error>
+void raise_with_facts(const char* class_name, const Error& thrown) {
+  std::string message = thrown.what();
+  for (const auto& [agent, end] : std::vector(thrown.mentions.rbegin(), thrown.mentions.rend())) {
+    message.insert(end, py::cast<std::string>(from_errors("id_note")(agent)));
+  }
+  const py::object type = from_errors(class_name);
   const py::object error = type(message);
-  if (world) error.attr("world") = *world;
+  error.attr("path") = thrown.path;
+  error.attr("agent") = thrown.agent;
+  error.attr("world") = thrown.world;
+  error.attr("_problem") = thrown.problem;
+  error.attr("_unequal_path") = thrown.unequal_path;
   py::set_error(type, error);
 }
 
@@ -29,13 +42,13 @@ void bind_errors() {
     } catch (const detail::Interruption& interruption) {
       restore(interruption.cause);
     } catch (const ModelError& error) {
-      raise_as("ModelError", error.what(), error.world);
+      raise_with_facts("ModelError", error);
     } catch (const SimulationError& error) {
-      raise_as("SimulationError", error.what(), error.world);
+      raise_with_facts("SimulationError", error);
     } catch (const UnknownName& error) {
-      raise_as("UnknownNameError", error.what());
+      py::set_error(from_errors("UnknownNameError"), error.what());
     } catch (const std::out_of_range& error) {
-      raise_as("BadIndexError", error.what());
+      py::set_error(from_errors("BadIndexError"), error.what());
     }
   });
 }

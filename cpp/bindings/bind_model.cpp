@@ -1,6 +1,7 @@
 #include "api/questions.hpp"
 #include "base/text.hpp"
 #include "bindings.hpp"
+#include "lower/compiler.hpp"
 #include "model/field_table.hpp"
 #include "model/paths.hpp"
 
@@ -48,6 +49,16 @@ py::tuple route(const Model& model, const std::string& path) {
   return py::make_tuple(model.catalog()->type_name(location.type), py::tuple(steps));
 }
 
+bool reads_network(const Model& model, const Table& measures) {
+  detail::Compiler compiler(model.catalog(), {}, {0});
+  for (const auto& measure : measures) {
+    compiler.each([&](detail::Lowerer& lowerer) {
+      return lowerer.expression(measure.second, "measures." + measure.first);
+    });
+  }
+  return compiler.reach() == detail::Reach::kWorld;
+}
+
 }  // namespace
 
 void bind_model(py::module_& module) {
@@ -76,6 +87,7 @@ void bind_model(py::module_& module) {
            [](const Model& self, std::optional<std::vector<std::string>> metrics, Table measures) {
              return detail::metric_names(self, {std::move(metrics), std::move(measures)});
            })
+      .def("reads_network", &reads_network)
       .def("taking_arrays", &detail::taking_arrays)
       .def("is_of_household", &detail::is_of_household)
       .def("reading_the_hour", &detail::reading_the_hour)

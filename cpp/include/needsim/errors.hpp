@@ -4,27 +4,44 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace needsim {
 
+/// What an error is about, as values, so that no caller has to read its message.
+struct ErrorFacts {
+  /// An agent's index in the message, and the offset in bytes just after it.
+  struct Mention {
+    std::int64_t agent;
+    std::size_t end;
+  };
+
+  /// The field at fault, such as "hunger.decay", or "child:hunger.decay" for one agent type.
+  std::optional<std::string> path;
+  /// The agent at fault, by its index in `world`.
+  std::optional<std::int64_t> agent;
+  std::optional<std::int64_t> world;
+
+  /// What the message says after the place that it begins with.
+  std::optional<std::string> problem;
+  /// For a caller that knows agents by more than their indices.
+  std::vector<Mention> mentions;
+  /// The field that must be equal within each household, and is not.
+  std::optional<std::string> unequal_path;
+};
+
 /// A bad model, path, expression or metric. The message names the place and the likely fix.
-class ModelError : public std::invalid_argument {
+class ModelError : public std::invalid_argument, public ErrorFacts {
  public:
   explicit ModelError(const std::string& message, std::optional<std::int64_t> in_world = {})
-      : std::invalid_argument(message), world(in_world) {}
-
-  /// The world whose values broke a rule, where only some worlds' did.
-  std::optional<std::int64_t> world;
+      : std::invalid_argument(message), ErrorFacts{.world = in_world} {}
 };
 
 /// A fault in a run. The simulation stays usable, with all its worlds at one moment.
-class SimulationError : public std::runtime_error {
+class SimulationError : public std::runtime_error, public ErrorFacts {
  public:
   explicit SimulationError(const std::string& message, std::optional<std::int64_t> in_world = {})
-      : std::runtime_error(message), world(in_world) {}
-
-  /// The world in which it happened, if it belongs to one.
-  std::optional<std::int64_t> world;
+      : std::runtime_error(message), ErrorFacts{.world = in_world} {}
 };
 
 /// A read or a write named something that the model does not have.

@@ -37,6 +37,13 @@ std::size_t edit_distance(const std::string& from, const std::string& to) {
   return row.back();
 }
 
+std::optional<std::string> path_in(const std::string& place) {
+  std::string path = place.substr(0, place.find(": "));
+  const bool is_argument = path == "evaluate" || path == "agents";
+  if (path.empty() || is_argument || path.find(' ') != std::string::npos) return std::nullopt;
+  return path;
+}
+
 }  // namespace
 
 std::string show(double number, int digits) {
@@ -79,9 +86,29 @@ std::string suggest(const std::string& name, const std::vector<std::string>& can
   return list;
 }
 
-std::string whereabouts(std::int64_t agent, std::int64_t world, double game_hours) {
-  return "agent " + std::to_string(agent) + " of world " + std::to_string(world) + " at time " +
-         show(game_hours, 7) + " h";
+ModelError field_error(const std::string& place, const std::string& problem) {
+  ModelError error(place + ": " + problem);
+  error.path = path_in(place);
+  error.problem = problem;
+  return error;
 }
+
+template <class Error>
+Error agent_error(const std::string& place, const std::string& before, const Whereabouts& where,
+                  const std::string& after) {
+  const std::string head = before + "agent " + std::to_string(where.agent);
+  Error error(head + " of world " + std::to_string(where.world_id) + " at time " +
+                  show(where.game_hours, 7) + " h" + after,
+              where.world);
+  error.path = path_in(place);
+  error.agent = where.agent;
+  error.mentions = {{where.agent, head.size()}};
+  return error;
+}
+
+template ModelError agent_error(const std::string&, const std::string&, const Whereabouts&,
+                                const std::string&);
+template SimulationError agent_error(const std::string&, const std::string&, const Whereabouts&,
+                                     const std::string&);
 
 }  // namespace needsim::detail

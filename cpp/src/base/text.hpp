@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "needsim/errors.hpp"
+
 // The pieces that error messages are made of.
 namespace needsim::detail {
 
@@ -20,7 +22,23 @@ std::optional<std::string> closest(const std::string& name,
 /// "; did you mean 'hunger'?", or else a list of the candidates if they are few.
 std::string suggest(const std::string& name, const std::vector<std::string>& candidates);
 
-/// "agent 3 of world 0 at time 2.5 h".
-std::string whereabouts(std::int64_t agent, std::int64_t world, double game_hours);
+/// An error that says "place: problem". A place is a field's path, which may go on with ": " and a
+/// part of that field. One that is an argument or a phrase, as "the result of evaluate" is, gives
+/// the error no `path`.
+ModelError field_error(const std::string& place, const std::string& problem);
+
+struct Whereabouts {
+  std::int64_t agent;
+  std::int64_t world;
+  /// The index under which that world draws, which is the one that a message gives.
+  std::int64_t world_id;
+  double game_hours;
+};
+
+/// A ModelError or a SimulationError about the field at `place`, which says `before`, then "agent 3
+/// of world 0 at time 2.5 h", then `after`.
+template <class Error>
+Error agent_error(const std::string& place, const std::string& before, const Whereabouts& where,
+                  const std::string& after = "");
 
 }  // namespace needsim::detail

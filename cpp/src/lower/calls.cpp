@@ -106,8 +106,8 @@ const std::map<std::string, DrawKind>& draws() {
 }
 
 [[noreturn, gnu::noinline]] void refuse_depth(const std::string& path) {
-  throw ModelError(path + ": with the fields that it reads, it is more than " +
-                   std::to_string(kDeepestLowering) + " operations deep; simplify it");
+  throw field_error(path, "with the fields that it reads, it is more than " +
+                              std::to_string(kDeepestLowering) + " operations deep; simplify it");
 }
 
 class Deeper {
@@ -161,11 +161,11 @@ Term Lowerer::lower(const Expr& expression, Context& scope) {
   switch (expression->kind) {
     case Expr::Kind::kName:
       if (const auto term = find(expression->text, scope)) return *term;
-      throw ModelError(place(scope.path) + ": " + unknown(expression->text));
+      throw field_error(place(scope.path), unknown(expression->text));
     case Expr::Kind::kPart: {
       const std::string path = scope.path + "." + expression->text;
       if (!table_.contains(path)) {
-        throw ModelError(scope.path + ": a curve object can stand only in a field of the model");
+        throw field_error(scope.path, "a curve object can stand only in a field of the model");
       }
       return arguments.size() > 1 ? curve(path, lower(arguments[1], scope)) : field(path);
     }
@@ -206,13 +206,13 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
                                                   std::size_t least, std::size_t most) const {
   const std::size_t given = call->arguments.size();
   if (given >= least && given <= most) return;
-  throw ModelError(place(scope.path) + ": " + call->text + "() takes " + std::to_string(least) +
-                   (most > least ? " or more" : "") + (least == 1 ? " argument" : " arguments") +
-                   ", but is given " + std::to_string(given) +
-                   (call->text == "between" ? "; write between(hour, 7, 21)"
-                    : call->text == "count"
-                        ? "; write count(doing(work)), or count(true) for all the living"
-                        : ""));
+  throw field_error(
+      place(scope.path),
+      call->text + "() takes " + std::to_string(least) + (most > least ? " or more" : "") +
+          (least == 1 ? " argument" : " arguments") + ", but is given " + std::to_string(given) +
+          (call->text == "between" ? "; write between(hour, 7, 21)"
+           : call->text == "count" ? "; write count(doing(work)), or count(true) for all the living"
+                                   : ""));
 }
 
 const std::string& Lowerer::named_argument(const Expr& expression, const Context& scope,
@@ -220,7 +220,7 @@ const std::string& Lowerer::named_argument(const Expr& expression, const Context
   require_arguments(expression, scope, 1, 1);
   const Expr& argument = expression->arguments[0];
   if (argument->kind != Expr::Kind::kName) {
-    throw ModelError(place(scope.path) + ": " + expression->text + "() takes " + what);
+    throw field_error(place(scope.path), expression->text + "() takes " + what);
   }
   return argument->text;
 }
@@ -230,9 +230,10 @@ const std::string& Lowerer::named_argument(const Expr& expression, const Context
       named_argument(expression, scope, "an action's name, as in doing(sleep)");
   const auto action = name == "idle" ? kNone : catalog_.find_action(name);
   if (!action) {
-    throw ModelError(place(scope.path) + ": unknown action " + quote(name) +
-                     (catalog_.find_event(name) ? "; to test an event, write active(" + name + ")"
-                                                : suggest(name, catalog_.action_names())));
+    throw field_error(place(scope.path), "unknown action " + quote(name) +
+                                             (catalog_.find_event(name)
+                                                  ? "; to test an event, write active(" + name + ")"
+                                                  : suggest(name, catalog_.action_names())));
   }
   reads_.changing = reads_.per_agent = "doing(" + name + ")";
   return compare(Op::kEqual, index_column(graph_, SingleColumn("action").place, kByState), *action);
@@ -242,9 +243,10 @@ const std::string& Lowerer::named_argument(const Expr& expression, const Context
   const std::string& name =
       named_argument(expression, scope, "an event's name, as in active(blight)");
   if (const auto event = catalog_.find_event(name)) return active(*event);
-  throw ModelError(place(scope.path) + ": unknown event " + quote(name) +
-                   (catalog_.find_action(name) ? "; to test an action, write doing(" + name + ")"
-                                               : suggest(name, catalog_.event_names())));
+  throw field_error(place(scope.path), "unknown event " + quote(name) +
+                                           (catalog_.find_action(name)
+                                                ? "; to test an action, write doing(" + name + ")"
+                                                : suggest(name, catalog_.event_names())));
 }
 
 Term Lowerer::standard_draw(Distribution distribution, const std::string& path, int position,
@@ -272,9 +274,10 @@ Term Lowerer::chance(Term rate, Term uniform) const {
     for (const Expr& argument : expression->arguments) terms.push_back(lower(argument, scope));
   });
   if (!kind.anew && !read.changing.empty()) {
-    throw ModelError(place(scope.path) + ": " + name + "() is drawn once, so its arguments may " +
-                     "read only what does not change in a run, but they read " +
-                     quote(read.changing));
+    throw field_error(place(scope.path),
+                      name + "() is drawn once, so its arguments may " +
+                          "read only what does not change in a run, but they read " +
+                          quote(read.changing));
   }
 
   const bool is_shared = scope.kind.is(FieldKind::kOfHousehold);
@@ -295,8 +298,9 @@ Term Lowerer::chance(Term rate, Term uniform) const {
     return curve(name, lower(expression->arguments[0], scope));
   }
   if (found != table_.end() || catalog_.find_level(name)) {
-    throw ModelError(place(scope.path) + ": " + quote(name) +
-                     " is a number, not a curve or a function; to multiply, write *");
+    throw field_error(
+        place(scope.path),
+        quote(name) + " is a number, not a curve or a function; to multiply, write *");
   }
   const std::string hint =
       name == "sum" ? "; to add over the household, write total(...)"
@@ -308,8 +312,8 @@ Term Lowerer::chance(Term rate, Term uniform) const {
   for (const auto& [known, kind] : draws()) names.push_back(known);
   for (const auto& [known, function] : built_ins()) names.push_back(known);
   for (const auto& [known, shape] : catalog_.spec.curves) names.push_back(known);
-  throw ModelError(place(scope.path) + ": unknown function " + quote(name) +
-                   (hint.empty() ? suggest(name, names) : hint));
+  throw field_error(place(scope.path), "unknown function " + quote(name) +
+                                           (hint.empty() ? suggest(name, names) : hint));
 }
 
 }  // namespace needsim::detail

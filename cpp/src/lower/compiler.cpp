@@ -60,10 +60,11 @@ void Compiler::check_households_ignore_types(const std::vector<Lowerer*>& every_
     }
     for (Lowerer* lowerer : every_type) {
       if (lowerer->field(path).id == every_type[0]->field(path).id) continue;
-      throw ModelError(path +
-                       ": belongs to a household, so it may read only what is equal across " +
-                       "its agents, but it reads something that is overridden for the " +
-                       "agent type " + quote(catalog_->type_name(lowerer->type()).value_or("")));
+      throw field_error(path,
+                        "belongs to a household, so it may read only what is equal across "
+                        "its agents, but it reads something that is overridden for the "
+                        "agent type " +
+                            quote(catalog_->type_name(lowerer->type()).value_or("")));
     }
   }
 }

@@ -71,14 +71,21 @@ class Tracer {
   std::unordered_map<NodeId, double> values_;
 };
 
+/// An aggregate's place is "mean() in " and that of the field in which it is written.
+std::string field_around(const std::string& place) {
+  constexpr std::string_view kIn = "() in ";
+  const std::size_t found = place.find(kIn);
+  return found == std::string::npos ? place : place.substr(found + kIn.size());
+}
+
 }  // namespace
 
 void raise_fault(const Graph& graph, NodeId node, const Frame& frame, int lane,
                  const std::string& place) {
   Tracer tracer(graph, frame, lane);
   const auto index = [&](int column) { return static_cast<std::int64_t>(tracer.column(column)); };
-  const std::string where =
-      " for " + whereabouts(index(kAgentColumn), index(kWorldIdColumn), tracer.moment(kTime));
+  const Whereabouts where{index(kAgentColumn), index(kWorldColumn), index(kWorldIdColumn),
+                          tracer.moment(kTime)};
 
   std::string origin = place;
   std::string reached;
@@ -86,8 +93,8 @@ void raise_fault(const Graph& graph, NodeId node, const Frame& frame, int lane,
   for (NodeId id = node; id != kNoNode; id = tracer.culprit(id)) {
     const Requirement* rule = graph.requirement_of(id);
     if (rule != nullptr && tracer.value(graph[id].operands[0]) == 0) {
-      throw SimulationError(broken(*rule, tracer.value(rule->checked)) + where,
-                            index(kWorldColumn));
+      throw agent_error<SimulationError>(
+          rule->path, broken(*rule, tracer.value(rule->checked)) + " for ", where);
     }
     if (const std::string* path = graph.path_of(id)) {
       if (*path != origin) reached = origin + (reached.empty() ? "" : ", then " + reached);
@@ -95,11 +102,11 @@ void raise_fault(const Graph& graph, NodeId node, const Frame& frame, int lane,
       number = tracer.value(id);
     }
   }
-  throw SimulationError(origin + ": is " + show(number) + where +
-                            (reached.empty() ? "" : ", and that would reach " + reached) +
-                            "; look for a division by zero, an overflow, or a log, root or power " +
-                            "of a number below zero",
-                        index(kWorldColumn));
+  throw agent_error<SimulationError>(
+      field_around(origin), origin + ": is " + show(number) + " for ", where,
+      (reached.empty() ? "" : ", and that would reach " + reached) +
+          "; look for a division by zero, an overflow, or a log, root or power of a number below "
+          "zero");
 }
 
 }  // namespace needsim::detail

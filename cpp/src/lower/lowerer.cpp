@@ -119,13 +119,14 @@ Term Lowerer::remembered(const MemoKey& key, const std::function<Term()>& lower,
   if (const auto first = std::ranges::find(open_, path); first != open_.end()) {
     std::string circle;
     std::for_each(first, open_.end(), [&](const std::string& link) { circle += link + " -> "; });
-    throw ModelError(place(*first) + ": depends on itself, in the cycle " + circle + path +
-                     "; give one of these a value that does not read the others");
+    throw field_error(place(*first),
+                      "depends on itself, in the cycle " + circle + path +
+                          "; give one of these a value that does not read the others");
   }
   if (open_.size() >= kLongestChain) {
-    throw ModelError(place(open_.front()) + ": reads through a chain of more than " +
-                     std::to_string(kLongestChain) +
-                     " other fields; declare parameters before those that read them");
+    throw field_error(place(open_.front()),
+                      "reads through a chain of more than " + std::to_string(kLongestChain) +
+                          " other fields; declare parameters before those that read them");
   }
   open_.push_back(path);
   Memo memo;
@@ -157,13 +158,14 @@ Term Lowerer::resolve(const std::string& path, std::optional<Term> x, bool slack
 Term Lowerer::overridden(const Field& field, Context& scope, std::span<const Axis> axes) {
   const auto as_written = [&] {
     if (!field.expression) {
-      throw ModelError(scope.path + ": only an override array gives this field, and that does " +
-                       "not reach an added agent; give the field a value in the model too");
+      throw field_error(scope.path,
+                        "only an override array gives this field, and that does "
+                        "not reach an added agent; give the field a value in the model too");
     }
     const Expr& written = *field.expression;
     if (written->kind == Expr::Kind::kNumber && !std::isfinite(written->number) &&
         (std::isnan(written->number) || !field.kind.is(FieldKind::kMayBeInfinite))) {
-      throw ModelError(broken({place(scope.path), "must be finite"}, written->number));
+      throw field_error(place(scope.path), "must be finite");
     }
     return lower(written, scope);
   };
@@ -206,18 +208,19 @@ Term Lowerer::is_from_array(const Field& field) {
 }
 
 void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const {
-  const auto refuse = [&](const std::string& problem) {
-    throw ModelError(place(path) + ": " + problem);
-  };
+  const auto refuse = [&](const std::string& problem) { throw field_error(place(path), problem); };
   if ((kind.role == kTrait || kind.role == kCurve) && !reads_.changing.empty()) {
     refuse(std::string(kind.role == kCurve ? "a curve may read x, and otherwise" : "may read") +
            " only what does not change in a run, but reads " + quote(reads_.changing));
   }
   if (kind.is(FieldKind::kOfHousehold) && !reads_.per_agent.empty()) {
-    refuse(
+    ModelError error = field_error(
+        place(path),
         "belongs to a household, so it may read only time, stocks and what is equal across a "
         "household's agents, but it reads " +
-        quote(reads_.per_agent) + "; read that through mean(), total() or count()");
+            quote(reads_.per_agent) + "; read that through mean(), total() or count()");
+    error.unequal_path = reads_.per_agent;
+    throw error;
   }
   if (!kind.is(FieldKind::kOfEquation) || kind.role != kLive) return;
   const int equation = catalog_.levels[kind.level].equation;
@@ -273,7 +276,7 @@ Term Lowerer::require(Term checked, Term holds, const std::string& path, const s
   if (holds.is(1)) return checked;
   const Requirement requirement{place(path), rule, checked.id};
   if (holds.is_constant() && checked.is_constant()) {
-    throw ModelError(broken(requirement, checked->number));
+    throw field_error(requirement.path, rule + ", but is " + show(checked->number));
   }
   if (holds.is_trait() && checked.is_trait()) {
     workshop_.checks.push_back({requirement, holds.id, type_});

@@ -234,12 +234,13 @@ std::optional<Term> Lowerer::find(const std::string& name, const Context& scope)
   if (found == table_.end()) return built_in(name);
   const Field& entry = found->second;
   if (entry.kind.role == FieldKind::Role::kCurve) {
-    throw ModelError(place(scope.path) + ": " + quote(name) + " is a curve; call it, as in " +
-                     name + "(0.5)");
+    throw field_error(place(scope.path),
+                      quote(name) + " is a curve; call it, as in " + name + "(0.5)");
   }
   if (!entry.is_given()) {
-    throw ModelError(place(scope.path) + ": reads " + quote(name) +
-                     ", which has no number; give that field one, or read another");
+    throw field_error(
+        place(scope.path),
+        "reads " + quote(name) + ", which has no number; give that field one, or read another");
   }
   if (entry.kind.is(FieldKind::kMoodWeight)) reads_.weights.set(entry.kind.level);
   // A parameter stands for its text, so in `until` its comparisons have the same slack.

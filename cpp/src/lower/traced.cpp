@@ -74,7 +74,7 @@ bool TracedLowerer::has(Method method) const {
 Term TracedLowerer::method(Method method) {
   if (!has(method)) {
     if (method == Method::kMin) return graph_.constant(0);
-    throw ModelError(place(method) + ": is missing");
+    throw field_error(place(method), "is missing");
   }
   Lowerer::Context scope{place(method), {.marks = FieldKind::kOfEquation, .level = drive_}};
   scope.traced = this;
@@ -99,7 +99,7 @@ Term TracedLowerer::method(Method method) {
 void TracedLowerer::refuse(const Requirement& fault) const {
   const std::string action =
       action_ == kNone ? "" : ", for the action " + quote(catalog_.action_name(action_));
-  throw ModelError(fault.path + action + ": " + fault.rule);
+  throw field_error(fault.path + action, fault.rule);
 }
 
 Term TracedLowerer::method_without_action(Method wanted) {
@@ -134,7 +134,7 @@ Term TracedLowerer::guarded(Term checked, Term holds, Method method, const std::
   if (holds.is(1)) return checked;
   const Requirement requirement{place(method), rule, checked.id};
   if (holds.is_constant() && checked.is_constant()) {
-    throw ModelError(broken(requirement, checked->number));
+    throw field_error(requirement.path, rule + ", but is " + show(checked->number));
   }
   const Term guard = graph_.operation(Op::kSelect, holds, checked, graph_.constant(kNaN));
   graph_.note_requirement(guard.id, requirement);
@@ -182,7 +182,7 @@ std::optional<Term> TracedLowerer::lower(const Expr& expression, Lowerer::Contex
   }
   if (text == "total_change") {
     takes(0);
-    if (entry_) throw ModelError(scope.path + ": total_change() is the sum of this very method");
+    if (entry_) throw field_error(scope.path, "total_change() is the sum of this very method");
     entries(scope);
     return total_change();
   }
@@ -261,7 +261,7 @@ Term TracedLowerer::evaluate(Lowerer& lowerer, const Expr& written,
   try {
     return lowerer.expression(expression, kEvaluated);
   } catch (const ModelError& error) {
-    throw ModelError(scope.path + ": " + error.what());
+    throw field_error(scope.path, error.what());
   }
 }
 
@@ -275,8 +275,9 @@ std::size_t TracedLowerer::numbered(const Expr& call, const Lowerer::Context& sc
   lowerer_.require_arguments(call, scope, 1, 1);
   const double number = call->arguments[0]->number;
   if (!(number >= 1 && number <= static_cast<double>(count)) || number != std::floor(number)) {
-    throw ModelError(scope.path + ": " + call->text + "() takes the number, from 1, of one of " +
-                     "the equation's " + list + ", of which there are " + std::to_string(count));
+    throw field_error(scope.path, call->text + "() takes the number, from 1, of one of " +
+                                      "the equation's " + list + ", of which there are " +
+                                      std::to_string(count));
   }
   return static_cast<std::size_t>(number) - 1;
 }
@@ -297,13 +298,12 @@ Term TracedLowerer::fault(const Expr& call, const Lowerer::Context& scope) {
 }
 
 std::vector<Promised> TracedLowerer::entries(const Lowerer::Context& scope) const {
-  if (action_ == kNone)
-    throw ModelError(scope.path + ": is given no action, so it cannot read one");
+  if (action_ == kNone) throw field_error(scope.path, "is given no action, so it cannot read one");
   return lowerer_.workshop().fields.promised(action_);
 }
 
 const Promised& TracedLowerer::entry(const Lowerer::Context& scope) const {
-  if (!entry_) throw ModelError(scope.path + ": is given no output change, so it cannot read one");
+  if (!entry_) throw field_error(scope.path, "is given no output change, so it cannot read one");
   return *entry_;
 }
 

@@ -314,19 +314,19 @@ std::optional<int> Catalog::find_event(const std::string& name) const {
 int Catalog::level_index(const std::string& name, const std::string& place) const {
   if (const auto level = find_level(name)) return *level;
   if (name == "mood") {
-    throw ModelError(place +
-                     ": mood is no level, but follows from the drives; change one of those, or "
-                     "give an event its own `mood` and `hours`");
+    throw field_error(place,
+                      "mood is no level, but follows from the drives; change one of those, or "
+                      "give an event its own `mood` and `hours`");
   }
-  throw ModelError(place + ": unknown level " + quote(name) + suggest(name, level_names()));
+  throw field_error(place, "unknown level " + quote(name) + suggest(name, level_names()));
 }
 
 int Catalog::type_index(const std::optional<std::string>& name, const std::string& place) const {
   if (!name) return 0;
   const auto found = std::ranges::find(spec.agent_types, *name, &AgentType::name);
   if (found == spec.agent_types.end()) {
-    throw ModelError(place + ": unknown agent type " + quote(*name) +
-                     suggest(*name, names_of(spec.agent_types)));
+    throw field_error(
+        place, "unknown agent type " + quote(*name) + suggest(*name, names_of(spec.agent_types)));
   }
   return static_cast<int>(found - spec.agent_types.begin()) + 1;
 }

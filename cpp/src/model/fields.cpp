@@ -133,7 +133,7 @@ void Fields::declare_table(const Table& table, const std::string& path, const Fi
   for (const auto& [name, amount] : table) {
     const std::string entry = path + "." + name;
     if (!declare_entry(*by_type_[0], path, catalog_.level_index(name, entry))) {
-      throw ModelError(entry + ": is given twice; keep one");
+      throw field_error(entry, "is given twice; keep one");
     }
     install(*by_type_[0], entry, by_type_[0]->at(entry).kind, amount);
   }
@@ -144,11 +144,12 @@ bool Fields::declare_entry(FieldsByPath& fields, const std::string& table, int l
   const Level& named = catalog_.levels[level];
   const std::string path = table + "." + named.name;
   if (named.equation != kNone) {
-    throw ModelError(path + ": " + quote(named.name) +
-                     " is an equation drive, which is read-only; change what its equation reads");
+    throw field_error(
+        path, quote(named.name) +
+                  " is an equation drive, which is read-only; change what its equation reads");
   }
   if (kind.is(FieldKind::kNoStocks) && named.is_stock()) {
-    throw ModelError(path + ": an action's rates cannot name a stock; use on_start or on_finish");
+    throw field_error(path, "an action's rates cannot name a stock; use on_start or on_finish");
   }
   fields.try_emplace(path, Field{entry_kind(kind, named)});
   if (std::ranges::find(levels, level) != levels.end()) return false;
@@ -175,7 +176,7 @@ void Fields::install(FieldsByPath& fields, const std::string& path, FieldKind ki
     if (!is_part) continue;
     const std::string inner = path + "." + next->text;
     if (fields.contains(inner)) {
-      throw ModelError(inner + ": two fields have this path; give a part another name");
+      throw field_error(inner, "two fields have this path; give a part another name");
     }
     const auto role = next->arguments.size() > 1 ? kCurve
                       : kind.role == kCurve      ? kTrait

@@ -1,6 +1,7 @@
 // Lays agent types' and simulations' overrides over a model's fields.
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -28,7 +29,7 @@ struct Shared {
           continue;
         even(world) = 0;
         --even_worlds;
-        if (!differing) differing.emplace(firsts[household], agent);
+        if (!differing) differing = {world, firsts[household], agent};
       }
     }
   }
@@ -36,8 +37,13 @@ struct Shared {
   /// 1 for each such world. If there is any, also each household's first agent.
   Eigen::VectorXd even;
   std::vector<Eigen::Index> firsts;
-  /// Two who live together and differ.
-  std::optional<std::pair<Eigen::Index, Eigen::Index>> differing;
+  /// Two agents who live together and differ.
+  struct Difference {
+    Eigen::Index world;
+    Eigen::Index first;
+    Eigen::Index other;
+  };
+  std::optional<Difference> differing;
 };
 
 /// A layer for those worlds in which `even` is 1.
@@ -97,11 +103,40 @@ ArrayLayer overlaid(const ArrayLayer& lower, const ArrayLayer& upper) {
           std::make_shared<std::vector<int>>(std::move(sources))};
 }
 
+void require_finite_array(const std::string& path, const Eigen::MatrixXd& numbers,
+                          bool may_be_infinite) {
+  const std::span entries(numbers.data(), numbers.size());
+  const auto bad = std::ranges::find_if(entries, [&](double number) {
+    return may_be_infinite ? std::isnan(number) : !std::isfinite(number);
+  });
+  if (bad == entries.end()) return;
+  ModelError error = field_error(path, "must be finite, but its array holds NaN or infinity");
+  error.agent = (bad - entries.begin()) / numbers.rows();
+  error.world = (bad - entries.begin()) % numbers.rows();
+  throw error;
+}
+
+void require_equal_in_households(const std::string& path, const Eigen::MatrixXd& numbers,
+                                 std::span<const std::int32_t> households) {
+  const auto differing = Shared(numbers, households).differing;
+  if (!differing) return;
+  const auto [world, first, other] = *differing;
+  const std::string to_first =
+      path + ": has one value a household, but this array differs between agents " +
+      std::to_string(first);
+  const std::string to_other = to_first + " and " + std::to_string(other);
+  ModelError error(
+      to_other + (households.empty() ? "; give it the shape (worlds, 1)" : ", who live together"),
+      world);
+  error.path = error.unequal_path = path;
+  error.agent = other;
+  error.mentions = {{first, to_first.size()}, {other, to_other.size()}};
+  throw error;
+}
+
 void check_override(const FieldKind& kind, const Location& location, const Override& given,
                     const Field& layers, std::span<const std::int32_t> households) {
-  const auto refuse = [&](const std::string& problem) {
-    throw ModelError(given.path + ": " + problem);
-  };
+  const auto refuse = [&](const std::string& problem) { throw field_error(given.path, problem); };
   if (kind.role == FieldKind::Role::kFixed) {
     const bool is_of_equation = location.names.size() == 2 && location.names[0] == "equation";
     refuse(std::string("is fixed") +
@@ -123,16 +158,9 @@ void check_override(const FieldKind& kind, const Location& location, const Overr
         "is a curve, so it takes no array; override a number inside it, such as its exponent, or "
         "a parameter that it reads");
   }
-  if (given.numbers->hasNaN() ||
-      (!kind.is(FieldKind::kMayBeInfinite) && !given.numbers->allFinite())) {
-    refuse("must be finite, but its array holds NaN or infinity");
-  }
-  if (!kind.is(FieldKind::kOfHousehold) || !layers.arrays[kEachAgent].numbers) return;
-  if (const auto agents = Shared(*given.numbers, households).differing) {
-    refuse("has one value a household, but this array differs between agents " +
-           std::to_string(agents->first) + " and " + std::to_string(agents->second) +
-           (households.empty() ? "; give it the shape (worlds, 1)" : ", who live together"));
-  }
+  require_finite_array(given.path, *given.numbers, kind.is(FieldKind::kMayBeInfinite));
+  if (kind.is(FieldKind::kOfHousehold) && layers.arrays[kEachAgent].numbers)
+    require_equal_in_households(given.path, *given.numbers, households);
 }
 
 }  // namespace
@@ -171,9 +199,10 @@ void Fields::apply(const Override& given, int source) {
   }
   if (found) return;
   const auto best = closest(location.path, paths_of(*own));
-  throw ModelError(given.path + ": unknown path" +
-                   (best ? "; did you mean " + quote(*best) + "?"
-                         : "; an override is for one field, or for a number inside that"));
+  throw field_error(
+      given.path,
+      "unknown path" + (best ? "; did you mean " + quote(*best) + "?"
+                             : "; an override is for one field, or for a number inside that"));
 }
 
 bool Fields::apply_to(FieldsByPath& fields, const Location& location, const Override& given,

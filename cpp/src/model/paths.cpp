@@ -82,24 +82,25 @@ Head find_head(const ModelSpec& spec, const std::vector<std::string>& names,
   if (heads.empty()) {
     for (const Head& head : heads_of(spec, nullptr)) known.push_back(head.name);
     const std::string hint = suggest(names[0], known);
-    throw ModelError(
-        place + ": unknown name " + quote(names[0]) +
-        (hint.empty() ? "; a path is a parameter's name, or a field such as hunger.decay" : hint));
+    throw field_error(
+        place, "unknown name " + quote(names[0]) +
+                   (hint.empty() ? "; a path is a parameter's name, or a field such as hunger.decay"
+                                 : hint));
   }
   for (const Head& head : heads) {
     if (names.size() == 1 ? head.is_value : is_among(head.fields, names[1])) return head;
     known.insert(known.end(), head.fields.begin(), head.fields.end());
   }
   if (names.size() == 1) {
-    throw ModelError(place + ": a path names one field, such as " +
-                     quote(names[0] + "." + known.back()));
+    throw field_error(place,
+                      "a path names one field, such as " + quote(names[0] + "." + known.back()));
   }
   if (heads[0].fields.empty()) return heads[0];
   const auto meant = closest(names[1], known);
-  throw ModelError(
-      place + ": " + names[0] + " has no field " + quote(names[1]) +
-      (meant ? "; did you mean " + quote(*meant) + ", as in " + quote(names[0] + "." + *meant) + "?"
-             : suggest(names[1], known)));
+  throw field_error(place, names[0] + " has no field " + quote(names[1]) +
+                               (meant ? "; did you mean " + quote(*meant) + ", as in " +
+                                            quote(names[0] + "." + *meant) + "?"
+                                      : suggest(names[1], known)));
 }
 
 }  // namespace

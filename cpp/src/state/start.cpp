@@ -41,12 +41,12 @@ void enforce_checks(Tile& tile) {
       const Lane lane{block, index};
       if (lane.at(kTypeColumn) != check.type || holds.read(frame, index) == 1) continue;
       const double number = checked.read(frame, index);
-      const std::string message =
-          broken(check.requirement, number) + " for " +
-          whereabouts(lane.whole(kAgentColumn), lane.whole<std::int64_t>(kWorldIdColumn), 0);
-      const auto world = lane.whole<std::int64_t>(kWorldColumn);
-      if (!std::isfinite(number)) throw SimulationError(message, world);
-      throw ModelError(message, world);
+      const std::string& path = check.requirement.path;
+      const std::string message = broken(check.requirement, number) + " for ";
+      const Whereabouts where{lane.whole(kAgentColumn), lane.whole<std::int64_t>(kWorldColumn),
+                              lane.whole<std::int64_t>(kWorldIdColumn), 0};
+      if (!std::isfinite(number)) throw agent_error<SimulationError>(path, message, where);
+      throw agent_error<ModelError>(path, message, where);
     }
   }
 }

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from needsim import _core
-from needsim.errors import ModelError
+from needsim.errors import ModelError, field_error
 
 #: The words that stand for 1 and 0.
 TRUTHS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
@@ -59,18 +59,19 @@ def fold(word: str) -> str:
 def check_name(name: object, place: str) -> str:
     """`name` as a normalised identifier. Raises ModelError if it cannot be one."""
     if not isinstance(name, str):
-        raise ModelError(f"{place}: expected a name, got {shown(name)}")
+        raise field_error(place, f"expected a name, got {shown(name)}")
     typed = plain_characters(name).strip()
     normal = normalize(typed)
     if not (typed.isidentifier() and normal.isidentifier()):
         mended = re.sub(r"\W+", "_", normal).strip("_")
-        raise ModelError(
-            f"{place}: {shown(name)} is not a name: use letters, digits and underscores, and do "
+        raise field_error(
+            place,
+            f"{shown(name)} is not a name: use letters, digits and underscores, and do "
             "not begin with a digit"
-            + (f"; did you mean {shown(mended)}?" if mended.isidentifier() else "")
+            + (f"; did you mean {shown(mended)}?" if mended.isidentifier() else ""),
         )
     if normal in TRUTHS:
-        raise ModelError(f"{place}: the name {normal!r} is reserved; choose another")
+        raise field_error(place, f"the name {normal!r} is reserved; choose another")
     return normal
 
 
@@ -82,22 +83,28 @@ def shown(thing: object) -> str:
         return "a huge number"
 
 
+def nearest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` is most likely a slip for, if any is near enough."""
+    return _core.closest(word[:100].encode(errors="replace").decode(), list(candidates))
+
+
 def suggestion(word: str, candidates: Iterable[str]) -> str:
     """The end of a message about an unknown `word`: the nearest candidate, or else a list."""
     known = list(dict.fromkeys(candidates))
-    nearest = _core.closest(word[:100].encode(errors="replace").decode(), known)
-    if nearest is not None:
-        return f"; did you mean {nearest!r}?"
+    if (near := nearest(word, known)) is not None:
+        return f"; did you mean {near!r}?"
     if not known:
         return ""
     return f"; choose from {', '.join(known[:20])}{', ...' if len(known) > 20 else ''}"
 
 
 @contextmanager
-def at(place: str) -> Iterator[None]:
-    """Puts `place` before the message of any ModelError raised inside."""
+def at(place: str, *, is_field: bool = False) -> Iterator[None]:
+    """Puts `place` before the message of any ModelError raised inside; a field's is its `path`."""
     try:
         yield
     except ModelError as error:
+        if is_field:
+            raise field_error(place, str(error)) from None
         error.args = (f"{place}: {error}",)
         raise

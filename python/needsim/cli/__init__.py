@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
 from typing import TextIO
 
+from needsim.base.advice import in_command
 from needsim.cli import commands, experiments
-from needsim.cli.advice import reworded
 from needsim.cli.options import build_parser
 from needsim.errors import SimulationError
 
@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Gathered first, so that a fault of the output is not taken for one of the command.
         output = io.StringIO()
         try:
-            with redirect_stdout(output), warnings.catch_warnings():
+            with redirect_stdout(output), warnings.catch_warnings(), in_command():
                 warnings.showwarning = _show_warning
                 status = _dispatch(argv)
         finally:
@@ -63,11 +63,13 @@ def _dispatch(argv: Sequence[str] | None) -> int:
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    _tell(f"needsim: warning: {reworded(str(message))}\n")
+    _tell(f"needsim: warning: {message}\n")
 
 
 def _fail(message: str) -> int:
-    _tell(f"needsim: error: {reworded(message)}\n")
+    for name in ("agents", "worlds"):  # Backticks mark an argument, and these two are options.
+        message = message.replace(f"`{name}`", f"--{name}")
+    _tell(f"needsim: error: {message}\n")
     return _BAD_INPUT
 
 

@@ -11,7 +11,6 @@ import numpy as np
 from needsim import experiments
 from needsim.base.wording import counted
 from needsim.cli import outputs
-from needsim.cli.advice import reworded
 from needsim.cli.commands import simulate
 from needsim.cli.inputs import Inputs
 from needsim.cli.values import once_each, value_of
@@ -102,4 +101,4 @@ def _print_tuning(tuning: experiments.Tuning) -> None:
         for (name, ends), met in zip(tuning.targets.items(), tuning.met.values(), strict=True)
     ]
     print(f"\n{text.table(Table(['metric', 'target', 'achieved', 'met'], rows))}")
-    print(f"\nTried {counted(len(tuning.history), 'point')}. {reworded(tuning.why_stopped)}")
+    print(f"\nTried {counted(len(tuning.history), 'point')}. {tuning.why_stopped}")

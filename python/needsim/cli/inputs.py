@@ -15,7 +15,7 @@ from needsim.errors import ModelError
 from needsim.model import Model, questions
 from needsim.population.network import Links
 from needsim.population.reading import Reading
-from needsim.simulation.arguments import Agents
+from needsim.simulation.arguments import Agents, measure_table
 from needsim.simulation.setup import Setup
 
 _USUAL_AGENTS = 4
@@ -38,6 +38,11 @@ class Inputs:
         with at("--set"):
             model = model.replace({path: value_of(path, value) for path, value in options.set})
         agents, measures = _agents(options, model), once_each(options.measure, "--measure")
+        if options.network is None and questions.reads_network(model, measure_table(measures)):
+            raise ValueError(
+                "network: network_mean() or network_total() is read, but there is no network; give "
+                "--network FILE"
+            )
         return cls(model, agents, _network(options, model, agents), measures, options)
 
     def experiment(self) -> dict[str, Any]:

@@ -80,12 +80,8 @@ def _refuse_repeats(lines: "pd.Index[int]", ends: NDArray[np.intp], directed: bo
 def _weights(table: pd.DataFrame) -> NDArray[np.float64]:
     if "weight" not in table:
         return np.ones(len(table))
-    try:
-        weights = cells.as_numbers(table["weight"])
-        if (wrong := (weights < 0) | np.isinf(weights)).any():
-            problem = f"must be finite, and 0 or more, got {weights[wrong][0]:g}"
-            cells.refuse(table["weight"], wrong, problem)
-    except ModelError as error:
-        message = str(error).replace("row with id", "line")
-        raise ModelError(message.partition(", and put an expression")[0]) from None
+    weights = cells.as_numbers(table["weight"])
+    if (wrong := (weights < 0) | np.isinf(weights)).any():
+        problem = f"must be finite, and 0 or more, got {weights[wrong][0]:g}"
+        cells.refuse(table["weight"], wrong, problem)
     return weights

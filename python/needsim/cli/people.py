@@ -3,7 +3,6 @@
 Cells stay text, so that the households 1.1 and 1.10 stay two. A Population reads numbers from text.
 """
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -27,21 +26,14 @@ def read_population(path: str, columns: Mapping[str, str], model: Model) -> Popu
         roles = {role: _column(table, role, name) for role, name in columns.items()}
         read_decimal_commas(table, {name for role, name in roles.items() if role != "weight"})
         ids = roles.pop("id", None)
-        try:
-            # Checked with its lines' numbers for ids, so that a message can name the line.
-            only_ids = [] if ids is None or ids in roles.values() else [ids]
-            reading = Reading(Population(table.drop(columns=only_ids), **roles), model)
-            reading.types, reading.traits()
-        except ModelError as error:
-            raise ModelError(re.sub(r"\b(row with|of) id (?=\d)", _as_line, str(error))) from None
+        # Checked with its lines' numbers for ids, so that a message can name the line.
+        only_ids = [] if ids is None or ids in roles.values() else [ids]
+        reading = Reading(Population(table.drop(columns=only_ids), **roles), model)
+        reading.types, reading.traits()
         if ids is None:
             return Population(table.reset_index(drop=True), **roles)
         _check_ids(table[ids])
         return Population(table.set_index(ids), **roles)
-
-
-def _as_line(found: re.Match[str]) -> str:
-    return "of line " if found[1] == "of" else "line "
 
 
 def _column(table: pd.DataFrame, role: str, name: str) -> str:

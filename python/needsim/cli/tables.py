@@ -9,6 +9,7 @@ import pandas as pd
 
 from needsim.base.spelling import number_in, shown
 from needsim.errors import ModelError
+from needsim.population.cells import LINE
 
 _SEPARATORS = ",;\t|"
 _COMMA_NUMBER = "[-+\u2212]?[0-9]+(,[0-9]+)?([eE][-+]?[0-9]+)?"
@@ -68,7 +69,7 @@ def as_table(rows: dict[int, list[str]], noun: str) -> pd.DataFrame:
         twice = max(names, key=names.count)
         raise ModelError(f"line {first}: two columns are named {shown(twice)}; rename or drop one")
     body = [[cells[place] for place in named] for cells in rows.values()]
-    return pd.DataFrame(body, list(rows), names)
+    return pd.DataFrame(body, pd.Index(list(rows), name=LINE), names)
 
 
 def read_decimal_commas(table: pd.DataFrame, labels: set[str]) -> None:

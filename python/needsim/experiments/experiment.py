@@ -12,9 +12,10 @@ import numpy as np
 
 from needsim import _core
 from needsim.arguments.durations import Duration
+from needsim.base.advice import for_reader
 from needsim.base.spelling import check_name
 from needsim.base.version import __version__
-from needsim.errors import ModelError
+from needsim.errors import ModelError, field_error
 from needsim.experiments.day import Day
 from needsim.experiments.fingerprint import INCIDENTAL, Fingerprints
 from needsim.experiments.points import Floats, Indices, Point, blaming
@@ -185,9 +186,10 @@ class Experiment:
                 if hiding in columns
                 else ("the override of", "take that out of overrides")
             )
-            raise ModelError(
-                f"{path}: is varied, but {given} {hiding} would hide every value; {fix}, or vary "
-                "a parameter that the field reads as well"
+            raise field_error(
+                path,
+                f"is varied, but {given} {hiding} would hide every value; {fix}, or vary "
+                "a parameter that the field reads as well",
             )
 
     def run(self, simulation: Simulation, report: Report) -> Result:
@@ -244,9 +246,13 @@ class Experiment:
         for path in paths:
             if path in self.metrics:
                 level, _, end = path.partition(".")
-                raise ModelError(
-                    f"{path}: names both a path and a metric, which one result cannot hold; give "
-                    f"measures={{'level': {level!r}}} and ask for 'level.{end}'"
+                measure = for_reader(
+                    f"measures={{'level': {level!r}}}", command=f"--measure level={level}"
+                )
+                raise field_error(
+                    path,
+                    f"names both a path and a metric, which one result cannot hold; give {measure} "
+                    f"and ask for 'level.{end}'",
                 )
 
     def attributes(self) -> dict[str, Any]:

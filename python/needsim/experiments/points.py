@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.base.spelling import shown
-from needsim.errors import ModelError, SimulationError
+from needsim.errors import ModelError, SimulationError, field_error
 from needsim.model import Model, questions
 from needsim.model.values import typed_path
 
@@ -123,7 +123,7 @@ def by_path(model: Model, given: Any, name: str, each: str) -> dict[str, Any]:
     for written, entry in given.items():
         path = typed_path(written, "path")
         if path in entries:
-            raise ModelError(f"{path}: is given twice in {name}; keep only one")
+            raise field_error(path, f"is given twice in {name}; keep only one")
         entries[path] = entry
     # One path may bring the curve that another is a part of.
     nested = questions.overlapping(model, entries)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from needsim.arguments.arrays import value_list
 from needsim.arguments.durations import Duration
+from needsim.base.advice import for_reader
 from needsim.base.progress import Progress, reporter
 from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.evaluation import evaluating
@@ -92,7 +93,8 @@ def sweep(
     experiment = experiment.with_checked_metrics(_first_point(given))
     experiment.refuse_clash(given)
     shape = [len(values) for values in given.values()]
-    experiment.require_memory(math.prod(shape), len(given), "give `grid` fewer values")
+    fix = f"give {for_reader('`grid`', command='--vary')} fewer values"
+    experiment.require_memory(math.prod(shape), len(given), fix)
     axes = {path: Column.of(value_list(values, path)) for path, values in given.items()}
     call = {"function": "sweep", "grid": axes}
     with (

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from needsim.arguments.durations import Duration
+from needsim.base.advice import for_reader
 from needsim.base.progress import Progress, reporter
 from needsim.base.wording import listed
 from needsim.experiments.checkpoints import CheckpointPath
@@ -104,7 +105,8 @@ class Tuning:
         if lacking := [name for name in missed if np.isnan(self.achieved[name])]:
             return f"Nobody was alive to give {listed(lacking)}: change bounds or warmup_days."
         if self.stopped == "met" or tried.iloc[:, -1].min() < 1:
-            return "Other people miss what some in the search met: raise worlds or days."
+            more = for_reader("worlds or days", command="--worlds or --days")
+            return f"Other people miss what some in the search met: raise {more}."
         # A metric also moves when the search goes on with more worlds.
         moved = tried.groupby(tried.columns[1])[missed].nunique().max() > 1
         if len(tried) > 1 and (still := [name for name in missed if not moved[name]]):
@@ -113,7 +115,8 @@ class Tuning:
             return f"The best point is at a bound of {listed(edge)}: widen it, or relax a target."
         if self.stopped == "exhausted":
             return "Tune other paths too, or relax a target."
-        return "Raise budget, or relax a target if they conflict."
+        budget = for_reader("budget", command="--budget")
+        return f"Raise {budget}, or relax a target if they conflict."
 
     def _place(self, path: str) -> float:
         """Where a path's value lies within its bounds, 0..1, on the scale of the search."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from needsim.arguments.durations import Duration, duration
 from needsim.base.spelling import suggestion
-from needsim.errors import ModelError
+from needsim.errors import field_error
 from needsim.experiments.space import Bounds, Space
 from needsim.model import Model, questions
 from needsim.simulation import Result, Simulation
@@ -50,9 +50,10 @@ class Trial:
         overridden = [each.path for each in setup.check_overrides(arguments["overrides"])]
         hiding = [*setup.column_paths, *overridden]
         for path, other in questions.hidden(model, self.space.paths, hiding):
-            raise ModelError(
-                f"{path}: its slider would change nothing, as {other} is overridden or is a column "
-                "of the population; drop one of them"
+            raise field_error(
+                path,
+                f"its slider would change nothing, as {other} is overridden or is a column "
+                "of the population; drop one of them",
             )
         warn_of_absent_types(self.space.paths, setup.groups)
 

@@ -17,7 +17,7 @@ from needsim import _core
 from needsim.arguments.arrays import array, floats
 from needsim.arguments.labels import axes_of
 from needsim.base.spelling import at, fold, shown
-from needsim.errors import ModelError
+from needsim.errors import ModelError, field_error
 from needsim.model.records import Kind, Record, Table, fields_of
 from needsim.model.scalars import (
     Fixed,
@@ -75,9 +75,10 @@ class Curve(Record):
         """The display in a notebook."""
 
     def _to_core(self, place: str) -> _core.Expr:
-        raise ModelError(
-            f"{place}: {type(self).__name__} is not a curve that can be compiled; use one from "
-            "needsim.curves, or an expression in x"
+        raise field_error(
+            place,
+            f"{type(self).__name__} is not a curve that can be compiled; use one from "
+            "needsim.curves, or an expression in x",
         )
 
     def _to_plain(self) -> dict[str, Any]:
@@ -131,7 +132,9 @@ def _point_rows(table: object, place: str) -> NDArray[Any]:
     try:
         rows = array(table, place)
     except (TypeError, ValueError) as error:
-        raise ModelError(str(error)) from None
+        refusal = ModelError(str(error))  # Which begins with the place.
+        refusal.path = place
+        raise refusal from None
     for axis, (_, labels) in enumerate(axes_of(table)):
         if labels is not None and list(labels) in (["x", "y"], ["y", "x"]):
             return np.moveaxis(rows, axis, -1)[..., np.argsort(list(labels))]
@@ -147,9 +150,9 @@ def _check_points(value: object, place: str) -> tuple[tuple[float, float], ...]:
         pair = check_list(point, where, "a point (x, y)")
         if len(pair) != 2:
             advice = "; is a decimal comma splitting a number?" if len(pair) > 2 else ""
-            raise ModelError(f"{where}: expected a point (x, y), got {shown(pair)}{advice}")
+            raise field_error(where, f"expected a point (x, y), got {shown(pair)}{advice}")
         points.append((check_fixed(pair[0], where), check_fixed(pair[1], where)))
-    with at(place):
+    with at(place, is_field=True):
         _core.points(points)
     return tuple(points)
 
@@ -189,7 +192,7 @@ def _check_keys(value: object, place: str) -> tuple[Table[float], ...]:
         given = _Key._arguments(entry, f"{place}[{index}]")
         whole = {name: given.get(name, field.default) for name, field in fields_of(_Key).items()}
         keys.append(Table({name: number for name, number in whole.items() if number is not None}))
-    with at(place):
+    with at(place, is_field=True):
         _core.keyframes(_keys_to_core(keys, place), "clamp", "clamp")
     return tuple(keys)
 
@@ -244,7 +247,7 @@ def check_curve(value: object, place: str) -> Curve | float | str:
     if isinstance(value, Mapping):
         kinds = [key for key in value if is_curve_table({key: None})]
         if not kinds:
-            raise ModelError(f"{place}: a curve needs a 'kind': one of {', '.join(_KINDS)}")
+            raise field_error(place, f"a curve needs a 'kind': one of {', '.join(_KINDS)}")
         curve_type = _KINDS[check_word(value[kinds[0]], f"{place}.kind", _KINDS)]
         return curve_type._from_plain({k: v for k, v in value.items() if k != kinds[0]}, place)
     if isinstance(value, str) or as_number(value, place) is not None:

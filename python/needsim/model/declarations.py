@@ -12,7 +12,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Any
 
 from needsim.base.spelling import check_name, fold, shown
-from needsim.errors import ModelError
+from needsim.errors import field_error
 from needsim.model.curves import CurveLike, Linear
 from needsim.model.equations import Equation
 from needsim.model.records import EMPTY, Kind, Record
@@ -278,9 +278,10 @@ def section_of(declared: type[Declaration]) -> Kind:
     def from_table(name: object, fields: object, place: str) -> Declaration:
         checked = check_name(name, place)
         if not isinstance(fields, Mapping):
-            raise ModelError(
-                f"{place}.{checked}: expected a table of fields, got {shown(fields)}; in a file, "
-                f"each {declared.__name__} has a section of its own, such as [{place}.NAME]"
+            raise field_error(
+                f"{place}.{checked}",
+                f"expected a table of fields, got {shown(fields)}; in a file, "
+                f"each {declared.__name__} has a section of its own, such as [{place}.NAME]",
             )
         return declared(checked, **declared._arguments(fields, checked))
 
@@ -291,7 +292,7 @@ def section_of(declared: type[Declaration]) -> Kind:
             for key in item:
                 if isinstance(key, str) and fold(key) == "name":
                     return from_table(item[key], {k: v for k, v in item.items() if k != key}, place)
-            raise ModelError(f"{place}: {shown(item)} has no 'name'")
+            raise field_error(place, f"{shown(item)} has no 'name'")
         raise wrong_type(item, place, f"only {declared.__name__} objects in the list")
 
     def check(value: object, place: str) -> tuple[Declaration, ...]:

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any
 
 from needsim import _core
+from needsim.base.advice import for_reader
 from needsim.base.spelling import fold
 from needsim.equation import METHODS, DriveTypeEquation, ExpressionEquation
-from needsim.errors import ModelError
+from needsim.errors import field_error
 from needsim.model.records import Kind, match_fields, plain
 from needsim.model.scalars import check_number, wrong_type
 from needsim.model.traced import TracedEquation
@@ -46,9 +47,13 @@ def _to_core(equation: object, place: str) -> _core.Equation:
     """Raises ModelError if it is no equation, or lacks a method."""
     if isinstance(equation, str):
         drive = place.partition(".")[0]
-        raise ModelError(
-            f"{place}: this equation is written in Python, so it is not in the file; hand it back "
-            f"with equations={{{drive!r}: instance}}"
+        fix = for_reader(
+            f"hand it back with equations={{{drive!r}: instance}}",
+            command="give its class compiled = True and save the model again, or run it from "
+            "Python",
+        )
+        raise field_error(
+            place, f"this equation is written in Python, so it is not in the file; {fix}"
         )
     if isinstance(equation, TracedEquation):
         return equation.to_core(place)
@@ -57,11 +62,11 @@ def _to_core(equation: object, place: str) -> _core.Equation:
         return _core.expression_equation(*parts)
     if isinstance(equation, type) and issubclass(equation, _core.Equation):
         name = equation.__name__
-        raise ModelError(f"{place}: got the class {name}; give an instance, as in {name}()")
+        raise field_error(place, f"got the class {name}; give an instance, as in {name}()")
     if not isinstance(equation, _core.Equation):
-        raise ModelError(
-            f"{place}: expected an instance of a DriveTypeEquation subclass, "
-            f"got {type(equation).__name__}"
+        raise field_error(
+            place,
+            f"expected an instance of a DriveTypeEquation subclass, got {type(equation).__name__}",
         )
     if isinstance(equation, DriveTypeEquation):
         _check_methods(equation, place)
@@ -76,13 +81,13 @@ def _check_methods(equation: DriveTypeEquation, place: str) -> None:
         calls = " and ".join(_signature(name) for name in missing)
         slip = _core.closest(missing[0], [name for name in dir(equation) if name not in METHODS])
         hint = f"; is {slip!r} a slip for {missing[0]!r}?" if slip else ""
-        raise ModelError(f"{place}: {owner} must define {calls}{hint}")
+        raise field_error(place, f"{owner} must define {calls}{hint}")
     for name, method in methods.items():
         try:
             inspect.signature(method).bind(*METHODS[name])
         except TypeError:
-            raise ModelError(
-                f"{place}: {owner}.{name} must be a method that can be called as {_signature(name)}"
+            raise field_error(
+                place, f"{owner}.{name} must be a method that can be called as {_signature(name)}"
             ) from None
         except ValueError:
             pass  # A default, which is written in C++ and has no signature to inspect.

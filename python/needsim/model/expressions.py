@@ -78,7 +78,7 @@ _CAUSES = [
 
 def parse(text: str, place: str) -> _core.Expr:
     """The tree of `text`. Raises ModelError, naming `place`, for anything outside the syntax."""
-    with at(place):
+    with at(place, is_field=True):
         return _read(text)
 
 

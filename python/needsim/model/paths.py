@@ -10,7 +10,7 @@ from typing import Any
 from needsim import _core, equation_fields
 from needsim.base.spelling import shown, suggestion
 from needsim.equation import ExpressionEquation
-from needsim.errors import ModelError
+from needsim.errors import field_error
 from needsim.model.records import Field, Record, Table, fields_of
 from needsim.model.traced import TracedEquation, check_equation_number
 from needsim.model.values import typed_path
@@ -59,7 +59,7 @@ class Draft:
             route = ("agent_types", index, "overrides")
         name = str(route[0])
         if value is None and name in ("parameters", "curves") and len(route) == 2:
-            raise ModelError(f"{plain}: expected a value, got None")
+            raise field_error(plain, "expected a value, got None")
         changed = _with(self.sections[name], route[1:], value, plain)
         self.sections[name] = self._fields[name].check(changed, name)
 
@@ -114,9 +114,9 @@ def _require_field(thing: object, name: str, path: str, owner: str) -> None:
     if name in names:
         return
     if names:
-        raise ModelError(f"{path}: {owner} has no field {name!r}{suggestion(name, names)}")
-    raise ModelError(
-        f"{path}: {owner} is {shown(thing)}, which has no {name!r}; replace {owner} as a whole"
+        raise field_error(path, f"{owner} has no field {name!r}{suggestion(name, names)}")
+    raise field_error(
+        path, f"{owner} is {shown(thing)}, which has no {name!r}; replace {owner} as a whole"
     )
 
 

@@ -26,6 +26,11 @@ def metric_names(model: Model, metrics: Sequence[str] | None, measures: Measures
     return model._core.metric_names(metrics, measures)
 
 
+def reads_network(model: Model, measures: Measures) -> bool:
+    """Whether a field or one of `measures` calls `network_mean` or `network_total`."""
+    return model._core.reads_network(measures)
+
+
 def taking_arrays(model: Model, paths: Sequence[str]) -> list[str]:
     """Those of `paths` whose fields can have a number for each world of a simulation."""
     return model._core.taking_arrays(paths)

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Generic, Self, TypeVar
 
 from needsim.base.spelling import at, fold, shown, suggestion
-from needsim.errors import ModelError
+from needsim.errors import field_error
 
 _Entry = TypeVar("_Entry")
 
@@ -116,24 +116,25 @@ def match_fields(data: object, defaults: Mapping[str, object], place: str) -> di
     """
     where = place or "model"
     if not isinstance(data, Mapping):
-        raise ModelError(f"{where}: expected a table of {', '.join(defaults)}; got {shown(data)}")
+        raise field_error(where, f"expected a table of {', '.join(defaults)}; got {shown(data)}")
     names = {fold(name): name for name in defaults}
     matched = {}
     for key, value in data.items():
         name = names.get(fold(key)) if isinstance(key, str) else None
         if name is None and place and key in _TOP_LEVEL_VALUES:
-            raise ModelError(
-                f"{place}: {key!r} is a field of the model itself; in a TOML file, move it above "
-                "the first [section]"
+            raise field_error(
+                place,
+                f"{key!r} is a field of the model itself; in a TOML file, move it above "
+                "the first [section]",
             )
         if name is None:
-            raise ModelError(f"{where}: unknown field {shown(key)}{suggestion(str(key), defaults)}")
+            raise field_error(where, f"unknown field {shown(key)}{suggestion(str(key), defaults)}")
         if name in matched:
-            raise ModelError(f"{join(place, name)}: duplicate key {shown(key)}; keep only one")
+            raise field_error(join(place, name), f"duplicate key {shown(key)}; keep only one")
         matched[name] = value
     for name, default in defaults.items():
         if default is dataclasses.MISSING and name not in matched:
-            raise ModelError(f"{where}: the field {name!r} is missing")
+            raise field_error(where, f"the field {name!r} is missing")
     return matched
 
 
@@ -181,7 +182,7 @@ class Record:
     def _pass_to(self, function: Callable[..., _Entry], place: str) -> _Entry:
         """Calls one of the core's functions with the fields, in their declared order."""
         arguments = self._core_fields(place).values()
-        with at(place):
+        with at(place, is_field=True):
             return function(*arguments)
 
     @classmethod

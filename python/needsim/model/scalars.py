@@ -20,7 +20,7 @@ from needsim.base.spelling import (
     shown,
     suggestion,
 )
-from needsim.errors import ModelError
+from needsim.errors import ModelError, field_error
 from needsim.model.expressions import MAX_LENGTH, literal, parse
 from needsim.model.records import Kind
 
@@ -38,9 +38,9 @@ def as_number(value: object, place: str) -> float | None:
     try:
         number = float(value)
     except OverflowError:
-        raise ModelError(f"{place}: the number is too large for a 64-bit float") from None
+        raise field_error(place, "the number is too large for a 64-bit float") from None
     if math.isnan(number):
-        raise ModelError(f"{place}: NaN is not allowed; give a number")
+        raise field_error(place, "NaN is not allowed; give a number")
     is_exact_integer = isinstance(value, numbers.Integral) and abs(number) < _EXACT_INTEGERS
     return int(number) if is_exact_integer else number
 
@@ -54,7 +54,7 @@ def wrong_type(value: object, place: str, expected: str) -> ModelError:
         advice = "; a Python function cannot be compiled, so write it as text, such as 'x**2'"
     elif hasattr(value, "__array__") and getattr(value, "ndim", 0) > 0:
         advice = "; one value an agent goes in a Simulation's overrides"
-    return ModelError(f"{place}: expected {expected}, got {shown(value)}{advice}")
+    return field_error(place, f"expected {expected}, got {shown(value)}{advice}")
 
 
 def check_number(value: object, place: str) -> float | str:
@@ -93,7 +93,7 @@ def check_fixed(
             advice = "a comma cannot stand in a number; write a decimal point, as in 0.5"
         elif re.search(r"\d:\d\d", checked):
             advice = "write a time such as 22:30 as 22.5"
-        raise ModelError(f"{place}: expected a plain number, got {shown(value)}; {advice}")
+        raise field_error(place, f"expected a plain number, got {shown(value)}; {advice}")
     if checked is None or isinstance(checked, bool):
         raise wrong_type(value, place, "a plain number")
     return checked
@@ -103,9 +103,9 @@ def check_whole(value: object, place: str) -> int:
     """A whole number that fits the core's `int`."""
     number = check_fixed(value, place)
     if abs(number) >= 2**31:
-        raise ModelError(f"{place}: {shown(number)} is far out of range")
+        raise field_error(place, f"{shown(number)} is far out of range")
     if number != int(number):
-        raise ModelError(f"{place}: expected a whole number, got {number}")
+        raise field_error(place, f"expected a whole number, got {number}")
     return int(number)
 
 
@@ -115,7 +115,7 @@ def check_word(value: object, place: str, words: Iterable[str]) -> str:
         if isinstance(value, str) and fold(value) == fold(word):
             return word
     hint = suggestion(value if isinstance(value, str) else "", words)
-    raise ModelError(f"{place}: {shown(value)} is not one of its choices{hint}")
+    raise field_error(place, f"{shown(value)} is not one of its choices{hint}")
 
 
 def check_list(value: object, place: str, expected: str) -> list[Any]:

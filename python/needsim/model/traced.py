@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from needsim import _core
+from needsim.base.advice import for_reader
 from needsim.equation import METHODS
-from needsim.errors import ModelError
+from needsim.errors import field_error
 from needsim.model.curves import CURVE, Curve
 from needsim.model.records import EMPTY, Kind, Record
 from needsim.model.scalars import (
@@ -31,8 +32,10 @@ def _check_text(value: object, place: str) -> str:
 
 def check_equation_number(value: object, path: str) -> float:
     """A new value for a number of an equation, whose methods could do nothing with text."""
-    advice = "an expression for it goes in an agent type's or a Simulation's overrides"
-    return check_fixed(value, path, advice)
+    where = for_reader(
+        "or a Simulation's overrides", command="overrides, as in --set TYPE:PATH=EXPRESSION"
+    )
+    return check_fixed(value, path, f"an expression for it goes in an agent type's {where}")
 
 
 def _list_of(kind: Kind) -> Kind:
@@ -83,9 +86,14 @@ class TracedEquation(Record):
     def with_number(self, name: str, value: object, path: str) -> TracedEquation:
         """A copy with another value for one of `numbers`."""
         if name in self.fixed and value != self.fixed[name]:
-            raise ModelError(
-                f"{path}: was worked into the expressions when {self.compiled} was traced; to "
-                "change it, hand an instance back with load(path, equations=...)"
+            fix = for_reader(
+                "hand an instance back with load(path, equations=...)",
+                command="do so in Python and save the model again",
+            )
+            raise field_error(
+                path,
+                f"was worked into the expressions when {self.compiled} was traced; to "
+                f"change it, {fix}",
             )
         number = check_equation_number(value, path)
         if name in self.fixed:

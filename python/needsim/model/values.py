@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from needsim import _core
 from needsim.base.spelling import check_name, fold, shown
-from needsim.errors import ModelError
+from needsim.errors import field_error
 from needsim.model.curves import Curve, CurveLike, check_curve, is_curve_table, to_core
 from needsim.model.records import Kind, Record, Table, fields_of, plain
 from needsim.model.scalars import Number, check_number, wrong_type
@@ -59,7 +59,7 @@ def to_expr(value: object, place: str) -> _core.Expr:
 def check_path(path: object, place: str) -> str:
     """`path` as normalised names joined by dots. Raises ModelError if it is not such."""
     if not isinstance(path, str) or "" in path.split("."):
-        raise ModelError(f"{place}: expected a path such as 'hunger.decay', got {shown(path)}")
+        raise field_error(place, f"expected a path such as 'hunger.decay', got {shown(path)}")
     return ".".join(check_name(part, place) for part in path.split("."))
 
 
@@ -90,9 +90,10 @@ def _check_live(value: object, place: str) -> float | str | TimeOfDay:
     if isinstance(value, TimeOfDay):
         return value
     if _is_curve(value):
-        raise ModelError(
-            f"{place}: expected a number or an expression, got a curve; wrap it in "
-            "TimeOfDay(curve, min, max), or name it under 'curves' and call it in an expression"
+        raise field_error(
+            place,
+            "expected a number or an expression, got a curve; wrap it in "
+            "TimeOfDay(curve, min, max), or name it under 'curves' and call it in an expression",
         )
     if isinstance(value, Mapping):
         return TimeOfDay._from_plain(value, place)
@@ -105,7 +106,7 @@ def _table(
     table = {}
     for key, value in entries:
         if key in table:
-            raise ModelError(f"{place}: duplicate key {shown(key)}; keep only one")
+            raise field_error(place, f"duplicate key {shown(key)}; keep only one")
         table[key] = check(value, _entry_path(place, key))
     return Table(table)
 
@@ -140,7 +141,7 @@ def _flattened(
                 is_name = part.lower() not in ("raw", "min", "max")
             parts.append(part if is_name else part.lower())
         if len(parts) > _LONGEST_PATH:
-            raise ModelError(f"{place}: {shown('.'.join(parts))} is longer than any path")
+            raise field_error(place, f"{shown('.'.join(parts))} is longer than any path")
         holds_levels = len(parts) == 2 and parts[1] in EFFECT_TABLES
         if isinstance(value, Mapping) and value and (holds_levels or not _is_whole_value(value)):
             yield from _flattened(value, parts, place)

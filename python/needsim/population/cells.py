@@ -11,11 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.arrays import advice
+from needsim.base.advice import for_reader
 from needsim.base.spelling import number_in, shown
 from needsim.errors import ModelError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+#: The name of an index that holds the lines of a file in the place of ids.
+LINE = "line of the file"
 
 _Mask = NDArray[np.bool_]
 _WITH_COMMA = re.compile(r"\s*[-+]?[\d.]*,[\d,.]+\s*")
@@ -34,19 +38,32 @@ def id_at(ids: pd.Index[Any], row: int) -> str:
     return shown(plain(ids[row]))
 
 
+def row_at(ids: pd.Index[Any], row: int) -> str:
+    """For a message: "id 'p17'" or, in a table whose index is named LINE, "line 4"."""
+    return f"{'line' if ids.name == LINE else 'id'} {id_at(ids, row)}"
+
+
+def refusal(column: pd.Series[Any], rows: _Mask, problem: str) -> str:
+    """The message for the first of those rows, which says how many others there are."""
+    others, ids = int(rows.sum()) - 1, column.index
+    return (
+        f"column {shown(plain(column.name))}, {'' if ids.name == LINE else 'row with '}"
+        f"{row_at(ids, int(rows.argmax()))}{f' (and {others:,} more)' if others else ''}: {problem}"
+    )
+
+
 def refuse(column: pd.Series[Any], rows: _Mask, problem: str) -> NoReturn:
-    """Raises ModelError for the first of those rows, and says how many others there are."""
-    others = int(rows.sum()) - 1
-    raise ModelError(
-        f"column {shown(plain(column.name))}, row with id {id_at(column.index, int(rows.argmax()))}"
-        f"{f' (and {others:,} more)' if others else ''}: {problem}"
-    ) from None
+    """Raises ModelError for the first of those rows, which is its `agent` in every world."""
+    error = ModelError(refusal(column, rows, problem))
+    error.agent, error.world = int(rows.argmax()), 0
+    raise error from None
 
 
 def refuse_missing(column: pd.Series[Any], missing: _Mask) -> None:
     """Raises ModelError if any row is missing."""
     if missing.any():
-        refuse(column, missing, "the value is missing; fill it with .fillna(...), or drop the row")
+        fix = for_reader("fill it with .fillna(...)", command="fill it in")
+        refuse(column, missing, f"the value is missing; {fix}, or drop the row")
 
 
 def distinct(column: pd.Series[Any]) -> tuple[NDArray[np.int64], pd.Index[Any]]:
@@ -67,8 +84,11 @@ def distinct(column: pd.Series[Any]) -> tuple[NDArray[np.int64], pd.Index[Any]]:
     return codes.astype(np.int64, copy=False), cast("pd.Index[Any]", values)
 
 
-def as_numbers(column: pd.Series[Any]) -> NDArray[np.float64]:
-    """Numbers, booleans or text that spells either, as floats. Raises ModelError for the rest."""
+def as_numbers(column: pd.Series[Any], or_else: str = "") -> NDArray[np.float64]:
+    """Numbers, booleans or text that spells either, as floats. Raises ModelError for the rest.
+
+    `or_else` ends the advice for a cell that holds other text.
+    """
     if column.dtype.kind in "biuf":
         floats = column.to_numpy(np.float64, na_value=np.nan)
     else:
@@ -77,7 +97,7 @@ def as_numbers(column: pd.Series[Any]) -> NDArray[np.float64]:
         read = [_number(cell) for cell in cells]
         if None in read:
             unread = np.array([number is None for number in read])
-            refuse(column, unread[codes], _not_a_number(cells[read.index(None)]))
+            refuse(column, unread[codes], _not_a_number(cells[read.index(None)], or_else))
         floats = np.array(read, dtype=np.float64)[codes]
     refuse_missing(column, np.isnan(floats))
     return floats
@@ -90,16 +110,15 @@ def _number(cell: object) -> float | None:
     return float(cell) if is_real else None  # type: ignore[arg-type]
 
 
-def _not_a_number(cell: object) -> str:
+def _not_a_number(cell: object, or_else: str) -> str:
     problem = f"expected a number, or True or False, got {shown(plain(cell))}"
     if not isinstance(cell, str):
         return problem + advice(cell)
     if _WITH_COMMA.fullmatch(cell):
-        return (
-            f"{problem}; a comma may mark decimals or thousands, so say which, as in "
-            "pd.read_csv(..., decimal=',') or thousands=','"
+        fix = for_reader(
+            "say which, as in pd.read_csv(..., decimal=',') or thousands=','",
+            command="write a decimal point, and no mark for thousands",
         )
-    return (
-        f"{problem}; turn words into numbers with .map({{...}}), and put an expression in the "
-        "model, where it can read a parameter that a column sets"
-    )
+        return f"{problem}; a comma may mark decimals or thousands, so {fix}"
+    fix = for_reader("turn words into numbers with .map({...})", command="write a plain number")
+    return f"{problem}; {fix}{or_else}"

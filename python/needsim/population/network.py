@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from needsim.arguments.arrays import array, floats
 from needsim.arguments.labels import axes_of, is_counting
 from needsim.arguments.layout import Layout
-from needsim.base.spelling import shown, suggestion
+from needsim.base.spelling import nearest, shown
 from needsim.errors import ModelError
 from needsim.population.cells import id_at, plain
 
@@ -122,8 +122,8 @@ def nobody(label: object, layout: Layout) -> str:
             f"{shown(plain(label))} is no agent; without a Population they are numbered from 0 to "
             f"{layout.sizes['agent'] - 1}"
         )
-    hint = suggestion(label, layout.text_ids()) if isinstance(label, str) else ""
-    hint = hint if "did you mean" in hint else f", whose first is {id_at(layout.ids, 0)}"
+    near = nearest(label, layout.text_ids()) if isinstance(label, str) else None
+    hint = f"; did you mean {near!r}?" if near else f", whose first is {id_at(layout.ids, 0)}"
     return f"{shown(plain(label))} is no id of the population{hint}"
 
 

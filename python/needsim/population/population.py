@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.advice import keyword
 from needsim.base.spelling import shown, suggestion
 from needsim.base.wording import counted
 from needsim.errors import ModelError
@@ -114,9 +115,9 @@ class Population:
             cells.refuse(
                 column,
                 repeats,
-                f"the name {shown(name)} is also that of id "
-                f"{cells.id_at(self.ids, names.index(name))}; names must differ, so leave out "
-                "name= to keep this column as a label",
+                f"the name {shown(name)} is also that of "
+                f"{cells.row_at(self.ids, names.index(name))}; names must differ, so leave out "
+                f"{keyword('name')} to keep this column as a label",
             )
         return names
 
@@ -185,7 +186,7 @@ class Population:
         if not weights.any():
             raise ModelError(
                 f"column {shown(column.name)}: every weight is 0, so no mean can be taken; give "
-                "somebody a weight above 0, or leave out weight="
+                f"somebody a weight above 0, or leave out {keyword('weight')}"
             )
         return weights
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.arguments.labels import warn
+from needsim.base.advice import for_reader, keyword
 from needsim.base.spelling import fold, normalize, plain_characters, shown, suggestion
 from needsim.errors import ModelError
 from needsim.model import Model
@@ -18,6 +19,9 @@ from needsim.model.values import typed_path
 from needsim.population import cells
 from needsim.population.population import Population
 
+_OR_AN_EXPRESSION = (
+    ", and put an expression in the model, where it can read a parameter that a column sets"
+)
 _AS_A_LABEL = "to keep it as a label, rename it"
 #: What becomes of the people when a column that looks like a role is not given as one.
 _WITHOUT_ROLE = {
@@ -53,7 +57,7 @@ class Reading:
                 column,
                 codes == unknown,
                 f"unknown agent type {cells.id_at(values, unknown)}"
-                + (hint or "; the model has no agent types, so leave out type="),
+                + (hint or f"; the model has no agent types, so leave out {keyword('type')}"),
             )
         return found[codes]
 
@@ -64,9 +68,11 @@ class Reading:
         for name in self._undeclared:
             path = self._path_of(name)
             if path is not None and found.setdefault(path, name) != name:
-                raise ModelError(
+                error = ModelError(
                     f"columns {shown(found[path])} and {shown(name)} both set {path}; drop one"
                 )
+                error.path = path
+                raise error
         paths = list(found)
         return {paths[at]: found[paths[at]] for at in _core.override_order(paths)}
 
@@ -88,16 +94,20 @@ class Reading:
             if _typed(name) in self._model.parameters:
                 warn(
                     f"column {shown(name)} is the population's {role}, so it does not set the "
-                    f"parameter of that name; to do both, give {role}= a copy under another name"
+                    f"parameter of that name; to do both, give {keyword(role)} a copy under "
+                    "another name"
                 )
         meant = self._likely_meanings()
         for name in self.labels:
             word = fold(_typed(name))
             role = _ROLE_SPELLINGS.get(word, word)
             if role in _WITHOUT_ROLE and role not in roles and (role != "type" or self._type_names):
+                given = for_reader(
+                    f"{role}={shown(name)} to the Population", command=f"--{role} {shown(name)}"
+                )
                 warn(
-                    f"column {shown(name)} is only a label, so {_WITHOUT_ROLE[role]}; give "
-                    f"{role}={shown(name)} to the Population or, {_AS_A_LABEL}"
+                    f"column {shown(name)} is only a label, so {_WITHOUT_ROLE[role]}; give {given} "
+                    f"or, {_AS_A_LABEL}"
                 )
             elif _typed(name) in ("step_minutes", "start_hour", *self._model.curves):
                 warn(
@@ -116,25 +126,29 @@ class Reading:
                     f"{path!r}? If not, give it a name less like that"
                 )
 
-    def blame_a_cell(self, refusal: str) -> None:
-        """Raises ModelError with the row at fault, if the core refused a column and named none."""
+    def blame_a_cell(self, error: ModelError) -> None:
+        """Makes an error of the core's name the cell at fault, if a column's numbers caused it."""
         homes = self._population._household_numbers
         for path, numbers in self.traits():
-            column = self._population._column(self.paths[path])
-            if refusal.startswith(f"{path}: must be finite") and np.isinf(numbers).any():
-                cells.refuse(column, np.isinf(numbers), "must be finite")
-            is_read = "belongs to a household" in refusal and f" reads {path!r};" in refusal
-            if is_read or refusal.startswith(f"{path}: has one value a household"):
+            if path == error._unequal_path:
                 firsts = np.unique(homes, return_index=True)[1][homes]
-                if (differs := numbers != numbers[firsts]).any():
-                    row, reader = int(differs.argmax()), refusal.partition(":")[0]
-                    cells.refuse(
-                        column,
-                        differs,
-                        f"has {numbers[row]:.15g}, but id {cells.id_at(column.index, firsts[row])} "
-                        f"of the same household has {numbers[firsts[row]]:.15g}; {reader} has one "
-                        "value a household, so this column must be equal within each",
-                    )
+                wrong = numbers != numbers[firsts]
+                row = int(wrong.argmax())
+                first = cells.row_at(self._population.ids, firsts[row])
+                problem = (
+                    f"has {numbers[row]:.15g}, but {first} of the same household has "
+                    f"{numbers[firsts[row]]:.15g}; {error.path} has one value a household, so this "
+                    "column must be equal within each"
+                )
+            elif path == error.path and error.agent == (row := int(np.isinf(numbers).argmax())):
+                wrong, problem = np.isinf(numbers), "must be finite"
+            else:
+                continue
+            if wrong.any():
+                column = self._population._column(self.paths[path])
+                error.args = (cells.refusal(column, wrong, problem),)
+                error.agent, error.world = row, error.world or 0
+                return
 
     @property
     def _undeclared(self) -> list[Hashable]:
@@ -158,25 +172,30 @@ class Reading:
             path = typed_path(name)
             self._model.get(path)
         except ModelError as error:
-            cause = f" ({str(error).removeprefix(f'{path}: ')})" if path else ""
-            raise ModelError(
+            cause = f" ({error._problem or error})" if path else ""
+            error.args = (
                 f"column {shown(name)} is no path of the model{cause}; {_AS_A_LABEL} without a dot "
-                "or a colon"
-            ) from None
+                "or a colon",
+            )
+            raise
         return path
 
     def _numbers(self, path: str) -> NDArray[np.float64] | None:
         column = self._population._column(self.paths[path])
         kind = path.rpartition(":")[0]
-        if not kind:
-            return cells.as_numbers(column)
         # Only that type's cells are read. The others repeat one, which the core gives to nobody.
-        members = self.types == self._type_names.index(kind) + 1
-        if not members.any():
+        rows = np.arange(len(column))
+        if kind:
+            rows = rows[self.types == self._type_names.index(kind) + 1]
+        if not len(rows):
             return None
-        own = cells.as_numbers(column[members])
+        try:
+            own = cells.as_numbers(column.iloc[rows] if kind else column, _OR_AN_EXPRESSION)
+        except ModelError as error:
+            error.path, error.agent = path, int(rows[error.agent or 0])
+            raise
         numbers = np.full(len(column), own[0])
-        numbers[members] = own
+        numbers[rows] = own
         return numbers
 
     def _likely_meanings(self) -> dict[str, str]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from needsim.arguments.labels import axes_of
 from needsim.arguments.layout import Layout
 from needsim.arguments.matching import numbers_for
-from needsim.errors import ModelError
+from needsim.errors import ModelError, field_error
 
 if TYPE_CHECKING:
     from needsim.simulation.setup import Setup
@@ -26,7 +26,9 @@ def override_array(setup: Setup, path: str, given: Any) -> _Floats:
         by_household = homes is not None and _is_by_household(setup, homes, given, path, is_shared)
         numbers = numbers_for(given, homes if homes and by_household else agents, path)
     except (TypeError, ValueError) as error:
-        raise ModelError(str(error)) from None
+        refusal = ModelError(str(error))  # Which begins with the path.
+        refusal.path = path
+        raise refusal from None
     if homes is not None and (by_household or (is_shared and not axes_of(given))):
         if numbers.shape[-1:] == homes.shape[-1:]:
             numbers = numbers[..., setup.households]
@@ -36,9 +38,10 @@ def override_array(setup: Setup, path: str, given: Any) -> _Floats:
     if numbers.ndim > len(setup.shape) or any(size not in (1, full) for size, full in sizes):
         others = f" or the households' {homes.shape}" if homes and is_shared else ""
         others += f"; one value a world is ({setup.worlds}, 1)" if setup.worlds else ""
-        raise ModelError(
-            f"{path}: an array of shape {numbers.shape} does not broadcast to the agents' "
-            f"shape {setup.shape}{others}"
+        raise field_error(
+            path,
+            f"an array of shape {numbers.shape} does not broadcast to the agents' "
+            f"shape {setup.shape}{others}",
         )
     return np.array(numbers, ndmin=2)
 

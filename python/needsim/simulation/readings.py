@@ -6,7 +6,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Hashable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,6 @@ from needsim.model.values import to_expr
 from needsim.population import Population
 from needsim.population.arrivals import Arrivals
 from needsim.simulation.arguments import Groups, checked_name, name_and_index
-from needsim.simulation.naming import NamingCore
 from needsim.simulation.result import action_names
 from needsim.simulation.setup import Setup
 
@@ -72,7 +71,6 @@ class Readings:
         self._arrivals: Arrivals | None = None
         if setup.population is not None:
             self._arrivals = Arrivals(setup.population, setup.joined)
-            core = cast("_core.Simulation", NamingCore(core, setup.population.ids))
         self._core = core
         self._tick = core.tick
         self._stocks = frozenset(stock.name for stock in setup.model.stocks)
@@ -81,6 +79,10 @@ class Readings:
         self._worlds = {} if setup.worlds is None else {"world": setup.worlds}
         self._last_layouts = self._new_layouts()
         return self
+
+    def _id_of(self, agent: int) -> str | None:
+        """For `errors.id_note`."""
+        return self._setup._id_of(agent)
 
     def _standing_setup(self) -> Setup:
         """The setup, with all who have been added since it was last asked for."""

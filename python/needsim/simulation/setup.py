@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.arguments.labels import warn
 from needsim.arguments.layout import Layout
+from needsim.base.advice import for_reader
 from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
 from needsim.model import Model
@@ -21,7 +22,6 @@ from needsim.population import Population, cells, roster
 from needsim.population.network import Links, Network
 from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents, Groups, agent_groups, whole
-from needsim.simulation.naming import naming
 from needsim.simulation.override_arrays import override_array
 
 if TYPE_CHECKING:
@@ -267,14 +267,17 @@ class Setup:
         """A new simulation at its start. It only borrows the model's Python equations."""
         if self.ids is None:
             return self._build(None, to_restore)
-        # Read first, so that only the core's refusals are reworded below.
+        # Read first, so that only the core's refusals are traced to a cell below.
         types, _ = self._type_numbers, self.columns
         try:
-            with naming(self.ids):
-                return self._build(types, to_restore)
+            return self._build(types, to_restore)
         except ModelError as error:
-            self._reading.blame_a_cell(str(error))
+            self._reading.blame_a_cell(error)
             raise
+
+    def _id_of(self, agent: int) -> str | None:
+        """For `errors.id_note`."""
+        return None if self.ids is None or agent >= self.agents else cells.id_at(self.ids, agent)
 
     def _build(self, types: NDArray[np.int16] | None, to_restore: bool) -> _core.Simulation:
         return _core.Simulation(
@@ -352,7 +355,5 @@ def warn_of_absent_types(paths: Iterable[str], groups: Groups) -> None:
     for path in paths:
         kind = path.rpartition(":")[0]
         if kind and present and kind not in present:
-            warn(
-                f"{path} changes nothing, as no agent is of the type {kind}; give "
-                f"agents={{{kind!r}: 2}}"
-            )
+            some = for_reader(f"agents={{{kind!r}: 2}}", command=f"--agents {kind}=2")
+            warn(f"{path} changes nothing, as no agent is of the type {kind}; give {some}")

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from needsim import _core, equation_fields
 from needsim.base.spelling import shown
 from needsim.equation import METHODS, is_compiled
-from needsim.errors import ModelError
+from needsim.errors import field_error
 from needsim.model import Model
 from needsim.model.traced import TracedEquation
 from needsim.tracing import nodes
@@ -59,9 +59,9 @@ def _trace(drive_type: Any, setting: Setting) -> Trace:
             return _best_attempt(drive_type, setting).trace
         except Untraceable as refusal:
             where = f"{refusal.line}: " if refusal.line else ""
-            raise ModelError(
-                f"{drive_type.name}.equation: {refusal.method} cannot be compiled: {where}"
-                f"{refusal}. {_LAST_RESORT}"
+            raise field_error(
+                f"{drive_type.name}.equation",
+                f"{refusal.method} cannot be compiled: {where}{refusal}. {_LAST_RESORT}",
             ) from None
 
 

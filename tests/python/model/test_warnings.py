@@ -111,3 +111,18 @@ def test_an_override_for_a_type_that_nobody_has_is_warned_of_at_the_users_line()
     with warnings.catch_warnings(action="error"):
         ns.Simulation(model, {"child": 1}, overrides=change).fork(change)
         ns.Simulation(model, 0, overrides=change).add_agent(type="child")
+
+
+def test_an_action_that_supplies_only_its_own_cost_supplies_nothing():
+    gamble = ns.Action("gamble", minutes=5, on_start={"money": -1}, on_finish={"money": 2})
+
+    def warnings(**cost):
+        play = ns.Action("play", minutes=5, rates={"fun": 1}, on_start=cost)
+        return ns.Model(
+            needs=[ns.Need("fun")], stocks=[ns.Stock("money")], actions=[gamble, play]
+        ).warnings
+
+    assert warnings(money=-1) == []
+    assert [each.partition(",")[0] for each in warnings()] == [
+        "gamble: this action relieves nothing and supplies nothing"
+    ]

@@ -49,9 +49,9 @@ def plot_curve(curve: Curve, ax: Axes | None = None) -> Figure:
     try:
         x, y = samples.sample(curve)
     except ModelError as error:
-        raise ModelError(
-            f"{error}; to draw a curve that reads a model's names, use model.plot_curves()"
-        ) from None
+        fix = "to draw a curve that reads a model's names, use model.plot_curves()"
+        error.args = (f"{error}; {fix}",)
+        raise
     figure, ax = canvas.panel(ax, 4.5, 3.4)
     earlier = sum(line.get_gid() == "curve" for line in ax.lines)
     name = shortened(repr(curve), 48)
