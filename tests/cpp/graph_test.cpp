@@ -1,4 +1,5 @@
 #include "graph/graph.hpp"
+#include "check/patterns.hpp"
 
 #include "graph/analysis.hpp"
 #include "graph/term.hpp"
