@@ -1,5 +1,5 @@
 # The folders of src, each of which may include only those before it. A test holds them to that.
-set(NEEDSIM_LAYERS base kernel graph model vm lower check state measure step run inspect api CACHE INTERNAL "")
+set(NEEDSIM_LAYERS base kernel graph model vm lower check state work measure step run inspect api CACHE INTERNAL "")
 
 add_library(needsim_core STATIC)
 add_library(needsim::core ALIAS needsim_core)
@@ -31,7 +31,7 @@ list(REMOVE_ITEM sources src/kernel/kernel.cpp)
 # What runs once for a model is optimised lightly, and what runs for every step or agent fully. The
 # hot part comes first, since the linker keeps the first copy of an inline function.
 set(cold ${sources})
-list(FILTER cold INCLUDE REGEX "^src/(kernel|graph|model|vm|lower|check|inspect)/|/(text|cgroup|machine|stack|scenario|bins|meter|metrics|exchange|checks|growth|model|questions)\\.cpp$")
+list(FILTER cold INCLUDE REGEX "^src/(kernel|graph|model|vm|lower|check|inspect)/|/(text|cgroup|machine|stack|scenario|bins|meter|metrics|model|questions)\\.cpp$")
 list(FILTER cold EXCLUDE REGEX "/(functions|draws|curves|keyframes|equation)\\.cpp$")
 list(REMOVE_ITEM sources ${cold})
 needsim_add_part(hot ${sources})

@@ -6,7 +6,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "base/interruption.hpp"
 #include "bindings.hpp"
 #include "model/default_change.hpp"
 #include "model/traced_equation.hpp"
@@ -80,7 +79,7 @@ auto in_python(const Call& call) {
     return call();
   } catch (const py::error_already_set& error) {
     if (error.matches(PyExc_Exception)) throw;
-    throw detail::Interruption(std::current_exception());
+    throw Interruption(std::current_exception());
   }
 }
 

@@ -1,4 +1,3 @@
-#include "base/interruption.hpp"
 #include "bindings.hpp"
 
 namespace needsim::python {
@@ -39,7 +38,7 @@ void bind_errors() {
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       if (thrown) std::rethrow_exception(thrown);
-    } catch (const detail::Interruption& interruption) {
+    } catch (const Interruption& interruption) {
       restore(interruption.cause);
     } catch (const ModelError& error) {
       raise_with_facts("ModelError", error);

@@ -5,17 +5,13 @@
 #include <optional>
 #include <utility>
 
-#include "api/parts.hpp"
-#include "api/reading.hpp"
-#include "base/interruption.hpp"
 #include "bindings.hpp"
-#include "inspect/reasons.hpp"
 
 namespace needsim::python {
 namespace {
 
 using Rows = Array<std::int64_t>;
-using Use = detail::SimulationParts::Use;
+using Out = Eigen::Map<Eigen::ArrayXd>;
 
 /// Lets go of the GIL, unless there are so few agents that a frame's work is shorter than the wait
 /// to get it back can be.
@@ -23,8 +19,7 @@ class ReleaseIfLarge {
  public:
   explicit ReleaseIfLarge(const Simulation& simulation, bool is_long = false) {
     constexpr std::int64_t kFewAgents = 1024;
-    if (is_long ||
-        std::max<std::int64_t>(simulation.agents(), 1) * simulation.worlds() > kFewAgents) {
+    if (is_long || simulation.rows() > kFewAgents) {
       release_.emplace();
     }
   }
@@ -47,7 +42,7 @@ Poll poll_for(py::handle progress) {
       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
       if (!progress.is_none()) progress(done);
     } catch (const py::error_already_set&) {
-      throw detail::Interruption(std::current_exception());
+      throw Interruption(std::current_exception());
     }
   };
 }
@@ -84,65 +79,57 @@ py::array_t<bool> can_start(const Simulation& simulation) {
 template <class Fill>
 py::array_t<double> filled(const Simulation& simulation, bool by_world,
                            std::initializer_list<py::ssize_t> shape, const Fill& fill) {
+  const py::ssize_t width = shape.size() > 1 ? shape.begin()[1] : 1;
   if (!by_world && simulation.worlds() != 1) {
     throw std::invalid_argument("an array of several worlds needs an axis for them");
   }
   std::array<py::ssize_t, 3> sizes{simulation.worlds()};
   const auto* const end = std::ranges::copy(shape, sizes.data() + (by_world ? 1 : 0)).out;
   py::array_t<double> numbers(std::vector<py::ssize_t>(std::as_const(sizes).data(), end));
-  double* const out = numbers.mutable_data();
   {
     const ReleaseIfLarge release(simulation);
-    if (numbers.size() > 0) fill(out);
+    // A world without agents still has a row.
+    Eigen::ArrayXd unseen(numbers.size() > 0 ? 0 : simulation.worlds() * width);
+    fill(numbers.size() > 0 ? Out(numbers.mutable_data(), numbers.size())
+                            : Out(unseen.data(), unseen.size()));
   }
   make_read_only(numbers);
   return numbers;
 }
 
-py::array_t<double> read_agents(const Simulation& simulation, const Use& parts,
-                                const detail::Query& query, bool by_world) {
-  return filled(simulation, by_world, {simulation.agents()},
-                [&](double* out) { read_rows(*parts, query, out); });
-}
-
 py::array_t<double> read_name(const Simulation& simulation, const py::str& name, bool by_world) {
   const std::string normal = normal_name(name);
-  const Use parts(simulation.parts());
-  return read_agents(simulation, parts, *parts->scenario.queries->named(normal), by_world);
+  return filled(simulation, by_world, {simulation.agents()},
+                [&](Out out) { simulation.read_into(normal, out); });
 }
 
-py::array_t<double> read_by_drive(const Simulation& simulation, const std::string& reading,
-                                  bool by_world) {
-  const Use parts(simulation.parts());
-  return filled(simulation, by_world, {simulation.agents(), parts->scenario.catalog().drive_count},
-                [&](double* out) { read_drives(*parts, reading, out); });
+py::array_t<double> read_drives(const Simulation& simulation, const std::string& reading,
+                                bool by_world) {
+  const Model model = simulation.model();
+  const auto drives = std::ssize(model.spec().needs) + std::ssize(model.spec().drive_types);
+  return filled(simulation, by_world, {simulation.agents(), drives},
+                [&](Out out) { simulation.read_drives_into(reading, out); });
 }
 
 py::array_t<double> read_stock(const Simulation& simulation, const py::str& name, bool by_world) {
   const std::string normal = normal_name(name);
-  const Use parts(simulation.parts());
-  const detail::Level& level =
-      parts->scenario.catalog().levels[parts->scenario.level_index(normal)];
-  if (!level.is_stock()) throw UnknownName(normal + " is not a stock");
-  return filled(simulation, by_world, {parts->population().households()},
-                [&](double* out) { read_households(*parts, level.store, out); });
+  return filled(simulation, by_world, {simulation.households()},
+                [&](Out out) { simulation.read_stock_into(normal, out); });
 }
 
-/// What one event's active occurrences add to each agent's mood.
 py::array_t<double> event_mood(const Simulation& simulation, int event, bool by_world) {
-  const Use parts(simulation.parts());
-  if (event < 0 || event >= parts->scenario.catalog().event_count()) throw py::index_error();
-  const auto compiler = parts->scenario.compiled->extend();
-  const detail::Query query(
-      {compiler->each([&](detail::Lowerer& lowerer) { return lowerer.event_mood(event); })});
-  return read_agents(simulation, parts, query, by_world);
+  const std::string name = simulation.model().event_names().at(event);
+  return filled(simulation, by_world, {simulation.agents()},
+                [&](Out out) { out = simulation.event_mood(name).head(out.size()); });
 }
 
 /// The numbers, and whether they are those of a condition.
 py::tuple evaluate(const Simulation& simulation, const Expr& expression, bool by_world) {
-  const Use parts(simulation.parts());
-  const auto query = parts->scenario.queries->of(expression);
-  return py::make_tuple(read_agents(simulation, parts, *query, by_world), query->is_condition);
+  bool is_condition = false;
+  const auto numbers = filled(simulation, by_world, {simulation.agents()}, [&](Out out) {
+    is_condition = simulation.evaluate_into(expression, out);
+  });
+  return py::make_tuple(numbers, is_condition);
 }
 
 /// From the three arrays of a square CSR matrix whose rows are sorted, with no column twice.
@@ -167,15 +154,15 @@ std::shared_ptr<const Network> to_network(const py::tuple& arrays) {
       agents, agents, others.size(), starts.data(), others.data(), weights.data()));
 }
 
-Simulation build(const Model& model, const py::sequence& drive_types, const py::sequence& groups,
-                 std::int64_t worlds, std::uint64_t seed, const py::sequence& overrides,
-                 int threads, const Rows& world_ids, const py::dict& names, const Rows& households,
-                 const std::optional<Array<std::int16_t>>& types, std::int64_t newcomers,
+Simulation build(const Model& model, const py::sequence& drive_types,
+                 const Array<std::int16_t>& types, std::int64_t worlds, std::uint64_t seed,
+                 const py::sequence& overrides, int threads, const Rows& world_ids,
+                 const py::dict& names, const Rows& households, std::int64_t newcomers,
                  const std::optional<py::tuple>& network, bool to_restore) {
   for (std::size_t index = 0; index < model.spec().drive_types.size(); ++index) {
     introduce(model.spec().drive_types[index], py::object(drive_types[index]));
   }
-  SimulationOptions options{{},
+  SimulationOptions options{to_vector(types),
                             worlds,
                             seed,
                             to_overrides(overrides),
@@ -183,14 +170,9 @@ Simulation build(const Model& model, const py::sequence& drive_types, const py::
                             to_vector(world_ids),
                             {},
                             to_vector(households),
-                            listed(types),
                             newcomers,
                             network ? to_network(*network) : nullptr,
                             to_restore};
-  for (const py::tuple group : groups) {
-    options.agents.push_back(
-        {group[0].cast<std::optional<std::string>>(), group[1].cast<std::int64_t>()});
-  }
   for (const auto& [agent, name] : names)
     options.names[agent.cast<std::int64_t>()] = name.cast<std::string>();
   const WithoutGil release;
@@ -199,12 +181,9 @@ Simulation build(const Model& model, const py::sequence& drive_types, const py::
 
 /// The types, the households and the count of newcomers, as `build` takes them.
 py::tuple members(const Simulation& simulation) {
-  const Use parts(simulation.parts());
-  const detail::Population& population = parts->population();
-  std::vector<std::int64_t> households(population.agents());
-  std::ranges::copy(population.each_household(), households.begin());
-  return py::make_tuple(copy_of(population.each_type()), copy_of(households),
-                        population.newcomers());
+  SimulationOptions options = simulation.members();
+  options.households.resize(options.types.size());
+  return py::make_tuple(copy_of(options.types), copy_of(options.households), options.newcomers);
 }
 
 py::dict run(Simulation& simulation, double game_hours,
@@ -236,51 +215,29 @@ py::list explain(const Simulation& simulation, std::int64_t agent, std::int64_t 
 /// Each ReasonCount as a tuple, with names for its indices and None for kNone.
 py::list reasons(const Simulation& simulation, const Rows& rows, std::int64_t steps,
                  const std::optional<std::string>& drive, double urgency) {
-  const Use parts(simulation.parts());
-  const detail::Catalog& catalog = parts->scenario.catalog();
   const std::vector<std::int64_t> watched = to_vector(rows);
-  detail::check_rows(watched, simulation.worlds() * simulation.agents());
-  const int in_question = drive ? parts->scenario.level_index(*drive) : kNone;
-  if (in_question >= catalog.drive_count) throw UnknownName(drive.value_or("") + " is not a drive");
-  std::vector<detail::ReasonCount> counts;
+  std::vector<ReasonCount> counts;
   {
     const WithoutGil release;
-    counts = count_reasons(parts->scenario, parts->state(), watched, steps, in_question, urgency,
-                           poll_for(Py_None));
+    counts = simulation.count_reasons(watched, steps, drive, urgency, poll_for(Py_None));
   }
-  const auto level = [&](int index) {
-    return index == kNone ? py::none() : py::object(py::str(catalog.levels[index].name));
-  };
-  const auto action = [&](int index) {
-    return index == kNone ? py::none() : py::object(py::str(catalog.action_name(index)));
+  const std::vector<std::string> levels = simulation.model().level_names();
+  const std::vector<std::string> actions = simulation.model().action_names();
+  const auto name = [](const std::vector<std::string>& names, int index) {
+    return index == kNone ? std::nullopt : std::optional(names[index]);
   };
   py::list list;
-  for (const detail::ReasonCount& count : counts) {
-    list.append(
-        py::make_tuple(level(count.drive), action(count.action), count.reason, action(count.other),
-                       level(count.lacking == kNone ? kNone : catalog.stores[count.lacking]),
-                       count.steps, count.pressing_steps));
+  for (const ReasonCount& count : counts) {
+    list.append(py::make_tuple(name(levels, count.drive), name(actions, count.action), count.reason,
+                               name(actions, count.other), name(levels, count.lacking), count.steps,
+                               count.pressing_steps));
   }
   return list;
 }
 
-/// For each level that costs are paid from, the actions that a plan could use to supply it.
-py::dict suppliers(const Simulation& simulation) {
-  const Use parts(simulation.parts());
-  const detail::Catalog& catalog = parts->scenario.catalog();
-  const auto by_store = suppliers_by_store(*parts->scenario.compiled->extend());
-  py::dict found;
-  for (int store = 0; store < catalog.store_count(); ++store) {
-    py::list actions;
-    for (const int action : by_store[store]) actions.append(catalog.action_name(action));
-    found[py::str(catalog.stored(store).name)] = actions;
-  }
-  return found;
-}
-
 void bind_reasons(py::module_& module) {
-  using enum detail::Reason;
-  py::native_enum<detail::Reason>(module, "Reason", "enum.Enum")
+  using enum Reason;
+  py::native_enum<Reason>(module, "Reason", "enum.Enum")
       .value("CHOSEN", kChosen)
       .value("ALREADY_DOING", kAlreadyDoing)
       .value("UNDER_WAY", kUnderWay)
@@ -322,34 +279,22 @@ std::vector<Override> to_overrides(const py::sequence& given) {
 
 void bind_simulation(py::module_& module) {
   bind_reasons(module);
+  bind_state(module);
   py::class_<Simulation>(module, "Simulation", built_by_new<Simulation>())
-      .def(py::init(&build), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
-           py::arg(), py::arg(), py::arg(), py::arg(), py::arg("types") = py::none(),
-           py::arg("newcomers") = 0, py::arg("network") = py::none(), py::arg("to_restore") = false)
+      .def(py::init(&build))
       .def("fork",
            [](const Simulation& self, const py::sequence& given) {
              const std::vector<Override> overrides = to_overrides(given);
              const WithoutGil release;
              return self.fork(overrides);
            })
-      .def("standing_overrides",
-           [](const Simulation& self) { return Use(self.parts())->scenario.compiled->standing; })
+      .def("standing_overrides", &Simulation::standing_overrides)
       .def("members", &members)
-      .def("names", [](const Simulation& self) { return Use(self.parts())->population().names(); })
-      .def_property_readonly(
-          "households",
-          [](const Simulation& self) { return Use(self.parts())->population().households(); })
-      .def("named",
-           [](const Simulation& self, const std::string& name) {
-             return Use(self.parts())->population().named(name);
-           })
-      .def("is_as_built",
-           [](const Simulation& self) {
-             const Use parts(self.parts());
-             return parts->is_as_built && parts->time().fraction == 0;
-           })
-      .def("poll_without_delay",
-           [](const Simulation& self) { Use(self.parts())->pacing.poll_interval = {}; })
+      .def("names", &Simulation::names)
+      .def("named", &Simulation::named)
+      .def("is_as_built", &Simulation::is_as_built)
+      .def("poll_without_delay", [](Simulation& self) { self.set_poll_interval({}); })
+      .def_property_readonly("households", &Simulation::households)
       .def_property_readonly("agents", &Simulation::agents)
       .def_property_readonly("clock", &Simulation::clock)
       .def_property_readonly("time", &Simulation::time)
@@ -366,7 +311,7 @@ void bind_simulation(py::module_& module) {
            py::arg("bin_minutes") = py::none(), py::arg("weights") = py::none(),
            py::arg("groups") = py::none())
       .def("read", &read_name)
-      .def("read_drives", &read_by_drive)
+      .def("read_drives", &read_drives)
       .def("read_stock", &read_stock)
       .def("evaluate", &evaluate)
       .def("actions", [](const Simulation& self) { return to_numpy(self.actions()); })
@@ -389,12 +334,7 @@ void bind_simulation(py::module_& module) {
              const auto& mask = *doing;
              return py::array_t<bool>(mask.size(), mask.data(), keeper_of(std::move(doing)));
            })
-      .def(
-          "add_agent",
-          [](Simulation& self, const std::optional<std::string>& name,
-             const std::optional<std::string>& type,
-             std::int64_t household) { return self.add_agent_to(household, name, type); },
-          py::arg(), py::arg(), py::arg("household") = 0)
+      .def("add_agent", &Simulation::add_agent)
       .def("stop_action",
            [](Simulation& self, const Rows& rows) { self.stop_action(to_vector(rows)); })
       .def("trigger", [](Simulation& self, const py::str& event,
@@ -406,7 +346,7 @@ void bind_simulation(py::module_& module) {
       .def("event_mood", &event_mood)
       .def("explain", &explain)
       .def("reasons", &reasons)
-      .def("suppliers", &suppliers)
+      .def("suppliers", &Simulation::suppliers)
       .def("state", &state_to_dict)
       .def("restore", &restore_from_dict);
 }

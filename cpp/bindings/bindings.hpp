@@ -23,6 +23,7 @@ void bind_equation(py::module_& module);
 void bind_model(py::module_& module);
 void bind_clock(py::module_& module);
 void bind_result(py::module_& module);
+void bind_state(py::module_& module);
 void bind_simulation(py::module_& module);
 
 // Arrays are converted here, as pybind11's Eigen support takes as long to compile as all the rest.
@@ -110,8 +111,7 @@ void introduce(const DriveType& drive_type, const py::handle& python_drive_type)
 std::vector<Override> to_overrides(const py::sequence& given);
 
 py::dict result_to_dict(Result result);
-/// Its arrays are read-only views, which later changes to the simulation leave alone.
 py::dict state_to_dict(const Simulation& simulation);
-void restore_from_dict(Simulation& simulation, const py::dict& fields, int format);
+void restore_from_dict(Simulation& simulation, const py::dict& fields);
 
 }  // namespace needsim::python

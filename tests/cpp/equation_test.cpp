@@ -101,7 +101,10 @@ TEST(Threads, ASubclassOnManyThreadsMatchesTheNativeEquation) {
   Simulation subclass(worried(std::make_shared<Pantry>()), crowd(3, 3000, 3));
   native.advance(3);
   subclass.advance(3);
-  EXPECT_TRUE(native.state().levels.isApprox(subclass.state().levels, 1e-12));
+  const auto levels = [](const Simulation& each) {
+    return each.state().columns.at("levels").read();
+  };
+  EXPECT_TRUE(levels(native).isApprox(levels(subclass), 1e-12));
   EXPECT_TRUE((native.actions() == subclass.actions()).all());
 }
 

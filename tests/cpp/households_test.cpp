@@ -38,10 +38,10 @@ TEST(Households, AStockIsWrittenOnceForItsHousehold) {
 TEST(Households, ANewcomerJoinsOneOrFoundsTheNext) {
   Simulation simulation(Model(two_meals()), housed({0, 1}));
   simulation.advance(1.01);
-  EXPECT_EQ(simulation.add_agent_to(0), 2);
-  EXPECT_EQ(simulation.add_agent_to(2), 3);
+  EXPECT_EQ(simulation.add_agent({}, {}, 0), 2);
+  EXPECT_EQ(simulation.add_agent({}, {}, 2), 3);
   EXPECT_EQ(listed(simulation.read("food")), (std::vector<double>{1, 1, 1, 2}));
-  EXPECT_THROW(simulation.add_agent_to(4), std::invalid_argument);
+  EXPECT_THROW(simulation.add_agent({}, {}, 4), std::invalid_argument);
   simulation.advance(1);
   EXPECT_EQ(listed(simulation.read("food")), (std::vector<double>{0, 1, 0, 1}));
 }
@@ -50,8 +50,8 @@ TEST(Households, AnArrayEqualWithinEachReachesTheirStocksAndTheirNewcomers) {
   SimulationOptions options = housed({0, 1, 0});
   options.overrides = {{"food.start", {}, Eigen::MatrixXd{{5, 7, 5}}}};
   Simulation simulation(Model(two_meals()), options);
-  simulation.add_agent_to(1);
-  simulation.add_agent_to(2);
+  simulation.add_agent({}, {}, 1);
+  simulation.add_agent({}, {}, 2);
   EXPECT_EQ(listed(simulation.read("food.start")), (std::vector<double>{5, 7, 5, 7, 2}));
   EXPECT_EQ(listed(simulation.read("household_size")), (std::vector<double>{2, 1, 2, 1, 1}));
   options.overrides[0].numbers = Eigen::MatrixXd{{5, 7, 6}};
@@ -106,7 +106,7 @@ TEST(Households, ARestoredStateHasTheSameFuture) {
 TEST(Households, OnlyTheLivingDecide) {
   Simulation simulation(Model(two_meals()), crowd(3));
   State state = simulation.state();
-  state.others.at("living")(0, 0) = 0;
+  edit(state, "living", 0, 0);
   simulation.restore(state);
   simulation.advance(1);
   EXPECT_EQ(listed(simulation.actions().cast<double>()), (std::vector<double>{-1, 0, 0}));

@@ -75,15 +75,13 @@ struct Bench {
   double& at(int column, int lane) { return columns.at((column * kLanes) + lane); }
 
   /// A second operation takes the third column as its other operand.
-  void run(Op op, detail::Sink sink, int lanes, Op then = Op::kNone, double low = 0) {
+  void run(Op op, detail::Sink sink, int lanes) {
     const int arity = detail::kOpFacts[static_cast<int>(op)].arity;
     detail::Form form;
     form.op = op;
-    form.then = then;
     form.loads = true;
     form.uniform_b = arity < 2;
     form.uniform_c = arity < 3;
-    form.uniform_d = then == Op::kNone;
     form.sink = sink;
     std::array<detail::Instruction, 2> code;
     ASSERT_TRUE(detail::kernel().select(form, code[0]));
@@ -92,8 +90,6 @@ struct Bench {
     for (int column = 0; column < 4; ++column) {
       *operands.at(column) = {detail::Space::kBlock, column * kLanes};
     }
-    code[0].d = code[0].c;
-    code[0].low = low;
     code[1].word = 1;
     double zero = 0;
     const detail::Frame frame{{columns.data(), nullptr, &zero, nullptr, nullptr}, &word, 0};
@@ -131,23 +127,6 @@ TEST_P(EachOperation, GivesWhatPlainArithmeticDoesWithinItsRange) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernel, EachOperation, ::testing::Range(1, static_cast<int>(Op::kTally)));
-
-TEST(Kernel, AProductThatIsStoredAndTestedAtOnceMustBeAboveItsBound) {
-  detail::Instruction probe;
-  if (!detail::kernel().select({.op = Op::kAdd, .then = Op::kMultiply}, probe))
-    GTEST_SKIP() << "this kernel fuses no pairs";
-  constexpr double kBound = 0.25;
-  for (int lanes = 1; lanes <= kLanes; ++lanes) {
-    std::mt19937 random(lanes);
-    Bench bench(Op::kAdd, random);
-    bench.run(Op::kAdd, detail::Sink::kColumnAndAbove, lanes, Op::kMultiply, kBound);
-    for (int lane = 0; lane < lanes; ++lane) {
-      const double wanted = (bench.at(0, lane) + bench.at(1, lane)) * bench.at(2, lane);
-      ASSERT_EQ(bench.at(3, lane), wanted);
-      ASSERT_EQ(((bench.word >> lane) & 1U) != 0, wanted > kBound);
-    }
-  }
-}
 
 }  // namespace
 }  // namespace needsim::test

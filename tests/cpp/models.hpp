@@ -112,7 +112,7 @@ inline std::vector<double> listed(const Eigen::ArrayXd& numbers) {
 
 inline SimulationOptions crowd(std::int64_t agents, std::int64_t worlds = 1, int threads = 1) {
   SimulationOptions options;
-  options.agents = {{std::nullopt, agents}};
+  options.types.assign(agents, 0);
   options.worlds = worlds;
   options.threads = threads;
   return options;
@@ -133,8 +133,16 @@ inline void set(Simulation& simulation, const char* level, double number) {
 inline bool same_state(const Simulation& one, const Simulation& other) {
   const State a = one.state();
   const State b = other.state();
-  return a.levels == b.levels && a.ended_minutes == b.ended_minutes &&
-         (one.actions() == other.actions()).all();
+  return std::ranges::equal(a.columns, b.columns, [](const auto& own, const auto& others) {
+    return own.first == others.first && own.second.read() == others.second.read();
+  });
+}
+
+/// Changes one number of a state.
+inline void edit(State& state, const char* name, Eigen::Index row, double number) {
+  StateColumn::Numbers numbers = state.columns.at(name).read();
+  numbers(row, 0) = number;
+  state.columns.at(name) = StateColumn(numbers);
 }
 
 /// The message of the Error that `call` throws.

@@ -142,11 +142,10 @@ TEST(Simulation, ARefusedCallChangesNothing) {
   options.record = {3, 1};
   EXPECT_THROW(simulation.run(1, options), std::invalid_argument);
   State state = simulation.state();
-  state.activities[0].action = 99;
+  edit(state, "action", 0, 99);
   EXPECT_THROW(simulation.restore(state), ModelError);
   EXPECT_THROW(simulation.restore({}), ModelError);
   EXPECT_TRUE(same_state(simulation, before));
-  EXPECT_EQ(simulation.state().settled, 0);
 }
 
 }  // namespace needsim::test

@@ -2,7 +2,6 @@
 #include <stdexcept>
 #include <vector>
 
-#include "api/parts.hpp"
 #include "models.hpp"
 
 namespace needsim::test {
@@ -58,7 +57,7 @@ TEST(Stepping, OneStepAtATimeWithReadsIsOneLongAdvance) {
   EXPECT_TRUE(same_state(stepped, advanced));
 }
 
-TEST(Stepping, WritesAndOrdersToOneAgentInMidStepSplitTheStepForAll) {
+TEST(Stepping, ARowThatIsNamedManyTimesIsWrittenAndOrderedAsIfOnce) {
   Simulation few(Model(camp()), crowd(4, 100));
   Simulation all = few;
   for (std::int64_t frame = 0; frame < 40; ++frame) {
@@ -76,7 +75,7 @@ TEST(Stepping, WritesAndOrdersToOneAgentInMidStepSplitTheStepForAll) {
 
 TEST(Stepping, WhatAPollThrowsStopsTheCallAndLosesNoWrite) {
   Simulation stopped(Model(camp()), crowd(4, 1000));
-  stopped.parts().pacing.poll_interval = {};
+  stopped.set_poll_interval({});
   Simulation left = stopped;
   const Poll stop = [](double /*done*/) { throw SimulationError("enough"); };
   for (Simulation* simulation : {&stopped, &left}) {
@@ -85,10 +84,9 @@ TEST(Stepping, WhatAPollThrowsStopsTheCallAndLosesNoWrite) {
       set(*simulation, "fun", 0.5);
     }
   }
-  // The first stop comes as the others catch up with those writes, and the second in a step.
-  EXPECT_ERROR(stopped.step({}, 16, true, stop), SimulationError, "enough");
+  EXPECT_ERROR(stopped.step({}, 100, true, stop), SimulationError, "enough");
   EXPECT_TRUE(same_state(stopped, left));
-  EXPECT_ERROR(while (stopped.time() < 24) stopped.step({}, 16, true, stop), SimulationError,
+  EXPECT_ERROR(while (stopped.time() < 24) stopped.step({}, 100, true, stop), SimulationError,
                "enough");
   left.advance(stopped.time() - left.time());
   EXPECT_TRUE(same_state(stopped, left));

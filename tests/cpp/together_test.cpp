@@ -66,7 +66,7 @@ TEST(Together, AStateFromMidStepHasTheSameFutureUnlessAPartnerIsMissing) {
   Simulation first(Model(commune()), linked_crowd(2, 1));
   first.advance(6.01);
   first.trigger("storm", {0});
-  first.add_agent_to(1);
+  first.add_agent({}, {}, 1);
   Simulation second(Model(commune()), first.options());
   State state = first.state();
   second.restore(state);
@@ -76,8 +76,8 @@ TEST(Together, AStateFromMidStepHasTheSameFutureUnlessAPartnerIsMissing) {
   EXPECT_TRUE(same_state(first, second));
 
   Eigen::Index partner = 0;
-  ASSERT_GE(state.others.at("host").col(0).maxCoeff(&partner), 0);
-  state.others.at("host")(partner, 0) = kNone;
+  ASSERT_GE(state.columns.at("host").read().col(0).maxCoeff(&partner), 0);
+  edit(state, "host", partner, kNone);
   EXPECT_ERROR(second.restore(state), ModelError, "participants");
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -42,6 +43,14 @@ class SimulationError : public std::runtime_error, public ErrorFacts {
  public:
   explicit SimulationError(const std::string& message, std::optional<std::int64_t> in_world = {})
       : std::runtime_error(message), ErrorFacts{.world = in_world} {}
+};
+
+/// Wraps what stops a call from outside, such as Ctrl-C inside an equation, so that it is not taken
+/// for a fault of the model. Whoever throws it unwraps it again.
+struct Interruption : std::exception {
+  explicit Interruption(std::exception_ptr thrown) : cause(std::move(thrown)) {}
+
+  std::exception_ptr cause;
 };
 
 /// A read or a write named something that the model does not have.

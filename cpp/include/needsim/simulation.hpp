@@ -2,6 +2,8 @@
 
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -13,6 +15,7 @@
 #include "needsim/agent.hpp"
 #include "needsim/clock.hpp"
 #include "needsim/model.hpp"
+#include "needsim/reasons.hpp"
 #include "needsim/result.hpp"
 #include "needsim/state.hpp"
 
@@ -37,18 +40,12 @@ struct Override {
   bool all_worlds_or_none = false;
 };
 
-/// Consecutive agents of one type, or of none.
-struct AgentGroup {
-  std::optional<std::string> type;
-  std::int64_t count = 1;
-};
-
 /// Row i holds the weights, from 0 to 1e100, that agent i gives to others.
 using Network = Eigen::SparseMatrix<double, Eigen::RowMajor>;
 
 struct SimulationOptions {
-  /// The agents of each world.
-  std::vector<AgentGroup> agents = {AgentGroup{}};
+  /// One entry for each agent of a world: 0 for no type, or 1 + its type's place among the model's.
+  std::vector<std::int16_t> types = {0};
   std::int64_t worlds = 1;
   std::uint64_t seed = 0;
   /// Later ones win.
@@ -63,9 +60,6 @@ struct SimulationOptions {
   /// Each agent's household, whose stocks it shares. They are numbered from 0 in the order in which
   /// they first appear. If this is empty, each world is one household.
   std::vector<std::int64_t> households;
-  /// Each agent's type, for a long list in any order: 0 for none, or 1 + its place among the
-  /// model's. If this is not empty, `agents` is ignored.
-  std::vector<std::int16_t> types = {};
   /// How many of the last agents were added later, and so do not count in `household_size`.
   std::int64_t newcomers = 0;
   /// (agents, agents), without the newcomers, who have no links. It is the same in every world.
@@ -98,9 +92,23 @@ class Simulation {
   Model model() const;
   /// As it stands now, with added agents and a fork's overrides, less those that it replaced.
   SimulationOptions options() const;
-  /// The agents in each world. These two may be asked during another call.
+  /// The same without the overrides.
+  SimulationOptions members() const;
+  /// The places, among the overrides that it was last given, of those that no later ones replace.
+  std::vector<int> standing_overrides() const;
+  /// The agents in each world. These three may be asked during another call.
   std::int64_t agents() const;
   std::int64_t worlds() const;
+  std::int64_t rows() const { return worlds() * std::max<std::int64_t>(agents(), 1); }
+  /// In each world.
+  std::int64_t households() const;
+  /// Agents' names by their indices, and the index of the agent with that name.
+  std::map<std::int64_t, std::string> names() const;
+  std::optional<std::int64_t> named(const std::string& name) const;
+  /// Whether no call has yet moved or changed it.
+  bool is_as_built() const;
+  /// The least time between two calls of a Poll.
+  void set_poll_interval(std::chrono::milliseconds interval);
 
   GameClock& clock();
   /// Game hours since the start.
@@ -110,7 +118,8 @@ class Simulation {
   /// 0 until the first midnight.
   std::int64_t day() const;
 
-  /// Advances by one frame at the clock's speed. Throws SimulationError.
+  /// Advances by one frame at the clock's speed. A SimulationError leaves the time where it was, or
+  /// on the last boundary that was passed.
   void tick(double real_seconds, const Poll& poll = {});
   /// Advances by `game_hours` (0 or more) whatever the clock's speed, measuring nothing.
   void advance(double game_hours, const Poll& poll = {});
@@ -129,10 +138,18 @@ class Simulation {
   Eigen::ArrayXd read(const std::string& name) const;
   /// The same, into `out`, which must have one element a row.
   void read_into(const std::string& name, Eigen::Ref<Eigen::ArrayXd> out) const;
+  /// (rows, drives), row after row, for a `reading` such as "satisfaction".
+  void read_drives_into(const std::string& reading, Eigen::Ref<Eigen::ArrayXd> out) const;
+  /// One element a household, world after world.
+  void read_stock_into(const std::string& stock, Eigen::Ref<Eigen::ArrayXd> out) const;
   /// 0..1.
   Eigen::ArrayXd mood() const { return read("mood"); }
   /// An expression's value. A condition gives 1 or 0, or throws SimulationError on meeting a NaN.
   Eigen::ArrayXd evaluate(const Expr& expression) const;
+  /// The same, into `out`. Returns whether it is a condition.
+  bool evaluate_into(const Expr& expression, Eigen::Ref<Eigen::ArrayXd> out) const;
+  /// What an event's active occurrences add to each agent's mood. Throws UnknownName.
+  Eigen::ArrayXd event_mood(const std::string& event) const;
   /// Each agent's action as `doing` sees it: its index, or -1 for idle.
   Eigen::ArrayXi actions() const;
   /// Whether each agent is living, rather than waiting or gone.
@@ -166,24 +183,26 @@ class Simulation {
   void trigger(const std::string& event, const std::vector<std::int64_t>& rows);
   /// Those rows are gone, as by Life::ends. They keep their places in all arrays.
   void remove_agent(const std::vector<std::int64_t>& rows);
-  /// Adds an agent to the first household of every world, at its start levels, and returns its
-  /// index.
+  /// Adds an agent to a household of every world, at its start levels, and returns its index. It
+  /// founds the household, if that is the next number.
   std::int64_t add_agent(const std::optional<std::string>& name = {},
-                         const std::optional<std::string>& type = {});
-  /// The same for any household. The agent founds it, if that is the next number.
-  std::int64_t add_agent_to(std::int64_t household, const std::optional<std::string>& name = {},
-                            const std::optional<std::string>& type = {});
+                         const std::optional<std::string>& type = {}, std::int64_t household = 0);
 
   /// The next decision of one agent, from the real decider. It changes nothing.
   std::vector<Consideration> explain(std::int64_t agent = 0, std::int64_t world = 0) const;
 
+  /// Counts the reasons in the next `steps` decisions of some rows, on a copy. `drive` is pressing
+  /// at `urgency` and above; without one, each option's own drive is in question.
+  std::vector<ReasonCount> count_reasons(const std::vector<std::int64_t>& rows, std::int64_t steps,
+                                         const std::optional<std::string>& drive, double urgency,
+                                         const Poll& poll = {}) const;
+  /// For each stored level, the actions that a plan could use to supply it.
+  std::map<std::string, std::vector<std::string>> suppliers() const;
+
   State state() const;
   /// Takes the state of a simulation of the same model and options. Throws ModelError if it does
   /// not fit them.
-  void restore(State state);
-
-  /// For the library's own use.
-  detail::SimulationParts& parts() const { return *parts_; }
+  void restore(const State& state);
 
  private:
   explicit Simulation(std::shared_ptr<detail::SimulationParts> parts);

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cstdint>
-#include <limits>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "needsim/clock.hpp"
@@ -15,22 +18,6 @@ namespace needsim {
 inline constexpr int kNone = -1;
 /// An episode's drive, if it was begun for a forced action.
 inline constexpr int kForced = -2;
-
-/// What one agent is doing. Times are game minutes since the start.
-struct Activity {
-  double started_minutes = 0;
-  /// When the action's `minutes` run out.
-  double due_minutes = std::numeric_limits<double>::infinity();
-  /// When the agent last paid a cost from a stock.
-  double paid_minutes = -std::numeric_limits<double>::infinity();
-  /// The action as `doing` sees it: running, or finished in the step just ended.
-  std::int16_t action = kNone;
-  /// The drive served by the last action started.
-  std::int16_t drive = kNone;
-  bool running = false;
-  /// Whether that drive was critical at the start.
-  bool urgent = false;
-};
 
 enum class Outcome : std::uint8_t { kFinished, kInterrupted, kRunning };
 
@@ -56,29 +43,58 @@ struct PendingCount {
   bool refused = false;
 };
 
-/// All that changes as a simulation runs.
+/// One kind of state: a row for each agent or household, world after world.
 ///
-/// A row is one agent, world after world. A world without agents has one row, for its stocks.
+/// One from a simulation copies nothing until it is read, and never changes. While it is kept, the
+/// simulation goes on with a copy of its whole state.
+class StateColumn {
+ public:
+  using Numbers = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  /// Fills in the rows from `first` on.
+  using Reader = std::function<void(Eigen::Index first, Numbers& rows)>;
+
+  StateColumn(Eigen::Index rows, Eigen::Index width, Reader reader, bool is_whole = false)
+      : rows_(rows), width_(width), reader_(std::move(reader)), is_whole_(is_whole) {}
+  explicit StateColumn(const Numbers& numbers)
+      : StateColumn(numbers.rows(), numbers.cols(), [numbers](Eigen::Index first, Numbers& rows) {
+          rows = numbers.middleRows(first, rows.rows());
+        }) {}
+
+  Eigen::Index rows() const { return rows_; }
+  Eigen::Index width() const { return width_; }
+  /// Whether it holds only flags or small indices.
+  bool is_whole() const { return is_whole_; }
+
+  Numbers read() const { return read(0, rows_); }
+  /// Up to `count` rows from `first` on.
+  Numbers read(Eigen::Index first, Eigen::Index count) const {
+    Numbers numbers(first < 0 ? 0 : std::max<Eigen::Index>(std::min(count, rows_ - first), 0),
+                    width_);
+    if (numbers.size() > 0) reader_(first, numbers);
+    return numbers;
+  }
+  /// A count of rows that takes little memory, and little more time than reading all at once.
+  Eigen::Index rows_in_a_piece() const { return std::max<Eigen::Index>(rows_ / 16, 4096); }
+
+ private:
+  Eigen::Index rows_;
+  Eigen::Index width_;
+  Reader reader_;
+  bool is_whole_;
+};
+
+/// All that changes as a simulation runs.
 struct State {
   GameTime time;
-  /// How much of the current step these rows include: 0, unless a write kept a partial advance.
-  double settled = 0;
-  /// (rows, stored levels): needs, plain drive types, attributes, then stocks. Each row holds its
-  /// household's stocks.
-  Eigen::MatrixXd levels;
-  /// (rows, actions): when each action last ended, in game minutes; minus infinity for never.
-  Eigen::MatrixXd ended_minutes;
-  /// (rows, equation drives + 1): those drives and mood as the current step's decision saw them,
-  /// NaN where no rate reads them. Empty unless `settled` is above 0.
-  Eigen::MatrixXd held;
-  std::vector<Activity> activities;
+  /// Each kind that the model has, by the names in docs/cpp.md.
+  std::map<std::string, StateColumn> columns;
   std::vector<PendingCount> pending;
   /// Episodes cut short since the last step ended, which belong to the next step to end. An
   /// event triggered since then is one of no length, numbered after the actions.
   std::vector<Episode> interrupted;
-  /// Every other kind of state by name, with a row for each agent or household. One that is left
-  /// out is restored as it starts.
-  std::map<std::string, Eigen::MatrixXd> others;
+  /// Only for a save before format 3, which has no slopes: the part of the step that its columns
+  /// include. At 0 that leaves out the decision too.
+  std::optional<double> settled = {};
 };
 
 }  // namespace needsim

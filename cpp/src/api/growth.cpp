@@ -1,138 +1,130 @@
-// Changing who is in a simulation, and under which rules.
+// Adding an agent.
 
-#include <algorithm>
-#include <optional>
 #include <utility>
 
-#include "api/row_work.hpp"
+#include "api/parts.hpp"
 #include "needsim/simulation.hpp"
-#include "state/start.hpp"
+#include "state/arrange.hpp"
+#include "state/levels.hpp"
 #include "step/happen.hpp"
-#include "step/orders.hpp"
+#include "step/intervention.hpp"
+#include "work/start.hpp"
 
 namespace needsim {
 namespace detail {
 namespace {
 
-/// Draws the population's last agent into `state`, which shows what it did before if that throws.
-void draw_newcomers(const Scenario& scenario, StoredState& state) {
-  const Population& population = *scenario.population;
-  const Extent households = state.columns->extent(Scope::kHousehold);
-  if (population.agents() > state.columns->extent(Scope::kAgent).room ||
-      population.households() > households.room) {
-    state.columns = state.columns->copy(population.agents(), population.households());
-  }
-  ColumnStore& columns = state.writable();
-  start_newcomers(scenario, columns, population.households() > households.count);
-  columns.set_count(Scope::kAgent, population.agents());
-  columns.set_count(Scope::kHousehold, population.households());
-  try {
-    begin_new_lives(scenario, state, population.agents() - 1);
-  } catch (...) {
-    columns.set_count(Scope::kAgent, population.agents() - 1);
-    columns.set_count(Scope::kHousehold, households.count);
-    throw;
+/// Gives the lanes at those positions to the population's last agent, with nothing but their
+/// households' state unless that agent `founds` one.
+void clear_lanes(SimulationParts& parts, std::span<const std::int64_t> positions, bool founds) {
+  Store::Place place;
+  for (const std::int64_t position : positions) {
+    place = parts.state.store->locate(position, place.tile);
+    place.tile->identify(parts.population(), {position, 1}, place.lane);
+    place.tile->clear(parts.catalog(), parts.population(), Scope::kAgent, place.lane, 1);
+    if (founds)
+      place.tile->clear(parts.catalog(), parts.population(), Scope::kHousehold, place.lane, 1);
   }
 }
 
-/// The same, and gives the scenario that it lives under.
-Scenario welcome(Scenario scenario, StoredState& state) {
-  const Population& population = *scenario.population;
-  const std::shared_ptr<const CompiledModel> earlier = scenario.compiled;
-  // Only the first agent of a type, or the first beyond an override's array, brings new formulas.
-  if (earlier->serves(population.types(), scenario.census())) {
-    draw_newcomers(scenario, state);
-    return scenario;
+/// Calls `visit(worker, first)` on each tile that has some of those positions, with their lanes
+/// `ordered`, of which that is the first. Nobody else is concerned, unless an aggregate is read.
+template <class Visit>
+void for_each_host(SimulationParts& parts, std::span<const std::int64_t> positions,
+                   const Visit& visit) {
+  Worker& worker = parts.scheduler().team.worker();
+  const double* const now = parts.scheduler().now(parts.state);
+  for (auto next = positions.begin(); next != positions.end();) {
+    const auto [tile, first] = parts.state.store->locate(*next);
+    worker.work.open(*tile, now);
+    for (; next != positions.end() && *next < tile->first + tile->lanes; ++next) {
+      const Lane lane = worker.work.lane_at(static_cast<int>(*next - tile->first));
+      lane.put(lane.block.ordered, true);
+    }
+    if (parts.scenario.compiled->aggregate_reach() == Reach::kAgent) {
+      for (Block& block : worker.work.blocks()) block.concerned = block.ordered;
+    }
+    visit(worker, first);
   }
-  scenario.compile(earlier->model, earlier->overrides);
-  StoredState next = state;
-  scenario.adopt(next, *earlier);
-  draw_newcomers(scenario, next);
-  state = std::move(next);
-  return scenario;
 }
 
-void keep_stocks_within_capacity(const Scenario& scenario, ColumnStore& columns) {
-  constexpr int kStocks = ColumnId("stocks").id;
-  for (int stock = 0; stock < columns.width(kStocks); ++stock) {
-    const Eigen::ArrayXd most = capacities(scenario, scenario.catalog().first_stock + stock);
-    columns.set(kStocks, stock, columns.get(kStocks, stock).min(most).eval());
+/// It changes no other lane's state.
+void draw_newcomers(SimulationParts& parts, std::span<const std::int64_t> positions, bool founds) {
+  const double hours = parts.hours_into_step();
+  const int stores = founds ? parts.catalog().store_count() : parts.catalog().first_stock;
+  for_each_host(parts, positions, [&](Worker& worker, int first) {
+    Workspace& work = worker.work;
+    start_levels(work, founds);
+    work.derive(first);
+    const Levels levels(parts.scenario, work.tile(), hours);
+    std::vector<LaneMask> new_lines;
+    if (hours > 0) new_lines.resize(work.blocks().size() * parts.catalog().store_count());
+    for (const Block& block : work.blocks().first(hours > 0 ? work.blocks().size() : 0)) {
+      for (int store = 0; store < stores; ++store) {
+        new_lines[(block.index() * parts.catalog().store_count()) + store] = block.ordered;
+        for_each_lane(block.ordered, [&](int lane) {
+          levels.set(store, block.first + lane, block.at(store_column(store), lane));
+          levels.slope(store, block.first + lane) = 0;
+        });
+      }
+      if (block.concerned != 0) levels.show(block.index());
+    }
+    if (parts.scenario.compiled->has_life) begin_new_lives(worker);
+    take_present_rates(work, hours, new_lines);
+  });
+}
+
+/// Draws the population's last agent, whose lanes the store has. Only the first agent of a type, or
+/// the first beyond an override's array, brings new formulas.
+void welcome(SimulationParts& parts, std::span<const std::int64_t> positions, bool founds) {
+  Scenario scenario = parts.scenario;
+  const bool is_served = scenario.compiled->serves(parts.population().types(), scenario.census());
+  if (is_served && parts.population().agents() > 1) {
+    clear_lanes(parts, positions, founds);
+    return draw_newcomers(parts, positions, founds);
   }
+  // A world's first agent takes over the lane that its stocks had, so that is done on a copy too.
+  if (!is_served) scenario.compile(scenario.compiled->model, scenario.compiled->overrides);
+  SimulationParts next(scenario, parts.state);
+  next.state.store = copy_into_tiles(scenario, parts.state, {scenario.reach()});
+  clear_lanes(next, positions, founds);
+  derive_all(scenario, *next.state.store);
+  draw_newcomers(next, positions, founds);
+  parts.replace(std::move(scenario), std::move(next.state));
+}
+
+void add_last_agent(SimulationParts& parts, bool founds, std::vector<std::int64_t>& inserted) {
+  const Population& population = parts.population();
+  std::vector<std::int64_t> positions(population.worlds());
+  for (std::int64_t world = 0; world < population.worlds(); ++world)
+    positions[world] = population.position_of(population.row(population.agents() - 1, world));
+  if (population.agents() == 1) return welcome(parts, positions, founds);
+  parts.state.store->insert(parts.catalog(), positions, parts.state.in_mid_step());
+  inserted = std::move(positions);
+  welcome(parts, inserted, founds);
 }
 
 }  // namespace
-
-void begin_new_lives(const Scenario& scenario, StoredState& state, std::int64_t first_agent) {
-  if (!scenario.compiled->has_life) return;
-  const Population& population = *scenario.population;
-  std::vector<std::int64_t> rows;
-  for (std::int64_t world = 0; world < population.worlds(); ++world) {
-    for (std::int64_t agent = first_agent; agent < population.agents(); ++agent) {
-      rows.push_back(population.row(agent, world));
-    }
-  }
-  // No tile is stored, so that a newcomer in mid-step holds nothing yet.
-  std::vector<std::int64_t> beginning;
-  work_on_rows(scenario, state, rows, [&](Worker& worker) {
-    keep_those_who_begin(worker);
-    for_each_ordered(worker.tile,
-                     [&](Lane lane) { beginning.push_back(worker.tile.row(lane.in_tile())); });
-    return false;
-  });
-  ColumnStore& columns = state.writable();
-  for (const std::int64_t row : beginning)
-    columns.wholes("living")(columns.slot(Scope::kAgent, row)) = 1;
-}
-
-std::shared_ptr<SimulationParts> fork_parts(SimulationParts& source,
-                                            const std::vector<Override>& added) {
-  Scenario scenario = source.scenario;
-  if (!added.empty()) {
-    const CompiledModel& compiled = *source.scenario.compiled;
-    std::vector<Override> overrides = compiled.overrides;
-    overrides.insert(overrides.end(), added.begin(), added.end());
-    scenario.has_absent = compiled.step.mortal && source.state().columns->has_absent();
-    scenario.compile(compiled.model, std::move(overrides));
-    check_traits(scenario);
-  }
-  StoredState state =
-      !added.empty() && source.state().is_behind() ? source.preview().kept() : source.state();
-  scenario.adopt(state, *source.scenario.compiled);
-  ColumnStore& columns = state.writable();
-  if (!added.empty()) keep_stocks_within_capacity(scenario, columns);
-  auto parts = std::make_shared<SimulationParts>(std::move(scenario), std::move(state));
-  parts->clock = source.clock;
-  parts->pacing = source.pacing;
-  parts->is_as_built = source.is_as_built && added.empty();
-  return parts;
-}
-
 }  // namespace detail
 
 std::int64_t Simulation::add_agent(const std::optional<std::string>& name,
-                                   const std::optional<std::string>& type) {
-  return add_agent_to(0, name, type);
-}
-
-std::int64_t Simulation::add_agent_to(std::int64_t household,
-                                      const std::optional<std::string>& name,
-                                      const std::optional<std::string>& type) {
+                                   const std::optional<std::string>& type, std::int64_t household) {
   const detail::SimulationParts::Use parts(*parts_);
-  std::optional<detail::StoredState> kept;
-  if (parts->state().is_behind()) kept = parts->preview().kept();
+  parts->will_change();
   std::shared_ptr<detail::Population>& population = parts->scenario.population;
   if (!is_sole_owner(population)) population = std::make_shared<detail::Population>(*population);
+  const bool founds = household == population->households();
   population->add(name, type, household);
+  std::vector<std::int64_t> inserted;
   try {
-    parts->scenario = detail::welcome(parts->scenario, kept ? *kept : parts->state());
+    detail::add_last_agent(*parts, founds, inserted);
   } catch (...) {
     population->remove_last();
-    parts->reshaped();
+    parts->state.store->erase(parts->catalog(), inserted, parts->state.in_mid_step());
+    if (!inserted.empty()) derive_all(parts->scenario, *parts->state.store);
     throw;
   }
-  if (kept) parts->state() = std::move(*kept);
-  parts->reshaped();
-  return population->agents() - 1;
+  return (parts->agents = population->agents()) - 1;
 }
 
 }  // namespace needsim

@@ -52,14 +52,16 @@ Eigen::ArrayXd Model::sample_curve(const std::string& path, const Eigen::ArrayXd
   assembler.finish();
 
   Columns block(columns_size(layout.columns));
+  Columns work(columns_size(layout.work_columns()));
   std::fill_n(&block[column_offset(kHouseholdSizeColumn)], kLanes, 1);
   Columns scratch(columns_size(layout.scratch));
-  Eigen::Map<Eigen::ArrayXd> argument(block.data() + column_offset(column), kLanes);
+  Eigen::Map<Eigen::ArrayXd> argument(work.data(), kLanes);
   Eigen::ArrayXd y(x.size());
   for (Eigen::Index first = 0; first < x.size(); first += kLanes) {
     const Eigen::Index count = std::min<Eigen::Index>(kLanes, x.size() - first);
     argument.head(count) = x.segment(first, count);
     Frame frame{{block.data(), scratch.data(), nullptr, nullptr}, nullptr};
+    frame.spaces[static_cast<int>(Space::kWork)] = work.data();
     program.run(frame, static_cast<int>(count));
     y.segment(first, count) = argument.head(count);
   }

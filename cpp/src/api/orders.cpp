@@ -2,26 +2,26 @@
 
 #include "step/orders.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "api/row_work.hpp"
-#include "base/text.hpp"
+#include "api/parts.hpp"
 #include "needsim/simulation.hpp"
+#include "state/arrange.hpp"
 #include "step/happen.hpp"
 
 namespace needsim {
+
+using Use = detail::SimulationParts::Use;
+
 namespace detail {
 namespace {
-
-void check_agents(const Population& population, const std::vector<std::int64_t>& rows) {
-  check_rows(rows, population.worlds() * population.agents());
-}
 
 /// All the rows of the households that `rows` touch.
 std::vector<std::int64_t> with_housemates(const Population& population,
                                           const std::vector<std::int64_t>& rows) {
   std::vector<std::int64_t> all;
-  for (const Span& span : population.select(rows, Reach::kHousehold).spans) {
+  for (const Span& span : population.units_at(population.positions_of(rows), Reach::kHousehold)) {
     for (std::int64_t position = span.first; position < span.end(); ++position) {
       all.push_back(population.row_at(position));
     }
@@ -29,11 +29,16 @@ std::vector<std::int64_t> with_housemates(const Population& population,
   return all;
 }
 
-/// A step that an agent does not live to begin counts for nothing of it.
-void drop_counts_of_the_gone(const Population& population, StoredState& state) {
-  const ColumnStore& columns = *state.columns;
-  std::erase_if(state.pending, [&](const PendingCount& count) {
-    return columns.wholes("gone")(columns.slot(Scope::kAgent, population.row_of(count.row))) != 0;
+void remove_from_mortals(SimulationParts& parts, const std::vector<std::int64_t>& rows) {
+  const bool mid_step = parts.state.in_mid_step();
+  parts.work_on_rows(rows, true, [&](Worker& worker) { end_lives(worker, mid_step); });
+  // A step that an agent does not live to begin counts for nothing of it.
+  if (mid_step) return;
+  std::erase_if(parts.state.pending, [&](const PendingCount& count) {
+    const Population& population = parts.population();
+    const auto [tile, lane] =
+        parts.state.store->locate(population.position_of(population.row_of(count.row)));
+    return tile->is("gone", lane);
   });
 }
 
@@ -42,67 +47,44 @@ void drop_counts_of_the_gone(const Population& population, StoredState& state) {
 
 Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
     const std::string& action, const std::vector<std::int64_t>& rows) {
-  const detail::SimulationParts::Use parts(*parts_);
-  const detail::Catalog& catalog = parts->scenario.catalog();
-  const detail::Population& population = parts->population();
-  const auto found = catalog.find_action(action);
-  if (!found) {
-    throw UnknownName("unknown action " + detail::quote(action) +
-                      detail::suggest(action, catalog.action_names()));
-  }
-  detail::check_agents(population, rows);
-  // The answer needs everybody's decision, and a fault in that must come before the order.
-  if (parts->select_for_backlog(rows)) parts->running();
-  detail::work_on_rows(*parts, rows,
-                       [&](detail::Worker& worker) { return give_order(worker, *found); });
-  return parts->running().running(*found);
+  const Use parts(*parts_);
+  const int index = parts->scenario.action_index(action);
+  detail::check_rows(rows, worlds() * agents());
+  parts->work_on_rows(rows, true, [&](detail::Worker& worker) { give_order(worker, index); });
+  return read_word(*parts, parts->catalog().columns.doing + index);
 }
 
 void Simulation::stop_action(const std::vector<std::int64_t>& rows) {
-  const detail::SimulationParts::Use parts(*parts_);
-  detail::check_agents(parts->population(), rows);
-  detail::work_on_rows(*parts, rows, [](detail::Worker& worker) {
-    // So that it is nothing to an idle newcomer, which holds nothing yet.
-    for (detail::Block& block : worker.tile.blocks()) block.ordered &= block.flag("running");
-    return stop_actions(worker, false);
-  });
+  const Use parts(*parts_);
+  detail::check_rows(rows, worlds() * agents());
+  parts->work_on_rows(rows, true, [](detail::Worker& worker) { stop_actions(worker, false); });
 }
 
 void Simulation::trigger(const std::string& event, const std::vector<std::int64_t>& rows) {
-  const detail::SimulationParts::Use parts(*parts_);
-  const detail::Catalog& catalog = parts->scenario.catalog();
-  const auto found = catalog.find_event(event);
-  if (!found) {
-    throw UnknownName("unknown event " + detail::quote(event) +
-                      detail::suggest(event, catalog.event_names()));
-  }
+  const Use parts(*parts_);
+  const int index = parts->scenario.event_index(event);
   // A world without agents has a row too, for its household.
   detail::check_rows(rows, parts->population().rows());
-  const bool is_shared = catalog.events[*found].scope == detail::Scope::kHousehold;
-  detail::work_on_rows(*parts,
-                       is_shared ? detail::with_housemates(parts->population(), rows) : rows,
-                       [&](detail::Worker& worker) { return trigger_event(worker, *found); });
+  const bool is_shared = parts->catalog().events[index].scope == detail::Scope::kHousehold;
+  parts->work_on_rows(is_shared ? detail::with_housemates(parts->population(), rows) : rows, true,
+                      [&](detail::Worker& worker) { trigger_event(worker, index); });
 }
 
 void Simulation::remove_agent(const std::vector<std::int64_t>& rows) {
-  const detail::SimulationParts::Use parts(*parts_);
-  detail::check_agents(parts->population(), rows);
+  const Use parts(*parts_);
+  detail::check_rows(rows, worlds() * agents());
   if (rows.empty()) return;
-  const detail::Scenario before = parts->scenario;
-  const bool was_mortal = before.compiled->step.mortal;
-  if (!was_mortal) {
-    detail::Scenario mortal = before;
-    mortal.note_absence(true);
-    parts->replace(std::move(mortal), parts->state());
-  }
-  try {
-    detail::work_on_rows(*parts, rows, detail::end_lives);
-  } catch (...) {
-    if (!was_mortal) parts->replace(before, std::move(parts->state()));
-    throw;
-  }
-  if (!parts->is_in_mid_step())
-    detail::drop_counts_of_the_gone(parts->population(), parts->state());
+  if (parts->scenario.compiled->step.mortal) return detail::remove_from_mortals(*parts, rows);
+
+  // A model without `life` is compiled as if all were alive.
+  detail::Scenario mortal = parts->scenario;
+  mortal.note_absence(true);
+  parts->store();
+  detail::SimulationParts next(mortal, parts->state);
+  next.state.store = copy_into_tiles(mortal, parts->state, {mortal.reach()});
+  derive_all(mortal, *next.state.store);
+  detail::remove_from_mortals(next, rows);
+  parts->replace(std::move(mortal), std::move(next.state));
 }
 
 }  // namespace needsim

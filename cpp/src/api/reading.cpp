@@ -1,13 +1,17 @@
-#include "api/reading.hpp"
+// A simulation as it is now, as numbers.
 
-#include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
+#include <stdexcept>
 
-#include "state/stage.hpp"
-#include "state/stored_rows.hpp"
+#include "api/parts.hpp"
+#include "needsim/simulation.hpp"
+#include "state/levels.hpp"
+#include "step/orders.hpp"
 
-namespace needsim::detail {
+namespace needsim {
+namespace detail {
 namespace {
 
 using LaneNumbers = std::array<double, kLanes>;
@@ -58,69 +62,167 @@ void copy_in_order(const Query& query, int width, int lanes, const Frame& frame,
                [=](std::ptrdiff_t lane) { return out + (lane * width); });
 }
 
-/// Reads a large simulation without loading it. Returns false if that cannot be done, or if it
-/// meets a NaN that may be a fault, which only a tile can tell.
-bool read_stored(SimulationParts& parts, const Query& query, int width, double* out) {
-  if (parts.stays_loaded() || !StoredRows::can_run(parts.scenario, query)) return false;
-  const StoredState& state = parts.state();
-  if (state.is_behind()) return false;
-  StoredRows stored(parts.scenario, state, query);
-  const std::int64_t rows = parts.population().rows();
-  for (std::int64_t first = 0; first < rows; first += kLanes) {
-    const auto lanes = static_cast<int>(std::min<std::int64_t>(kLanes, rows - first));
-    copy_in_order(query, width, lanes, stored.run(first, lanes), out + (first * width));
-  }
-  const auto may_be_nan = [&](const Slot& output) { return (*query.graph)[output.node].range.nan; };
-  return query.strict_place.empty() || std::ranges::none_of(query.outputs, may_be_nan) ||
-         !Eigen::Map<Eigen::ArrayXd>(out, rows * width).hasNaN();
+void require_room(Eigen::Index given, std::int64_t wanted) {
+  if (given == wanted) return;
+  throw std::invalid_argument("this read needs room for " + std::to_string(wanted) +
+                              " numbers, not " + std::to_string(given));
 }
 
+/// A query's first `width` outputs, row after row.
 template <class Place>
 void read_outputs(SimulationParts& parts, const Query& query, int width, const Place& place,
-                  double* out) {
-  if (read_stored(parts, query, width, out)) return;
+                  Eigen::Ref<Eigen::ArrayXd>& numbers) {
+  require_room(numbers.size(), parts.population().rows() * width);
+  double* const out = numbers.data();
   const bool is_in_order = parts.population().is_in_order();
-  parts.show_all(query.reach, [&](Worker& worker) {
-    Tile& tile = worker.tile;
-    run_query(tile, query, [&](const Block& block, const Frame& frame) {
+  parts.look(query.reach, [&](Worker& worker) {
+    Workspace& work = worker.work;
+    run_query(work, query, [&](const Block& block, const Frame& frame) {
       if (!query.strict_place.empty()) require_numbers(query, width, block, frame, place);
-      const std::int64_t* const rows = tile.rows(block);
-      if (is_in_order)
-        return copy_in_order(query, width, block.lanes, frame, out + (*rows * width));
-      copy_outputs(query, width, block.lanes, frame,
-                   [=](int lane) { return out + (rows[lane] * width); });
+      if (is_in_order) {
+        return copy_in_order(query, width, block.lanes, frame,
+                             out + ((work.tile().first + block.first) * width));
+      }
+      std::array<double*, kLanes> rows;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+      work.for_each_row(block,
+                        [&](int lane, std::int64_t row) { rows[lane] = out + (row * width); });
+      copy_outputs(query, width, block.lanes, frame, [&](int lane) { return rows[lane]; });
     });
   });
 }
 
-}  // namespace
-
-void read_rows(SimulationParts& parts, const Query& query, double* out) {
+void read_rows(SimulationParts& parts, const Query& query, Eigen::Ref<Eigen::ArrayXd> out) {
   read_outputs(parts, query, 1, [&](int /*index*/) { return query.strict_place; }, out);
 }
 
-void read_drives(SimulationParts& parts, const std::string& reading, double* out) {
-  const Catalog& catalog = parts.scenario.catalog();
-  const auto place = [&](int drive) { return catalog.levels[drive].name + "." + reading; };
-  read_outputs(parts, *parts.scenario.queries->of_drives(reading), catalog.drive_count, place, out);
+}  // namespace
+
+Eigen::Array<bool, Eigen::Dynamic, 1> read_word(const SimulationParts& parts, int word) {
+  static constexpr auto kBitsOfBytes = [] {
+    std::array<std::array<bool, 8>, 256> table{};
+    for (unsigned at = 0; at < 8 * 256; ++at)
+      table[at / 8][at % 8] = (at / 8 >> (at % 8) & 1U) != 0;
+    return table;
+  }();
+  Eigen::Array<bool, Eigen::Dynamic, 1> flags(parts.population().rows());
+  for (const Tile& tile : parts.state.store->tiles()) {
+    for (int block = 0; block < tile.blocks(); ++block) {
+      const LaneMask lanes = tile.words.block(block)[word];
+      if (!parts.population().is_in_order() || tile.lanes_in(block) < kLanes) {
+        tile.for_each_row(parts.population(), block, [&](int lane, std::int64_t row) {
+          flags[row] = (lanes & bit(lane)) != 0;
+        });
+        continue;
+      }
+      bool* const out = &flags[tile.first + (block * kLanes)];
+      for (unsigned lane = 0; lane < kLanes; lane += 8)
+        std::memcpy(out + lane, kBitsOfBytes[lanes >> lane & 255U].data(), 8);
+    }
+  }
+  return flags;
 }
 
-void read_households(SimulationParts& parts, int store, double* out) {
-  const std::int64_t households = parts.population().households();
-  if (!parts.stays_loaded() && !parts.state().is_behind()) {
-    const int stock = store - parts.scenario.catalog().first_stock;
-    std::ranges::copy(parts.state().columns->get(ColumnId("stocks").id, stock), out);
-    return;
-  }
-  parts.show_all(Reach::kAgent, [&](Worker& worker) {
-    Tile& tile = worker.tile;
-    for (int index = 0; index < tile.lanes();) {
-      const Lane lane = tile.lane_at(index);
-      out[(lane.whole<std::int64_t>(kWorldColumn) * households) + lane.whole(kHouseholdColumn)] =
-          lane.at(store_column(store));
-      index = tile.household(lane).end;
+}  // namespace detail
+
+using Use = detail::SimulationParts::Use;
+
+Eigen::ArrayXd Simulation::read(const std::string& name) const {
+  Eigen::ArrayXd numbers(rows());
+  read_into(name, numbers);
+  return numbers;
+}
+
+void Simulation::read_into(const std::string& name, Eigen::Ref<Eigen::ArrayXd> out) const {
+  const Use parts(*parts_);
+  detail::read_rows(*parts, *parts->scenario.queries->named(name), out);
+}
+
+void Simulation::read_drives_into(const std::string& reading,
+                                  Eigen::Ref<Eigen::ArrayXd> out) const {
+  const Use parts(*parts_);
+  const detail::Catalog& catalog = parts->catalog();
+  const auto place = [&](int drive) { return catalog.levels[drive].name + "." + reading; };
+  detail::read_outputs(*parts, *parts->scenario.queries->of_drives(reading), catalog.drive_count,
+                       place, out);
+}
+
+void Simulation::read_stock_into(const std::string& stock, Eigen::Ref<Eigen::ArrayXd> out) const {
+  const Use parts(*parts_);
+  const detail::Level& level = parts->catalog().levels[parts->scenario.level_index(stock)];
+  if (!level.is_stock()) throw UnknownName(stock + " is not a stock");
+  const std::int64_t households = parts->population().households();
+  detail::require_room(out.size(), parts->population().worlds() * households);
+  for (detail::Tile& tile : parts->store().tiles()) {
+    const detail::Levels levels(parts->scenario, tile, parts->hours_into_step());
+    for (int lane = 0; lane < tile.lanes; lane = tile.household(lane).end) {
+      out[(tile.whole(detail::kWorldColumn, lane) * households) +
+          tile.whole(detail::kHouseholdColumn, lane)] = levels.get(level.store, lane);
     }
+  }
+}
+
+Eigen::ArrayXd Simulation::evaluate(const Expr& expression) const {
+  Eigen::ArrayXd numbers(rows());
+  evaluate_into(expression, numbers);
+  return numbers;
+}
+
+bool Simulation::evaluate_into(const Expr& expression, Eigen::Ref<Eigen::ArrayXd> out) const {
+  const Use parts(*parts_);
+  const auto query = parts->scenario.queries->of(expression);
+  detail::read_rows(*parts, *query, out);
+  return query->is_condition;
+}
+
+Eigen::ArrayXd Simulation::event_mood(const std::string& event) const {
+  const Use parts(*parts_);
+  const int index = parts->scenario.event_index(event);
+  const auto compiler = parts->scenario.compiled->extend();
+  const detail::Query query(
+      {compiler->each([&](detail::Lowerer& lowerer) { return lowerer.event_mood(index); })});
+  Eigen::ArrayXd numbers(rows());
+  detail::read_rows(*parts, query, numbers);
+  return numbers;
+}
+
+Eigen::ArrayXi Simulation::actions() const {
+  const Use parts(*parts_);
+  Eigen::ArrayXi actions(rows());
+  for (const detail::Tile& tile : parts->state.store->tiles()) {
+    for (int block = 0; block < tile.blocks(); ++block) {
+      const double* const own = &tile.at("action", block * detail::kLanes);
+      tile.for_each_row(parts->population(), block, [&](int lane, std::int64_t row) {
+        actions[row] = static_cast<int>(own[lane]);
+      });
+    }
+  }
+  return actions;
+}
+
+Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::alive() const {
+  return read_word(*Use(*parts_), detail::SingleFlag("living").place);
+}
+
+Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::busy() const {
+  return read_word(*Use(*parts_), detail::SingleFlag("running").place);
+}
+
+Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> Simulation::can_start() const {
+  const Use parts(*parts_);
+  Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> able(
+      rows(), parts->catalog().action_count());
+  if (able.size() == 0) return able;
+  parts->look(detail::Reach::kAgent,
+              [&](detail::Worker& worker) { find_who_can_start(worker, able.data()); });
+  return able;
+}
+
+Agent Simulation::agent(std::int64_t index, std::int64_t world) const {
+  Use(*parts_)->population().row(index, world);
+  return Agent([shared = parts_, index, world] {
+    const Use parts(*shared);
+    return parts->seat(parts->population().row(index, world));
   });
 }
 
-}  // namespace needsim::detail
+}  // namespace needsim

@@ -1,4 +1,4 @@
-// Building, running and reading a simulation.
+// Building a simulation, moving its time, and what it says of itself.
 
 #include "needsim/simulation.hpp"
 
@@ -7,62 +7,88 @@
 #include <utility>
 
 #include "api/parts.hpp"
-#include "api/reading.hpp"
 #include "base/text.hpp"
 #include "inspect/explain.hpp"
+#include "inspect/reasons.hpp"
 #include "needsim/machine.hpp"
-#include "state/exchange.hpp"
-#include "state/start.hpp"
+#include "step/happen.hpp"
+#include "work/start.hpp"
 
 namespace needsim {
-namespace {
 
 using Use = detail::SimulationParts::Use;
 
-double base_moment(const Use& parts, detail::MomentSlot slot) {
-  std::array<double, detail::kBaseMomentSize> moment{};
-  const GameTime& time = parts->time();
-  detail::describe_moment(parts->scenario.catalog(), time.step, time.into_step(), 1, moment.data());
-  return moment.at(slot);
+namespace detail {
+namespace {
+
+std::array<double, kBaseMomentSize> base_moment(const Use& parts) {
+  std::array<double, kBaseMomentSize> moment{};
+  const GameTime& time = parts->state.time;
+  describe_moment(parts->catalog(), time.step, time.into_step(), moment.data());
+  return moment;
+}
+
+/// Everyone at the start.
+void draw_everybody(SimulationParts& parts, bool begins_lives) {
+  Worker& worker = parts.scheduler().team.worker();
+  const double* const now = parts.scheduler().now(parts.state);
+  const auto open = [&](Tile& tile) {
+    worker.work.open(tile, now);
+    for (Block& block : worker.work.blocks()) block.ordered = block.present;
+  };
+  for (Tile& tile : parts.store().tiles()) {
+    tile.start_afresh(parts.catalog(), parts.population());
+    open(tile);
+    start_levels(worker.work, true);
+    worker.work.derive();
+  }
+  if (!begins_lives || !parts.scenario.compiled->has_life || parts.agents == 0) return;
+  for (Tile& tile : parts.store().tiles()) {
+    open(tile);
+    begin_new_lives(worker);
+  }
+}
+
+void check_orders(const SimulationParts& parts, const Eigen::ArrayXi& actions) {
+  if (actions.size() == 0) return;
+  const std::int64_t agents = parts.worlds * parts.agents;
+  if (actions.size() != agents) {
+    throw std::invalid_argument("actions: there are " + std::to_string(actions.size()) +
+                                " orders for " + std::to_string(agents) + " agents");
+  }
+  const int count = parts.catalog().action_count();
+  for (const int extreme : {actions.minCoeff(), actions.maxCoeff()}) {
+    if (extreme >= kNone && extreme < count) continue;
+    throw std::invalid_argument("actions: " + std::to_string(extreme) +
+                                " is no action's number; there are " + std::to_string(count) +
+                                ", counted from 0, and -1 gives no order");
+  }
 }
 
 }  // namespace
+}  // namespace detail
 
 Simulation::Simulation(const Model& model, SimulationOptions options) {
   detail::Scenario scenario;
   scenario.population = std::make_shared<detail::Population>(*model.catalog(), options);
   if (options.threads < 0) throw std::invalid_argument("threads must be 1 or more");
   scenario.compile(model, std::move(options.overrides));
-  require_memory(scenario.state_bytes() +
+  const std::int64_t rows = scenario.population->rows();
+  const double row_bytes =
+      (scenario.stored_columns() * sizeof(double)) + detail::Backup::lane_bytes(scenario.catalog());
+  require_memory((static_cast<double>(rows) * row_bytes) +
                      scenario.working_bytes(scenario.compiled->step.blueprint, options.threads),
-                 "a simulation of " + std::to_string(scenario.population->rows()) + " agents",
+                 "a simulation of " + std::to_string(rows) + " agents",
                  "lower `agents` or `worlds`");
+  auto store = std::make_shared<detail::Store>(scenario, detail::Tiling{scenario.reach()}, false);
   parts_ = std::make_shared<detail::SimulationParts>(
-      scenario, detail::StoredState{.columns = detail::initial_columns(scenario)});
-  if (!options.to_restore) begin_new_lives(parts_->scenario, parts_->state(), 0);
+      std::move(scenario), detail::StoredState{.store = std::move(store)});
   parts_->pacing.threads = options.threads;
+  detail::draw_everybody(*parts_, !options.to_restore);
   parts_->is_as_built = true;
 }
 
-Simulation::Simulation(std::shared_ptr<detail::SimulationParts> parts) : parts_(std::move(parts)) {}
-
-Simulation::Simulation(const Simulation& other) : Simulation(other.fork({}).parts_) {}
-
-Simulation& Simulation::operator=(const Simulation& other) {
-  if (this == &other) return *this;
-  const Simulation copy = other.fork({});
-  const Use parts(*parts_);
-  parts->replace(copy.parts_->scenario, std::move(copy.parts_->state()));
-  parts->clock = copy.parts_->clock;
-  parts->pacing = copy.parts_->pacing;
-  return *this;
-}
-
 Simulation::~Simulation() = default;
-
-Simulation Simulation::fork(const std::vector<Override>& overrides) const {
-  return Simulation(detail::fork_parts(*Use(*parts_), overrides));
-}
 
 Model Simulation::model() const { return Use(*parts_)->scenario.compiled->model; }
 
@@ -75,18 +101,44 @@ SimulationOptions Simulation::options() const {
   return options;
 }
 
+std::vector<int> Simulation::standing_overrides() const {
+  return Use(*parts_)->scenario.compiled->standing;
+}
+
 std::int64_t Simulation::agents() const { return parts_->agents; }
 
 std::int64_t Simulation::worlds() const { return parts_->worlds; }
 
+std::int64_t Simulation::households() const { return Use(*parts_)->population().households(); }
+
+SimulationOptions Simulation::members() const {
+  SimulationOptions options;
+  Use(*parts_)->population().describe(options);
+  return options;
+}
+
+std::map<std::int64_t, std::string> Simulation::names() const {
+  return Use(*parts_)->population().names();
+}
+
+std::optional<std::int64_t> Simulation::named(const std::string& name) const {
+  return Use(*parts_)->population().named(name);
+}
+
+bool Simulation::is_as_built() const { return Use(*parts_)->is_as_built; }
+
+void Simulation::set_poll_interval(std::chrono::milliseconds interval) {
+  Use(*parts_)->pacing.poll_interval = interval;
+}
+
 GameClock& Simulation::clock() { return parts_->clock; }
 
-double Simulation::time() const { return base_moment(Use(*parts_), detail::kTime); }
+double Simulation::time() const { return detail::base_moment(Use(*parts_))[detail::kTime]; }
 
-double Simulation::hour() const { return base_moment(Use(*parts_), detail::kHour); }
+double Simulation::hour() const { return detail::base_moment(Use(*parts_))[detail::kHour]; }
 
 std::int64_t Simulation::day() const {
-  return static_cast<std::int64_t>(base_moment(Use(*parts_), detail::kDay));
+  return static_cast<std::int64_t>(detail::base_moment(Use(*parts_))[detail::kDay]);
 }
 
 void Simulation::tick(double real_seconds, const Poll& poll) {
@@ -98,6 +150,18 @@ void Simulation::advance(double game_hours, const Poll& poll) {
   parts->advance(parts->after(game_hours), nullptr, poll);
 }
 
+void Simulation::step(const Eigen::ArrayXi& actions, std::int64_t steps, bool decide,
+                      const Poll& poll) {
+  if (steps < 1)
+    throw std::invalid_argument("steps must be 1 or more, not " + std::to_string(steps));
+  const Use parts(*parts_);
+  detail::check_orders(*parts, actions);
+  const GameTime now = parts->state.time;
+  const GameTime boundary = parts->state.in_mid_step() ? GameTime{now.step} : now;
+  parts->advance(boundary.after(static_cast<double>(steps)), nullptr, poll,
+                 {std::span(actions.data(), actions.size()), decide});
+}
+
 Result Simulation::run(double game_hours, const RunOptions& options, const Poll& poll) {
   if (!(std::isfinite(game_hours) && game_hours > 0)) {
     throw std::invalid_argument("a run must last a finite time above 0, not " +
@@ -105,88 +169,57 @@ Result Simulation::run(double game_hours, const RunOptions& options, const Poll&
   }
   const Use parts(*parts_);
   const GameTime target = parts->after(game_hours);
-  detail::Meter meter(parts->scenario, options, parts->state(poll), target, parts->pacing.threads);
+  detail::Meter meter(parts->scenario, options, parts->state, target, parts->pacing.threads);
+  const detail::Blueprint& blueprint = meter.totals.blueprint();
+  parts->retile({parts->scenario.reach(blueprint.graph->reach()), meter.series != nullptr});
+  parts->store().widen_words(blueprint.layout.words);
+
   detail::Recorder& recorder = meter.recorder;
-  if (const auto rows = recorder.unsampled_at_start(); !rows.empty()) {
-    parts->preview(recorder.reach()).for_each_tile(rows, [&](detail::Tile& tile) {
-      recorder.sample_start(tile);
+  const auto sample = [&](auto rows, void (detail::Recorder::*write)(detail::Workspace&)) {
+    parts->work_on_rows(rows, false, [&](detail::Worker& worker) {
+      // A measure may read others whom the model does not.
+      for (detail::Block& block : worker.work.blocks()) block.concerned = block.present;
+      (recorder.*write)(worker.work);
     });
-  }
+  };
+  sample(recorder.unsampled_at_start(), &detail::Recorder::sample_start);
   parts->advance(target, &meter, poll);
-  if (const auto rows = recorder.unsampled_at_end(); !rows.empty()) {
-    parts->preview(recorder.reach()).for_each_tile(rows, [&](detail::Tile& tile) {
-      recorder.sample_end(tile);
-    });
-  }
-  return meter.finish(parts->state());
-}
-
-Eigen::ArrayXd Simulation::read(const std::string& name) const {
-  Eigen::ArrayXd numbers(Use(*parts_)->population().rows());
-  read_into(name, numbers);
-  return numbers;
-}
-
-void Simulation::read_into(const std::string& name, Eigen::Ref<Eigen::ArrayXd> out) const {
-  const Use parts(*parts_);
-  if (out.size() != parts->population().rows()) {
-    throw std::invalid_argument("a read needs room for one number a row");
-  }
-  read_rows(*parts, *parts->scenario.queries->named(name), out.data());
-}
-
-Eigen::ArrayXd Simulation::evaluate(const Expr& expression) const {
-  const Use parts(*parts_);
-  Eigen::ArrayXd numbers(parts->population().rows());
-  read_rows(*parts, *parts->scenario.queries->of(expression), numbers.data());
-  return numbers;
-}
-
-Eigen::ArrayXi Simulation::actions() const {
-  const Use parts(*parts_);
-  Eigen::ArrayXi actions(parts->population().rows());
-  parts->show_all(detail::Reach::kAgent, [&](detail::Worker& worker) {
-    detail::Tile& tile = worker.tile;
-    for (int lane = 0; lane < tile.lanes(); ++lane) {
-      actions[tile.row(lane)] = tile.lane_at(lane).whole("action");
-    }
-  });
-  return actions;
-}
-
-Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::alive() const {
-  const Use parts(*parts_);
-  // Life changes only on boundaries and by writes, so the columns are never behind in it.
-  Eigen::Array<bool, Eigen::Dynamic, 1> living(parts->population().rows());
-  if (parts->population().agents() == 0) return living.setConstant(false);
-  return parts->state().columns->get(detail::ColumnId("living").id, 0) != 0;
-}
-
-Agent Simulation::agent(std::int64_t index, std::int64_t world) const {
-  Use(*parts_)->population().row(index, world);
-  return Agent([shared = parts_, index, world] {
-    const Use parts(*shared);
-    return parts->seat(parts->population().row(index, world));
-  });
+  sample(recorder.unsampled_at_end(), &detail::Recorder::sample_end);
+  return meter.finish();
 }
 
 std::vector<Consideration> Simulation::explain(std::int64_t agent, std::int64_t world) const {
   const Use parts(*parts_);
   const std::int64_t row = parts->population().row(agent, world);
-  // A fault in the part of the step that has passed must take the time back, as in any read.
-  if (parts->state().is_behind()) parts->preview().for_each_tile({&row, 1}, [](detail::Tile&) {});
-  return explain_decision(parts->scenario, parts->state(), row);
+  parts->store();
+  return explain_decision(parts->scenario, parts->state, row);
 }
 
-State Simulation::state() const {
+std::vector<ReasonCount> Simulation::count_reasons(const std::vector<std::int64_t>& rows,
+                                                   std::int64_t steps,
+                                                   const std::optional<std::string>& drive,
+                                                   double urgency, const Poll& poll) const {
   const Use parts(*parts_);
-  return to_public(parts->scenario, parts->state());
+  detail::check_rows(rows, worlds() * agents());
+  const int in_question = drive ? parts->scenario.level_index(*drive) : kNone;
+  if (in_question >= parts->catalog().drive_count)
+    throw UnknownName(drive.value_or("") + " is not a drive");
+  if (rows.empty()) return {};
+  parts->store();
+  return detail::count_reasons(parts->scenario, parts->state, rows, steps, in_question, urgency,
+                               poll);
 }
 
-void Simulation::restore(
-    State state) {  // NOLINT(performance-unnecessary-value-param): as released.
+std::map<std::string, std::vector<std::string>> Simulation::suppliers() const {
   const Use parts(*parts_);
-  parts->restore(from_public(parts->scenario, state, *parts->state().columns));
+  const detail::Catalog& catalog = parts->catalog();
+  const auto by_store = suppliers_by_store(*parts->scenario.compiled->extend());
+  std::map<std::string, std::vector<std::string>> found;
+  for (int store = 0; store < catalog.store_count(); ++store) {
+    std::vector<std::string>& names = found[catalog.stored(store).name];
+    for (const int action : by_store[store]) names.push_back(catalog.action_name(action));
+  }
+  return found;
 }
 
 }  // namespace needsim

@@ -8,7 +8,7 @@
 #include "api/parts.hpp"
 #include "base/text.hpp"
 #include "needsim/simulation.hpp"
-#include "state/start.hpp"
+#include "state/levels.hpp"
 
 namespace needsim {
 namespace detail {
@@ -17,11 +17,12 @@ namespace {
 /// A level being written, whose rows are agents or, for a stock, households.
 class WrittenLevel {
  public:
-  WrittenLevel(const Scenario& scenario, const std::string& name,
+  WrittenLevel(SimulationParts& parts, const std::string& name,
                const std::vector<std::int64_t>& rows, Eigen::Index numbers)
-      : level(scenario.catalog().levels[scenario.level_index(name)]),
-        catalog_(scenario.catalog()),
-        rows_(rows) {
+      : level(parts.catalog().levels[parts.scenario.level_index(name)]),
+        parts_(parts),
+        rows_(rows),
+        hours_(parts.hours_into_step()) {
     if (level.equation != kNone) {
       throw std::invalid_argument(name + " is an equation drive, which is read-only; change what " +
                                   "its equation reads");
@@ -29,43 +30,54 @@ class WrittenLevel {
     if (std::cmp_not_equal(rows.size(), numbers)) {
       throw std::invalid_argument("a write needs one number for each row");
     }
-    const Population& population = *scenario.population;
+    const Population& population = parts.population();
     check_rows(rows, population.worlds() *
                          (level.is_stock() ? population.households() : population.agents()));
-    if (level.is_stock()) capacities_ = capacities(scenario, level.store, &rows);
+    parts.store();
   }
-
-  Scope scope() const { return level.is_stock() ? Scope::kHousehold : Scope::kAgent; }
 
   /// The most that the `index`th of the rows may hold, in the level's own scale.
-  double max(Eigen::Index index) const { return level.is_stock() ? capacities_[index] : level.max; }
-
-  double& stored(ColumnStore& columns, Eigen::Index index) const {
-    if (!level.is_stock()) {
-      return columns.reals("levels")(columns.slot(Scope::kAgent, rows_[index]), level.store);
-    }
-    return columns.reals("stocks")(columns.slot(Scope::kHousehold, rows_[index]),
-                                   level.store - catalog_.first_stock);
+  double max(Eigen::Index index) {
+    if (!level.is_stock()) return level.max;
+    locate(index);
+    return Levels(parts_.scenario, *place_.tile, 0).most(level.store, place_.lane);
   }
 
-  double clamped(Eigen::Index index, double number) const {
-    const Level& holder = catalog_.stored(level.store);
-    return clip(number, holder.min, level.is_stock() ? max(index) : holder.max);
+  /// Gives its store `change(what that holds)`, clamped, and returns by how much it moved.
+  template <class Change>
+  double write(Eigen::Index index, const Change& change) {
+    const int end = locate(index);
+    const Levels levels(parts_.scenario, *place_.tile, hours_);
+    const double before = levels.get(level.store, place_.lane);
+    const double after = clip(change(before), parts_.catalog().stored(level.store).min,
+                              levels.most(level.store, place_.lane));
+    for (int lane = place_.lane; lane < end; ++lane) levels.set(level.store, lane, after);
+    return after - before;
   }
 
   /// What the store holds when the level reads `number`.
   double to_store(double number) const {
     if (!level.synced) return number;
-    const Level& holder = catalog_.stored(level.store);
+    const Level& holder = parts_.catalog().stored(level.store);
     return (level.scale > 0 ? holder.min : holder.max) + (number * level.scale);
   }
 
   const Level& level;
 
  private:
-  const Catalog& catalog_;
+  /// Finds the first lane of the `index`th of the rows, and returns the one after its last.
+  int locate(Eigen::Index index) {
+    const Population& population = parts_.population();
+    const Span span = level.is_stock() ? population.household_span(rows_[index])
+                                       : Span{population.position_of(rows_[index]), 1};
+    place_ = parts_.state.store->locate(span.first, place_.tile);
+    return place_.lane + static_cast<int>(span.count);
+  }
+
+  SimulationParts& parts_;
   const std::vector<std::int64_t>& rows_;
-  Eigen::ArrayXd capacities_;
+  double hours_;
+  Store::Place place_;
 };
 
 }  // namespace
@@ -75,7 +87,7 @@ void Simulation::set(const std::string& level, const std::vector<std::int64_t>& 
                      const Eigen::ArrayXd& levels) {
   using detail::show;
   const detail::SimulationParts::Use parts(*parts_);
-  const detail::WrittenLevel target(parts->scenario, level, rows, levels.size());
+  detail::WrittenLevel target(*parts, level, rows, levels.size());
   for (Eigen::Index index = 0; index < levels.size(); ++index) {
     const double high = target.max(index);
     if (levels[index] >= target.level.min && levels[index] <= high) continue;
@@ -84,28 +96,25 @@ void Simulation::set(const std::string& level, const std::vector<std::int64_t>& 
                                 ", not " + show(levels[index]) +
                                 "; `change` adds an amount and clamps");
   }
-  if (rows.empty()) return;
-  detail::ColumnStore& columns = parts->writable(rows, target.scope());
-  for (Eigen::Index index = 0; index < levels.size(); ++index) {
-    target.stored(columns, index) = target.clamped(index, target.to_store(levels[index]));
-  }
+  parts->will_change();
+  for (Eigen::Index index = 0; index < levels.size(); ++index)
+    target.write(index, [&](double /*before*/) { return target.to_store(levels[index]); });
 }
 
 Eigen::ArrayXd Simulation::change(const std::string& level, const std::vector<std::int64_t>& rows,
                                   const Eigen::ArrayXd& amounts) {
   const detail::SimulationParts::Use parts(*parts_);
-  const detail::WrittenLevel target(parts->scenario, level, rows, amounts.size());
+  detail::WrittenLevel target(*parts, level, rows, amounts.size());
   if (!amounts.allFinite()) {
     throw std::invalid_argument("a change to " + level + " must be finite, not NaN or infinite");
   }
   Eigen::ArrayXd changes(amounts.size());
-  if (rows.empty()) return changes;
-  detail::ColumnStore& columns = parts->writable(rows, target.scope());
+  const double scale = target.level.scale;
+  parts->will_change();
   for (Eigen::Index index = 0; index < amounts.size(); ++index) {
-    double& stored = target.stored(columns, index);
-    const double before = stored;
-    stored = target.clamped(index, before + (amounts[index] * target.level.scale));
-    changes[index] = (stored - before) / target.level.scale;
+    changes[index] = target.write(index, [&](double before) {
+      return before + (amounts[index] * scale);
+    }) / scale;
   }
   return changes;
 }

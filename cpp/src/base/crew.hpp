@@ -1,15 +1,15 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <thread>
 #include <vector>
 
 namespace needsim::detail {
 
-/// Threads that do short jobs together, thousands of times a second. Member 0 is the caller.
+/// Threads that do jobs together, up to thousands of times a second. Member 0 is the caller.
 class Crew {
  public:
   /// It is smaller if the system refuses threads.
@@ -20,40 +20,35 @@ class Crew {
 
   int size() const { return static_cast<int>(threads_.size()) + 1; }
 
-  /// Cuts `count` items into one run for each member, in order, and waits for their
-  /// `job(member, first, end)`. If several throw, it throws what the earliest run did. A member who
-  /// has been slow gets a shorter run, so no result may depend on the cuts.
+  /// Waits for each member's `job(member)`. If several throw, it throws what the lowest did. A long
+  /// wait calls `meanwhile` now and then, which must not throw.
   template <class Job>
-  void share(int count, const Job& job) {
+  void run(const Job& job, const std::function<void()>& meanwhile = {}) {
     job_ = &job;
-    call_ = [](const void* erased, int member, int first, int end) {
-      (*static_cast<const Job*>(erased))(member, first, end);
-    };
-    count_ = count;
-    run_round();
+    call_ = [](const void* erased, int member) { (*static_cast<const Job*>(erased))(member); };
+    run_round(meanwhile);
+  }
+
+  /// Cuts `count` items into one run for each member, in order, for their `job(member, first,
+  /// end)`.
+  template <class Job>
+  void share(std::int64_t count, const Job& job) {
+    run([&](int member) {
+      job(member, static_cast<int>(count * member / size()),
+          static_cast<int>(count * (member + 1) / size()));
+    });
   }
 
  private:
-  struct alignas(64) Member {
-    /// Where its run begins and ends, as parts of the items.
-    double first = 0;
-    double end = 1;
-    /// How long it has worked since those were set.
-    std::chrono::steady_clock::duration worked{};
-    std::exception_ptr error;
-  };
-
-  void run_round();
-  void share_anew();
+  void run_round(const std::function<void()>& meanwhile);
   void serve(int member);
   void do_part(int member);
 
   std::vector<std::thread> threads_;
-  std::vector<Member> members_;
+  std::vector<std::exception_ptr> errors_;
   /// Null to end the threads.
   const void* job_ = nullptr;
-  void (*call_)(const void*, int, int, int) = nullptr;
-  int count_ = 0;
+  void (*call_)(const void*, int) = nullptr;
   alignas(64) std::atomic<std::uint32_t> round_ = 0;
   alignas(64) std::atomic<std::uint32_t> busy_ = 0;
 };

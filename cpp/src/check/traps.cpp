@@ -57,10 +57,11 @@ class TrapFinder {
   /// Mood, equation drives and aggregates stand still within a step, whatever they read.
   Lowerer::View in_a_step() {
     Lowerer::View view;
-    view.held = [this](const Lowerer::Held& held) {
-      return compiler_.graph().column(held.column, Range::between(-kLargest, kLargest), kByState);
+    view.held = [this](const std::string& /*name*/, const Formula& /*fresh*/) {
+      return compiler_.graph().column(kArgumentColumn + 1, Range::between(-kLargest, kLargest),
+                                      kByState);
     };
-    view.aggregate = [this](const Lowerer::Aggregate& /*what*/) {
+    view.aggregate = [this](Aggregation /*kind*/, const Formula& /*operand*/) {
       return compiler_.graph().column(kArgumentColumn, {}, kByState);
     };
     return view;

@@ -47,8 +47,8 @@ std::vector<double> probabilities(const std::vector<Option>& options, const Acco
   if (account.temperature == 0 || account.joined != kNone || account.winner->is_forced())
     return shares;
   const auto rank = [&](std::size_t index) {
-    return std::tuple(account.options[index].score, options[index].priority,
-                      account.options[index].relief);
+    const Account::OfOption& found = account.options[index];
+    return Rank{&options[index], found.critical, found.score, found.relief};
   };
   std::map<int, std::size_t> rivals = {{account.winner->action, won}};
   double best = account.options[won].score;
@@ -58,7 +58,7 @@ std::vector<double> probabilities(const std::vector<Option>& options, const Acco
         account.reason(options[index], found) != Reason::kOutranked)
       continue;
     std::size_t& rival = rivals.try_emplace(options[index].action, index).first->second;
-    if (rank(index) > rank(rival)) rival = index;
+    if (rank(index).comes_before(rank(rival))) rival = index;
     best = std::max(best, found.score);
   }
   double sum = 0;

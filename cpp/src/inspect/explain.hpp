@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "needsim/result.hpp"
-#include "state/column_store.hpp"
 #include "state/scenario.hpp"
+#include "state/store.hpp"
 
 namespace needsim::detail {
 

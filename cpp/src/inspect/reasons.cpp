@@ -24,7 +24,7 @@ std::vector<ReasonCount> count_reasons(const Scenario& scenario, const StoredSta
   const auto count = [&](const Account& account, int served, int index, Reason reason) {
     const Account::OfAction& action = account.actions[index];
     const int other = other_action(account, action, reason);
-    const int lacking = action.shortage ? action.shortage->store : kNone;
+    const int lacking = action.shortage ? scenario.catalog().stores[action.shortage->store] : kNone;
     ReasonCount& entry = counts
                              .try_emplace({served, index, static_cast<int>(reason), other, lacking},
                                           ReasonCount{served, index, reason, other, lacking})

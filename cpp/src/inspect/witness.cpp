@@ -4,7 +4,7 @@
 
 #include "lower/formulas.hpp"
 #include "needsim/errors.hpp"
-#include "state/stage.hpp"
+#include "state/arrange.hpp"
 #include "step/step.hpp"
 
 namespace needsim::detail {
@@ -63,33 +63,49 @@ Witness::Witness(const Scenario& scenario, const StoredState& state,
       terms_(decision_terms(*compiler_)),
       worker_(scenario),
       timetable_(scenario.catalog(), scenario.compiled->step.blueprint),
-      step_(state.time.step),
-      is_past_(state.time.into_step() > 0) {
-  const Selection selection = scenario.population->select(rows, scenario.reach());
-  timetable_.fill_steps(step_, state.settled, 1);
-  load(worker_, state, selection.spans, timetable_.moment(0));
+      step_(state.time.step) {
+  const Population& population = *scenario.population;
+  const std::vector<std::int64_t> positions = population.positions_of(rows);
+  const std::vector<Span> units = population.units_at(positions, scenario.reach());
+  copy_ = copy_units(scenario, state, units);
+  auto position = positions.begin();
+  for (std::int64_t first_lane = 0; const Span& unit : units) {
+    for (; position != positions.end() && *position < unit.end(); ++position)
+      lanes_.push_back(static_cast<int>(first_lane + *position - unit.first));
+    first_lane += unit.count;
+  }
+
+  timetable_.fill_steps(step_, state.time.into_step(), 1);
+  worker_.work.open(copy_->tiles()[0], timetable_.moment(0));
+  worker_.work.derive();
+  if (state.in_mid_step()) {
+    leave_step(worker_, timetable_.moment(1), nullptr);
+    ++step_;
+  }
   worker_.chooser.watcher = this;
-  lanes_ = selection.lanes;
   accounts_.resize(lanes_.size());
-  places_.resize(worker_.tile.lanes());
+  places_.resize(worker_.work.lanes());
   for (std::size_t place = 0; place < lanes_.size(); ++place) places_[lanes_[place]] = place;
 }
 
 const std::vector<Account>& Witness::next_decision() {
-  Tile& tile = worker_.tile;
-  if (std::exchange(is_past_, true)) {
-    step(worker_, timetable_.moment(1), nullptr);
-    timetable_.fill_steps(++step_, 0, 1);
-    tile.set_moment(timetable_.moment(0));
+  Workspace& work = worker_.work;
+  if (std::exchange(has_decided_, true)) {
+    advance_and_finish(worker_, timetable_.moment(1));
+    happen(worker_);
+    measure(worker_, nullptr);
+    ++step_;
   }
+  timetable_.fill_steps(step_, 0, 1);
+  work.set_moment(timetable_.moment(0));
   for (const int index : lanes_) {
-    const Lane lane = tile.lane_at(index);
+    const Lane lane = work.lane_at(index);
     lane.put(lane.block.watched, true);
   }
   const auto read_block = [&](Block& block, const Frame& frame) {
     for_each_lane(block.watched, [&](int lane) { read_terms({block, lane}, frame); });
   };
-  run_query(tile, terms_, read_block, &Block::watched);
+  run_query(work, terms_, read_block, &Block::watched);
   decide(worker_);
   return accounts_;
 }
@@ -102,7 +118,7 @@ void Witness::read_terms(Lane lane, const Frame& frame) {
   Account& account = account_of(lane);
   account.running = lane.is("running") ? lane.whole("action") : kNone;
   account.urgent = lane.is("urgent");
-  account.yielding = lane.in(lane.block.yielding);
+  account.yielding = lane.in(lane.block.yielding());
   account.winner = nullptr;
   account.joined = kNone;
   account.obliged = account.urgent && lane.whole("drive") == kNone;
@@ -110,7 +126,7 @@ void Witness::read_terms(Lane lane, const Frame& frame) {
   if (!lane.is("living")) account.absence = lane.is("gone") ? Reason::kGone : Reason::kWaiting;
   account.threshold = next();
   account.temperature = next();
-  account.actions.resize(worker_.tile.catalog.action_count());
+  account.actions.resize(worker_.work.catalog.action_count());
   for (Account::OfAction& action : account.actions) {
     action.preference = next();
     action.cooldown_left = next();
@@ -119,19 +135,19 @@ void Witness::read_terms(Lane lane, const Frame& frame) {
       if (next() != 1 && !action.obstacle) action.obstacle = obstacle;
     }
   }
-  account.drives.resize(worker_.tile.catalog.drive_count);
+  account.drives.resize(worker_.work.catalog.drive_count);
   for (Account::OfDrive& drive : account.drives) drive = {next(), next()};
 }
 
 void Witness::see_options(Lane lane) {
-  const Tile& tile = worker_.tile;
+  const Workspace& work = worker_.work;
   std::vector<Account::OfOption>& options = account_of(lane).options;
   options.clear();
-  for (const Option& option : tile.code.options) {
+  for (const Option& option : work.code.options) {
     options.push_back({lane.in(lane.block.words[option.considered_word]),
                        lane.in(lane.block.words[option.critical.word]),
-                       tile.read(option.score, lane), tile.read(option.relief, lane),
-                       tile.read(option.mood_gain, lane)});
+                       work.read(option.score, lane), work.read(option.relief, lane),
+                       work.read(option.mood_gain, lane)});
   }
   find_plans(lane, false);
 }
@@ -162,7 +178,7 @@ void Witness::find_plans(Lane lane, bool in_turn) {
       action.shortage = worker_.effects.shortage(lane, index);
       if (action.shortage) action.plan = worker_.planner.plan(lane, index, *action.shortage);
       // Before its turn it is not known who else is free.
-      const ActionCode& code = worker_.tile.code.actions[index];
+      const ActionCode& code = worker_.work.code.actions[index];
       if (!in_turn || action.shortage || !code.is_joint() || !code.offered ||
           lane.in(lane.block.doing[index]))
         continue;

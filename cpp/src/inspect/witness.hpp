@@ -6,45 +6,12 @@
 #include <span>
 #include <vector>
 
+#include "needsim/reasons.hpp"
 #include "run/timetable.hpp"
+#include "state/store.hpp"
 #include "step/worker.hpp"
 
 namespace needsim::detail {
-
-/// Why an option does or does not start anything, as the decider found.
-enum class Reason : std::uint8_t {
-  /// Its action starts, or the first of a plan for it.
-  kChosen,
-  kAlreadyDoing,
-  /// The agent is doing the first action of a plan for it.
-  kUnderWay,
-  kWhen,
-  kUntil,
-  kPreference,
-  kCooldown,
-  kNoRelief,
-  kThreshold,
-  /// The agent is busy with what it was forced to start.
-  kBusyObliged,
-  /// The agent is busy and the drive is not critical. In the next three it is critical.
-  kBusy,
-  kBusyUrgently,
-  kBusyUninterruptibly,
-  kBusyWithIt,
-  kNoSeat,
-  kShortage,
-  /// Too few would join it.
-  kNoCompany,
-  /// The agent joins another in some action.
-  kJoinsOther,
-  kOutranked,
-  /// It is outranked by a forced action.
-  kForcedFirst,
-  /// The option is a forced one, and its `forced` does not hold.
-  kNotForced,
-  kWaiting,
-  kGone,
-};
 
 /// One agent's decision in one step.
 struct Account {
@@ -116,11 +83,12 @@ class Witness final : private Watcher {
 
   std::unique_ptr<Compiler> compiler_;
   Query terms_;
+  std::unique_ptr<Store> copy_;
   Worker worker_;
   Timetable timetable_;
   std::int64_t step_;
-  /// Whether the decision of the step under way lies in the past.
-  bool is_past_;
+  /// Whether it has made the decision of the step under way.
+  bool has_decided_ = false;
   std::vector<int> lanes_;
   /// For each lane, its account.
   std::vector<std::size_t> places_;

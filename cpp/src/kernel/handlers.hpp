@@ -103,15 +103,11 @@ struct Handlers {
     } else {
       ((result = operate<Variant::kOp>(result, in.b.at(lane, kIndex), in.c.at(lane, kIndex))), ...);
     }
-    if constexpr (kSink == Sink::kColumnAndAbove) {
-      ((result = operate<Variant::kThen>(result, in.d.at(lane, kIndex), result)), ...);
-    } else if constexpr (kSink == Sink::kClampedColumnThenWord) {
+    if constexpr (kSink == Sink::kClampedColumnThenWord) {
       ((result = operate<Op::kClamp>(result, in.low, in.high)), ...);
     }
     if constexpr (kSink >= Sink::kColumnThenWord) store(in.out + lane, result...);
-    if constexpr (kSink == Sink::kColumnAndAbove) {
-      return bits(test<Op::kGreater>(result, in.low, result)...);
-    } else if constexpr (Variant::kToWord && Variant::kThen != Op::kNone) {
+    if constexpr (Variant::kToWord && Variant::kThen != Op::kNone) {
       return bits(test<Variant::kThen>(result, in.d.at(lane, kIndex), result)...);
     } else if constexpr (Variant::kThen != Op::kNone) {
       ((result = operate<Variant::kThen>(result, in.d.at(lane, kIndex), result)), ...);

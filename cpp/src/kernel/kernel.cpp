@@ -87,11 +87,6 @@ bool select_variant(const Form& form, Instruction& instruction) {
     if constexpr (compares(kLast)) {
       if (form.sink == Sink::kWord) return into.template operator()<Sink::kWord>();
     }
-    // A score is a utility times a preference, and is tested against the threshold.
-    if constexpr (kThen == Op::kMultiply) {
-      if (form.sink == Sink::kColumnAndAbove)
-        return into.template operator()<Sink::kColumnAndAbove>();
-    }
     if constexpr (compares(kThen)) {
       constexpr Sink kBoth =
           kOp == Op::kAddProduct ? Sink::kClampedColumnThenWord : Sink::kColumnThenWord;

@@ -52,9 +52,19 @@ constexpr OpFacts kOpFacts[static_cast<int>(Op::kStop) + 1] = {{0, Op::kNone, fa
 };
 
 /// Where an operand lives. kConstant and kMoment hold one number for all lanes, the rest columns.
-/// kOwn is the one column of what each agent brings to an aggregate.
-enum class Space : std::uint8_t { kBlock, kScratch, kConstant, kMoment, kDaily, kAggregates, kOwn };
-inline constexpr int kSpaces = 7;
+/// kBlock is a block's stored columns, and kWork those that a worker has for it meanwhile. kOutput
+/// is wherever the caller wants a program's results.
+enum class Space : std::uint8_t {
+  kBlock,
+  kScratch,
+  kConstant,
+  kMoment,
+  kDaily,
+  kAggregates,
+  kOutput,
+  kWork,
+};
+inline constexpr int kSpaces = 8;
 
 /// Where a straight piece of a polyline begins, and its slope from there on.
 struct Knot {
@@ -81,8 +91,6 @@ enum class Sink : std::uint8_t {
   kColumnThenWord,
   /// The same, with the first's result clamped.
   kClampedColumnThenWord,
-  /// The second's result to the column, and whether that is above the constant `low` to a word.
-  kColumnAndAbove,
 };
 
 /// Which variant of an operation an instruction is.

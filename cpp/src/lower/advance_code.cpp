@@ -1,6 +1,7 @@
 // Compiles the advance of a step: the midpoint rule on every store.
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <utility>
@@ -21,62 +22,109 @@ class AdvanceCompiler {
         graph_(compiler.graph()),
         layout_(layout),
         code_(code),
-        after_starts_(compiler.lowerers(view(&AdvanceCompiler::aggregate_after_starts))),
-        at_start_(compiler.lowerers(view(&AdvanceCompiler::held_aggregate))),
-        at_middle_(compiler.lowerers(view(&AdvanceCompiler::held_aggregate, true))) {}
+        at_start_(compiler.lowerers(view(false))),
+        at_middle_(compiler.lowerers(view(true))) {}
 
   void compile() {
-    constexpr int kHeldAggregates = ColumnId("held_aggregates").id;
-    code_.columns.firsts[kHeldAggregates] = layout_.columns;
-    std::vector<std::pair<int, Term>> moving;
-    for (int store = 0; store < catalog_.store_count(); ++store) {
-      const Term rate = net_rate(at_middle_, store);
-      if (!rate.is(0)) moving.emplace_back(store, rate);
-    }
-    code_.columns.widths[kHeldAggregates] = static_cast<int>(aggregates_.size());
+    for (int store = 0; store < catalog_.store_count(); ++store)
+      rates_.push_back(net_rate(at_middle_, store, true));
+    compile_move();
+    compile_slopes();
+    compile_present_rates();
+
+    Assembler holder(layout_, Assembler::Mode::kHoist);
+    for (const auto& [name, held] : held_) holder.assign(held.column, held.fresh);
+    holder.cut(code_.hold);
+    holder.finish();
+  }
+
+ private:
+  struct Held {
+    int column;
+    Term fresh;
+  };
+
+  /// Mood, equation drives and `active` stand as the decision saw them, and aggregates as they are
+  /// once its starts are applied.
+  Lowerer::View view(bool midpoint) {
+    Lowerer::View made{{},
+                       midpoint,
+                       std::bind_front(&AdvanceCompiler::held, this),
+                       [this](Aggregation aggregation, const Formula& operand) {
+                         return graph_.aggregate(aggregation, compiler_.each(at_start_, operand));
+                       }};
+    if (midpoint) made.store = std::bind_front(&AdvanceCompiler::half, this);
+    return made;
+  }
+
+  void compile_move() {
     Assembler assembler(layout_, Assembler::Mode::kHoist);
-    call_only_where_rates_apply(assembler, moving);
+    call_only_where_rates_apply(assembler);
     for (RateCheck& check : code_.rate_checks) {
       check.broken = assembler.flag(is_not_finite({&graph_, check.rate}));
+      layout_.may_fault = true;
     }
     // Every rate is known before any level moves.
-    for (const auto& [store, rate] : moving) {
+    for (const Term rate : rates_) {
       if ((rate->varies & kByState) != 0) assembler.prepare(rate);
     }
     if (!code_.rate_checks.empty()) assembler.cut(code_.rates);
-    const Term alive = compiler_.each(&Lowerer::alive);
-    for (const auto& [store, rate] : moving) {
-      const Term next = moved(store, rate, span());
-      assembler.assign(store_column(store),
-                       catalog_.stored(store).is_stock()
-                           ? next
-                           : select(alive, next, stored_term(catalog_, graph_, store)));
+    for (int store = 0; store < catalog_.store_count(); ++store) {
+      if (rates_[store].is(0)) continue;
+      assembler.assign(store_column(store), while_alive(store, moved(store, rates_[store], span()),
+                                                        stored_term(catalog_, graph_, store)));
       test_level(assembler, store);
     }
     assembler.cut(code_.move);
     assembler.finish();
-
-    if (code_.mortal) held_.emplace(SingleColumn("counted").place, alive);
-    compile_hold(held_, code_.hold);
-    compile_hold(aggregates_, code_.hold_aggregates);
   }
 
- private:
-  Lowerer::View view(Term (AdvanceCompiler::*aggregate)(const Lowerer::Aggregate&),
-                     bool midpoint = false) {
-    Lowerer::View made{
-        {},
-        midpoint,
-        [this](const Lowerer::Held& what) { return held(what); },
-        [this, aggregate](const Lowerer::Aggregate& what) { return (this->*aggregate)(what); }};
-    if (midpoint) made.store = [this](int store) { return half(store); };
-    return made;
+  void compile_slopes() {
+    Assembler assembler(layout_, Assembler::Mode::kHoist);
+    call_only_where_rates_apply(assembler);
+    for (int store = 0; store < catalog_.store_count(); ++store)
+      assembler.assign(store, while_alive(store, rates_[store], graph_.constant(0)),
+                       Space::kOutput);
+    assembler.cut(code_.slopes);
+    assembler.finish();
+
+    Assembler tests(layout_, Assembler::Mode::kHoist);
+    for (const Flag& test : code_.level_tests) tests.assign_word(test.word, {&graph_, test.node});
+    tests.cut(code_.test_levels);
+    tests.finish();
   }
-  void call_only_where_rates_apply(Assembler& assembler,
-                                   const std::vector<std::pair<int, Term>>& moving) {
+
+  void compile_present_rates() {
+    Assembler assembler(layout_, Assembler::Mode::kHoist);
+    code_.present_rates.resize(catalog_.store_count());
+    for (int store = 0; store < catalog_.store_count(); ++store) {
+      assembler.output(net_rate(compiler_.as_things_stand(), store, false),
+                       code_.present_rates[store], Assembler::Lifetime::kBrief);
+    }
+    for (int action = 0; action < catalog_.action_count(); ++action) {
+      for (const int level : compiler_.fields().entries(action, kRates)) {
+        const std::string path = compiler_.fields().entry_path(action, kRates, level);
+        const Term is_named = compiler_.each([&](Lowerer& lowerer) {
+          return graph_.constant(lowerer.optional_field(path) ? 1 : 0);
+        });
+        code_.actions[action].rated_stores.emplace_back(catalog_.levels[level].store,
+                                                        assembler.flag(is_named));
+      }
+    }
+    assembler.cut(code_.present);
+    assembler.finish();
+  }
+
+  Term while_alive(int store, Term value, Term otherwise) {
+    return catalog_.stored(store).is_stock()
+               ? value
+               : select(compiler_.each(&Lowerer::alive), value, otherwise);
+  }
+
+  void call_only_where_rates_apply(Assembler& assembler) {
     std::vector<std::pair<Term, Term>> needs;
-    needs.reserve(moving.size() + code_.rate_checks.size());
-    for (const auto& [store, rate] : moving) needs.emplace_back(rate, graph_.constant(1));
+    needs.reserve(rates_.size() + code_.rate_checks.size());
+    for (const Term rate : rates_) needs.emplace_back(rate, graph_.constant(1));
     for (const RateCheck& check : code_.rate_checks) {
       const Term rate{&graph_, check.rate};
       if (!rate->costly) continue;
@@ -102,44 +150,13 @@ class AdvanceCompiler {
     }
   }
 
-  void compile_hold(const std::map<int, Term>& by_column, Program& program) {
-    Assembler holder(layout_, Assembler::Mode::kHoist);
-    for (const auto& [column, fresh] : by_column) holder.assign(column, fresh);
-    holder.cut(program);
-    holder.finish();
-  }
-
-  Term aggregate_after_starts(const Lowerer::Aggregate& what) {
-    return graph_.aggregate(what.aggregation, compiler_.each(after_starts_, what.operand));
-  }
-
-  /// Each that is written has a column, so that which there are does not depend on what folds. Its
-  /// range is wide, as a fork keeps what was held under other rules.
-  Term held_aggregate(const Lowerer::Aggregate& what) {
-    std::vector<HeldAggregate>& all = code_.held_aggregates;
-    const auto place =
-        static_cast<int>(std::ranges::find(all, what.key, &HeldAggregate::key) - all.begin());
-    // Lowered even if it is known, for the draws and reads that it notes.
-    const Term fresh = aggregate_after_starts(what);
-    const bool is_modest =
-        !fresh->range.nan && std::max(-fresh->range.low, fresh->range.high) <= kModest;
-    if (std::cmp_equal(place, all.size())) {
-      all.push_back({what.key, reach_of(what.aggregation)});
-      if (is_modest) code_.modest_columns.push_back(layout_.columns);
-      aggregates_.emplace(layout_.columns++, fresh);
-    }
-    return graph_.column(code_.columns.first("held_aggregates") + place,
-                         is_modest ? Range::between(-kModest, kModest) : Range{}, kByState);
-  }
-
   Term span() { return moment_term(graph_, kSpan); }
 
-  Term held(const Lowerer::Held& what) {
-    const Term fresh = compiler_.each(what.fresh);
-    held_.emplace(what.column, fresh);
-    const Term kept =
-        graph_.column(what.column, fresh->range.joined(Range::between(0, what.most)), kByState);
-    graph_.note_path(kept.id, what.name);
+  Term held(const std::string& name, const Formula& formula) {
+    const Term fresh = compiler_.each(formula);
+    if (!held_.contains(name)) held_.emplace(name, Held{layout_.new_work_column(), fresh});
+    const Term kept = graph_.column(held_.at(name).column, fresh->range, kByState);
+    graph_.note_path(kept.id, name);
     return kept;
   }
 
@@ -155,18 +172,19 @@ class AdvanceCompiler {
   /// Computed only for the stores that some rate reads.
   Term half(int store) {
     if (const auto found = halves_.find(store); found != halves_.end()) return found->second;
-    const Term rate = net_rate(at_start_, store);
+    const Term rate = net_rate(at_start_, store, true);
     const Term result =
         rate.is(0) ? stored_term(catalog_, graph_, store) : moved(store, rate, span() * 0.5);
     return halves_[store] = result;
   }
 
-  Term net_rate(const Compiler::Lowerers& lowerers, int store) {
+  /// If it `is_checked`, its parts that might not be finite join the `rate_checks`.
+  Term net_rate(const Compiler::Lowerers& lowerers, int store, bool is_checked) {
     // For idle, then for each action.
     std::vector<Term> rates;
     for (int level = 0; std::cmp_less(level, catalog_.levels.size()); ++level) {
       if (catalog_.levels[level].store != store) continue;
-      const std::vector<Term> parts = level_rates(lowerers, level);
+      const std::vector<Term> parts = level_rates(lowerers, level, is_checked);
       if (rates.empty()) {
         rates = parts;
       } else {
@@ -177,7 +195,11 @@ class AdvanceCompiler {
   }
 
   /// One level's part in its store's rate, for idle and then for each action.
-  std::vector<Term> level_rates(const Compiler::Lowerers& lowerers, int level) {
+  std::vector<Term> level_rates(const Compiler::Lowerers& lowerers, int level, bool is_checked) {
+    const auto watch = [&](RateCheck check) {
+      if (is_checked && !graph_[check.rate].range.finite())
+        code_.rate_checks.push_back(std::move(check));
+    };
     const Level& named = catalog_.levels[level];
     const Term own = compiler_.each(lowerers, [&](Lowerer& lowerer) {
       return formulas::own_rate(lowerer, level) * named.scale;
@@ -200,10 +222,6 @@ class AdvanceCompiler {
     }
     watch({{}, own.id, formulas::own_rate_path(named), replacing, true, named.is_stock()});
     return rates;
-  }
-
-  void watch(RateCheck check) {
-    if (!graph_[check.rate].range.finite()) code_.rate_checks.push_back(std::move(check));
   }
 
   /// Rates that are traits share one column, which changes only when the action does.
@@ -231,12 +249,11 @@ class AdvanceCompiler {
   Graph& graph_;
   Layout& layout_;
   StepCode& code_;
-  Compiler::Lowerers after_starts_;
   Compiler::Lowerers at_start_;
   Compiler::Lowerers at_middle_;
-  /// By column.
-  std::map<int, Term> held_;
-  std::map<int, Term> aggregates_;
+  /// By store.
+  std::vector<Term> rates_;
+  std::map<std::string, Held> held_;
   std::map<int, Term> halves_;
 };
 

@@ -254,7 +254,8 @@ Term Lowerer::standard_draw(Distribution distribution, const std::string& path, 
   const std::string key = "draw " + std::to_string(static_cast<int>(distribution)) + " " + path +
                           " " + std::to_string(position);
   return graph_.operation(
-      Op::kCall, index_column(graph_, kWorldIdColumn, kByAgent), own_index(graph_, scope),
+      Op::kCall, index_column(graph_, kWorldIdColumn, kByAgent),
+      index_column(graph_, scope == Scope::kAgent ? kDrawNumberColumn : kHouseholdColumn, kByAgent),
       anew ? moment_term(graph_, kStep) : graph_.constant(0),
       graph_.function(key, [&] { return draw_function(distribution, path, position); }));
 }

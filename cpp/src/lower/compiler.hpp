@@ -33,6 +33,7 @@ class Compiler {
   }
   /// What `formula` reads, for any type.
   Reads reads(const Formula& formula);
+  const Lowerers& as_things_stand() const { return lowerers_; }
   /// Lowerers that see another state or time.
   Lowerers lowerers(const Lowerer::View& view);
 

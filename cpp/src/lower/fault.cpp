@@ -8,6 +8,7 @@
 #include "lower/lowerer.hpp"
 #include "lower/moment.hpp"
 #include "needsim/errors.hpp"
+#include "vm/program.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -18,9 +19,7 @@ class Tracer {
   Tracer(const Graph& graph, const Frame& frame, int lane)
       : graph_(graph), frame_(frame), lane_(lane) {}
 
-  double column(int index) const {
-    return frame_.spaces[static_cast<int>(Space::kBlock)][column_offset(index) + lane_];
-  }
+  double column(int index) const { return Slot{column_operand(index)}.read(frame_, lane_); }
   double moment(int slot) const { return frame_.spaces[static_cast<int>(Space::kMoment)][slot]; }
 
   double value(NodeId id) {

@@ -219,10 +219,6 @@ Term event_test(Lowerer& lowerer, int event) {
   return when ? both(*when, comes) : comes;
 }
 
-Term counted(Graph& graph) {
-  return graph.column(SingleColumn("counted").place, Range::between(0, 1), kByState);
-}
-
 std::string own_rate_path(const Level& level) {
   // By Level::Kind.
   constexpr std::array<FieldName, 4> kFields = {&Need::decay, &DriveType::rate, &Attribute::rate,

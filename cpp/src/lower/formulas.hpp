@@ -50,8 +50,6 @@ Term score(Lowerer& lowerer, int action, int drive, Term worth);
 /// Whether an event has a `per_hour`, and its test: its `when`, and that chance if it has one.
 Term is_by_chance(Lowerer& lowerer, int event);
 Term event_test(Lowerer& lowerer, int event);
-/// Whether the step under way counts for the agent.
-Term counted(Graph& graph);
 
 /// A level's own rate of change per hour, in its own scale.
 Term own_rate(Lowerer& lowerer, int level);

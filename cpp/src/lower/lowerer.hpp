@@ -78,33 +78,16 @@ struct Reads {
 /// Turns the fields of one type of agent into graph terms, checking them as it goes.
 class Lowerer {
  public:
-  /// Something that stands still in Advance, as the decision saw it.
-  struct Held {
-    int column;
-    std::string name;
-    /// The most that it can have been, under any overrides.
-    double most;
-    /// What it is outside Advance.
-    Formula fresh;
-  };
-
-  struct Aggregate {
-    Aggregation aggregation;
-    Formula operand;
-    /// The same wherever it is written alike in the same field.
-    std::string key;
-  };
-
   /// The state and time that the expressions see.
   struct View {
     /// A store's value, if it is not the stored one.
     std::function<Term(int)> store;
     /// Whether the time is that of the middle of the step.
     bool midpoint = false;
-    /// If set, gives mood, equation drives and `active`.
-    std::function<Term(const Held&)> held;
+    /// If set, gives mood, equation drives and `active`, by their names and usual formulas.
+    std::function<Term(const std::string&, const Formula&)> held;
     /// If set, gives aggregates. They are otherwise of the state as it is stored.
-    std::function<Term(const Aggregate&)> aggregate;
+    std::function<Term(Aggregation, const Formula&)> aggregate;
   };
 
   /// All members throw ModelError for a field that breaks a rule.

@@ -7,7 +7,7 @@
 
 namespace needsim::detail {
 
-/// The numbers that every moment begins with. The "mid" ones are halfway to the next moment.
+/// The numbers that every moment begins with. The "mid" ones are halfway to the step's end.
 enum MomentSlot : std::uint8_t {
   kStep,
   kMinutes,
@@ -17,13 +17,13 @@ enum MomentSlot : std::uint8_t {
   kMidTime,
   kMidHour,
   kMidDay,
-  /// Game hours to the next moment.
+  /// Game hours to the step's end.
   kSpan,
   kBaseMomentSize,
 };
 
-/// Describes the moment `from` of the way through `step`, when the next is `to` of the way.
-inline void describe_moment(const Catalog& catalog, std::int64_t step, double from, double to,
+/// Describes the moment `from` of the way through `step`.
+inline void describe_moment(const Catalog& catalog, std::int64_t step, double from,
                             double* moment) {
   const auto clock_face = [&](double fraction, int time, int hour, int day) {
     const double minutes = catalog.minutes_at(static_cast<double>(step) + fraction);
@@ -36,8 +36,8 @@ inline void describe_moment(const Catalog& catalog, std::int64_t step, double fr
   };
   moment[kStep] = static_cast<double>(step);
   moment[kMinutes] = clock_face(from, kTime, kHour, kDay);
-  clock_face((from + to) / 2, kMidTime, kMidHour, kMidDay);
-  moment[kSpan] = catalog.minutes_at(to - from) / 60;
+  clock_face((from + 1) / 2, kMidTime, kMidHour, kMidDay);
+  moment[kSpan] = catalog.minutes_at(1 - from) / 60;
 }
 
 }  // namespace needsim::detail

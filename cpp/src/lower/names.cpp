@@ -80,10 +80,8 @@ Term Lowerer::equation_drive(int drive) {
     const bool external = catalog_.equations[named.equation].external;
     reads_.changing = reads_.per_agent = named.name;
     reads_.last_equation = named.equation;
-    if (view_.held) {
-      return view_.held({catalog_.columns.first("held") + named.equation, named.name, 100,
-                         [drive](Lowerer& now) { return now.level(drive); }});
-    }
+    if (view_.held)
+      return view_.held(named.name, [drive](Lowerer& now) { return now.level(drive); });
     if (external) {
       reads_.external = true;
       return graph_.column(catalog_.columns.equations + named.equation, Range::between(0, 100),
@@ -138,10 +136,7 @@ Term Lowerer::mood() {
   return remembered({"mood", kNoNode, false}, [&] {
     reads_.changing = reads_.per_agent = "mood";
     reads_.mood = true;
-    if (view_.held) {
-      return view_.held({catalog_.columns.first("held") + catalog_.equation_count(), "mood",
-                         kMostMood, &Lowerer::mood});
-    }
+    if (view_.held) return view_.held("mood", &Lowerer::mood);
     Term sum;
     for (int drive = 0; drive < catalog_.drive_count; ++drive) {
       const Term share = weight(drive) * mood_term(drive, satisfaction(drive));
@@ -160,10 +155,7 @@ Term Lowerer::active(int event) {
   const std::string name = "active(" + catalog_.spec.events[event].name + ")";
   reads_.changing = name;
   if (place.scope == Scope::kAgent) reads_.per_agent = name;
-  if (view_.held) {
-    return view_.held(
-        {place.held_column, name, kMaxStacks, [event](Lowerer& now) { return now.active(event); }});
-  }
+  if (view_.held) return view_.held(name, [event](Lowerer& now) { return now.active(event); });
   Term count;
   for (int stack = 0; stack < place.stacks; ++stack) {
     const Term expiry =

@@ -1,32 +1,12 @@
 #include "lower/query.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "vm/aggregates.hpp"
 
 namespace needsim::detail {
-namespace {
 
-std::optional<std::vector<int>> plain_columns(std::vector<Term> unseen) {
-  std::vector<int> columns;
-  std::unordered_set<NodeId> seen;
-  while (!unseen.empty()) {
-    const Term term = unseen.back();
-    unseen.pop_back();
-    if (term.id == kNoNode || !seen.insert(term.id).second) continue;
-    if (term->kind == Node::Kind::kByAction || term->kind == Node::Kind::kAggregate)
-      return std::nullopt;
-    if (term->kind == Node::Kind::kColumn) columns.push_back(term->index);
-    for (const NodeId operand : term->operands) unseen.push_back({term.graph, operand});
-  }
-  return columns;
-}
-
-}  // namespace
-
-Query::Query(const std::vector<Term>& terms)
-    : outputs(terms.size()), columns(plain_columns(terms)) {
+Query::Query(const std::vector<Term>& terms) : outputs(terms.size()) {
   Layout layout;
   Assembler assembler(layout, Assembler::Mode::kInline);
   for (std::size_t index = 0; index < terms.size(); ++index) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cmath>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,8 +37,6 @@ struct Query {
   Program program;
   std::vector<Slot> outputs;
   Reads reads;
-  /// The columns of a block that it reads, if it needs nothing else but the moment.
-  std::optional<std::vector<int>> columns;
   /// What a NaN in the first output would reach; empty if it is simply returned.
   std::string strict_place;
   /// Whether the first output is true or false, rather than a number.

@@ -87,7 +87,8 @@ class StepCompiler {
           continue;
         Option& option = add_option(drive, action);
         option.priority = catalog_.levels[drive].priority;
-        if (external) option.answer_column = answer_columns_[{drive, action}] = layout_.columns++;
+        if (external)
+          option.answer_column = answer_columns_[{drive, action}] = layout_.new_work_column();
       }
     }
     for (int action = 0; action < catalog_.action_count(); ++action) {
@@ -204,7 +205,7 @@ class StepCompiler {
 
   /// A cheap condition that holds for all to whom the score could matter, or 1 if the score is
   /// hardly dearer.
-  Term hope_of(const Option& option, Term score) {
+  Term may_pass_threshold(const Option& option, Term score) {
     constexpr int kDepthOfALongScore = 10;
     const Term always = compiler_.graph().constant(1);
     if (!score->costly && !(by_mood() && score->depth >= kDepthOfALongScore)) return always;
@@ -223,8 +224,8 @@ class StepCompiler {
       if (option.is_forced()) continue;
       const Term score = score_of(option);
       if (score->range.finite() && !code_.scores_late) {
-        if (const Term hope = hope_of(option, score); !hope.is(1)) {
-          option.hope_word = assembler.flag(hope).word;
+        if (const Term may_pass = may_pass_threshold(option, score); !may_pass.is(1)) {
+          option.may_pass_threshold_word = assembler.flag(may_pass).word;
           left_out[by_mood() ? option.action : option.drive].push_back(index);
           continue;
         }
@@ -286,7 +287,7 @@ class StepCompiler {
     code.starts_simply = !code.timed && code.on_start.empty() && !code.meets();
     const auto is_common = [&](NodeId draw) { return common_draws_.contains(draw); };
     const auto lifetime = std::ranges::all_of(draws_in(minutes), is_common) ? kKept : kOnDemand;
-    assembler.output(minutes, code.minutes, lifetime);
+    if (code.timed) assembler.output(minutes, code.minutes, lifetime);
     assembler.output(compiler_.each(formulas::nominal_minutes, action), code.nominal_minutes,
                      lifetime);
     assembler.output(compiler_.each(formulas::action_field, action, &Action::interruptible),
@@ -399,12 +400,13 @@ StepCode::StepCode(Compiler& compiler)
     : actions(compiler.catalog().action_count()),
       scores_late(compiler.catalog().has_external &&
                   compiler.catalog().spec.decider.scoring == Scoring::kMood),
-      mortal(compiler.mortal()),
-      columns(compiler.catalog().columns) {
+      mortal(compiler.mortal()) {
   Layout layout;
   layout.columns = compiler.catalog().columns.count;
   layout.words = compiler.catalog().columns.words;
   layout.moment_size = kBaseMomentSize;
+  layout.may_fault = compiler.catalog().has_external;
+  if (mortal) counted_column = layout.columns++;
   compiler.graph().renew_budget();
   StepCompiler phases(compiler, layout, *this);
   phases.compile_decision();

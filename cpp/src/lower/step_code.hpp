@@ -61,6 +61,8 @@ struct ActionCode {
   std::vector<Effect> on_finish;
   /// `on_interrupt` again, as `stops` computes it.
   std::vector<Effect> on_stop;
+  /// The stores that its `rates` name, each with the agents for whom they do.
+  std::vector<std::pair<int, Flag>> rated_stores;
   /// Its draw under a temperature.
   GumbelDraw gumbel;
   /// What external equations are told of it; the amounts are in the slots.
@@ -89,9 +91,10 @@ struct Option {
   Flag critical;
   Flag above_threshold;
   /// The word of that; of all, while a score that comes late is unknown; and if the score is among
-  /// the `costly_scores`, of that within `hope_word`, which has those to whom it could matter.
+  /// the `costly_scores`, of that within `may_pass_threshold_word`, which has those to whom it
+  /// could matter.
   int worth_weighing_word = Flag::kNever;
-  int hope_word = Flag::kAlways;
+  int may_pass_threshold_word = Flag::kAlways;
   Flag relieves;
   Slot score;
   Slot relief;
@@ -132,27 +135,15 @@ struct RateCheck {
   bool of_stock = false;
 };
 
-/// Small enough that a few products of such numbers are finite.
-inline constexpr double kModest = 1e50;
-
-struct HeldAggregate {
-  bool operator==(const HeldAggregate&) const = default;
-
-  /// By which another compilation of the model knows it.
-  std::string key;
-  Reach reach = Reach::kHousehold;
-};
-
 /// One step of a simulation, compiled. The programs of each group form a chain.
 struct StepCode {
   explicit StepCode(Compiler& compiler);
 
-  /// Keeps mood, equation drives and `active` for the rates that read them, and who is alive.
+  /// Whether a step, or a call between steps, might throw.
+  bool may_fault() const { return blueprint.layout.may_fault; }
+
+  /// Keeps mood, equation drives and `active` for the rates that read them.
   Program hold;
-
-  /// Keeps the aggregates that rates read, once the decision's starts are applied.
-  Program hold_aggregates;
-
   /// The layout's daily columns.
   Program daily;
 
@@ -165,12 +156,18 @@ struct StepCode {
   /// Turns external equations' answers into relief and, with `scores_late`, into scores.
   Program weigh;
 
-  /// The rates, then the levels' moves.
+  /// The rates that might not be finite, then the levels' moves over a whole step.
   Program rates;
   Program move;
   /// Tests of levels that an `until` needs, which `move` makes as it has them at hand.
   std::vector<Flag> level_tests;
-
+  /// In the place of `move`, for a step that is taken in parts: each store's slope, into
+  /// Space::kOutput, and at the end those tests.
+  Program slopes;
+  Program test_levels;
+  /// Each store's rate at the moment itself.
+  Program present;
+  std::vector<Slot> present_rates;
   /// Whose action ends, then the `on_finish` amounts.
   Program until;
   Program rewards;
@@ -215,15 +212,12 @@ struct StepCode {
   /// Whether any action has an `on_finish`.
   bool has_rewards = false;
 
-  /// The catalog's, with room for the held aggregates; and what each of those is.
-  BlockColumns columns;
-  std::vector<HeldAggregate> held_aggregates;
-  /// The columns of those that the rates take to be within kModest.
-  std::vector<int> modest_columns;
+  /// If it is `mortal`, the column that has the flag "counted" as a number.
+  int counted_column = kNone;
   Blueprint blueprint;
 };
 
-/// Fills in `hold`, `hold_aggregates`, `rates` and `move`, with their lists.
+/// Fills in `hold`, and `rates` to `present`, with their lists.
 void compile_advance(Compiler& compiler, Layout& layout, StepCode& code);
 
 /// Fills in `until` and `rewards`, with their lists.

@@ -3,19 +3,18 @@
 #include <string>
 
 #include "needsim/machine.hpp"
-#include "state/exchange.hpp"
+#include "state/backup.hpp"
 
 namespace needsim::detail {
 namespace {
 
 /// The memory that a run takes besides its history. Throws std::length_error if that is too much.
 double checked_run_bytes(const Scenario& scenario, const MetricTotals& totals,
-                         const SeriesTotals* series, const StoredState& state, int threads) {
+                         const SeriesTotals* series, int threads) {
   const std::int64_t rows = scenario.population->rows();
   double bytes = scenario.working_bytes(totals.blueprint(), threads) +
-                 (8 * static_cast<double>(rows) * static_cast<double>(totals.count()));
-  // A state that something else holds cannot be used again.
-  if (!is_sole_owner(state.columns)) bytes += scenario.state_bytes();
+                 static_cast<double>(rows) * (Backup::lane_bytes(scenario.catalog()) +
+                                              (8 * static_cast<double>(totals.count())));
   require_memory(bytes,
                  "a run with " + std::to_string(totals.count()) + " metrics of " +
                      std::to_string(rows) + " agents",
@@ -37,15 +36,15 @@ Meter::Meter(const Scenario& scenario, const RunOptions& options, const StoredSt
                  : nullptr),
       totals(scenario, options, state.time.step, end.step - state.time.step, series.get()),
       recorder(scenario, options, totals.sampled(), state, end,
-               checked_run_bytes(scenario, totals, series.get(), state, threads)),
+               checked_run_bytes(scenario, totals, series.get(), threads)),
       pending_(by_row(*scenario.population, state.pending)) {
   totals.allocate();
   if (series) series->allocate();
 }
 
-Result Meter::finish(const StoredState& state) {
+Result Meter::finish() {
   Result result;
-  recorder.finish(state, result);
+  recorder.finish(result);
   totals.finish(pending_, result);
   if (series) result.series = series->finish();
   return result;

@@ -15,22 +15,22 @@ class Meter {
   Meter(const Scenario& scenario, const RunOptions& options, const StoredState& state, GameTime end,
         int threads);
 
-  void open(Tile& tile) {
-    totals.open(tile);
-    recorder.open(tile);
-    if (series) series->open(tile);
+  void open(Workspace& work) {
+    totals.open(work);
+    recorder.open(work);
+    if (series) series->open(work);
   }
-  void add_step(Tile& tile) {
-    totals.add_step(tile);
-    recorder.add_step(tile);
-    if (series) series->add_step(tile);
+  void add_step(Workspace& work) {
+    totals.add_step(work);
+    recorder.add_step(work);
+    if (series) series->add_step(work);
   }
-  void close(Tile& tile) {
-    totals.close(tile);
-    recorder.take_episodes(tile);
-    if (series) series->close(tile);
+  void close(Workspace& work) {
+    totals.close(work);
+    recorder.take_episodes(work);
+    if (series) series->close(work);
   }
-  Result finish(const StoredState& state);
+  Result finish();
 
   /// Null without `bin_minutes`.
   std::unique_ptr<SeriesTotals> series;

@@ -7,8 +7,7 @@
 
 #include "measure/bins.hpp"
 #include "needsim/machine.hpp"
-#include "state/exchange.hpp"
-#include "state/stage.hpp"
+#include "work/stage.hpp"
 
 namespace needsim::detail {
 
@@ -56,7 +55,7 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
   for (const Episode& episode : by_row(*scenario.population, state.interrupted)) {
     if (steps > 0 && std::ranges::binary_search(rows_, episode.row)) episodes_.push_back(episode);
   }
-  note_lives(*state.columns);
+  note_lives(*state.store);
   history_.times.reserve(samples);
   history_.times.push_back(hours_at(catalog, start_));
   for (std::int64_t sample = 1; sample <= regular; ++sample) {
@@ -67,44 +66,45 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
   history_.actions.resize(history_.series.rows());
 }
 
-void Recorder::note_lives(const ColumnStore& columns) {
+void Recorder::note_lives(Store& store) {
   const std::span<const std::int64_t> rows = rows_if(scenario_.population->agents() > 0);
   history_.lives.resize(std::ssize(rows), 2);
   for (Eigen::Index place = 0; place < history_.lives.rows(); ++place) {
-    const std::int64_t slot = columns.slot(Scope::kAgent, rows[place]);
-    const bool is_gone = columns.wholes("gone")(slot) != 0;
-    history_.lives(place, 0) =
-        is_gone || columns.wholes("living")(slot) != 0 ? -kInfinity : kInfinity;
+    const auto [tile, lane] = store.locate(scenario_.population->position_of(rows[place]));
+    const bool is_gone = tile->is("gone", lane);
+    history_.lives(place, 0) = is_gone || tile->is("living", lane) ? -kInfinity : kInfinity;
     history_.lives(place, 1) = is_gone ? -kInfinity : kInfinity;
   }
 }
 
-void Recorder::find_lanes(Tile& tile) const {
-  tile.ledger.sampled.clear();
-  for (int lane = 0; lane < tile.lanes() && !rows_.empty(); ++lane) {
-    if (tile.row(lane) > rows_.back()) continue;
-    const auto found = std::ranges::lower_bound(rows_, tile.row(lane));
-    if (*found != tile.row(lane)) continue;
-    tile.ledger.sampled.emplace_back(lane, found - rows_.begin());
-    const Lane recorded = tile.lane_at(lane);
-    recorded.put(recorded.block.recorded, true);
+void Recorder::find_lanes(Workspace& work) const {
+  work.ledger.sampled.clear();
+  if (rows_.empty()) return;
+  for (Block& block : work.blocks()) {
+    work.for_each_row(block, [&](int lane, std::int64_t row) {
+      if (row > rows_.back()) return;
+      const auto found = std::ranges::lower_bound(rows_, row);
+      if (*found != row) return;
+      work.ledger.sampled.emplace_back(block.first + lane, found - rows_.begin());
+      block.recorded |= bit(lane);
+    });
   }
 }
 
-void Recorder::open(Tile& tile) {
-  find_lanes(tile);
-  if (starts_on_tiles_ && tile.moment()[kStep] == static_cast<double>(start_.step)) add_step(tile);
+void Recorder::open(Workspace& work) {
+  find_lanes(work);
+  if (starts_on_tiles_ && work.moment()[kStep] == static_cast<double>(start_.step)) add_step(work);
 }
 
-void Recorder::write_shown(Tile& tile, std::int64_t sample) {
-  find_lanes(tile);
-  write(tile, sample);
+void Recorder::write_shown(Workspace& work, std::int64_t sample) {
+  find_lanes(work);
+  write(work, sample);
 }
 
-void Recorder::write(Tile& tile, std::int64_t sample) {
-  auto next = tile.ledger.sampled.cbegin();
+void Recorder::write(Workspace& work, std::int64_t sample) {
+  auto next = work.ledger.sampled.cbegin();
   const auto write_block = [&](Block& block, const Frame& frame) {
-    for (; next != tile.ledger.sampled.cend() && next->first < block.first + block.lanes; ++next) {
+    for (; next != work.ledger.sampled.cend() && next->first < block.first + block.lanes; ++next) {
       const Lane lane{block, next->first - block.first};
       const Eigen::Index line = (sample * std::ssize(rows_)) + next->second;
       for (Eigen::Index series = 0; series < history_.series.cols(); ++series) {
@@ -113,11 +113,11 @@ void Recorder::write(Tile& tile, std::int64_t sample) {
       history_.actions[line] = static_cast<std::int16_t>(lane.whole("action"));
     }
   };
-  run_query(tile, series_, write_block, &Block::recorded);
+  run_query(work, series_, write_block, &Block::recorded);
 }
 
-void Recorder::take_episodes(Tile& tile) {
-  std::vector<Episode>& episodes = tile.ledger.episodes;
+void Recorder::take_episodes(Workspace& work) {
+  std::vector<Episode>& episodes = work.ledger.episodes;
   if (episodes.empty()) return;
   const std::scoped_lock lock(mutex_);
   if (const std::size_t count = episodes_.size() + episodes.size(); count > episodes_.capacity()) {
@@ -131,20 +131,23 @@ void Recorder::take_episodes(Tile& tile) {
   episodes.clear();
 }
 
-void Recorder::finish(const StoredState& state, Result& result) {
-  const ColumnStore& columns = *state.columns;
-  const double end =
-      scenario_.catalog().minutes_at(static_cast<double>(state.time.step) + state.settled) / 60;
-  for (const std::int64_t row : rows_if(scenario_.population->agents() > 0)) {
-    const std::int64_t slot = columns.slot(Scope::kAgent, row);
-    if (columns.wholes("running")(slot) == 0) continue;
-    episodes_.push_back(
-        {row, columns.reals("started_minutes")(slot) / 60, end, columns.wholes("action")(slot),
-         episode_drive(columns.wholes("drive")(slot), columns.wholes("urgent")(slot) != 0),
-         Outcome::kRunning});
-    if (const Eigen::MatrixXd& hosts = columns.reals("host"); hosts.cols() > 0)
-      episodes_.back().host = static_cast<std::int32_t>(hosts(slot, 0));
+void Recorder::note_running(const StoredState& state) {
+  const Catalog& catalog = scenario_.catalog();
+  const auto whole = [](double number) { return static_cast<std::int16_t>(number); };
+  for (const std::int64_t row : rows_) {
+    const auto [tile, lane] = state.store->locate(scenario_.population->position_of(row));
+    if (!tile->is("running", lane)) continue;
+    episodes_.push_back({row, tile->at("started_minutes", lane) / 60, hours_at(catalog, state.time),
+                         whole(tile->at("action", lane)),
+                         episode_drive(whole(tile->at("drive", lane)), tile->is("urgent", lane)),
+                         Outcome::kRunning});
+    if (catalog.columns.width("host") > 0)
+      episodes_.back().host =
+          static_cast<std::int32_t>(tile->at(catalog.columns.first("host"), lane));
   }
+}
+
+void Recorder::finish(Result& result) {
   std::ranges::stable_sort(episodes_, {}, &Episode::row);
   const int actions = scenario_.catalog().action_count();
   std::erase_if(episodes_, [&](const Episode& episode) {

@@ -6,7 +6,8 @@
 
 #include "measure/metrics.hpp"
 #include "needsim/result.hpp"
-#include "state/tile.hpp"
+#include "state/store.hpp"
+#include "work/workspace.hpp"
 
 namespace needsim::detail {
 
@@ -18,39 +19,39 @@ class Recorder {
   Recorder(const Scenario& scenario, const RunOptions& options, const std::vector<Sampled>& sampled,
            const StoredState& state, GameTime end, double other_bytes);
 
-  /// Marks the recorded lanes of a tile that has just been loaded.
-  void open(Tile& tile);
+  /// Marks the recorded lanes of a tile that has just been opened.
+  void open(Workspace& work);
   /// Samples the tile, which stands on a boundary, if a sample is due.
-  void add_step(Tile& tile) {
-    if (tile.ledger.sampled.empty()) return;
+  void add_step(Workspace& work) {
+    if (work.ledger.sampled.empty()) return;
     constexpr std::size_t kMostUntaken = 4096;
-    if (tile.ledger.episodes.size() > kMostUntaken) take_episodes(tile);
-    const std::int64_t steps = static_cast<std::int64_t>(tile.moment()[kStep]) - start_.step;
-    if (steps % every_ == 0) write(tile, steps / every_);
+    if (work.ledger.episodes.size() > kMostUntaken) take_episodes(work);
+    const std::int64_t steps = static_cast<std::int64_t>(work.moment()[kStep]) - start_.step;
+    if (steps % every_ == 0) write(work, steps / every_);
   }
   /// Throws std::length_error if the episodes outgrow memory.
-  void take_episodes(Tile& tile);
+  void take_episodes(Workspace& work);
 
   /// The rows whose first or last sample no step takes, as it lies between boundaries or off the
   /// regular ones. Their tiles are to be shown to `sample_start` or `sample_end`.
   std::span<const std::int64_t> unsampled_at_start() const { return rows_if(!starts_on_tiles_); }
   std::span<const std::int64_t> unsampled_at_end() const { return rows_if(samples_end_); }
-  /// Who must be shown together for that.
-  Reach reach() const { return series_.reach; }
-  void sample_start(Tile& tile) { write_shown(tile, 0); }
-  void sample_end(Tile& tile) { write_shown(tile, std::ssize(history_.times) - 1); }
+  void sample_start(Workspace& work) { write_shown(work, 0); }
+  void sample_end(Workspace& work) { write_shown(work, std::ssize(history_.times) - 1); }
 
-  /// Completes the episodes, and moves them and the history into `result`.
-  void finish(const StoredState& state, Result& result);
+  /// Takes down what is still running, once the run's last step has ended.
+  void note_running(const StoredState& state);
+  /// Moves the episodes and the history into `result`.
+  void finish(Result& result);
 
  private:
   std::span<const std::int64_t> rows_if(bool wanted) const {
     return std::span(rows_).first(wanted ? rows_.size() : 0);
   }
-  void note_lives(const ColumnStore& columns);
-  void find_lanes(Tile& tile) const;
-  void write(Tile& tile, std::int64_t sample);
-  void write_shown(Tile& tile, std::int64_t sample);
+  void note_lives(Store& store);
+  void find_lanes(Workspace& work) const;
+  void write(Workspace& work, std::int64_t sample);
+  void write_shown(Workspace& work, std::int64_t sample);
 
   const Scenario& scenario_;
   std::vector<std::int64_t> rows_;

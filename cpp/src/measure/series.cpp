@@ -46,7 +46,7 @@ void SeriesTotals::compile(Compiler& compiler, const std::vector<Sampled>& sampl
 
   for (const Sampled& each : summed)
     sums_.push_back({each.name, each.needs_life() ? hours_ : hours_ + 1});
-  first_column_ = std::exchange(layout.columns, layout.columns + width());
+  first_column_ = std::exchange(layout.work_columns_end, layout.work_columns_end + width());
   int column = first_column_;
   for (const Sampled& each : summed) {
     const Term total = graph.column(column, Range::between(-kInfinity, kInfinity), kByState);
@@ -60,27 +60,27 @@ double SeriesTotals::bytes() const {
   return 8 * static_cast<double>(bins.stretches()) * static_cast<double>(cells()) * width();
 }
 
-void SeriesTotals::clear_lanes(Tile& tile) const {
-  for (const Block& block : tile.blocks()) {
-    std::fill_n(&block.at(first_column_, 0), column_offset(width()), 0);
+void SeriesTotals::clear_lanes(Workspace& work) const {
+  for (const Block& block : work.blocks()) {
+    std::fill_n(&block.work_at(first_column_, 0), column_offset(width()), 0);
   }
 }
 
-void SeriesTotals::open(Tile& tile) const {
-  BinnedSums& binned = tile.ledger.binned;
-  binned.first_stretch = bins.stretch_of(static_cast<std::int64_t>(tile.moment()[kStep]));
+void SeriesTotals::open(Workspace& work) const {
+  BinnedSums& binned = work.ledger.binned;
+  binned.first_stretch = bins.stretch_of(static_cast<std::int64_t>(work.moment()[kStep]));
   binned.stretch_end = static_cast<double>(bins.end_of(binned.first_stretch));
   binned.stretches = 0;
-  binned.lanes = tile.lanes();
+  binned.lanes = work.lanes();
   binned.sums.clear();
   binned.members.clear();
-  for (int index = 0; index < tile.lanes() && scenario_.population->agents() > 0; ++index) {
-    const Lane lane = tile.lane_at(index);
+  for (int index = 0; index < work.lanes() && scenario_.population->agents() > 0; ++index) {
+    const Lane lane = work.lane_at(index);
     const int agent = lane.whole(kAgentColumn);
     binned.members.push_back({(lane.whole<std::int64_t>(kWorldColumn) * groups_) +
                                   (options_.groups.empty() ? 0 : options_.groups[agent]),
                               options_.weights.empty() ? 1 : options_.weights[agent],
-                              &lane.at(first_column_)});
+                              &lane.work_at(first_column_)});
   }
   std::ranges::stable_sort(binned.members, {}, &BinnedSums::Member::cell);
   binned.cells.clear();
@@ -90,11 +90,11 @@ void SeriesTotals::open(Tile& tile) const {
     }
     ++binned.cells.back().second;
   }
-  clear_lanes(tile);
+  clear_lanes(work);
 }
 
-void SeriesTotals::end_stretch(Tile& tile) const {
-  BinnedSums& binned = tile.ledger.binned;
+void SeriesTotals::end_stretch(Workspace& work) const {
+  BinnedSums& binned = work.ledger.binned;
   const BinnedSums::Member* first = binned.members.data();
   const int columns = width();
   binned.sums.resize(binned.sums.size() + (binned.cells.size() * columns));
@@ -111,20 +111,19 @@ void SeriesTotals::end_stretch(Tile& tile) const {
     }
     first += count;
   }
-  clear_lanes(tile);
-  tile.count_work(width() * std::ssize(tile.blocks()));
+  clear_lanes(work);
+  work.count_work(width() * std::ssize(work.blocks()));
   binned.stretch_end = static_cast<double>(bins.end_of(binned.first_stretch + ++binned.stretches));
 }
 
-void SeriesTotals::close(Tile& tile) {
-  const Population& population = *scenario_.population;
-  const std::int64_t position = population.position_of(tile.row(0));
+void SeriesTotals::close(Workspace& work) {
+  const std::int64_t position = work.tile().first;
   const std::scoped_lock lock(mutex_);
   if (position != next_position_) {
-    waiting_.emplace(position, std::move(tile.ledger.binned));
+    waiting_.emplace(position, std::move(work.ledger.binned));
     return;
   }
-  include(tile.ledger.binned);
+  include(work.ledger.binned);
   while (const auto next = waiting_.extract(next_position_)) include(next.mapped());
 }
 

@@ -7,8 +7,8 @@
 
 #include "measure/bins.hpp"
 #include "measure/metrics.hpp"
-#include "state/tile.hpp"
 #include "vm/assembler.hpp"
+#include "work/workspace.hpp"
 
 namespace needsim::detail {
 
@@ -30,11 +30,11 @@ class SeriesTotals {
   void allocate() { totals_.setZero(bins.stretches() * cells(), std::ssize(sums_)); }
 
   /// Any thread may call these three, each for its own tile. A slice must end with a stretch.
-  void open(Tile& tile) const;
-  void add_step(Tile& tile) const {
-    if (tile.moment()[kStep] == tile.ledger.binned.stretch_end) end_stretch(tile);
+  void open(Workspace& work) const;
+  void add_step(Workspace& work) const {
+    if (work.moment()[kStep] == work.ledger.binned.stretch_end) end_stretch(work);
   }
-  void close(Tile& tile);
+  void close(Workspace& work);
 
   Series finish();
 
@@ -55,8 +55,8 @@ class SeriesTotals {
   int width() const {
     return (static_cast<int>(sums_.size()) + kAbreast - 1) / kAbreast * kAbreast;
   }
-  void clear_lanes(Tile& tile) const;
-  void end_stretch(Tile& tile) const;
+  void clear_lanes(Workspace& work) const;
+  void end_stretch(Workspace& work) const;
   void include(const BinnedSums& part);
 
   const Scenario& scenario_;

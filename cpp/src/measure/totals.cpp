@@ -3,9 +3,8 @@
 #include <set>
 #include <utility>
 
-#include "lower/formulas.hpp"
-#include "state/stage.hpp"
 #include "vm/assembler.hpp"
+#include "work/stage.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -48,12 +47,14 @@ MetricTotals::MetricTotals(const Scenario& scenario, const RunOptions& options,
       mortal_(compiler_->mortal()),
       first_step_(first_step),
       steps_(steps),
-      first_column_(scenario.compiled->step.blueprint.layout.columns),
+      first_column_(scenario.compiled->step.blueprint.layout.work_columns_end),
       counters_(scenario.catalog().action_count() + scenario.catalog().event_count() + 1) {
-  Layout layout = scenario.compiled->step.blueprint.layout;
-  layout.columns = counted_column() + 1;
+  const Layout& stored = scenario.compiled->step.blueprint.layout;
+  Layout layout = stored;
+  layout.is_stored = true;
+  layout.work_columns_end = counted_column() + 1;
   compile_totals(layout, series);
-  blueprint_ = Blueprint(compiler_->graph(), std::move(layout));
+  blueprint_ = Blueprint(compiler_->graph(), std::move(layout), stored);
   std::vector<Term> lasts;
   for (std::size_t index = 0; index < metrics_.size(); ++index) {
     const Metric& metric = metrics_[index];
@@ -77,7 +78,9 @@ void MetricTotals::compile_totals(Layout& layout, SeriesTotals* series) {
   const auto total_in = [&](int at) {
     return graph.column(at, Range::between(-kInfinity, kInfinity), kByState);
   };
-  const Term counted = mortal_ ? formulas::counted(graph) : graph.constant(1);
+  const Term counted = mortal_ ? graph.column(scenario_.compiled->step.counted_column,
+                                              Range::between(0, 1), kByState)
+                               : graph.constant(1);
   if (mortal_) assembler.assign(counted_column(), counted + total_in(counted_column()));
   std::set<int> checked;
   const auto check = [&](int subject, const std::string& name) {
@@ -117,34 +120,35 @@ void MetricTotals::compile_totals(Layout& layout, SeriesTotals* series) {
 }
 
 /// Opens or closes, at the tile's moment, the stretch of the action that each agent shows.
-void MetricTotals::count_open_steps(Tile& tile, double sign) const {
-  for (int index = 0; index < tile.lanes(); ++index) {
-    const Lane lane = tile.lane_at(index);
-    lane.count(counters_[lane.whole("action") + 1].steps, sign * tile.moment()[kStep]);
+void MetricTotals::count_open_steps(Workspace& work, double sign) const {
+  for (int index = 0; index < work.lanes(); ++index) {
+    const Lane lane = work.lane_at(index);
+    lane.count(counters_[lane.whole("action") + 1].steps, sign * work.moment()[kStep]);
   }
 }
 
-void MetricTotals::open(Tile& tile) const {
-  const bool is_first = tile.moment()[kStep] == static_cast<double>(first_step_);
-  for (const Block& block : tile.blocks()) {
-    const std::int64_t* const rows = tile.rows(block);
+void MetricTotals::open(Workspace& work) const {
+  const bool is_first = work.moment()[kStep] == static_cast<double>(first_step_);
+  work.compute_added_traits();
+  for (const Block& block : work.blocks()) {
     for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
-      double* const totals = &block.at(column(index), 0);
-      if (is_first)
+      double* const totals = &block.work_at(column(index), 0);
+      if (is_first) {
         std::fill_n(totals, block.lanes,
                     index < std::ssize(metrics_) ? initial_total(metrics_[index].kind) : 0);
-      for (int lane = 0; !is_first && lane < block.lanes; ++lane) {
-        totals[lane] = summary_(rows[lane], index);
+      } else {
+        work.for_each_row(block,
+                          [&](int lane, std::int64_t row) { totals[lane] = summary_(row, index); });
       }
     }
-    tile.count_work(4 * summary_.cols());
+    work.count_work(4 * summary_.cols());
   }
-  tile.ledger.counters = counters_.data();
-  count_open_steps(tile, -1);
+  work.ledger.counters = counters_.data();
+  count_open_steps(work, -1);
 }
 
-void MetricTotals::add_step(Tile& tile) const {
-  over_blocks(tile, Stage{totals_.inputs, tile.moment(), [&](Tile& hand, const Block& block) {
+void MetricTotals::add_step(Workspace& work) const {
+  over_blocks(work, Stage{totals_.inputs, work.moment(), [&](Workspace& hand, const Block& block) {
                             hand.run(totals_, block);
                             for (const Check& check : checks_) {
                               const LaneMask broken =
@@ -154,32 +158,32 @@ void MetricTotals::add_step(Tile& tile) const {
                                 hand.fault(check.node, block, broken, [&] { return check.name; });
                             }
                           }});
-  if (tile.moment()[kStep] == static_cast<double>(first_step_ + steps_)) take_last(tile);
+  if (work.moment()[kStep] == static_cast<double>(first_step_ + steps_)) take_last(work);
 }
 
-void MetricTotals::take_last(Tile& tile) const {
+void MetricTotals::take_last(Workspace& work) const {
   if (last_.outputs.empty()) return;
-  run_query(tile, last_, [&](const Block& block, const Frame& frame) {
+  run_query(work, last_, [&](const Block& block, const Frame& frame) {
     const Slot* output = last_.outputs.data();
     for (std::size_t index = 0; index < metrics_.size(); ++index) {
       if (metrics_[index].kind != kLast || needs_life(metrics_[index])) continue;
       for (int lane = 0; lane < block.lanes; ++lane) {
-        block.at(column(index), lane) = output->read(frame, lane);
+        block.work_at(column(index), lane) = output->read(frame, lane);
       }
       ++output;
     }
   });
 }
 
-void MetricTotals::close(Tile& tile) {
-  count_open_steps(tile, 1);
-  for (const Block& block : tile.blocks()) {
-    const std::int64_t* const rows = tile.rows(block);
+void MetricTotals::close(Workspace& work) {
+  count_open_steps(work, 1);
+  for (const Block& block : work.blocks()) {
     for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
-      const double* const totals = &block.at(column(index), 0);
-      for (int lane = 0; lane < block.lanes; ++lane) summary_(rows[lane], index) = totals[lane];
+      const double* const totals = &block.work_at(column(index), 0);
+      work.for_each_row(block,
+                        [&](int lane, std::int64_t row) { summary_(row, index) = totals[lane]; });
     }
-    tile.count_work(4 * summary_.cols());
+    work.count_work(4 * summary_.cols());
   }
 }
 

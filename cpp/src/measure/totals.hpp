@@ -6,13 +6,13 @@
 
 #include "measure/metrics.hpp"
 #include "measure/series.hpp"
-#include "state/tile.hpp"
+#include "work/workspace.hpp"
 
 namespace needsim::detail {
 
 /// Computes the metrics that one run asks for, and no others.
 ///
-/// Each metric is a column of the tile while that runs, and of the summary in between.
+/// Each metric is a work column while a tile runs, and of the summary in between.
 class MetricTotals {
  public:
   /// Compiles them, and allocates nothing for the agents. Throws ModelError. The sums of
@@ -29,9 +29,9 @@ class MetricTotals {
   }
 
   /// Any thread may call these three, each for its own tile.
-  void open(Tile& tile) const;
-  void add_step(Tile& tile) const;
-  void close(Tile& tile);
+  void open(Workspace& work) const;
+  void add_step(Workspace& work) const;
+  void close(Workspace& work);
 
   /// `pending` are the counts, by row, that were waiting for the run's first step.
   void finish(const std::vector<PendingCount>& pending, Result& result);
@@ -49,9 +49,9 @@ class MetricTotals {
   /// Where agents may not be alive, the summary has this column more: the steps that count.
   int counted_column() const { return column(metrics_.size()); }
 
-  void count_open_steps(Tile& tile, double sign) const;
+  void count_open_steps(Workspace& work, double sign) const;
   bool needs_life(const Metric& metric) const;
-  void take_last(Tile& tile) const;
+  void take_last(Workspace& work) const;
 
   const Scenario& scenario_;
   std::unique_ptr<Compiler> compiler_;

@@ -129,16 +129,13 @@ void Catalog::list_events() {
 void Catalog::place_events() {
   // The next free places, by Scope.
   std::array<EventPlace, 2> next = {{
-      {Scope::kAgent, 0, columns.first("expiries"), columns.first("last_tests"),
-       columns.first("held_active")},
-      {Scope::kHousehold, 0, columns.first("shared_expiries"), columns.first("shared_tests"),
-       columns.first("shared_active")},
+      {Scope::kAgent, 0, columns.first("expiries"), columns.first("last_tests")},
+      {Scope::kHousehold, 0, columns.first("shared_expiries"), columns.first("shared_tests")},
   }};
   for (EventPlace& event : events) {
     EventPlace& free = next.at(static_cast<int>(event.scope));
     event.first_expiry = std::exchange(free.first_expiry, free.first_expiry + event.stacks);
     event.last_test_word = free.last_test_word++;
-    event.held_column = free.held_column++;
   }
 }
 
@@ -152,15 +149,11 @@ int Catalog::width_of(const ColumnKind& kind) const {
       return store_count() - first_stock;
     case Width::kPerAction:
       return action_count();
-    case Width::kPerHeld:
-      return equation_count() + 1;
     case Width::kIfJoint:
       return std::ranges::any_of(spec.actions,
                                  [](const Action& action) { return action.participants > 1; })
                  ? 1
                  : 0;
-    case Width::kPerHeldAggregate:
-      return 0;
     case Width::kPerEvent:
       return static_cast<int>(std::ranges::count(events, kind.scope, &EventPlace::scope));
     case Width::kPerStack:
@@ -178,11 +171,16 @@ void Catalog::place_columns() {
   for (int id = 0; id < kColumnKinds; ++id) {
     const ColumnKind& kind = kColumns.at(id);
     const int width = columns.widths.at(id) = width_of(kind);
+    if (kind.only_in_mid_step()) {
+      columns.firsts.at(id) = store_column(kind.scope == Scope::kAgent ? 0 : first_stock);
+      continue;
+    }
     int& next = kind.is_flag() ? columns.words : columns.count;
     columns.firsts.at(id) = kind.width == Width::kOne ? single_place(id, kind.is_flag())
                                                       : std::exchange(next, next + width);
   }
   columns.equations = std::exchange(columns.count, columns.count + equation_count());
+  columns.doing = std::exchange(columns.words, columns.words + action_count());
 }
 
 void Catalog::check_settings() {

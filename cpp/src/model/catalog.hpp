@@ -17,9 +17,6 @@ namespace needsim::detail {
 /// The rounding allowed in `until`, `minutes`, cooldowns and costs.
 inline constexpr double kSlack = 1e-9;
 
-/// A mean of parts that are at most 1 can round to above that.
-inline constexpr double kMostMood = 1.000001;
-
 struct Level {
   enum class Kind : std::uint8_t { kNeed, kDriveType, kAttribute, kStock };
 
@@ -60,7 +57,6 @@ struct EventPlace {
   int stacks = 1;
   int first_expiry = 0;
   int last_test_word = 0;
-  int held_column = 0;
 };
 
 /// A model's names, resolved to indices and ranges. Its expressions are checked by compiling them.

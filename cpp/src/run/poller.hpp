@@ -27,12 +27,8 @@ class Poller {
     if (now < due_) return;
     due_ = now + interval_;
     done_ = std::max(done_, (step - first_step_) / steps_);
-    is_polling_ = true;
     poll_(done_);
-    is_polling_ = false;
   }
-  /// Tells what the Poll threw from a fault of the model.
-  bool has_thrown() const { return is_polling_; }
 
  private:
   const Poll& poll_;
@@ -40,7 +36,6 @@ class Poller {
   double first_step_;
   double steps_;
   double done_ = 0;
-  bool is_polling_ = false;
   Clock::time_point due_;
 };
 

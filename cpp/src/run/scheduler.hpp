@@ -1,11 +1,10 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
-#include <memory>
+#include <span>
 #include <vector>
 
-#include "run/policy.hpp"
+#include "run/team.hpp"
 #include "run/timetable.hpp"
 #include "step/step.hpp"
 
@@ -19,36 +18,50 @@ struct Pacing {
   std::chrono::milliseconds poll_interval{25};
 };
 
-/// Takes a state through whole steps, on as many threads as are worth it.
-///
-/// Time is cut into slices. Each tile runs a whole slice while it stays in cache, and writes to a
-/// second state, which replaces the first only when all tiles are through. So whatever stops a
-/// run, all worlds stand at one moment.
+/// How the agents are steered through some steps.
+struct Policy {
+  /// An action or kNone for every row, or nothing. They are given before time moves.
+  std::span<const int> orders;
+  /// Whether agents start anything of themselves.
+  bool chooses = true;
+};
+
+/// Moves a state's time, in slices of steps, each of which is one task of its Team.
 class Scheduler {
  public:
+  /// As many steps as a call may take without caring how well the tiles fit the cache.
+  static constexpr int kFewSteps = 16;
+
   /// All must outlive it. `meter` may be null.
   Scheduler(const Scenario& scenario, const Pacing& pacing, Meter* meter);
 
-  /// Moves `state` to `target`. After a SimulationError it stands just before the faulty step.
-  void run(StoredState& state, GameTime target, const Poll& poll, const Policy& policy = {});
+  /// Moves the state to the boundary at which `last_step` begins. After a SimulationError it stands
+  /// where it did, or on the boundary before the faulty step.
+  void run(StoredState& state, std::int64_t last_step, const Poll& poll, Policy policy = {});
+  /// Makes the decision and finds the slopes of the step that begins at the state's time.
+  void enter(StoredState& state, const Poll& poll);
+
+  /// The state's moment. It lasts until the next call.
+  const double* now(const StoredState& state) {
+    timetable_.fill_steps(state.time.step, state.time.into_step(), 0);
+    return timetable_.moment(0);
+  }
+
+  Team team;
 
  private:
-  class Slice;
-
-  std::int64_t tiles() const { return std::ssize(cuts_) - 1; }
+  Failure run_slice(StoredState& state, int steps, Meter* meter, const Policy& policy,
+                    Poller& poller);
+  Task task_for_all(StoredState& state, int steps, Poller& poller);
   int slice_steps() const;
   int thread_count(int steps) const;
 
   const Scenario& scenario_;
   const Pacing& pacing_;
   Meter* meter_;
-  const Blueprint& blueprint_;
-  std::vector<std::int64_t> cuts_;
+  int moment_size_;
   Timetable timetable_;
-  /// The calling thread's.
-  Worker worker_;
-  std::shared_ptr<ColumnStore> spare_;
-  Policy policy_;
+  std::vector<Tile*> tiles_;
 };
 
 }  // namespace needsim::detail

@@ -16,16 +16,9 @@ Timetable::Timetable(const Catalog& catalog, const Blueprint& blueprint)
 void Timetable::fill_steps(std::int64_t step, double from, int steps) {
   moments_.resize((steps + 1) * size_);
   for (int index = 0; index <= steps; ++index) {
-    describe_moment(catalog_, step + index, index == 0 ? from : 0, 1, &moments_[index * size_]);
+    describe_moment(catalog_, step + index, index == 0 ? from : 0, &moments_[index * size_]);
   }
   derive(steps + 1);
-}
-
-void Timetable::fill_part(std::int64_t step, double from, double to) {
-  moments_.resize(2 * size_);
-  describe_moment(catalog_, step, from, to, moments_.data());
-  describe_moment(catalog_, step, to, to, &moments_[size_]);
-  derive(2);
 }
 
 void Timetable::derive(int count) {

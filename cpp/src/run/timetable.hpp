@@ -15,9 +15,6 @@ class Timetable {
 
   /// The `steps` + 1 moments from `from` of the way through `step` to the end of the last step.
   void fill_steps(std::int64_t step, double from, int steps);
-  /// The two moments `from` and `to` of the way through `step`.
-  void fill_part(std::int64_t step, double from, double to);
-
   const double* moment(int index) const { return moments_.data() + (index * size_); }
 
  private:

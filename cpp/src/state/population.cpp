@@ -11,7 +11,6 @@
 #include "kernel/kernel.hpp"
 #include "needsim/errors.hpp"
 #include "needsim/machine.hpp"
-#include "state/column_store.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -22,28 +21,16 @@ void check_agent_count(double agents) {
   }
 }
 
-std::span<const AgentGroup> groups_of(const SimulationOptions& options) {
-  return std::span(options.agents).first(options.types.empty() ? options.agents.size() : 0);
-}
-
-/// Counts the agents of a world, once it is sure that the state would fit in memory.
-std::int64_t count_agents(const Catalog& catalog, const SimulationOptions& options) {
-  auto agents = static_cast<double>(options.types.size());
-  for (const AgentGroup& group : groups_of(options)) {
-    if (group.count < 0) {
-      throw std::invalid_argument("agents must be 0 or more, not " + std::to_string(group.count));
-    }
-    agents += static_cast<double>(group.count);
-  }
+void check_size(const Catalog& catalog, const SimulationOptions& options) {
   if (options.worlds < 1) {
     throw std::invalid_argument("worlds must be 1 or more, not " + std::to_string(options.worlds));
   }
+  const auto agents = static_cast<double>(options.types.size());
   const auto worlds = static_cast<double>(options.worlds);
-  require_memory(
-      2 * ColumnStore::bytes(catalog.columns.widths, std::max(agents, 1.0) * worlds, worlds),
-      "a simulation of " + show(agents * worlds, 15) + " agents", "lower `agents` or `worlds`");
+  require_memory(std::max(agents, 1.0) * worlds * catalog.columns.count * sizeof(double),
+                 "a simulation of " + show(agents * worlds, 15) + " agents",
+                 "lower `agents` or `worlds`");
   check_agent_count(agents);
-  return static_cast<std::int64_t>(agents);
 }
 
 void check_household(std::int64_t household, std::int64_t known) {
@@ -62,8 +49,9 @@ Population::Population(const Catalog& catalog, const SimulationOptions& options)
       seed_(options.seed),
       worlds_(options.worlds),
       world_ids_(options.world_ids),
+      types_(options.types),
       type_counts_(catalog.type_count()) {
-  types_.reserve(count_agents(catalog, options));
+  check_size(catalog, options);
   if (!world_ids_.empty() &&
       (std::ssize(world_ids_) != worlds_ || std::ranges::min(world_ids_) < 0 ||
        std::ranges::max(world_ids_) > std::int64_t{1} << 53U)) {
@@ -74,13 +62,7 @@ Population::Population(const Catalog& catalog, const SimulationOptions& options)
       throw std::invalid_argument("types holds " + std::to_string(type) +
                                   ", which is no type's number");
     }
-    types_.push_back(type);
     ++type_counts_[type];
-  }
-  for (const AgentGroup& group : groups_of(options)) {
-    const int type = catalog.type_index(group.type, "agents");
-    types_.insert(types_.end(), group.count, static_cast<std::int16_t>(type));
-    type_counts_[type] += group.count;
   }
   if (options.newcomers < 0 || options.newcomers > agents()) {
     throw std::invalid_argument("newcomers must lie between 0 and the number of agents");
@@ -143,14 +125,7 @@ void Population::add_name(std::int64_t agent, const std::string& name) {
 }
 
 void Population::describe(SimulationOptions& options) const {
-  options.agents.clear();
-  for (std::size_t agent = 0; agent < types_.size(); ++agent) {
-    if (agent == 0 || types_[agent] != types_[agent - 1]) {
-      options.agents.push_back({catalog_->type_name(types_[agent]), 0});
-    }
-    ++options.agents.back().count;
-  }
-  if (types_.empty()) options.agents.push_back({std::nullopt, 0});
+  options.types = types_;
   options.worlds = worlds_;
   options.seed = seed_;
   options.world_ids = world_ids_;
@@ -234,22 +209,17 @@ std::vector<std::int64_t> Population::positions_of(std::span<const std::int64_t>
   std::vector<std::int64_t> positions;
   positions.reserve(rows.size());
   for (const std::int64_t row : rows) positions.push_back(position_of(row));
-  std::ranges::sort(positions);
+  if (!std::ranges::is_sorted(positions)) std::ranges::sort(positions);
   positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
   return positions;
 }
 
-Selection Population::select(std::span<const std::int64_t> rows, Reach reach) const {
-  Selection selection;
-  std::int64_t& lanes = selection.count;
-  for (const std::int64_t position : positions_of(rows)) {
-    if (selection.spans.empty() || position >= selection.spans.back().end()) {
-      selection.spans.push_back(unit_at(position, reach));
-      lanes += selection.spans.back().count;
-    }
-    selection.lanes.push_back(static_cast<int>(lanes - (selection.spans.back().end() - position)));
+std::vector<Span> Population::units_at(std::span<const std::int64_t> positions, Reach reach) const {
+  std::vector<Span> units;
+  for (const std::int64_t position : positions) {
+    if (units.empty() || position >= units.back().end()) units.push_back(unit_at(position, reach));
   }
-  return selection;
+  return units;
 }
 
 std::vector<std::int64_t> Population::cut_into_tiles(int lanes, Reach reach,

@@ -24,15 +24,6 @@ struct Span {
   std::int64_t count = 0;
 };
 
-/// The positions that must be loaded to work on some rows.
-struct Selection {
-  std::vector<Span> spans;
-  /// The lane that each of those rows then has, in the order of their positions and each once.
-  std::vector<int> lanes;
-  /// The positions in all.
-  std::int64_t count = 0;
-};
-
 /// Who is in a simulation: worlds that each hold the same agents in the same households.
 ///
 /// An agent's *index* within its world never changes, and keys its draws. Its *row* in what is read
@@ -70,23 +61,6 @@ class Population {
   std::int64_t newcomers() const { return agents() - founders_; }
   /// How many agents a household was created with.
   std::int64_t household_size(std::int64_t household) const;
-  /// What an agent has in an IdentityColumn that comes before kAliveColumn.
-  std::int64_t identity(int column, std::int64_t world, std::int64_t agent) const {
-    switch (column) {
-      case kWorldColumn:
-        return world;
-      case kWorldIdColumn:
-        return world_id(world);
-      case kAgentColumn:
-        return agent;
-      case kHouseholdColumn:
-        return household_of(agent);
-      case kHouseholdSizeColumn:
-        return household_size(household_of(agent));
-      default:
-        return type_of(agent);
-    }
-  }
   const std::map<std::int64_t, std::string>& names() const { return names_; }
   /// Throws ModelError if there is none.
   const Links& links() const;
@@ -122,10 +96,11 @@ class Population {
   /// The positions that must be worked on together with `position`.
   Span unit_at(std::int64_t position, Reach reach) const;
   std::int64_t largest_unit(Reach reach) const;
-  Selection select(std::span<const std::int64_t> rows, Reach reach) const;
+  /// The units that hold those ascending positions, each once.
+  std::vector<Span> units_at(std::span<const std::int64_t> positions, Reach reach) const;
   /// The first position of each tile of about `lanes` lanes, and then the end. With
   /// `worlds_alike`, a tile holds whole worlds, or else every world is cut in the same places.
-  std::vector<std::int64_t> cut_into_tiles(int lanes, Reach reach, bool worlds_alike = false) const;
+  std::vector<std::int64_t> cut_into_tiles(int lanes, Reach reach, bool worlds_alike) const;
 
   /// Adds an agent to every world, wholly or not at all. Throws as the constructor does.
   void add(const std::optional<std::string>& name, const std::optional<std::string>& type,

@@ -39,49 +39,49 @@ void Scenario::note_absence(bool any) {
     compile(compiled->model, compiled->overrides);
 }
 
-std::shared_ptr<ColumnStore> Scenario::blank(const ColumnStore& like, bool mid_step) const {
-  return like.blank(compiled->step.columns.widths, mid_step);
+std::vector<std::int64_t> Scenario::cut_into_tiles(Reach together, bool worlds_alike) const {
+  // Two blocks share a step's fixed costs, and their busy columns still fit the first cache. But an
+  // equation written for arrays is to be called seldom.
+  const int lanes = catalog().has_external ? 4096 : 2 * kLanes;
+  return population->cut_into_tiles(lanes, together, worlds_alike);
 }
 
-void Scenario::adopt(StoredState& state, const CompiledModel& earlier) const {
-  const std::vector<HeldAggregate>& before = earlier.step.held_aggregates;
-  const std::vector<HeldAggregate>& now = compiled->step.held_aggregates;
-  if (!state.columns->in_mid_step() || before == now) return;
-  const Eigen::MatrixXd& old = state.columns->reals("held_aggregates");
-  Eigen::MatrixXd held = Eigen::MatrixXd::Constant(old.rows(), std::ssize(now), kUnknown);
-  for (Eigen::Index column = 0; column < held.cols(); ++column) {
-    const auto found = std::ranges::find(before, now[column]);
-    if (found != before.end()) held.col(column) = old.col(found - before.begin());
-  }
-  state.columns = state.columns->copy();
-  state.columns->reals("held_aggregates") = std::move(held);
-}
-
-double Scenario::state_bytes() const {
-  return ColumnStore::bytes(compiled->step.columns.widths, static_cast<double>(population->rows()),
-                            static_cast<double>(population->worlds() * population->households()));
+double Scenario::stored_columns() const {
+  constexpr double kForHouseholdsAndParties = 2;
+  const Layout& layout = compiled->step.blueprint.layout;
+  return layout.columns + (static_cast<double>(layout.words) / kLanes) + kForHouseholdsAndParties;
 }
 
 double Scenario::working_bytes(const Blueprint& blueprint, int threads) const {
-  // A run writes a second state, so that the first is whole if it fails. A household that shares
-  // anything is worked on whole, and all its agents may be waiting for their turns at once.
+  // A household that shares anything is worked on whole, and all its agents may be waiting for
+  // their turns at once.
   constexpr double kTurnBytes = 256;
   const Reach widest = reach(blueprint.graph->reach());
   const std::int64_t units =
       population->worlds() * (widest == Reach::kWorld ? 1 : population->households());
-  const int columns = blueprint.layout.columns + blueprint.layout.daily_columns +
+  const int columns = blueprint.layout.work_columns() + blueprint.layout.daily_columns +
                       (blueprint.aggregates.empty() ? 0 : blueprint.aggregates.back().column + 5);
   const double tile =
       static_cast<double>(std::max<std::int64_t>(population->largest_unit(widest), kLanes)) *
       ((8.0 * columns) + kTurnBytes);
   if (units == 1 || tile < 1e6) threads = 1;
   if (threads == 0) threads = usable_processors();
-  return state_bytes() + (tile * static_cast<double>(std::min<std::int64_t>(threads, units)));
+  return tile * static_cast<double>(std::min<std::int64_t>(threads, units));
 }
 
 int Scenario::level_index(const std::string& name) const {
   if (const auto level = catalog().find_level(name)) return *level;
   throw UnknownName("unknown level " + quote(name) + suggest(name, catalog().level_names()));
+}
+
+int Scenario::action_index(const std::string& name) const {
+  if (const auto action = catalog().find_action(name)) return *action;
+  throw UnknownName("unknown action " + quote(name) + suggest(name, catalog().action_names()));
+}
+
+int Scenario::event_index(const std::string& name) const {
+  if (const auto event = catalog().find_event(name)) return *event;
+  throw UnknownName("unknown event " + quote(name) + suggest(name, catalog().event_names()));
 }
 
 }  // namespace needsim::detail

@@ -5,7 +5,6 @@
 
 #include "lower/compiled_model.hpp"
 #include "lower/query_cache.hpp"
-#include "state/column_store.hpp"
 #include "state/population.hpp"
 
 namespace needsim::detail {
@@ -26,18 +25,16 @@ struct Scenario {
     return std::max({also, compiled->aggregate_reach(),
                      catalog().households_share() ? Reach::kHousehold : Reach::kAgent});
   }
-  /// Columns of the shape of `like` for this compilation, whose numbers are not set.
-  std::shared_ptr<ColumnStore> blank(const ColumnStore& like, bool mid_step) const;
-  /// Fits a state of an `earlier` compilation to this one. An aggregate that was not held then is
-  /// held as it is now.
-  void adopt(StoredState& state, const CompiledModel& earlier) const;
-
-  double state_bytes() const;
-  /// The memory that running on up to `threads` takes on top of the state, by that blueprint.
+  /// The first position of each tile, and then the end.
+  std::vector<std::int64_t> cut_into_tiles(Reach together, bool worlds_alike) const;
+  /// The numbers that are stored for each agent.
+  double stored_columns() const;
+  /// The memory that running on up to `threads` takes on top of the state and its backup.
   double working_bytes(const Blueprint& blueprint, int threads) const;
-
-  /// The index of a level. Throws UnknownName.
+  /// These throw UnknownName.
   int level_index(const std::string& name) const;
+  int action_index(const std::string& name) const;
+  int event_index(const std::string& name) const;
 
   std::shared_ptr<const CompiledModel> compiled;
   std::shared_ptr<QueryCache> queries;

@@ -1,160 +1,116 @@
 #include "state/tile.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <cstring>
+#include <ranges>
 
 namespace needsim::detail {
 
-Tile::Tile(const Scenario& setting, const Blueprint& blueprint)
-    : scenario(setting),
-      catalog(setting.catalog()),
-      code(setting.compiled->step),
-      blueprint_(blueprint),
-      scratch_(columns_size(blueprint.layout.scratch)),
-      side_scratch_(scratch_) {
-  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
-  frame_.seed = setting.population->seed();
+int Tile::housemate(int lane, double agent) const {
+  const auto members = std::views::iota(household(lane).first, household(lane).end);
+  const auto found = std::ranges::lower_bound(members, agent, {},
+                                              [&](int member) { return at(kAgentColumn, member); });
+  return found != members.end() && at(kAgentColumn, *found) == agent ? *found : kNone;
 }
 
-Tile::Tile(Tile& leader, int crew_member)
-    : scenario(leader.scenario),
-      catalog(leader.catalog),
-      code(leader.code),
-      place_in_crew(crew_member),
-      blueprint_(leader.blueprint_),
-      roster_(leader.roster_),
-      scratch_(leader.scratch_.size()),
-      side_scratch_(scratch_) {
-  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
-  frame_.seed = leader.frame_.seed;
-}
-
-void Tile::brief_mates() {
-  for (Tile* mate : mates) {
-    mate->set_moment(moment());
-    mate->fresh = fresh;
-    mate->ledger.counters = ledger.counters;
-    mate->ledger.keeps_pending = ledger.keeps_pending;
-    mate->ledger.episodes.clear();
-    mate->ledger.pending.clear();
-  }
-}
-
-void Tile::debrief_mates() {
-  for (const Tile* mate : mates) {
-    fresh &= mate->fresh;
-    std::ranges::copy(mate->ledger.episodes, std::back_inserter(ledger.episodes));
-    std::ranges::copy(mate->ledger.pending, std::back_inserter(ledger.pending));
-  }
-}
-
-void Tile::join(Lane lane, Lane host) {
-  const bool follows = lane.in_tile() != host.in_tile();
-  lane.at(catalog.columns.first("host")) = host.at(kAgentColumn);
-  lane.put(lane.block.together, true);
-  lane.put(lane.block.following, follows);
-  next_together_[lane.in_tile()] =
-      follows ? std::exchange(next_together_[host.in_tile()], lane.in_tile()) : lane.in_tile();
-}
-
-void Tile::leave(Lane lane) {
-  lane.at(catalog.columns.first("host")) = kNone;
-  lane.put(lane.block.together, false);
-  lane.put(lane.block.following, false);
-}
-
-void Tile::compute(const AggregateCode& aggregate) {
-  share_blocks([&](Tile& hand, std::span<Block> blocks) {
-    for (const Block& block : blocks) {
-      hand.frame_.spaces[static_cast<int>(Space::kOwn)] = aggregates_.own_of_block(block.first);
-      hand.run(aggregate.operand, block);
+void Tile::identify(const Population& population, Span span, int lane) const {
+  const std::int64_t per_world = population.rows_per_world();
+  std::int64_t world = span.first / per_world;
+  std::int64_t place = span.first % per_world;
+  for (const int end = lane + static_cast<int>(span.count); lane < end; ++lane) {
+    const std::int64_t agent = population.agent_at(place);
+    const std::int64_t household = population.household_of(agent);
+    const auto fill = [own = &at(0, lane)](int column, std::int64_t number) {
+      own[column_offset(column)] = static_cast<double>(number);
+    };
+    fill(kWorldColumn, world);
+    fill(kWorldIdColumn, population.world_id(world));
+    fill(kAgentColumn, agent);
+    fill(kHouseholdColumn, household);
+    fill(kHouseholdSizeColumn, population.household_size(household));
+    fill(kTypeColumn, population.type_of(agent));
+    if (++place == per_world) {
+      place = 0;
+      ++world;
     }
-  });
-  if (aggregate.counts_word != kNone) return recount(aggregate);
-  aggregates_.reduce(aggregate, all_blocks(), *scenario.population, crew);
-  count_work(lanes() / 4);
+  }
 }
 
-/// Only the households in which somebody has come or ceased to count are counted again.
-void Tile::recount(const AggregateCode& aggregate) {
-  const auto counting = [&](const Block& block) {
-    return block.words[aggregate.counts_word] &
-           (code.mortal ? block.flag("living") : block.present);
+void Tile::clear(const Catalog& catalog, const Population& population, Scope scope, int lane,
+                 int count) const {
+  // The lane of a world without agents has no flag set, so it never acts.
+  const bool is_somebody = scope != Scope::kAgent || population.agents() > 0;
+  for (const int end = lane + count; lane < end; lane += count) {
+    count = std::min(end - lane, kLanes - (lane % kLanes));
+    const LaneMask own = lanes_between(lane % kLanes, (lane % kLanes) + count);
+    for (int id = 0; id < kColumnKinds; ++id) {
+      const ColumnKind& kind = kColumns.at(id);
+      if (kind.scope != scope || kind.only_in_mid_step()) continue;
+      const int from = catalog.columns.firsts.at(id);
+      for (int place = from; place < from + catalog.columns.widths.at(id); ++place) {
+        if (kind.is_flag()) {
+          LaneMask& word = words.block(lane / kLanes)[place];
+          word = kind.initial != 0 && is_somebody ? word | own : word & ~own;
+        } else {
+          const bool is_level = kind.holds == Holds::kLevel;
+          std::fill_n(&at(place, lane), count,
+                      is_level ? catalog.stored(place - store_column(0)).min : kind.initial);
+        }
+      }
+    }
+  }
+}
+
+void Tile::start_afresh(const Catalog& catalog, const Population& population) const {
+  identify(population, {first, lanes}, 0);
+  for (const Scope scope : {Scope::kAgent, Scope::kHousehold})
+    clear(catalog, population, scope, 0, lanes);
+}
+
+void Tile::copy_lanes(const Catalog& catalog, const Tile& source, int from, int to, int count,
+                      bool mid_step) const {
+  // Lanes that lie in one block on both sides.
+  const auto copy_run = [&](int lane, int target, int run) {
+    const auto copy_columns = [&](Sheet<double> Tile::* sheet, int width) {
+      for (int column = 0; column < width; ++column) {
+        std::memmove(&at(this->*sheet, column, target), &at(source.*sheet, column, lane),
+                     run * sizeof(double));
+      }
+    };
+    copy_columns(&Tile::columns, catalog.columns.equations);
+    if (mid_step) {
+      copy_columns(&Tile::slopes, catalog.store_count());
+      copy_columns(&Tile::anchors, 2 * catalog.store_count());
+    }
+    const LaneMask own = lanes_between(target % kLanes, (target % kLanes) + run);
+    for (int word = kFirstWords; word < catalog.columns.doing; ++word) {
+      LaneMask& mask = words.block(target / kLanes)[word];
+      mask =
+          (mask & ~own) | (std::rotl(source.words.block(lane / kLanes)[word], target - lane) & own);
+    }
   };
-  for (Block& block : blocks_) {
-    while (const LaneMask changed = counting(block) ^ block.words[aggregate.counted_word]) {
-      const HouseholdLanes& lanes = household({block, std::countr_zero(changed)});
-      int count = 0;
-      for_each_block(*this, lanes, [&](const Block& part, LaneMask members) {
-        LaneMask& counted = part.words[aggregate.counted_word];
-        counted = (counted & ~members) | (counting(part) & members);
-        count += std::popcount(counted & members);
-      });
-      for_each_block(*this, lanes, [&](const Block& part, LaneMask members) {
-        std::fill(part.aggregates + column_offset(aggregate.column) + std::countr_zero(members),
-                  part.aggregates + column_offset(aggregate.column) + std::bit_width(members),
-                  count);
-      });
+  // Within one tile, each lane must be read before it is overwritten.
+  const bool backwards = &source == this && to > from;
+  for (int done = 0, run = 0; done < count; done += run) {
+    const int next = backwards ? count - done - 1 : done;
+    const auto [least, most] = std::minmax({(from + next) % kLanes, (to + next) % kLanes});
+    run = std::min(count - done, backwards ? least + 1 : kLanes - most);
+    const int offset = backwards ? next + 1 - run : next;
+    copy_run(from + offset, to + offset, run);
+  }
+}
+
+void Tile::find_households(int lane) {
+  households.resize(lanes);
+  household_starts.resize(lane == 0 ? 0 : households[lane - 1] + 1);
+  for (; lane < lanes; ++lane) {
+    if (lane == 0 || at(kHouseholdColumn, lane) != at(kHouseholdColumn, lane - 1) ||
+        at(kWorldColumn, lane) != at(kWorldColumn, lane - 1)) {
+      household_starts.push_back(lane);
     }
+    households[lane] = static_cast<int>(household_starts.size()) - 1;
   }
-}
-
-void Tile::set_life(Lane lane, bool begins) {
-  lane.put("living", begins);
-  lane.put("gone", !begins);
-  lane.at(kAliveColumn) = begins ? 1 : 0;
-  fresh = 0;
-}
-
-void Tile::keep_days(int steps) {
-  if (code.daily.empty() || steps < 2 * catalog.steps_per_day) return;
-  daily_.keep_day(blueprint_.layout, blocks_.size(),
-                  static_cast<std::size_t>(catalog.steps_per_day));
-}
-
-void Tile::run_aside(const Program& program, const Block& block, LaneMask wanted) {
-  enter(program, block, wanted);
-  frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
-  program.run(frame_, block.lanes);
-  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
-  count_work(program.cost);
-}
-
-void Tile::fill_daily(const Block& block) {
-  frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
-  frame_.wanted = kEveryLane;
-  frame_.words = frame_.daily_words;
-  code.daily.run(frame_, block.lanes);
-  frame_.words = block.words;
-  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
-}
-
-[[gnu::noinline]] void Tile::prefetch(const Program& program, const double* columns) {
-  for (const std::int32_t offset : program.columns) {
-    for (int lane = 0; lane < kLanes; lane += 8) __builtin_prefetch(columns + offset + lane);
-  }
-  asm volatile("");  // GCC drops a call that only prefetches.
-}
-
-double Tile::compute_on_demand(const Slot& slot, Lane lane) const {
-  Frame aside = frame(lane.block);
-  aside.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
-  aside.wanted = bit(lane.index);
-  slot.on_demand->run(aside, kLanes);
-  return slot.read(aside, lane.index);
-}
-
-Frame Tile::run(const Query& query, const Block& block) {
-  Frame made = frame(block);
-  made.spaces[static_cast<int>(Space::kAggregates)] = query_aggregates_.of_block(block.first);
-  run_with_scratch(query.program, made, query_scratch_, block.lanes);
-  return made;
-}
-
-void Tile::poll_now() {
-  constexpr std::int64_t kWorkBetweenPolls = 50'000;  // About a third of a millisecond.
-  work_until_poll_ = kWorkBetweenPolls;
-  if (poll) poll();
+  household_starts.push_back(lanes);
 }
 
 }  // namespace needsim::detail

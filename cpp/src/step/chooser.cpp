@@ -5,14 +5,14 @@
 namespace needsim::detail {
 
 inline LaneMask Chooser::available(const Block& block, int action, LaneMask among) const {
-  return tile_.test(tile_.code.actions[action].available, block, among,
-                    [&] { return "the availability of " + tile_.catalog.action_name(action); });
+  return work_.test(work_.code.actions[action].available, block, among,
+                    [&] { return "the availability of " + work_.catalog.action_name(action); });
 }
 
 inline Chooser::Choosing Chooser::list_open(const Block& block) {
   Choosing choosing{.in_doubt = block.watched};
   auto* next = open_.data();
-  for (const Option& option : tile_.code.options) {
+  for (const Option& option : work_.code.options) {
     const LaneMask lanes = available(block, option.action, block.words[option.considered_word]) &
                            block.words[option.relieves.word];
     *next = {&option, lanes};
@@ -58,25 +58,25 @@ inline std::span<Chooser::Candidate> Chooser::gather(Lane lane) {
   });
   for (Candidate* candidate = first; candidate != end; ++candidate) {
     const Option& option = *candidate->option;
-    if (option.suspect) require_finite(tile_, option, lane);
+    if (option.suspect) require_finite(work_, option, lane);
     candidate->critical = lane.in(lane.block.words[option.critical.word]);
-    candidate->score = tile_.read(option.score, lane);
+    candidate->score = work_.read(option.score, lane);
   }
   return {first, end};
 }
 
 /// Gives each its draw's bits, and returns the temperature.
 inline double Chooser::draw(Lane lane, std::span<Candidate> candidates) const {
-  if (!tile_.code.tempered || candidates.size() == 1) return 0;
-  const double temperature = tile_.read(tile_.code.temperature, lane);
+  if (!work_.code.tempered || candidates.size() == 1) return 0;
+  const double temperature = work_.read(work_.code.temperature, lane);
   if (temperature == 0) return 0;
   const auto world = lane.whole<std::int64_t>(kWorldIdColumn);
-  const auto agent = lane.whole<std::int64_t>(kAgentColumn);
-  const auto step = static_cast<std::int64_t>(tile_.moment()[kStep]);
-  const std::uint64_t seed = tile_.scenario.population->seed();
+  const auto agent = lane.whole<std::int64_t>(kDrawNumberColumn);
+  const auto step = static_cast<std::int64_t>(work_.moment()[kStep]);
+  const std::uint64_t seed = work_.scenario.population->seed();
   for (Candidate& candidate : candidates) {
     candidate.bits =
-        tile_.code.actions[candidate.option->action].gumbel.bits(world, agent, step, seed);
+        work_.code.actions[candidate.option->action].gumbel.bits(world, agent, step, seed);
   }
   return temperature;
 }
@@ -113,7 +113,7 @@ inline const Chooser::Candidate* Chooser::clear_winner(std::span<const Candidate
 /// Puts the best of two or more first.
 void Chooser::rank(Lane lane, std::span<Candidate> candidates, double temperature) const {
   for (Candidate& candidate : candidates) {
-    candidate.relief = tile_.read(candidate.option->relief, lane);
+    candidate.relief = work_.read(candidate.option->relief, lane);
     candidate.rank = candidate.score;
     if (temperature != 0 && !candidate.option->is_forced())
       candidate.rank += temperature * GumbelDraw::value(candidate.bits);
@@ -129,10 +129,10 @@ void Chooser::rank(Lane lane, std::span<Candidate> candidates, double temperatur
 /// block may.
 inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
   if (!shares_) return true;
-  const int first = tile_.household(lane).first - lane.block.first;
-  const int end = tile_.household(lane).end - lane.block.first;
+  const int first = work_.household(lane).first - lane.block.first;
+  const int end = work_.household(lane).end - lane.block.first;
   // Only the crew's leader knows of seats and partners.
-  return first >= 0 && end <= kLanes && tile_.place_in_crew == 0 && !lane.in(lane.block.watched) &&
+  return first >= 0 && end <= kLanes && work_.place_in_crew == 0 && !lane.in(lane.block.watched) &&
          (rivals & lanes_between(first, end)) == bit(lane.index);
 }
 
@@ -152,15 +152,15 @@ inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
   const Candidate& best = own[0];
   if (starts_at_once(&best)) return;
   if (has_no_rival(lane, rivals)) return take_turn(lane, own);
-  if (best.critical && sociable_) note_pressed(lane, own);
-  claims_.push_back({tile_.household(lane).first, best.critical, best.score,
+  if (best.critical && has_joint_actions_) note_pressed(lane, own);
+  claims_.push_back({work_.household(lane).first, best.critical, best.score,
                      lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});
   waiting_ += own.size();
 }
 
 void Chooser::choose_among_options(Block& block) {
-  const StepCode& code = tile_.code;
-  tile_.run(code.weigh, block, block.deciding);
+  const StepCode& code = work_.code;
+  work_.run(code.weigh, block, block.deciding);
   if (code.scores_late) apply_threshold(block);
   for (int action = 0; code.suspect_availability && action < std::ssize(code.actions); ++action) {
     available(block, action, block.idle());

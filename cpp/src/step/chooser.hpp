@@ -8,6 +8,7 @@
 #include "step/effects.hpp"
 #include "step/partners.hpp"
 #include "step/planner.hpp"
+#include "step/rank.hpp"
 
 namespace needsim::detail {
 
@@ -31,12 +32,12 @@ class Watcher {
 /// have something to consider are then looked at one by one.
 class Chooser {
  public:
-  Chooser(Tile& tile, Effects& effects, Planner& planner, Partners& partners)
-      : tile_(tile),
+  Chooser(Workspace& work, Effects& effects, Planner& planner, Partners& partners)
+      : work_(work),
         effects_(effects),
         planner_(planner),
         partners_(partners),
-        open_(tile.code.options.size() + kOpenAtATime) {}
+        open_(work.code.options.size() + kOpenAtATime) {}
 
   /// Comes first, in a model with places or joint actions.
   void open() {
@@ -74,10 +75,9 @@ class Chooser {
     double relief;
     /// Those of that draw.
     std::uint64_t bits = 0;
-    /// Options lie in the order of their drives, then of their actions.
     bool comes_before(const Candidate& other, double Candidate::* by) const {
-      return std::tie(other.critical, other.*by, other.option->priority, other.relief, option) <
-             std::tie(critical, this->*by, option->priority, relief, other.option);
+      return Rank{option, critical, this->*by, relief}.comes_before(
+          {other.option, other.critical, other.*by, other.relief});
     }
   };
 
@@ -102,7 +102,7 @@ class Chooser {
   };
   static constexpr std::size_t kOpenAtATime = 4;
 
-  void score_where_wanted(Block& block, LaneMask alarmed, LaneMask sociable);
+  void score_where_wanted(Block& block, LaneMask critical_lanes, LaneMask may_be_partners);
   void choose_among_options(Block& block);
   void apply_threshold(const Block& block) const;
   void drop_covered_drives(Block& block, LaneMask busy) const;
@@ -123,14 +123,14 @@ class Chooser {
   void take_turn(Lane lane, std::span<const Candidate> candidates);
   int first_action_for(Lane lane, const Candidate& candidate);
 
-  Tile& tile_;
+  Workspace& work_;
   Effects& effects_;
   Planner& planner_;
   Partners& partners_;
   const GumbelDraw::Bounds* draw_bounds_ = GumbelDraw::bounds().data();
-  bool shares_ = tile_.catalog.households_share();
+  bool shares_ = work_.catalog.households_share();
   /// Whether the model has joint actions.
-  bool sociable_ = !tile_.code.joint_actions.empty();
+  bool has_joint_actions_ = !work_.code.joint_actions.empty();
   /// The options that someone in the block has, with who has them.
   std::vector<std::pair<const Option*, LaneMask>> open_;
   std::size_t open_count_ = 0;

@@ -9,14 +9,14 @@ namespace needsim::detail {
 [[gnu::always_inline]] inline double Effects::add(Lane lane, int store, double floor,
                                                   double amount) const {
   double& level = lane.at(store_column(store));
-  return level = clip(level + amount, floor, tile_.read(tile_.code.upper_bounds[store], lane));
+  return level = clip(level + amount, floor, work_.read(work_.code.upper_bounds[store], lane));
 }
 
 inline void Effects::pay_from_stock(Lane lane, const Effect& effect, double change) {
-  const auto [first, end] = tile_.household(lane);
-  const Lane holder = tile_.lane_at(first);
+  const auto [first, end] = work_.household(lane);
+  const Lane holder = work_.lane_at(first);
   const double left = add(holder, effect.store, effect.floor, change);
-  lane.at("paid_minutes") = tile_.minutes();
+  lane.at("paid_minutes") = work_.minutes();
   // What is left is passed to a few lanes at once, and to many only after all have paid.
   constexpr int kFew = 8;
   if (end - first <= kFew && holder.index + (end - first) <= kLanes) {
@@ -31,13 +31,13 @@ inline void Effects::pay_from_stock(Lane lane, const Effect& effect, double chan
 
 void Effects::apply(Lane lane, const Effect& effect) {
   const double change = amount(lane, effect);
-  tile_.fresh = 0;
+  work_.fresh = 0;
   if (!effect.on_stock) {
     add(lane, effect.store, effect.floor, change);
   } else if (effect.may_cost && change < 0) {
     pay_from_stock(lane, effect, change);
   } else {
-    stock_changes_.push_back({tile_.household(lane).first, effect.store, lane.in_tile(),
+    stock_changes_.push_back({work_.household(lane).first, effect.store, lane.in_tile(),
                               static_cast<int>(stock_changes_.size()), change});
   }
 }
@@ -53,12 +53,12 @@ void Effects::take_over(Effects& mate) {
 
 /// Gives all a household's lanes the level that its first has.
 void Effects::pass_on(Lane holder, int store) {
-  const HouseholdLanes& household = tile_.household(holder);
+  const HouseholdLanes household = work_.household(holder);
   const double level = holder.at(store_column(store));
   const int members = household.end - household.first;
-  share_out(2 * members > tile_.lanes() ? tile_.crew : nullptr, members, [&](int first, int end) {
+  share_out(2 * members > work_.lanes() ? work_.crew : nullptr, members, [&](int first, int end) {
     for (int count = 0; first < end; first += count) {
-      const Lane lane = tile_.lane_at(household.first + first);
+      const Lane lane = work_.lane_at(household.first + first);
       count = std::min(end - first, kLanes - lane.index);
       std::fill_n(&lane.at(store_column(store)), count, level);
     }
@@ -81,25 +81,25 @@ void Effects::apply_stock_changes() {
          ++next) {
       sum += next->amount;
     }
-    const Lane holder = tile_.lane_at(first);
-    add(holder, store, tile_.catalog.stored(store).min, sum);
+    const Lane holder = work_.lane_at(first);
+    add(holder, store, work_.catalog.stored(store).min, sum);
     pass_on(holder, store);
   }
   stock_changes_.clear();
-  tile_.fresh = 0;
+  work_.fresh = 0;
 }
 
 [[gnu::always_inline]] inline void Effects::end(Lane lane,
                                                 const std::vector<Effect> ActionCode::* effects,
                                                 Outcome outcome) {
   const int action = lane.whole("action");
-  apply(lane, tile_.code.actions[action].*effects);
+  apply(lane, work_.code.actions[action].*effects);
   Block& block = lane.block;
   lane.put("running", false);
-  lane.put(block.yielding, false);
+  lane.put(block.yielding(), false);
   lane.put(block.doing[action], false);
-  lane.put(block.lingering, true);
-  lane.at(tile_.catalog.columns.first("ended_minutes") + action) = tile_.minutes();
+  lane.put(block.lingering(), true);
+  lane.at(work_.catalog.columns.first("ended_minutes") + action) = work_.minutes();
   if (lane.in(block.recorded)) {
     note_episode(lane, lane.at("started_minutes"), action,
                  episode_drive(lane.whole("drive"), lane.is("urgent")), outcome);
@@ -109,60 +109,60 @@ void Effects::apply_stock_changes() {
 /// The same for an action that may be joint.
 void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome) {
   end(lane, effects, outcome);
-  if (!lane.in(lane.block.together)) return;
+  if (!lane.in(lane.block.together())) return;
   if (lane.in(lane.block.recorded))
-    tile_.ledger.episodes.back().host = lane.whole(tile_.catalog.columns.first("host"));
-  tile_.leave(lane);
+    work_.ledger.episodes.back().host = lane.whole(work_.catalog.columns.first("host"));
+  work_.leave(lane);
 }
 
 [[gnu::noinline]] void Effects::note_episode(Lane lane, double start_minutes, int action, int drive,
                                              Outcome outcome) {
-  tile_.ledger.episodes.push_back({tile_.row(lane.in_tile()), start_minutes / 60,
-                                   tile_.minutes() / 60, static_cast<std::int16_t>(action),
+  work_.ledger.episodes.push_back({work_.row(lane.in_tile()), start_minutes / 60,
+                                   work_.minutes() / 60, static_cast<std::int16_t>(action),
                                    static_cast<std::int16_t>(drive), outcome});
 }
 
 [[gnu::always_inline]] inline void Effects::count(Lane lane, int action, bool refused) {
-  const Ledger::Counters* const counters = tile_.ledger.counters;
+  const Ledger::Counters* const counters = work_.ledger.counters;
   if (counters == nullptr) return count_later(lane, action, refused);
   lane.count(refused ? counters[action + 1].refusals : counters[action + 1].starts, 1);
 }
 
 [[gnu::noinline]] void Effects::count_later(Lane lane, int action, bool refused) {
-  if (!tile_.ledger.keeps_pending) return;
-  tile_.ledger.pending.push_back(
-      {tile_.row(lane.in_tile()), static_cast<std::int16_t>(action), refused});
+  if (!work_.ledger.keeps_pending) return;
+  work_.ledger.pending.push_back(
+      {work_.row(lane.in_tile()), static_cast<std::int16_t>(action), refused});
 }
 
 [[gnu::noinline]] void Effects::interrupt(Lane lane,
                                           const std::vector<Effect> ActionCode::* effects,
                                           bool lingers) {
-  const bool together = lane.in(lane.block.together);
+  const bool together = lane.in(lane.block.together());
   int index = lane.in_tile();
   do {
-    const Lane next = tile_.lane_at(index);
-    if (together) index = tile_.next_together(index);
+    const Lane next = work_.lane_at(index);
+    if (together) index = work_.next_together(index);
     end_any(next, effects, Outcome::kInterrupted);
-    if (!lingers) tile_.show_action(next, kNone);
+    if (!lingers) work_.show_action(next, kNone);
   } while (index != lane.in_tile());
 }
 
 /// Interrupts, pays and takes a seat. Returns the action's minutes.
 [[gnu::noinline]] double Effects::prepare_start(Lane lane, int action) {
-  const ActionCode& code = tile_.code.actions[action];
+  const ActionCode& code = work_.code.actions[action];
   double minutes = kInfinity;
   if (code.timed) {
-    minutes = tile_.read(code.minutes, lane);
+    minutes = work_.read(code.minutes, lane);
     // The nominal minutes are the real ones wherever there are any, and are otherwise finite.
     if (!std::isfinite(minutes)) {
-      tile_.read_finite(code.nominal_minutes, lane,
+      work_.read_finite(code.nominal_minutes, lane,
                         [&] { return path_of(code.name, &Action::minutes); });
     }
   }
   if (lane.is("running")) interrupt(lane, &ActionCode::on_interrupt, false);
   if (code.meets()) {
     seats.take(lane, action);
-    lane.at("paid_minutes") = tile_.minutes();
+    lane.at("paid_minutes") = work_.minutes();
   }
   apply(lane, code.on_start);
   return minutes;
@@ -171,20 +171,20 @@ void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects
 /// The part of a start that touches only the agent itself.
 [[gnu::always_inline]] inline void Effects::begin(Lane lane, int action, int drive, bool urgent,
                                                   double minutes) {
-  const double now = tile_.minutes();
-  tile_.note_running(lane, action, urgent);
+  const double now = work_.minutes();
+  work_.note_running(lane, action, urgent);
   lane.put("running", true);
   lane.put("urgent", urgent);
   lane.at("drive") = drive;
   lane.at("started_minutes") = now;
   lane.at("due_minutes") = now + minutes;
-  tile_.show_action(lane, action);
+  work_.show_action(lane, action);
   count(lane, action, false);
 }
 
 void Effects::start(Lane lane, int action, int drive, bool urgent) {
   double minutes = kInfinity;
-  if (!tile_.code.actions[action].starts_simply || lane.is("running")) {
+  if (!work_.code.actions[action].starts_simply || lane.is("running")) {
     minutes = prepare_start(lane, action);
     if (postpones) [[unlikely]]
       return postponed.push_back({lane.in_tile(), action, drive, urgent, minutes});
@@ -196,17 +196,17 @@ void Effects::begin(std::span<const Paid> starts, std::span<const Block> blocks)
   if (blocks.empty()) return;
   for (const auto& [lane, action, drive, urgent, minutes] : starts) {
     if (lane >= blocks.front().first && lane < blocks.back().first + kLanes)
-      begin(tile_.lane_at(lane), action, drive, urgent, minutes);
+      begin(work_.lane_at(lane), action, drive, urgent, minutes);
   }
 }
 
 /// All that an end comes to, for those who are alone, get nothing and keep no episodes.
 inline void Effects::release(Block& block, LaneMask lanes) const {
   block.flag("running") &= ~lanes;
-  block.yielding &= ~lanes;
-  block.lingering |= lanes;
-  const int first = tile_.catalog.columns.first("ended_minutes");
-  const double now = tile_.minutes();
+  block.yielding() &= ~lanes;
+  block.lingering() |= lanes;
+  const int first = work_.catalog.columns.first("ended_minutes");
+  const double now = work_.minutes();
   for_each_lane(lanes, [&](int index) {
     const Lane lane{block, index};
     const int action = lane.whole("action");
@@ -220,22 +220,22 @@ inline void Effects::release(Block& block, LaneMask lanes) const {
     int lane = block.first + host;
     do {
       finishing_.push_back(lane);
-      lane = tile_.next_together(lane);
+      lane = work_.next_together(lane);
     } while (lane != block.first + host);
   });
 }
 
 void Effects::finish(Block& block, LaneMask lanes) {
-  if (!tile_.code.has_rewards && (lanes & (block.together | block.recorded)) == 0)
+  if (!work_.code.has_rewards && (lanes & (block.together() | block.recorded)) == 0)
     return release(block, lanes);
-  if ((lanes & block.together) != 0) finish_later(block, lanes & block.together);
-  for_each_lane(lanes & ~block.together,
+  if ((lanes & block.together()) != 0) finish_later(block, lanes & block.together());
+  for_each_lane(lanes & ~block.together(),
                 [&](int lane) { end({block, lane}, &ActionCode::on_finish, Outcome::kFinished); });
 }
 
 void Effects::finish_waiting_parties() {
   for (const int lane : finishing_)
-    end_any(tile_.lane_at(lane), &ActionCode::on_finish, Outcome::kFinished);
+    end_any(work_.lane_at(lane), &ActionCode::on_finish, Outcome::kFinished);
   finishing_.clear();
 }
 
@@ -245,33 +245,33 @@ void Effects::refuse(Lane lane, int action) { count(lane, action, true); }
 
 void Effects::turn_life(Lane lane) {
   const bool begins = !lane.is("living");
-  tile_.set_life(lane, begins);
+  work_.set_life(lane, begins);
   if (!lane.in(lane.block.recorded)) return;
-  note_episode(lane, tile_.minutes(), kNone, kNone,
+  note_episode(lane, work_.minutes(), kNone, kNone,
                begins ? Outcome::kRunning : Outcome::kFinished);
 }
 
 void Effects::fire(Lane lane, int event) {
-  const EventPlace& place = tile_.catalog.events[event];
-  const EventCode& code = tile_.code.events[event];
+  const EventPlace& place = work_.catalog.events[event];
+  const EventCode& code = work_.code.events[event];
   const bool changes_stocks =
-      place.scope == Scope::kAgent || tile_.household(lane).first == lane.in_tile();
+      place.scope == Scope::kAgent || work_.household(lane).first == lane.in_tile();
   for (const Effect& effect : code.changes) {
     if (effect.on_stock ? changes_stocks : lane.is("living")) apply(lane, effect);
   }
 
   // The newest comes first. It takes the room of one that is over, or else of the oldest.
-  const double now = tile_.minutes();
+  const double now = work_.minutes();
   const int oldest = place.first_expiry + place.stacks - 1;
   int room = oldest;
   while (room >= place.first_expiry && lane.at(room) > now + kSlack) --room;
   if (room < place.first_expiry) room = oldest;
   for (; room > place.first_expiry; --room) lane.at(room) = lane.at(room - 1);
-  lane.at(room) = now + (60 * tile_.read(code.hours, lane));
-  tile_.fresh = 0;
+  lane.at(room) = now + (60 * work_.read(code.hours, lane));
+  work_.fresh = 0;
 
-  if (!lane.is("living") && !(tile_.code.mortal && lane.at("counted") == 1)) return;
-  const int number = tile_.catalog.action_count() + event;
+  if (!lane.is("counted")) return;
+  const int number = work_.catalog.action_count() + event;
   count(lane, number, false);
   if (lane.in(lane.block.recorded)) note_episode(lane, now, number, kNone, Outcome::kInterrupted);
 }

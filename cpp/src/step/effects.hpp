@@ -28,13 +28,13 @@ class Effects {
     double minutes;
   };
 
-  explicit Effects(Tile& tile) : seats(tile), tile_(tile) {}
+  explicit Effects(Workspace& work) : seats(work), work_(work) {}
 
   /// The first of the action's costs that the agent cannot pay, given what others have taken, and
   /// what is `promised` of each store if that is not empty.
   std::optional<Shortage> shortage(Lane lane, int action,
                                    std::span<const double> promised = {}) const {
-    for (const Effect& effect : tile_.code.actions[action].on_start) {
+    for (const Effect& effect : work_.code.actions[action].on_start) {
       if (!effect.may_cost) continue;
       const auto lacking = shortage(lane, effect, -amount(lane, effect),
                                     promised.empty() ? 0 : promised[effect.store]);
@@ -45,7 +45,7 @@ class Effects {
   /// The same for one cost, of any size.
   std::optional<Shortage> shortage(Lane lane, const Effect& effect, double cost,
                                    double promised) const {
-    const Lane holder = effect.on_stock ? tile_.lane_at(tile_.household(lane).first) : lane;
+    const Lane holder = effect.on_stock ? work_.lane_at(work_.household(lane).first) : lane;
     const double level = holder.at(store_column(effect.store)) - promised;
     if (cost > 0 && level - cost < effect.floor - kSlack)
       return Shortage{effect.store, cost, level - effect.floor};
@@ -61,10 +61,11 @@ class Effects {
   /// Begins those of the starts that lie in the blocks.
   void begin(std::span<const Paid> starts, std::span<const Block> blocks);
   /// Ends the running actions of those lanes with their `on_finish`, once the block's `rewards`
-  /// have run. A host's joint action waits for `finish_parties`, as its partners' may not have.
+  /// have run. A host's joint action waits for `settle_finishes`, as its partners' may not have.
   void finish(Block& block, LaneMask lanes);
-  void finish_parties() {
+  void settle_finishes() {
     if (!finishing_.empty()) finish_waiting_parties();
+    settle_stocks();
   }
   /// Ends an action with its `on_interrupt`, for any partners too. Their blocks' `stops` must have
   /// run. Unless it `lingers`, they show as idle at once.
@@ -105,7 +106,7 @@ class Effects {
   };
 
   double amount(Lane lane, const Effect& effect) const {
-    return tile_.read_finite(effect.amount, lane, [&] { return effect.path; });
+    return work_.read_finite(effect.amount, lane, [&] { return effect.path; });
   }
   void apply(Lane lane, const std::vector<Effect>& effects) {
     for (const Effect& effect : effects) apply(lane, effect);
@@ -127,7 +128,7 @@ class Effects {
   void pass_on(Lane holder, int store);
   void apply_stock_changes();
 
-  Tile& tile_;
+  Workspace& work_;
   std::vector<StockChange> stock_changes_;
   std::vector<int> finishing_;
 };

@@ -1,7 +1,7 @@
 #include "step/happen.hpp"
 
-#include "state/stage.hpp"
 #include "step/orders.hpp"
+#include "work/stage.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -11,26 +11,26 @@ LaneMask reached_by(const EventPlace& event, const Block& block) {
   return event.scope == Scope::kHousehold ? block.present : block.flag("living");
 }
 
-LaneMask test_event(const Tile& tile, int event, const Block& block, LaneMask among) {
-  return tile.test(tile.code.events[event].holds, block, among,
-                   [&] { return "the test of " + tile.catalog.spec.events[event].name; });
+LaneMask test_event(const Workspace& work, int event, const Block& block, LaneMask among) {
+  return work.test(work.code.events[event].holds, block, among,
+                   [&] { return "the test of " + work.catalog.spec.events[event].name; });
 }
 
 void test_and_fire(Worker& worker, Block& block) {
-  Tile& tile = worker.tile;
-  tile.run(tile.code.tests, block);
+  Workspace& work = worker.work;
+  work.run(work.code.tests, block);
   bool has_amounts = false;
-  for (int index = 0; index < tile.catalog.event_count(); ++index) {
-    const EventPlace& place = tile.catalog.events[index];
-    const EventCode& event = tile.code.events[index];
-    const LaneMask holds = test_event(tile, index, block, reached_by(place, block));
+  for (int index = 0; index < work.catalog.event_count(); ++index) {
+    const EventPlace& place = work.catalog.events[index];
+    const EventCode& event = work.code.events[index];
+    const LaneMask holds = test_event(work, index, block, reached_by(place, block));
     const LaneMask by_chance = block.words[event.by_chance.word];
     LaneMask& held = block.words[place.last_test_word];
     const LaneMask fired = holds & (by_chance | ~held);
     held = holds & ~by_chance;
     block.words[event.retest_word] = fired & ~by_chance;
     if (fired == 0) continue;
-    if (!std::exchange(has_amounts, true)) tile.run(tile.code.changes, block);
+    if (!std::exchange(has_amounts, true)) work.run(work.code.changes, block);
     for_each_lane(fired, [&](int lane) { worker.effects.fire({block, lane}, index); });
   }
 }
@@ -41,85 +41,89 @@ bool needs_retest(const StepCode& code, const Block& block) {
 }
 
 /// So that an event which undoes its own cause can fire again at once.
-void retest(Tile& tile, Block& block) {
-  if (!needs_retest(tile.code, block)) return;
-  tile.run(tile.code.tests, block);
-  for (int index = 0; index < tile.catalog.event_count(); ++index) {
-    const LaneMask again = block.words[tile.code.events[index].retest_word];
-    LaneMask& held = block.words[tile.catalog.events[index].last_test_word];
-    held = (held & ~again) | test_event(tile, index, block, again);
+void retest(Workspace& work, Block& block) {
+  if (!needs_retest(work.code, block)) return;
+  work.run(work.code.tests, block);
+  for (int index = 0; index < work.catalog.event_count(); ++index) {
+    const LaneMask again = block.words[work.code.events[index].retest_word];
+    LaneMask& held = block.words[work.catalog.events[index].last_test_word];
+    held = (held & ~again) | test_event(work, index, block, again);
   }
 }
 
-LaneMask test_life(const Tile& tile, const Flag& flag, FieldName field, const Block& block,
+LaneMask test_life(const Workspace& work, const Flag& flag, FieldName field, const Block& block,
                    LaneMask among) {
-  return tile.test(flag, block, among, [&] { return path_of(&ModelSpec::life, field); });
+  return work.test(flag, block, among, [&] { return path_of(&ModelSpec::life, field); });
 }
 
 }  // namespace
 
 void fire_events(Worker& worker) {
-  Tile& tile = worker.tile;
-  const StepCode& code = tile.code;
+  Workspace& work = worker.work;
+  const StepCode& code = work.code;
   over_blocks(worker,
-              Stage{code.tests.inputs | code.changes.inputs, tile.moment(),
-                    [&](Tile& hand, Block& block) { test_and_fire(worker.of(hand), block); }});
+              Stage{code.tests.inputs | code.changes.inputs, work.moment(),
+                    [&](Workspace& hand, Block& block) { test_and_fire(worker.of(hand), block); }});
   worker.effects.settle_stocks();
-  if (std::ranges::any_of(tile.blocks(),
+  if (std::ranges::any_of(work.blocks(),
                           [&](const Block& block) { return needs_retest(code, block); }))
-    over_blocks(tile, Stage{code.tests.inputs, tile.moment(), &retest});
+    over_blocks(work, Stage{code.tests.inputs, work.moment(), &retest});
 }
 
 void begin_and_end_lives(Worker& worker) {
-  Tile& tile = worker.tile;
-  const StepCode& code = tile.code;
-  if (tile.scenario.population->agents() == 0) return;
-  over_blocks(tile,
-              Stage{code.life.inputs, tile.moment(), [&](Tile& hand, Block& block) {
+  Workspace& work = worker.work;
+  const StepCode& code = work.code;
+  if (work.scenario.population->agents() == 0) return;
+  over_blocks(work,
+              Stage{code.life.inputs, work.moment(), [&](Workspace& hand, Block& block) {
                       hand.run(code.life, block);
                       block.ordered =
                           test_life(hand, code.begins, &Life::begins, block, block.waiting()) |
                           test_life(hand, code.ends, &Life::ends, block, block.flag("living"));
                     }});
-  if (std::ranges::none_of(tile.blocks(), &Block::ordered)) return;
+  if (std::ranges::none_of(work.blocks(), &Block::ordered)) return;
   stop_actions(worker, true);
-  for_each_ordered(tile, [&](Lane lane) { worker.effects.turn_life(lane); });
+  for_each_ordered(work, [&](Lane lane) { worker.effects.turn_life(lane); });
 }
 
-bool trigger_event(Worker& worker, int event) {
-  Tile& tile = worker.tile;
-  const StepCode& code = tile.code;
-  LaneMask any = 0;
+void trigger_event(Worker& worker, int event) {
+  Workspace& work = worker.work;
+  const StepCode& code = work.code;
   over_blocks(
-      tile,
-      Stage{code.tests.inputs | code.changes.inputs, tile.moment(), [&](Block& block) {
-              const LaneMask fired = block.ordered & reached_by(tile.catalog.events[event], block);
+      work,
+      Stage{code.tests.inputs | code.changes.inputs, work.moment(), [&](Block& block) {
+              const LaneMask fired = block.ordered & reached_by(work.catalog.events[event], block);
               if (fired == 0) return;
-              any |= fired;
-              tile.run(code.tests, block);
-              tile.run(code.changes, block);
+              work.run(code.tests, block);
+              work.run(code.changes, block);
               for_each_lane(fired, [&](int lane) { worker.effects.fire({block, lane}, event); });
             }});
   worker.effects.settle_stocks();
-  return any != 0;
 }
 
-void keep_those_who_begin(Worker& worker) {
-  Tile& tile = worker.tile;
-  over_blocks(tile, Stage{tile.code.life.inputs, tile.moment(), [&](Block& block) {
-                            tile.run(tile.code.life, block);
-                            block.ordered = test_life(tile, tile.code.begins, &Life::begins, block,
-                                                      block.ordered);
+void begin_new_lives(Worker& worker) {
+  Workspace& work = worker.work;
+  over_blocks(work, Stage{work.code.life.inputs, work.moment(), [&](Block& block) {
+                            if (block.ordered == 0) return;
+                            work.run(work.code.life, block);
+                            block.deciding = test_life(work, work.code.begins, &Life::begins, block,
+                                                       block.ordered);
                           }});
+  for (Block& block : work.blocks()) {
+    if (block.ordered == 0) continue;
+    for_each_lane(block.deciding, [&](int lane) { work.set_life({block, lane}, true); });
+    work.set_counted(block, block.flag("counted") | block.deciding);
+  }
 }
 
-bool end_lives(Worker& worker) {
-  Tile& tile = worker.tile;
-  for (Block& block : tile.blocks()) block.ordered &= ~block.flag("gone");
+void end_lives(Worker& worker, bool mid_step) {
+  Workspace& work = worker.work;
+  for (Block& block : work.blocks()) block.ordered &= ~block.flag("gone");
   stop_actions(worker, false);
-  return for_each_ordered(tile, [&](Lane lane) {
-    tile.show_action(lane, kNone);
-    tile.set_life(lane, false);
+  for_each_ordered(work, [&](Lane lane) {
+    work.show_action(lane, kNone);
+    work.set_life(lane, false);
+    if (!mid_step) work.set_counted(lane.block, lane.block.flag("counted") & ~bit(lane.index));
   });
 }
 

@@ -3,7 +3,7 @@
 #include "step/worker.hpp"
 
 // What happens to agents, at the tile's moment: by the rules after each step, or from outside for
-// each block's `ordered` lanes. Those from outside return whether they changed anything.
+// each block's `ordered` lanes.
 namespace needsim::detail {
 
 /// Tests every event, and fires those that are due.
@@ -12,9 +12,10 @@ void fire_events(Worker& worker);
 void begin_and_end_lives(Worker& worker);
 
 /// For a household's event, all its lanes must be ordered.
-bool trigger_event(Worker& worker, int event);
-bool end_lives(Worker& worker);
-/// Leaves ordered only those for whom `life.begins` holds.
-void keep_those_who_begin(Worker& worker);
+void trigger_event(Worker& worker, int event);
+/// Unless that is in mid-step, the next step does not count for them.
+void end_lives(Worker& worker, bool mid_step);
+/// Those who have just been made begin to live, if `life.begins` holds for them.
+void begin_new_lives(Worker& worker);
 
 }  // namespace needsim::detail

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "state/stage.hpp"
+#include "step/intervention.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -20,52 +20,48 @@ Inputs inputs_of_orders(const StepCode& code) {
 
 /// Computes each action's `when` and all that a start reads, for the ordered lanes and for the
 /// partners whom they may leave.
-void compute_for_orders(Tile& tile) {
-  over_blocks(tile, Stage{inputs_of_orders(tile.code), tile.moment(), [&](Block& block) {
-                            if ((block.ordered | block.together) == 0) return;
+void compute_for_orders(Workspace& work) {
+  over_blocks(work, Stage{inputs_of_orders(work.code), work.moment(), [&](Block& block) {
+                            if ((block.ordered | block.together()) == 0) return;
 
-                            for (const Program* program : programs_of_orders(tile.code))
-                              tile.run(*program, block);
+                            for (const Program* program : programs_of_orders(work.code))
+                              work.run(*program, block);
                           }});
 }
 
 /// The ordered who are living, are not doing the action, and for whom its `when` holds.
-LaneMask willing(const Tile& tile, const Block& block, int action) {
-  const ActionCode& code = tile.code.actions[action];
-  return tile.test(code.when, block, block.ordered & block.flag("living") & ~block.doing[action],
+LaneMask willing(const Workspace& work, const Block& block, int action) {
+  const ActionCode& code = work.code.actions[action];
+  return work.test(code.when, block, block.ordered & block.flag("living") & ~block.doing[action],
                    [&] { return path_of(code.name, &Action::when); });
 }
 
 bool needs_nothing(const ActionCode& action) { return !action.may_cost && !action.meets(); }
 
 /// `give_order`, once `compute_for_orders` has run.
-bool start_ordered(Worker& worker, int action) {
-  Tile& tile = worker.tile;
+void start_ordered(Worker& worker, int action) {
+  Workspace& work = worker.work;
   Party& party = worker.partners.party;
   party.gather_for(action);
   worker.effects.seats.open();
-  bool started = false;
-  for (Block& block : tile.blocks()) {
-    const LaneMask lanes = willing(tile, block, action);
-    if (needs_nothing(tile.code.actions[action])) {
+  for (Block& block : work.blocks()) {
+    const LaneMask lanes = willing(work, block, action);
+    if (needs_nothing(work.code.actions[action])) {
       for_each_lane(lanes,
                     [&](int at) { worker.effects.start({block, at}, action, kNone, false); });
-      started = started || lanes != 0;
       continue;
     }
     for_each_lane(lanes, [&](int index) {
       const Lane lane{block, index};
       // Those left over in the last household do not start.
-      if (!party.members().empty() && party.members()[0].lane < tile.household(lane).first)
+      if (!party.members().empty() && party.members()[0].lane < work.household(lane).first)
         party.gather_for(action);
       if (!party.admit({lane.in_tile()}) || !party.is_full()) return;
       party.start();
       party.gather_for(action);
-      started = true;
     });
   }
   worker.effects.settle_stocks();
-  return started;
 }
 
 /// Whether one agent's start of the action can change what is computed for another.
@@ -80,28 +76,27 @@ bool reaches_others(const StepCode& code, int action) {
 
 }  // namespace
 
-bool give_order(Worker& worker, int action) {
-  compute_for_orders(worker.tile);
-  return start_ordered(worker, action);
+void give_order(Worker& worker, int action) {
+  compute_for_orders(worker.work);
+  start_ordered(worker, action);
 }
 
-void give_orders(Worker& worker, std::span<const int> by_row) {
-  Tile& tile = worker.tile;
-  const int actions = tile.catalog.action_count();
+void give_orders(Worker& worker, std::span<const int> by_row, double hours) {
+  Workspace& work = worker.work;
+  const int actions = work.catalog.action_count();
   // For each block: who has no order, and then who has each.
-  std::vector<LaneMask> masks(tile.blocks().size() * (actions + 1));
+  std::vector<LaneMask> masks(work.blocks().size() * (actions + 1));
   const auto given = [&](const Block& block) {
-    return &masks[(static_cast<std::size_t>(block.first / kLanes) * (actions + 1)) + 1];
+    return &masks[(static_cast<std::size_t>(block.index()) * (actions + 1)) + 1];
   };
-  for (const Block& block : tile.blocks()) {
+  for (const Block& block : work.blocks()) {
     LaneMask* const own = given(block);
-    const std::int64_t* const rows = tile.rows(block);
-    for (int lane = 0; lane < block.lanes; ++lane) own[by_row[rows[lane]]] |= bit(lane);
+    work.for_each_row(block, [&](int lane, std::int64_t row) { own[by_row[row]] |= bit(lane); });
   }
   // Picks those with an order in that range for something new, and returns whether there is any.
   const auto pick = [&](int first, int end) {
     LaneMask any = 0;
-    for (Block& block : tile.blocks()) {
+    for (Block& block : work.blocks()) {
       block.ordered = 0;
       for (int action = first; action < end; ++action)
         block.ordered |= given(block)[action] & ~block.doing[action];
@@ -114,53 +109,51 @@ void give_orders(Worker& worker, std::span<const int> by_row) {
     if (!pick(action, action + 1)) continue;
     if (!is_computed) {
       // What no start will change is computed once, for the later orders too.
-      if (!reaches_others(tile.code, action)) pick(action, actions);
-      compute_for_orders(tile);
+      if (!reaches_others(work.code, action)) pick(action, actions);
+      compute_for_orders(work);
       pick(action, action + 1);
     }
-    start_ordered(worker, action);
-    is_computed = !reaches_others(tile.code, action);
+    intervene(work, hours, [&] { start_ordered(worker, action); });
+    is_computed = !reaches_others(work.code, action);
   }
 }
 
 void find_who_can_start(Worker& worker, bool* by_row) {
-  Tile& tile = worker.tile;
-  const int actions = tile.catalog.action_count();
-  for (Block& block : tile.blocks()) block.ordered = block.present;
-  compute_for_orders(tile);
+  Workspace& work = worker.work;
+  const int actions = work.catalog.action_count();
+  for (Block& block : work.blocks()) block.ordered = block.present;
+  compute_for_orders(work);
   Party& party = worker.partners.party;
   worker.effects.seats.open();
   for (int action = 0; action < actions; ++action) {
     party.gather_for(action);
-    for (Block& block : tile.blocks()) {
-      LaneMask able = willing(tile, block, action);
-      for_each_lane(needs_nothing(tile.code.actions[action]) ? 0 : able, [&](int lane) {
+    for (Block& block : work.blocks()) {
+      LaneMask able = willing(work, block, action);
+      for_each_lane(needs_nothing(work.code.actions[action]) ? 0 : able, [&](int lane) {
         if (!party.would_admit({block, lane})) able &= ~bit(lane);
       });
       able |= block.doing[action];
-      for (const std::int64_t row : std::span(tile.rows(block), block.lanes)) {
-        by_row[(row * actions) + action] = (able & 1U) != 0;
-        able >>= 1U;
-      }
+      work.for_each_row(block, [&](int lane, std::int64_t row) {
+        by_row[(row * actions) + action] = (able & bit(lane)) != 0;
+      });
     }
   }
 }
 
-bool stop_actions(Worker& worker, bool lingers) {
-  Tile& tile = worker.tile;
+void stop_actions(Worker& worker, bool lingers) {
+  Workspace& work = worker.work;
   const auto is_stopped = [](const Block& block) {
     return (block.ordered & block.flag("running")) != 0;
   };
-  if (std::ranges::none_of(tile.blocks(), is_stopped)) return false;
-  over_blocks(tile, Stage{tile.code.stops.inputs, tile.moment(), [&](Block& block) {
-                            if (is_stopped(block) || block.together != 0)
-                              tile.run(tile.code.stops, block);
+  if (std::ranges::none_of(work.blocks(), is_stopped)) return;
+  over_blocks(work, Stage{work.code.stops.inputs, work.moment(), [&](Block& block) {
+                            if (is_stopped(block) || block.together() != 0)
+                              work.run(work.code.stops, block);
                           }});
-  for_each_ordered(tile, [&](Lane lane) {
+  for_each_ordered(work, [&](Lane lane) {
     if (lane.is("running")) worker.effects.stop(lane, lingers);
   });
   worker.effects.settle_stocks();
-  return true;
 }
 
 }  // namespace needsim::detail

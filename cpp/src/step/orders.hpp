@@ -4,32 +4,29 @@
 
 #include "step/worker.hpp"
 
-// Starts and stops without a decision, for each block's `ordered` lanes. A result says whether
-// anything changed.
+// Starts and stops without a decision, for each block's `ordered` lanes.
 namespace needsim::detail {
 
 /// Orders `action` for each in turn, as far as `when`, the seats and the costs allow. For a joint
 /// action they are grouped as they come.
-bool give_order(Worker& worker, int action);
-/// The same for each action in turn. `by_row` has an action or kNone for every row of the
-/// population. It picks the lanes itself.
-void give_orders(Worker& worker, std::span<const int> by_row);
+void give_order(Worker& worker, int action);
+
+/// The same for each action in turn, each as an intervention at `hours` into the step. `by_row` has
+/// an action or kNone for every row of the population. It picks the lanes itself.
+void give_orders(Worker& worker, std::span<const int> by_row, double hours);
+
 /// Fills in the tile's part of a table of (rows, actions): whether the agent would be doing the
 /// action after an order to it alone, given partners. It changes no state.
 void find_who_can_start(Worker& worker, bool* by_row);
 
 /// Interrupts what they are running. If it `lingers`, `doing` sees it until the next decision.
-bool stop_actions(Worker& worker, bool lingers);
+void stop_actions(Worker& worker, bool lingers);
 
-/// Calls `visit(lane)` for each of them, and returns whether there is any.
+/// Calls `visit(lane)` for each of them.
 template <class Visit>
-bool for_each_ordered(Tile& tile, const Visit& visit) {
-  LaneMask any = 0;
-  for (Block& block : tile.blocks()) {
-    any |= block.ordered;
+void for_each_ordered(Workspace& work, const Visit& visit) {
+  for (Block& block : work.blocks())
     for_each_lane(block.ordered, [&](int lane) { visit(Lane{block, lane}); });
-  }
-  return any != 0;
 }
 
 }  // namespace needsim::detail

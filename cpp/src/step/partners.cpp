@@ -3,61 +3,60 @@
 #include <algorithm>
 #include <tuple>
 
+#include "step/rank.hpp"
+
 namespace needsim::detail {
 
-void require_finite(const Tile& tile, const Option& option, Lane lane) {
+void require_finite(const Workspace& work, const Option& option, Lane lane) {
   const auto of = [&](const char* what) {
-    return what + tile.catalog.action_name(option.action) + " for " +
-           tile.catalog.levels[option.drive].name;
+    return what + work.catalog.action_name(option.action) + " for " +
+           work.catalog.levels[option.drive].name;
   };
-  tile.read_finite(option.score, lane, [&] { return of("the score of "); });
-  tile.read_finite(option.relief, lane, [&] { return of("the relief of "); });
+  work.read_finite(option.score, lane, [&] { return of("the score of "); });
+  work.read_finite(option.relief, lane, [&] { return of("the relief of "); });
 }
 
 void Partners::open() {
-  for (const int action : tile_.code.joint_actions) {
+  for (const int action : work_.code.joint_actions) {
     queues_[action].household = kNone;
-    for (const Block& block : tile_.blocks())
-      block.words[tile_.code.actions[action].askable_word] = 0;
+    for (const Block& block : work_.blocks())
+      block.words[work_.code.actions[action].askable_word] = 0;
   }
 }
 
 void Partners::note_free(Block& block) const {
-  for (const int index : tile_.code.joint_actions) {
-    const ActionCode& action = tile_.code.actions[index];
+  for (const int index : work_.code.joint_actions) {
+    const ActionCode& action = work_.code.actions[index];
     block.words[action.askable_word] = block.idle() & block.words[action.available.word];
   }
 }
 
 void Partners::note_pressed(Lane lane, int action) const {
-  for (const int other : tile_.code.joint_actions) {
-    if (other != action) lane.put(lane.block.words[tile_.code.actions[other].askable_word], false);
+  for (const int other : work_.code.joint_actions) {
+    if (other != action) lane.put(lane.block.words[work_.code.actions[other].askable_word], false);
   }
 }
 
 const Option* Partners::best_option(Lane lane, int action) const {
-  const auto rank = [&](const Option& option) {
-    return std::tuple(lane.in(lane.block.words[option.critical.word]),
-                      tile_.read(option.score, lane), option.priority,
-                      tile_.read(option.relief, lane));
-  };
-  const Option* best = nullptr;
-  for (const int index : tile_.code.actions[action].options) {
-    const Option& option = tile_.code.options[index];
+  Rank best;
+  for (const int index : work_.code.actions[action].options) {
+    const Option& option = work_.code.options[index];
     const Flag& is_option = option.is_forced() ? option.critical : option.relieves;
     if (!lane.in(lane.block.words[is_option.word])) continue;
-    if (option.suspect) require_finite(tile_, option, lane);
-    if (best == nullptr || rank(option) > rank(*best)) best = &option;
+    if (option.suspect) require_finite(work_, option, lane);
+    const Rank rank{&option, lane.in(lane.block.words[option.critical.word]),
+                    work_.read(option.score, lane), work_.read(option.relief, lane)};
+    if (best.option == nullptr || rank.comes_before(best)) best = rank;
   }
-  return best;
+  return best.option;
 }
 
 void Partners::line_up(Queue& queue, const HouseholdLanes& household, int action) {
-  const ActionCode& code = tile_.code.actions[action];
+  const ActionCode& code = work_.code.actions[action];
   queue.household = kNone;  // Until it is whole, as a score may be at fault.
   queue.asked.clear();
   queue.least_costs.assign(code.on_start.size(), kInfinity);
-  for_each_block(tile_, household, [&](Block& block, LaneMask members) {
+  for_each_block(work_, household, [&](Block& block, LaneMask members) {
     for_each_lane(members & block.words[code.askable_word], [&](int index) {
       const Lane lane{block, index};
       Asked& asked = queue.asked.emplace_back(Party::Member{lane.in_tile()}, -kInfinity,
@@ -65,11 +64,11 @@ void Partners::line_up(Queue& queue, const HouseholdLanes& household, int action
       if (const Option* best = best_option(lane, action)) {
         asked.member.drive = best->drive;
         asked.member.urgent = lane.in(block.words[best->critical.word]);
-        asked.score = tile_.read(best->score, lane);
+        asked.score = work_.read(best->score, lane);
       }
       for (std::size_t entry = 0; entry < code.on_start.size(); ++entry) {
         // One that is not finite is a fault only if that agent is really asked.
-        const double amount = tile_.read(code.on_start[entry].amount, lane);
+        const double amount = work_.read(code.on_start[entry].amount, lane);
         queue.least_costs[entry] =
             std::min(queue.least_costs[entry], std::isfinite(amount) ? -amount : 0);
       }
@@ -83,12 +82,12 @@ void Partners::line_up(Queue& queue, const HouseholdLanes& household, int action
   for (std::size_t place = 0; place < queue.asked.size(); ++place)
     queue.asked[place].next = place + 1;
   queue.household = household.first;
-  tile_.count_work(std::ssize(queue.asked));
+  work_.count_work(std::ssize(queue.asked));
 }
 
 /// So that a shortage does not make every host ask everybody.
 bool Partners::could_anyone_pay(const Queue& queue, Lane host, int action) const {
-  const std::vector<Effect>& effects = tile_.code.actions[action].on_start;
+  const std::vector<Effect>& effects = work_.code.actions[action].on_start;
   for (std::size_t entry = 0; entry < effects.size(); ++entry) {
     const Effect& effect = effects[entry];
     if (effect.may_cost && effect.on_stock &&
@@ -100,9 +99,9 @@ bool Partners::could_anyone_pay(const Queue& queue, Lane host, int action) const
 }
 
 bool Partners::find(const Party::Member& host, int action) {
-  const Lane host_lane = tile_.lane_at(host.lane);
-  const HouseholdLanes& household = tile_.household(host_lane);
-  const ActionCode& code = tile_.code.actions[action];
+  const Lane host_lane = work_.lane_at(host.lane);
+  const HouseholdLanes household = work_.household(host_lane);
+  const ActionCode& code = work_.code.actions[action];
   Queue& queue = queues_[action];
   if (queue.household != household.first) line_up(queue, household, action);
   party.gather_for(action);
@@ -111,8 +110,8 @@ bool Partners::find(const Party::Member& host, int action) {
 
   for (std::size_t* link = &queue.first; *link < queue.asked.size() && !party.is_full();) {
     Asked& asked = queue.asked[*link];
-    const Lane lane = tile_.lane_at(asked.member.lane);
-    tile_.count_work(1);
+    const Lane lane = work_.lane_at(asked.member.lane);
+    work_.count_work(1);
     if (!lane.in(lane.block.words[code.askable_word])) {
       *link = asked.next;
       continue;

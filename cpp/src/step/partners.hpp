@@ -7,7 +7,7 @@
 namespace needsim::detail {
 
 /// Throws SimulationError unless the agent's score and relief for the option are finite.
-void require_finite(const Tile& tile, const Option& option, Lane lane);
+void require_finite(const Workspace& work, const Option& option, Lane lane);
 
 /// Finds a host's partners in its household, during one decision.
 ///
@@ -15,8 +15,8 @@ void require_finite(const Tile& tile, const Option& option, Lane lane);
 /// the rest of the phase leaves that queue, so all the hosts together pass over it about once.
 class Partners {
  public:
-  Partners(Tile& tile, Effects& effects)
-      : party(tile, effects), tile_(tile), effects_(effects), queues_(tile.code.actions.size()) {}
+  Partners(Workspace& work, Effects& effects)
+      : party(work, effects), work_(work), effects_(effects), queues_(work.code.actions.size()) {}
 
   /// Forgets the last decision.
   void open();
@@ -55,7 +55,7 @@ class Partners {
   void line_up(Queue& queue, const HouseholdLanes& household, int action);
   bool could_anyone_pay(const Queue& queue, Lane host, int action) const;
 
-  Tile& tile_;
+  Workspace& work_;
   Effects& effects_;
   /// By action.
   std::vector<Queue> queues_;

@@ -6,15 +6,15 @@ void Party::gather_for(int action) {
   action_ = action;
   members_.clear();
   seats_ = 0;
-  promised_.assign(tile_.code.actions[action].may_cost ? tile_.catalog.store_count() : 0, 0);
+  promised_.assign(work_.code.actions[action].may_cost ? work_.catalog.store_count() : 0, 0);
 }
 
 bool Party::admit(const Member& member) {
-  const Lane lane = tile_.lane_at(member.lane);
+  const Lane lane = work_.lane_at(member.lane);
   if (!would_admit(lane)) return false;
   members_.push_back(member);
   if (effects_.seats.needs_one(lane, action_)) ++seats_;
-  for (const Effect& effect : tile_.code.actions[action_].on_start) {
+  for (const Effect& effect : work_.code.actions[action_].on_start) {
     if (effect.may_cost && effect.on_stock) promised_[effect.store] += effects_.cost(lane, effect);
   }
   return true;
@@ -22,11 +22,11 @@ bool Party::admit(const Member& member) {
 
 void Party::start() {
   for (const Member& member : members_) {
-    effects_.start(tile_.lane_at(member.lane), action_, member.drive, member.urgent);
+    effects_.start(work_.lane_at(member.lane), action_, member.drive, member.urgent);
   }
-  if (!tile_.code.actions[action_].is_joint()) return;
-  const Lane host = tile_.lane_at(members_[0].lane);
-  for (const Member& member : members_) tile_.join(tile_.lane_at(member.lane), host);
+  if (!work_.code.actions[action_].is_joint()) return;
+  const Lane host = work_.lane_at(members_[0].lane);
+  for (const Member& member : members_) work_.join(work_.lane_at(member.lane), host);
 }
 
 }  // namespace needsim::detail

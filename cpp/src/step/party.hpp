@@ -18,7 +18,7 @@ class Party {
     bool urgent = false;
   };
 
-  Party(Tile& tile, Effects& effects) : tile_(tile), effects_(effects) {}
+  Party(Workspace& work, Effects& effects) : work_(work), effects_(effects) {}
 
   /// Makes it empty.
   void gather_for(int action);
@@ -29,7 +29,7 @@ class Party {
   }
   /// Adds one for whom that holds. The first is the host.
   bool admit(const Member& member);
-  bool is_full() const { return std::ssize(members_) == tile_.code.actions[action_].participants; }
+  bool is_full() const { return std::ssize(members_) == work_.code.actions[action_].participants; }
   /// Starts the action for all.
   void start();
 
@@ -39,7 +39,7 @@ class Party {
   std::span<const double> promised() const { return promised_; }
 
  private:
-  Tile& tile_;
+  Workspace& work_;
   Effects& effects_;
   int action_ = 0;
   std::vector<Member> members_;

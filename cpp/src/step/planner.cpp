@@ -12,13 +12,13 @@ bool is_running(Lane lane, int action) { return lane.in(lane.block.doing[action]
 
 const std::vector<int>& Planner::plan(Lane lane, int goal, const Shortage& lacking) {
   chain_.clear();
-  if (tile_.code.suppliers[lacking.store].empty()) return chain_;
+  if (work_.code.suppliers[lacking.store].empty()) return chain_;
   links_.assign(1, {goal, kNone, 0, 0, lacking.store});
-  reached_.assign(tile_.code.actions.size(), kNone);
+  reached_.assign(work_.code.actions.size(), kNone);
   reached_[goal] = 0;
 
   int first = 0;
-  for (int length = 2; length <= tile_.catalog.spec.decider.plan_depth; ++length) {
+  for (int length = 2; length <= work_.catalog.spec.decider.plan_depth; ++length) {
     const auto end = static_cast<int>(links_.size());
     extend(lane, std::exchange(first, end), end);
     int best = kNone;
@@ -39,14 +39,14 @@ const std::vector<int>& Planner::plan(Lane lane, int goal, const Shortage& lacki
 
 [[gnu::always_inline]] inline bool Planner::supplies(Lane lane, const Supplier& supplier,
                                                      int store) const {
-  const std::string& name = tile_.catalog.action_name(supplier.action);
+  const std::string& name = work_.catalog.action_name(supplier.action);
   const bool usable =
       is_running(lane, supplier.action) ||
-      (tile_.test(tile_.code.actions[supplier.action].available, lane.block, bit(lane.index),
+      (work_.test(work_.code.actions[supplier.action].available, lane.block, bit(lane.index),
                   [&] { return "the availability of " + name; }) != 0 &&
        (!supplier.needs_seat || effects_.seats.has_room(lane, supplier.action)));
-  return usable && tile_.read_finite(supplier.amount, lane, [&] {
-    return "what " + name + " adds to " + tile_.catalog.stored(store).name;
+  return usable && work_.read_finite(supplier.amount, lane, [&] {
+    return "what " + name + " adds to " + work_.catalog.stored(store).name;
   }) > 0;
 }
 
@@ -55,22 +55,22 @@ void Planner::extend(Lane lane, int first, int end) {
   for (int parent = first; parent < end; ++parent) {
     const int store = links_[parent].lacking;
     const double so_far = links_[parent].minutes;
-    for (const Supplier& supplier : tile_.code.suppliers[store]) {
+    for (const Supplier& supplier : work_.code.suppliers[store]) {
       int& reached = reached_[supplier.action];
       const bool is_new = reached == kNone;
       if (!is_new && reached < end) continue;
       if (!is_new && links_[reached].parent_minutes <= so_far) continue;
       if (!supplies(lane, supplier, store)) continue;
-      const double minutes = tile_.read_finite(
-          tile_.code.actions[supplier.action].nominal_minutes, lane,
-          [&] { return path_of(tile_.catalog.action_name(supplier.action), &Action::minutes); });
+      const double minutes = work_.read_finite(
+          work_.code.actions[supplier.action].nominal_minutes, lane,
+          [&] { return path_of(work_.catalog.action_name(supplier.action), &Action::minutes); });
       if (is_new) {
         reached = static_cast<int>(links_.size());
         links_.emplace_back();
       }
       links_[reached] = {supplier.action, parent, so_far + minutes, so_far, kNone};
     }
-    tile_.count_work(static_cast<std::int64_t>(tile_.code.suppliers[store].size()));
+    work_.count_work(static_cast<std::int64_t>(work_.code.suppliers[store].size()));
   }
   std::sort(links_.begin() + end, links_.end(), [](const Link& a, const Link& b) {
     return std::pair(a.parent, a.action) < std::pair(b.parent, b.action);

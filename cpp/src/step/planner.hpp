@@ -12,7 +12,7 @@ namespace needsim::detail {
 /// (actions squared) steps at any depth, and a circle of suppliers simply runs out.
 class Planner {
  public:
-  Planner(Tile& tile, Effects& effects) : tile_(tile), effects_(effects) {}
+  Planner(Workspace& work, Effects& effects) : work_(work), effects_(effects) {}
 
   /// The best chain, the action to run first at the front and `goal` at the back; or none.
   /// `lacking` is the goal's shortage. The result lasts until the next call.
@@ -34,7 +34,7 @@ class Planner {
   void extend(Lane lane, int first, int end);
   bool supplies(Lane lane, const Supplier& supplier, int store) const;
 
-  Tile& tile_;
+  Workspace& work_;
   Effects& effects_;
   /// Layer after layer, each in the order of its chains' actions counted from the goal.
   std::vector<Link> links_;

@@ -7,54 +7,54 @@
 namespace needsim::detail {
 
 void Chooser::score(Block& block) {
-  const StepCode& code = tile_.code;
+  const StepCode& code = work_.code;
   const LaneMask idle = block.idle();
   // Any idle agent may be asked to join another, and any who are together may be left.
-  const LaneMask sociable = sociable_ ? idle | block.together : 0;
-  const LaneMask regardless = block.watched | sociable;
-  const LaneMask open = idle | block.yielding;
+  const LaneMask may_be_partners = has_joint_actions_ ? idle | block.together() : 0;
+  const LaneMask ignores_threshold = block.watched | may_be_partners;
+  const LaneMask open = idle | block.yielding();
   block.deciding = 0;
-  if ((open | regardless) == 0) return;
-  tile_.run(code.alarm, block, open | regardless);
-  LaneMask alarmed = 0;
+  if ((open | ignores_threshold) == 0) return;
+  work_.run(code.alarm, block, open | ignores_threshold);
+  LaneMask critical_lanes = 0;
   for (const auto& alarm : code.alarms) {
-    alarmed |= tile_.test(alarm.second, block, open, [&] { return alarm.first; });
+    critical_lanes |= work_.test(alarm.second, block, open, [&] { return alarm.first; });
   }
-  if ((idle | alarmed | regardless) == 0) return;
+  if ((idle | critical_lanes | ignores_threshold) == 0) return;
 
-  tile_.run(code.score, block, idle | alarmed | regardless);
-  if (!code.costly_scores.empty()) score_where_wanted(block, alarmed, sociable);
+  work_.run(code.score, block, idle | critical_lanes | ignores_threshold);
+  if (!code.costly_scores.empty()) score_where_wanted(block, critical_lanes, may_be_partners);
   LaneMask wanting = code.suspect_availability ? idle : 0;
   for (const Option& option : code.options) wanting |= block.words[option.worth_weighing_word];
-  block.deciding = (idle & wanting) | alarmed | regardless;
+  block.deciding = (idle & wanting) | critical_lanes | ignores_threshold;
   if (block.deciding == 0) return;
   for (const Option& option : code.options) {
     block.words[option.considered_word] = (idle & block.words[option.worth_weighing_word]) |
-                                          (alarmed & block.words[option.critical.word]);
+                                          (critical_lanes & block.words[option.critical.word]);
   }
-  tile_.run(code.detail, block, block.deciding);
-  if (sociable != 0) partners_.note_free(block);
+  work_.run(code.detail, block, block.deciding);
+  if (may_be_partners != 0) partners_.note_free(block);
 }
 
-void Chooser::score_where_wanted(Block& block, LaneMask alarmed, LaneMask sociable) {
-  const std::vector<Option>& options = tile_.code.options;
-  for (const CostlyScores& scores : tile_.code.costly_scores) {
-    LaneMask wanted = block.watched | (scores.joint ? sociable : 0);
+void Chooser::score_where_wanted(Block& block, LaneMask critical_lanes, LaneMask may_be_partners) {
+  const std::vector<Option>& options = work_.code.options;
+  for (const CostlyScores& scores : work_.code.costly_scores) {
+    LaneMask wanted = block.watched | (scores.joint ? may_be_partners : 0);
     for (const int index : scores.options) {
-      wanted |= (block.idle() & block.words[options[index].hope_word]) |
-                (alarmed & block.words[options[index].critical.word]);
+      wanted |= (block.idle() & block.words[options[index].may_pass_threshold_word]) |
+                (critical_lanes & block.words[options[index].critical.word]);
     }
-    if (wanted != 0) tile_.run_aside(scores.program, block, wanted);
+    if (wanted != 0) work_.run_aside(scores.program, block, wanted);
     for (const int index : scores.options) {
       const Option& option = options[index];
       block.words[option.worth_weighing_word] =
-          block.words[option.hope_word] & block.words[option.above_threshold.word];
+          block.words[option.may_pass_threshold_word] & block.words[option.above_threshold.word];
     }
   }
 }
 
 void Chooser::apply_threshold(const Block& block) const {
-  for (const Option& option : tile_.code.options) {
+  for (const Option& option : work_.code.options) {
     block.words[option.considered_word] &=
         block.words[option.above_threshold.word] | block.words[option.critical.word];
   }
@@ -62,7 +62,7 @@ void Chooser::apply_threshold(const Block& block) const {
 
 /// A busy agent ignores a critical drive that its action serves or relieves.
 void Chooser::drop_covered_drives(Block& block, LaneMask busy) const {
-  const std::vector<Option>& options = tile_.code.options;
+  const std::vector<Option>& options = work_.code.options;
   for (auto first = options.begin(); first != options.end() && !first->is_forced();) {
     const int drive = first->drive;
     const auto end = std::find_if(first, options.end(),

@@ -7,8 +7,8 @@ namespace needsim::detail {
 
 void Seats::open() {
   std::ranges::fill(in_use_, Count{});
-  for (const PlaceCode& place : tile_.code.places) {
-    for (Block& block : tile_.blocks()) {
+  for (const PlaceCode& place : work_.code.places) {
+    for (Block& block : work_.blocks()) {
       LaneMask seated = 0;
       for (const int action : place.actions) seated |= block.doing[action];
       block.words[place.seated_word] = seated;
@@ -17,23 +17,23 @@ void Seats::open() {
 }
 
 double Seats::free(Lane lane, int place) {
-  const PlaceCode& code = tile_.code.places[place];
-  const HouseholdLanes& household = tile_.household(lane);
+  const PlaceCode& code = work_.code.places[place];
+  const HouseholdLanes household = work_.household(lane);
   Count& count = in_use_[place];
   if (count.household != household.first) {
     count = {household.first, 0};
-    for_each_block(tile_, household, [&](const Block& block, LaneMask members) {
+    for_each_block(work_, household, [&](const Block& block, LaneMask members) {
       count.seats += std::popcount(block.words[code.seated_word] & members);
     });
   }
-  return tile_.read(code.seats, lane) - count.seats;
+  return work_.read(code.seats, lane) - count.seats;
 }
 
 void Seats::take(Lane lane, int action) {
   if (!needs_one(lane, action)) return;
-  const int place = tile_.code.actions[action].place;
-  lane.put(lane.block.words[tile_.code.places[place].seated_word], true);
-  if (in_use_[place].household == tile_.household(lane).first) ++in_use_[place].seats;
+  const int place = work_.code.actions[action].place;
+  lane.put(lane.block.words[work_.code.places[place].seated_word], true);
+  if (in_use_[place].household == work_.household(lane).first) ++in_use_[place].seats;
 }
 
 }  // namespace needsim::detail

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "state/tile.hpp"
+#include "work/workspace.hpp"
 
 namespace needsim::detail {
 
@@ -10,18 +10,18 @@ namespace needsim::detail {
 /// still counts as in use.
 class Seats {
  public:
-  explicit Seats(Tile& tile) : tile_(tile), in_use_(tile.code.places.size()) {}
+  explicit Seats(Workspace& work) : work_(work), in_use_(work.code.places.size()) {}
 
   /// Takes down who holds a seat now.
   void open();
   /// Whether the agent would need a seat for the action, and has none.
   bool needs_one(Lane lane, int action) const {
-    const int place = tile_.code.actions[action].place;
-    return place != kNone && !lane.in(lane.block.words[tile_.code.places[place].seated_word]);
+    const int place = work_.code.actions[action].place;
+    return place != kNone && !lane.in(lane.block.words[work_.code.places[place].seated_word]);
   }
   /// Whether it can start the action as far as seats go, once others have taken `promised` more.
   bool has_room(Lane lane, int action, int promised = 0) {
-    return !needs_one(lane, action) || free(lane, tile_.code.actions[action].place) > promised;
+    return !needs_one(lane, action) || free(lane, work_.code.actions[action].place) > promised;
   }
   void take(Lane lane, int action);
 
@@ -34,7 +34,7 @@ class Seats {
     int seats = 0;
   };
 
-  Tile& tile_;
+  Workspace& work_;
   std::vector<Count> in_use_;
 };
 

@@ -3,8 +3,9 @@
 #include <cmath>
 #include <vector>
 
-#include "state/stage.hpp"
+#include "state/levels.hpp"
 #include "step/worker.hpp"
+#include "work/stage.hpp"
 
 // The stages of a step that work block by block. step.cpp puts them in order.
 namespace needsim::detail::stages {
@@ -12,101 +13,94 @@ namespace needsim::detail::stages {
 /// Keeps what stands still in Advance as the decision sees it.
 inline auto hold(const Program& program, const double* now) {
   return Stage{program.inputs, now,
-               [&program](Tile& hand, Block& block) { hand.run(program, block); }};
-}
-
-/// The same only where nothing is held yet.
-inline auto hold_unseen(Worker& worker, const Program& program, const double* now) {
-  Tile& tile = worker.tile;
-  return Stage{
-      program.inputs, now, [&tile, &program](Block& block) {
-        const BlockColumns& places = tile.code.columns;
-        for (const int column : tile.code.modest_columns) {
-          // Under other rules, an aggregate may have been held that these could never give.
-          block.column(column) =
-              (block.column(column).abs() <= kModest).select(block.column(column), kNaN);
-        }
-        std::vector<std::pair<double*, double>> seen;
-        for (int id = 0; id < kColumnKinds; ++id) {
-          if (!kColumns.at(id).only_in_mid_step()) continue;
-          for (double& held : std::span(block.columns + column_offset(places.firsts.at(id)),
-                                        column_offset(places.widths.at(id)))) {
-            if (!std::isnan(held)) seen.emplace_back(&held, held);
-          }
-        }
-        tile.run(program, block);
-        for (const auto& [held, number] : seen) *held = number;
-      }};
+               [&program](Workspace& hand, Block& block) { hand.run(program, block); }};
 }
 
 inline auto score(Worker& worker, const double* now) {
-  const StepCode& code = worker.tile.code;
+  const StepCode& code = worker.work.code;
   return Stage{code.alarm.inputs | code.score.inputs | code.detail.inputs, now,
-               [&worker](Tile& hand, Block& block) { worker.of(hand).chooser.score(block); }};
+               [&worker](Workspace& hand, Block& block) { worker.of(hand).chooser.score(block); }};
 }
 
 inline auto choose(Worker& worker, const double* now) {
-  return Stage{worker.tile.code.weigh.inputs, now,
-               [&worker](Tile& hand, Block& block) { worker.of(hand).chooser.choose(block); }};
+  return Stage{worker.work.code.weigh.inputs, now,
+               [&worker](Workspace& hand, Block& block) { worker.of(hand).chooser.choose(block); }};
 }
 
 /// Whoever finished in the last step and has started nothing now shows as idle.
 inline auto go_idle(const double* now) {
-  return Stage{0, now, [](Tile& hand, Block& block) {
-                 for_each_lane(block.lingering,
+  return Stage{0, now, [](Workspace& hand, Block& block) {
+                 for_each_lane(block.lingering(),
                                [&](int lane) { hand.show_action({block, lane}, kNone); });
                }};
 }
 
-[[gnu::noinline]] inline void check_rates(Tile& tile, const Block& block) {
-  tile.run(tile.code.rates, block);
-  for (const RateCheck& check : tile.code.rate_checks) {
+[[gnu::noinline]] inline void check_rates(Workspace& work, const Block& block) {
+  work.run(work.code.rates, block);
+  for (const RateCheck& check : work.code.rate_checks) {
     LaneMask broken =
         block.words[check.broken.word] & (check.of_stock ? block.present : block.flag("living"));
     if (broken == 0) continue;
     LaneMask listed = 0;
     for (const int action : check.actions) listed |= block.doing[action];
     broken &= check.own ? ~listed : listed;
-    if (broken != 0) tile.fault(check.rate, block, broken, [&] { return check.path; });
+    if (broken != 0) work.fault(check.rate, block, broken, [&] { return check.path; });
   }
 }
 
-/// Moves the levels from `now` to the next moment.
+/// Moves the levels from `now` to the next boundary.
 inline auto advance(const Worker& worker, const double* now) {
-  const StepCode& code = worker.tile.code;
+  const StepCode& code = worker.work.code;
   return Stage{code.rates.inputs | code.move.inputs, now,
-               [](Tile& tile, Block& block) __attribute__((always_inline)) {
-                 if (!tile.code.rate_checks.empty()) check_rates(tile, block);
-                 tile.run(tile.code.move, block);
-                 tile.fresh = 0;
-                 tile.count_work(1);
+               [](Workspace& work, Block& block) __attribute__((always_inline)) {
+                 if (!work.code.rate_checks.empty()) check_rates(work, block);
+                 work.run(work.code.move, block);
+                 work.fresh = 0;
+                 work.count_work(1);
                }};
 }
 
-[[gnu::noinline]] inline void check_untils(const Tile& tile, const Block& block) {
+/// In its place, for a step that is taken in parts: finds the slopes, and later follows them.
+inline auto fix_slopes(const Worker& worker, const double* now) {
+  const StepCode& code = worker.work.code;
+  return Stage{code.rates.inputs | code.slopes.inputs, now, [](Workspace& work, Block& block) {
+                 if (!work.code.rate_checks.empty()) check_rates(work, block);
+                 work.run_into(work.code.slopes, block, work.tile().slopes.block(block.index()));
+               }};
+}
+
+inline auto follow_slopes(const double* now) {
+  return Stage{0, now, [](Workspace& work, Block& block) {
+                 Levels::show_at_end(work.scenario, work.tile(), block.index());
+                 work.run(work.code.test_levels, block);
+                 work.fresh = 0;
+               }};
+}
+
+[[gnu::noinline]] inline void check_untils(const Workspace& work, const Block& block) {
   const LaneMask* doing = block.doing;
-  for (const ActionCode& action : tile.code.actions) {
-    tile.test(action.until, block, *doing++ & ~block.following,
+  for (const ActionCode& action : work.code.actions) {
+    work.test(action.until, block, *doing++ & ~block.following(),
               [&] { return path_of(action.name, &Action::until); });
   }
 }
 
 /// Ends the actions whose time is up or whose `until` holds. A joint action's host decides that.
 inline auto finish(Worker& worker, const double* next) {
-  const StepCode& code = worker.tile.code;
+  const StepCode& code = worker.work.code;
   return Stage{code.until.inputs | code.rewards.inputs, next,
-               [&worker, &code](Tile& tile, Block& block) __attribute__((always_inline)) {
+               [&worker, &code](Workspace& work, Block& block) __attribute__((always_inline)) {
                  if (block.flag("running") == 0) return;
-                 tile.run(code.until, block, block.flag("running"));
-                 if (code.suspect_until) check_untils(tile, block);
+                 work.run(code.until, block, block.flag("running"));
+                 if (code.suspect_until) check_untils(work, block);
                  LaneMask ended = block.flag("running") & block.words[code.due.word];
                  for (const auto& [action, word] : code.untils)
                    ended |= block.doing[action] & block.words[word];
-                 ended &= ~block.following;
+                 ended &= ~block.following();
                  // A partner's host may be in another block.
-                 if ((ended | block.following) == 0) return;
-                 tile.run(code.rewards, block, ended | block.following);
-                 worker.of(tile).effects.finish(block, ended);
+                 if ((ended | block.following()) == 0) return;
+                 work.run(code.rewards, block, ended | block.following());
+                 worker.of(work).effects.finish(block, ended);
                }};
 }
 

@@ -1,25 +1,26 @@
 #pragma once
 
-#include <span>
-
 #include "measure/meter.hpp"
 #include "step/worker.hpp"
 
-// The step. Every way of moving time goes through these.
+// The step, on the worker's open tile. Every way of moving time goes through these. `next` is the
+// moment of the step's end, and `meter` may be null.
 namespace needsim::detail {
 
-/// Gives the worker those positions of `state`, which stand at `moment`.
-void load(Worker& worker, const StoredState& state, std::span<const Span> spans,
-          const double* moment);
-/// The same for the agents whom the tile already holds.
-void reload(Worker& worker, const StoredState& state, const double* moment);
-
-/// Runs the step under way to its end, at `next`. `meter` may be null.
 void step(Worker& worker, const double* next, Meter* meter);
 
-/// Only the decision, unless this step has had it.
+/// The same in two parts, between which time is in mid-step.
+void enter_step(Worker& worker);
+void leave_step(Worker& worker, const double* next, Meter* meter);
+
+/// Their phases.
 void decide(Worker& worker);
-/// Only the advance, from the tile's moment to `until`.
-void advance(Worker& worker, const double* until);
+void advance_and_finish(Worker& worker, const double* next);
+void happen(Worker& worker);
+void measure(Worker& worker, Meter* meter);
+
+/// The slopes over the rest of a step whose decision is made, with mood and its like as they are
+/// now. One that is not finite is 0. It is for a state that came without them.
+void find_missing_slopes(Worker& worker);
 
 }  // namespace needsim::detail

@@ -11,7 +11,7 @@ namespace needsim::detail {
 /// For a joint action itself, the partners are then gathered.
 [[gnu::always_inline]] inline int Chooser::first_action_for(Lane lane, const Candidate& candidate) {
   const int goal = candidate.option->action;
-  const ActionCode& code = tile_.code.actions[goal];
+  const ActionCode& code = work_.code.actions[goal];
   if (lane.in(lane.block.doing[goal])) return goal;
   if (code.place != kNone && !effects_.seats.has_room(lane, goal)) return kNone;
   if (const auto shortage = effects_.shortage(lane, goal)) {
@@ -26,7 +26,7 @@ namespace needsim::detail {
 
 void Chooser::start_together(int action) {
   for (const Party::Member& member : partners_.party.members().subspan(1)) {
-    const Lane lane = tile_.lane_at(member.lane);
+    const Lane lane = work_.lane_at(member.lane);
     if (lane.in(lane.block.watched))
       watcher->see_joining(lane, action, partners_.best_option(lane, action));
     partners_.note_started(lane);
@@ -59,13 +59,13 @@ void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
     if (lane.in(lane.block.watched)) {
       watcher->see_turn(lane, &option);
       // The watcher may have gathered others.
-      if (tile_.code.actions[action].is_joint() && !lane.in(lane.block.doing[action]))
+      if (work_.code.actions[action].is_joint() && !lane.in(lane.block.doing[action]))
         partners_.find({lane.in_tile(), option.drive, next->critical}, action);
     }
     if (lane.in(lane.block.doing[action])) return;
-    if (sociable_) {
+    if (has_joint_actions_) {
       partners_.note_started(lane);
-      if (tile_.code.actions[action].is_joint()) return start_together(action);
+      if (work_.code.actions[action].is_joint()) return start_together(action);
     }
     effects_.start(lane, action, option.drive, next->critical);
     return;
@@ -96,17 +96,17 @@ void Chooser::take_waiting_turns() {
     constexpr std::size_t kAhead = 8;
     if (++turn + (2 * kAhead) < claims_.size()) [[unlikely]] {
       const Claim& later = claims_[turn + (2 * kAhead)];
-      __builtin_prefetch(&tile_.lane_at(later.lane).block);
-      __builtin_prefetch(&tile_.lane_at(later.lane).block.watched);
+      __builtin_prefetch(&work_.lane_at(later.lane).block);
+      __builtin_prefetch(&work_.lane_at(later.lane).block.watched);
       __builtin_prefetch(&candidates_[later.first]);
-      const Lane next = tile_.lane_at(claims_[turn + kAhead].lane);
+      const Lane next = work_.lane_at(claims_[turn + kAhead].lane);
       __builtin_prefetch(next.block.words);
       __builtin_prefetch(next.block.doing);
       __builtin_prefetch(&next.at("paid_minutes"), 1);
     }
     // One who has joined another takes no turn.
-    const Lane lane = tile_.lane_at(claim.lane);
-    if (!sociable_ || lane.in(lane.block.deciding))
+    const Lane lane = work_.lane_at(claim.lane);
+    if (!has_joint_actions_ || lane.in(lane.block.deciding))
       take_turn(lane, std::span(candidates_).subspan(claim.first, claim.count));
   }
   reset();

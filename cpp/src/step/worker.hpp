@@ -3,47 +3,63 @@
 #include <memory>
 #include <vector>
 
-#include "state/stage.hpp"
 #include "step/chooser.hpp"
 #include "step/effects.hpp"
 #include "step/planner.hpp"
+#include "work/stage.hpp"
 
 namespace needsim::detail {
 
-/// One thread's tile, and all the scratch that a step on it needs.
+/// All the scratch that one thread needs for a step.
 struct Worker {
-  Worker(const Scenario& scenario, const Blueprint& blueprint) : tile(scenario, blueprint) {}
-  explicit Worker(const Scenario& scenario) : tile(scenario) {}
-  Worker(Worker& leader, int member) : tile(leader.tile, member) {}
+  Worker(const Scenario& scenario, const Blueprint& blueprint) : work(scenario, blueprint) {}
+  explicit Worker(const Scenario& scenario) : work(scenario) {}
+  Worker(Worker& leader, int member) : work(leader.work, member) {}
 
-  /// From its next load on, `crew` shares its stages; null for none.
+  /// From the next tile on, `crew` shares its stages; null for none.
   void lead(Crew* crew) {
-    tile.crew = nullptr;
-    tile.mates.clear();
+    work.crew = nullptr;
+    work.mates.clear();
     mates.clear();
     for (int member = 1; crew != nullptr && member < crew->size(); ++member) {
-      tile.mates.push_back(&mates.emplace_back(std::make_unique<Worker>(*this, member))->tile);
+      work.mates.push_back(&mates.emplace_back(std::make_unique<Worker>(*this, member))->work);
     }
-    tile.crew = crew;
+    work.crew = crew;
   }
-  /// Drops what a phase that threw left behind.
+  /// Drops its notes, and what a phase that threw left behind.
   void reset() {
     effects.reset();
     chooser.reset();
+    work.ledger.episodes.clear();
+    work.ledger.pending.clear();
     for (const std::unique_ptr<Worker>& mate : mates) mate->reset();
   }
-  /// Itself, or the mate whose tile that is.
-  Worker& of(const Tile& hand) {
+  /// Turns are taken on one thread. So a crew's leader only takes the payments and the seats, and
+  /// each member then begins the actions in its own blocks. But partners must be seen to have
+  /// begun.
+  void take_turns() {
+    if (work.crew == nullptr || !work.code.joint_actions.empty()) [[likely]]
+      return chooser.take_turns();
+    effects.postpones = true;
+    chooser.take_turns();
+    effects.postpones = false;
+    if (effects.postponed.empty()) return;
+    work.share_blocks([&](Workspace& hand, std::span<Block> blocks) {
+      of(hand).effects.begin(effects.postponed, blocks);
+    });
+    effects.postponed.clear();
+  }
+
+  /// Itself, or the mate whose workspace that is.
+  Worker& of(const Workspace& hand) {
     return hand.place_in_crew == 0 ? *this : *mates[hand.place_in_crew - 1];
   }
 
-  Tile tile;
-  Effects effects{tile};
-  Planner planner{tile, effects};
-  Partners partners{tile, effects};
-  Chooser chooser{tile, effects, planner, partners};
-  /// Whether the step under way has had its decision.
-  bool decided = false;
+  Workspace work;
+  Effects effects{work};
+  Planner planner{work, effects};
+  Partners partners{work, effects};
+  Chooser chooser{work, effects, planner, partners};
   /// Whether agents choose in a decision. If not, nobody starts anything in it.
   bool chooses = true;
   std::vector<std::unique_ptr<Worker>> mates;
@@ -52,7 +68,7 @@ struct Worker {
 /// Runs stages on the worker's tile. What its mates leave for after them is then its own.
 template <class... Works>
 [[gnu::always_inline]] inline void over_blocks(Worker& worker, const Stage<Works>&... stages) {
-  over_blocks(worker.tile, stages...);
+  over_blocks(worker.work, stages...);
   for (const std::unique_ptr<Worker>& mate : worker.mates) {
     worker.effects.take_over(mate->effects);
     worker.chooser.take_over(mate->chooser);

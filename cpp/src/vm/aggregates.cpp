@@ -17,7 +17,7 @@ std::vector<AggregateCode> compile_aggregates(Graph& graph, Layout& layout, Asse
       code.counts_word = assembler.flag(own).word;
       code.counted_word = layout.words++;
     } else {
-      assembler.assign(0, own, Space::kOwn);
+      assembler.assign(0, own, Space::kOutput);
     }
     assembler.cut(code.operand);
     assembler.finish();

@@ -6,16 +6,17 @@
 #include "base/stack.hpp"
 
 namespace needsim::detail {
-namespace {
-
-Operand block_column(int column) { return {Space::kBlock, column * kLanes}; }
-
-}  // namespace
 
 int Assembler::reserve(std::map<NodeId, int>& list, NodeId node, int& count) {
   const auto [entry, added] = list.try_emplace(node, count);
   if (added) ++count;
   return entry->second;
+}
+
+Operand Assembler::trait_column(std::map<NodeId, int>& list, NodeId node) {
+  const auto found = list.find(node);
+  return column_operand(found != list.end() ? found->second
+                                            : list[node] = layout_.new_trait_column());
 }
 
 bool Assembler::Value::same_column(const Value& other) const {
@@ -30,15 +31,15 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
     case Node::Kind::kConstant:
       return Value{{}, term->number};
     case Node::Kind::kColumn:
-      return Value{block_column(term->index)};
+      return Value{column_operand(term->index)};
     case Node::Kind::kMoment:
-      return Value{mode_ == Mode::kMoments ? block_column(term->index)
+      return Value{mode_ == Mode::kMoments ? column_operand(term->index)
                                            : Operand{Space::kMoment, term->index}};
     case Node::Kind::kByAction:
       for (const NodeId trait : term.graph->by_action_table(term->index)) {
         locate({term.graph, trait});
       }
-      return Value{block_column(reserve(layout_.by_action, term.id, layout_.columns))};
+      return Value{trait_column(layout_.by_action, term.id)};
     case Node::Kind::kAggregate:
       layout_.aggregates.insert(term.id);
       return Value{{Space::kAggregates, term->index * kLanes}};
@@ -47,7 +48,7 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
   }
   if (!hoists()) return std::nullopt;
   if (term->varies == kByAgent) {
-    return Value{block_column(reserve(layout_.traits, term.id, layout_.columns))};
+    return Value{trait_column(layout_.traits, term.id)};
   }
   if (is_of_time(term)) {
     return Value{{Space::kMoment, reserve(layout_.times, term.id, layout_.moment_size)}};
@@ -119,29 +120,30 @@ Assembler::Value Assembler::emit_operation(Term term, std::optional<int> word) {
   return out;
 }
 
-void Assembler::assign(int column, Term term, Space space) {
+void Assembler::assign(Operand column, Term term) {
   const bool fresh = !locate(term);
   const Value value = emit(term);
   if (!fresh) push(Op::kCopy, {Value{}, value, Value{}});
-  steps_.back().out = {{space, column * kLanes}};
+  steps_.back().out = {column};
   if (fresh) emitted_[term.id] = steps_.back().out;
 }
 
 void Assembler::tally(int column, Term term) {
   push(Op::kTally, {emit(term)});
-  steps_.back().out = {block_column(column)};
+  steps_.back().out = {column_operand(column)};
 }
 
 void Assembler::output(Term term, Slot& slot, Lifetime lifetime) {
+  layout_.may_fault = layout_.may_fault || !term->range.finite();
   if (lifetime == Lifetime::kOnDemand && term->draws) return output_on_demand(term, slot);
   slot.node = term.id;
   std::optional<Value> value = locate(term);
   const bool is_state = (term->kind != Node::Kind::kOperation && (term->varies & kByState) != 0) ||
                         (value && value->at.space == Space::kDaily);
   if (lifetime != Lifetime::kBrief && (!value || is_state || value->temporary >= 0)) {
-    const int column = layout_.columns++;
+    const int column = layout_.new_work_column();
     assign(column, term);
-    value = Value{block_column(column)};
+    value = Value{column_operand(column)};
   } else if (is_state) {
     value = push(Op::kCopy, {Value{}, emit(term), Value{}});
   } else {

@@ -30,7 +30,8 @@ class Assembler {
     kBrief,
     /// Until the chain runs on this block again.
     kKept,
-    /// The same, but if it draws, that is done only when it is read: by a Tile, at the same moment.
+    /// The same, but if it draws, that is done only when it is read: by a Workspace, at the same
+    /// moment.
     kOnDemand,
   };
 
@@ -49,7 +50,8 @@ class Assembler {
   void call_where_needed(const std::vector<std::pair<Term, Term>>& terms_and_needs);
   /// Computes a term now, ahead of an `assign` that would change what it reads.
   void prepare(Term term) { emit(term); }
-  void assign(int column, Term term, Space space = Space::kBlock);
+  void assign(int column, Term term) { assign(column_operand(column), term); }
+  void assign(int column, Term term, Space space) { assign({space, column * kLanes}, term); }
   /// Puts where a condition is not 0 into a word.
   void assign_word(int word, Term condition);
   /// Takes a term into the sum, least and greatest that are the three columns from `column` on.
@@ -84,6 +86,7 @@ class Assembler {
   void output_on_demand(Term term, Slot& slot);
   Term freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen);
 
+  void assign(Operand column, Term term);
   Value emit(Term term);
   Value emit_operation(Term term, std::optional<int> word);
   std::optional<Value> emit_add_product(Term term);
@@ -95,6 +98,7 @@ class Assembler {
     return mode_ == Mode::kHoistDaily && term->varies == (kByAgent | kByHour);
   }
   static int reserve(std::map<NodeId, int>& list, NodeId node, int& count);
+  Operand trait_column(std::map<NodeId, int>& list, NodeId node);
   static Inputs inputs_of(Term term) { return (term->varies & kFromEquations) | term->aggregates; }
 
   // In conditions.cpp.

@@ -7,14 +7,17 @@
 
 namespace needsim::detail {
 
-Blueprint::Blueprint(Graph& nodes, Layout finished)
+Blueprint::Blueprint(Graph& nodes, Layout finished, const Layout& stored)
     : graph(&nodes),
       layout(std::move(finished)),
       aggregates(compile_aggregates(nodes, layout, Assembler::Mode::kHoist)) {
   Assembler of_traits(layout, Assembler::Mode::kInline);
-  for (const auto& [node, column] : layout.traits) of_traits.assign(column, {&nodes, node});
-  for (const auto& [node, word] : layout.trait_conditions)
-    of_traits.assign_word(word, {&nodes, node});
+  for (const auto& [node, column] : layout.traits) {
+    if (!stored.traits.contains(node)) of_traits.assign(column, {&nodes, node});
+  }
+  for (const auto& [node, word] : layout.trait_conditions) {
+    if (!stored.trait_conditions.contains(node)) of_traits.assign_word(word, {&nodes, node});
+  }
   of_traits.cut(traits);
   of_traits.finish();
   Assembler of_times(layout, Assembler::Mode::kMoments);

@@ -21,7 +21,8 @@ struct Blueprint {
   using ActionNumbers = std::array<double, 4>;
 
   Blueprint() = default;
-  Blueprint(Graph& nodes, Layout finished);
+  /// If it extends a `stored` layout, it leaves out the traits that blocks already have.
+  Blueprint(Graph& nodes, Layout finished, const Layout& stored = {});
 
   const Graph* graph = nullptr;
   Layout layout;

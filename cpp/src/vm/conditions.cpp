@@ -18,6 +18,7 @@ Flag Assembler::flag(Term condition) {
   inputs_ |= inputs_of(condition);
   flag.word = word_for(condition);
   if (condition->range.nan) {
+    layout_.may_fault = true;
     flag.nan_word = word_for(condition.graph->operation(Op::kNotEqual, condition, condition));
   }
   return flag;

@@ -58,7 +58,7 @@ Term Assembler::freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen
   if (const auto found = frozen.find(term.id); found != frozen.end()) return found->second;
   Graph& graph = *term.graph;
   if (!term->draws) {
-    const int column = layout_.columns++;
+    const int column = layout_.new_work_column();
     assign(column, term);
     return frozen[term.id] = graph.column(column, term->range, kByState);
   }

@@ -10,6 +10,7 @@
 
 #include "graph/graph.hpp"
 #include "kernel/kernel.hpp"
+#include "model/columns.hpp"
 
 namespace needsim::detail {
 
@@ -75,7 +76,7 @@ struct AggregateCode {
   /// In Space::kAggregates.
   int column;
   Inputs bit;
-  /// Puts each agent's own value in Space::kOwn or, for a count, in `counts_word`.
+  /// Puts each agent's own value in Space::kOutput or, for a count, in `counts_word`.
   Program operand = {};
   /// Only for a household's count: who is to be counted, and who was when that was last done.
   int counts_word = -1;
@@ -100,8 +101,8 @@ struct Slot {
 
 /// Where scalar code finds a condition: a word of a block, with one bit a lane.
 struct Flag {
-  static constexpr int kNever = 0;
-  static constexpr int kAlways = 1;
+  static constexpr int kNever = kNoLanesWord;
+  static constexpr int kAlways = kAllLanesWord;
 
   /// Set also where the condition is NaN.
   int word = kNever;
@@ -112,9 +113,19 @@ struct Flag {
 
 /// The memory that a family of programs shares, and what is computed outside their steps.
 struct Layout {
+  int new_work_column() { return work_columns_end++; }
+  /// For a number that changes with the agent or its action alone.
+  int new_trait_column() { return is_stored ? new_work_column() : columns++; }
+  int work_columns() const { return work_columns_end - kFirstWorkColumn; }
+
   /// In each block.
   int columns = 0;
-  int words = Flag::kAlways + 1;
+  int work_columns_end = kArgumentColumn + 1;
+  int words = kFirstWords;
+  /// Whether blocks are already stored by it, and so cannot take more columns.
+  bool is_stored = false;
+  /// Whether a number that scalar code reads might not be finite, or a condition might be NaN.
+  bool may_fault = false;
   /// The numbers that describe one moment.
   int moment_size = 0;
   int scratch = 0;
@@ -157,5 +168,11 @@ inline std::size_t columns_size(std::ptrdiff_t count) {
 }
 
 inline std::ptrdiff_t column_offset(int column) { return std::ptrdiff_t{column} * kLanes; }
+
+/// Where a stored column or a work column lies.
+inline Operand column_operand(int column) {
+  return column < kFirstWorkColumn ? Operand{Space::kBlock, column * kLanes}
+                                   : Operand{Space::kWork, (column - kFirstWorkColumn) * kLanes};
+}
 
 }  // namespace needsim::detail

@@ -106,11 +106,6 @@ std::optional<Assembler::Step> Assembler::fused(Step first, const Step& second) 
     form.sink = passes_on ? second.form.sink : both;
     first.in[3] = second.in[1];
     first.word = second.word;
-  } else if (form.sink == Sink::kColumn && second.form.op == Op::kGreater &&
-             second.form.sink == Sink::kWord && is_constant(second.in[1])) {
-    form.sink = Sink::kColumnAndAbove;
-    first.low = second.in[1].number;
-    first.word = second.word;
   } else {
     return std::nullopt;
   }

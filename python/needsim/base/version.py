@@ -2,7 +2,7 @@
 
 from needsim import _core
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def build_info() -> dict[str, str]:

@@ -17,7 +17,6 @@ from needsim.base.wording import duration, shortened
 from needsim.diagnosis.cause import UnknownCauseError
 from needsim.equation import runs_in_python
 from needsim.model import Model
-from needsim.simulation import saving
 from needsim.simulation.run_data import Episodes, RunData
 from needsim.simulation.setup import Override
 
@@ -144,7 +143,7 @@ class Replay:
         self._setup = dataclasses.replace(self._setup, model=_with_own_equations(self._setup.model))
         core = self._setup.build(to_restore=self._data.origin is not None)
         if self._data.origin is not None:
-            core.restore(self._data.origin, saving.FORMAT)
+            core.restore(self._data.origin)
         return core
 
     @cached_property

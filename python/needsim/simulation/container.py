@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,13 +22,15 @@ from needsim.errors import ModelError
 from needsim.model.files import SAVE_MAGIC, atomic_write
 
 #: The version of the format that this release writes, and the newest that it reads.
-FORMAT = 2
+FORMAT = 3
 
 _FIRST_LINE = re.compile(SAVE_MAGIC + rb"format=(\d+) bytes=(\d+) sha256=([0-9a-f]{64})\n")
 _LONGEST_LINE = 160
 _PIECE_NUMBERS = 65_536
 #: The file's bytes, the core's copy of the state, and the new simulation's own.
 _COPIES_TO_LOAD = 3
+
+_Array: TypeAlias = NDArray[Any] | _core.StateColumn
 
 
 class Arrays:
@@ -59,13 +61,13 @@ class Arrays:
 
 def write(path: str | os.PathLike[str], fields: dict[str, Any]) -> None:
     """Stores JSON-safe `fields`, which may hold arrays anywhere, without risk to an older file."""
-    arrays: list[NDArray[Any]] = []
+    arrays: list[_Array] = []
     size = 0
 
-    def describe(array: NDArray[Any]) -> dict[str, Any]:
+    def describe(array: _Array) -> dict[str, Any]:
         nonlocal size
         arrays.append(array)
-        offset, size = size, size + array.nbytes
+        offset, size = size, size + math.prod(array.shape) * array.dtype.itemsize
         return {"dtype": array.dtype.newbyteorder("<").str, "shape": array.shape, "offset": offset}
 
     text = json.dumps(fields, default=describe, allow_nan=False).encode() + b"\n"
@@ -111,8 +113,12 @@ def read(path: str | os.PathLike[str]) -> tuple[int, Any, Arrays]:
         raise ModelError("the file's second line is not valid JSON") from None
 
 
-def _pieces(array: NDArray[Any]) -> Iterator[bytes]:
+def _pieces(array: _Array) -> Iterator[bytes]:
     """Its bytes, little-endian and row-major, a little at a time."""
+    if isinstance(array, _core.StateColumn):
+        for first in range(0, math.prod(array.shape[:2]), array.rows_in_a_piece):
+            yield from _pieces(array.rows(first, array.rows_in_a_piece))
+        return
     flags: Any = ["external_loop", "buffered", "zerosize_ok"]
     portable = [array.dtype.newbyteorder("<")]
     for piece in np.nditer(array, flags, op_dtypes=portable, order="C", buffersize=_PIECE_NUMBERS):

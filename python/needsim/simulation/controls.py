@@ -104,7 +104,7 @@ class Controls(Readings):
             return self._core.add_agent(name, kind, number)
         if id is not None:
             raise ValueError("id: only a Population's agents have ids; give a name instead")
-        return self._core.add_agent(name, kind)
+        return self._core.add_agent(name, kind, 0)
 
     def _written(self, name: str, given: ArrayLike, index: Any) -> tuple[NDArray[np.intp], _Floats]:
         """The rows that `index` picks, in its shape, and a flat array of a number for each."""

@@ -19,7 +19,6 @@ from needsim.population import Population
 from needsim.population.network import Network
 from needsim.simulation import container, migration
 from needsim.simulation.arguments import whole
-from needsim.simulation.container import FORMAT as FORMAT
 from needsim.simulation.setup import Override, Setup
 
 _NONE = type(None)
@@ -53,8 +52,9 @@ _NAME: _Layout = {"agent": (int,), "name": (str,)}
 _OVERRIDE_1: _Layout = {"path": (str,), "value": _ANY, "beneath_types": (bool,)}
 _OVERRIDE: _Layout = {**_OVERRIDE_1, "all_worlds_or_none": (bool,)}
 _CLOCK: _Layout = {"speed": (str,), "fast_multiplier": (float,), "seconds_per_hour": (float,)}
-_TIME: _Layout = {"step": (int,), "fraction": (float,), "carry": (float,), "settled": (float,)}
+_TIME: _Layout = {"step": (int,), "fraction": (float,), "carry": (float,)}
 _STATE: _Layout = {**_TIME, "columns": (dict,), "waiting": (dict,)}
+_BEFORE_FORMAT_3: _Layout = {"settled": (float,)}
 _DTYPES = ("<f8", "<i8", "<i4", "<i2", "|b1")
 
 
@@ -112,8 +112,7 @@ def read(
     if clock["speed"] not in _core.GameSpeed.__members__:
         raise ModelError(f"clock.speed: {shown(clock['speed'])} is no GameSpeed")
     return {
-        "setup": setup,
-        "format": version,
+        "setup": migration.setup_from_format_1(setup) if version == 1 else setup,
         "state": _state(version, fields["state"], arrays, setup),
         "clock": tuple(clock[name] for name in _CLOCK),
     }
@@ -194,13 +193,13 @@ def _override(version: int, entry: object, arrays: container.Arrays) -> Override
 def _state(version: int, given: object, arrays: container.Arrays, setup: Setup) -> dict[str, Any]:
     """The core knows which columns and lists there are, and what they may hold."""
     if version == 1:
-        layout = {**_TIME, **dict.fromkeys(migration.FORMAT_1_ARRAYS, (dict,))}
+        layout = {**_TIME, **_BEFORE_FORMAT_3, **dict.fromkeys(migration.FORMAT_1_ARRAYS, (dict,))}
         state = _table(given, layout, "state")
         for name, form in migration.FORMAT_1_ARRAYS.items():
             state[name] = arrays.take(state[name], f"state.{name}", *form)
         state = migration.from_format_1(state, setup)
     else:
-        state = _table(given, _STATE, "state")
+        state = _table(given, {**_STATE, **_BEFORE_FORMAT_3} if version == 2 else _STATE, "state")
         for table, axes in (("columns", 3), ("waiting", 1)):
             state[table] = {
                 name: arrays.take(described, f"state.{table}.{shown(name)}", axes, *_DTYPES)
@@ -210,4 +209,4 @@ def _state(version: int, given: object, arrays: container.Arrays, setup: Setup) 
     shapes = {column.shape[:2] for column in state["columns"].values()}
     if setup.agents and (setup.worlds or 1, setup.agents) not in shapes:
         raise ModelError("the state has other agents than the rest of the file")
-    return state
+    return migration.from_format_2(state) if version < 3 else state

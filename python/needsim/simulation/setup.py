@@ -27,6 +27,9 @@ from needsim.simulation.override_arrays import override_array
 if TYPE_CHECKING:
     import pandas as pd
 
+#: Enough to refuse a simulation before an array of its agents is made.
+_LEAST_AGENT_BYTES = 100
+
 
 class Override(NamedTuple):
     """One checked override.
@@ -265,8 +268,13 @@ class Setup:
 
     def build(self, *, to_restore: bool = False) -> _core.Simulation:
         """A new simulation at its start. It only borrows the model's Python equations."""
+        _core.require_memory(
+            _LEAST_AGENT_BYTES * float(self.everybody),
+            f"a simulation of {self.everybody} agents",
+            "lower `agents` or `worlds`",
+        )
         if self.ids is None:
-            return self._build(None, to_restore)
+            return self._build(self._type_numbers, to_restore)
         # Read first, so that only the core's refusals are traced to a cell below.
         types, _ = self._type_numbers, self.columns
         try:
@@ -279,11 +287,11 @@ class Setup:
         """For `errors.id_note`."""
         return None if self.ids is None or agent >= self.agents else cells.id_at(self.ids, agent)
 
-    def _build(self, types: NDArray[np.int16] | None, to_restore: bool) -> _core.Simulation:
+    def _build(self, types: NDArray[np.int16], to_restore: bool) -> _core.Simulation:
         return _core.Simulation(
             self.model._core,
             self.model.drive_types,
-            self.groups,
+            types,
             self.worlds or 1,
             self.seed,
             [override.to_core() for override in (*self.columns, *self.overrides)],
@@ -291,7 +299,6 @@ class Setup:
             np.asarray(self.world_ids, dtype=np.int64),
             dict(self.names),
             np.empty(0, dtype=np.int64) if self.household_ids is None else self.households,
-            types,
             self.newcomers,
             None if self.network is None else self.network.to_core(),
             to_restore,

@@ -21,7 +21,7 @@ from needsim.base.progress import Progress, reporter
 from needsim.equation import DriveTypeEquation
 from needsim.model import Model
 from needsim.population.network import Links
-from needsim.simulation import arguments, migration, saving
+from needsim.simulation import arguments, saving
 from needsim.simulation.arguments import Agents, Record
 from needsim.simulation.controls import Controls
 from needsim.simulation.result import Result
@@ -176,7 +176,7 @@ class Simulation(Controls):
         binning = Binning.of(setup, bin_minutes, by)
         bins = () if binning is None else binning.to_core()
         can_diagnose = len(rows) > 0 or names is None or tells_of_everyone(self.model, names)
-        origin = self._core.state() if can_diagnose and not self._core.is_as_built() else None
+        origin = self._state() if can_diagnose and not self._core.is_as_built() else None
         start = self.time
         with reporter(progress, "run") as report:
             raw = self._core.run(length, names, table, rows, record_minutes, report, *bins)
@@ -209,7 +209,7 @@ class Simulation(Controls):
 
         If that fails, an earlier file is left whole.
         """
-        saving.write(path, self.__getstate__())
+        saving.write(path, self._saved(self._core.state()))
 
     @classmethod
     def load(
@@ -228,25 +228,26 @@ class Simulation(Controls):
     def __copy__(self) -> Self:
         return self.fork()
 
-    def __getstate__(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, Any]:
+        """The core's, with its columns as arrays."""
+        state = self._core.state()
+        return {**state, "columns": {name: each.array() for name, each in state["columns"].items()}}
+
+    def _saved(self, state: dict[str, Any]) -> dict[str, Any]:
         clock = self.clock
         return {
             "setup": setup_of(self),
-            "format": saving.FORMAT,
-            "state": self._core.state(),
+            "state": state,
             "clock": (clock.speed.name, clock.fast_multiplier, clock.seconds_per_hour),
         }
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self._saved(self._state())
+
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        if "format" not in saved:  # A pickle of the first release.
-            state = migration.from_format_1(saved["state"], saved["setup"])
-            saved = {**saved, "format": 1, "state": state}
-        setup = saved["setup"]
-        if saved["format"] == 1:
-            setup = migration.setup_from_format_1(setup)
-        core = setup.build(to_restore=True)
-        setup = setup.standing_in(core)
-        core.restore(saved["state"], saved["format"])
+        core = saved["setup"].build(to_restore=True)
+        setup = saved["setup"].standing_in(core)
+        core.restore(saved["state"])
         speed, core.clock.fast_multiplier, core.clock.seconds_per_hour = saved["clock"]
         core.clock.speed = _core.GameSpeed[speed]
         self._adopt(setup, core)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "state/tile.hpp"
+
+namespace needsim::detail {
+
+/// Copies of the state of some tiles, to be put back if work on any of them fails.
+class Backup {
+ public:
+  /// The bytes that it takes for each lane.
+  static double lane_bytes(const Catalog& catalog, bool with_lines = false);
+
+  /// Makes room, and has no copy yet. Throws std::length_error if it would not fit in memory.
+  void prepare(const Catalog& catalog, std::span<Tile* const> tiles, bool with_lines);
+  /// Threads may each keep another tile. `with_lines`, it must be anchored.
+  void keep(std::size_t index, const Tile& tile) { copy(index, tile, true); }
+  /// Returns whether it had been kept. What follows from the state must then be derived again.
+  bool put_back(std::size_t index, const Tile& tile);
+  void release() { numbers_ = {}; }
+
+ private:
+  struct Copy {
+    std::int64_t first_block = 0;
+    bool is_kept = false;
+  };
+
+  void copy(std::size_t index, const Tile& tile, bool keeps);
+
+  const Catalog* catalog_ = nullptr;
+  bool with_lines_ = false;
+  Sheet<double> numbers_;
+  std::vector<Copy> copies_;
+};
+
+}  // namespace needsim::detail

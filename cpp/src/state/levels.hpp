@@ -1,0 +1,71 @@
+#pragma once
+
+#include "state/scenario.hpp"
+#include "state/tile.hpp"
+
+namespace needsim::detail {
+
+/// Makes the levels in a tile's columns its anchors, as of that many hours into the step, unless it
+/// has some.
+void anchor(const Catalog& catalog, Tile& tile, double hours = 0);
+
+/// A tile's stored levels, some game hours into a step.
+///
+/// On a boundary they are simply its level columns. In mid-step each lies on a straight line,
+/// `clamp(anchor + slope * (hours - since))`, and the columns only show that to the kernel.
+class Levels {
+ public:
+  /// In mid-step this anchors the tile.
+  Levels(const Scenario& scenario, Tile& tile, double hours);
+
+  /// A stock's capacity, or the top of another level's range.
+  double most(int store, int lane) const {
+    const Slot& bound = bounds_[store];
+    return bound.at.space == Space::kConstant ? bound.number
+                                              : tile_.at(bound.at.offset / kLanes, lane);
+  }
+  double get(int store, int lane) const {
+    if (hours_ == 0) return tile_.at(store_column(store), lane);
+    const double moved = slope(store, lane) * (hours_ - since(store, lane));
+    return clip(anchor(store, lane) + moved, catalog_.stored(store).min, most(store, lane));
+  }
+  /// The line goes on from there, with the slope that it had.
+  void set(int store, int lane, double level) const {
+    tile_.at(store_column(store), lane) = level;
+    if (hours_ == 0) return;
+    anchor(store, lane) = level;
+    since(store, lane) = hours_;
+  }
+
+  /// These three are for mid-step alone.
+  double& slope(int store, int lane) const { return Tile::at(tile_.slopes, store, lane); }
+  double& anchor(int store, int lane) const { return Tile::at(tile_.anchors, store, lane); }
+  double& since(int store, int lane) const {
+    return Tile::at(tile_.anchors, catalog_.store_count() + store, lane);
+  }
+
+  /// Puts the levels into a block's columns.
+  void show(int block) const;
+  /// Sets those that have since been changed there.
+  void keep_changes(int block) const;
+  /// Puts the levels at the end of the step under way into a block's columns. Most tiles are not
+  /// looked at in mid-step, so this does without anchors.
+  static void show_at_end(const Scenario& scenario, Tile& tile, int block);
+
+ private:
+  struct Unanchored {};
+  Levels(const Scenario& scenario, Tile& tile, double hours, Unanchored /*tag*/)
+      : catalog_(scenario.catalog()),
+        bounds_(scenario.compiled->step.upper_bounds),
+        tile_(tile),
+        hours_(hours) {}
+
+  void compute(int store, int block, double* levels) const;
+
+  const Catalog& catalog_;
+  const std::vector<Slot>& bounds_;
+  Tile& tile_;
+  double hours_;
+};
+
+}  // namespace needsim::detail

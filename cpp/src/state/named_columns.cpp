@@ -1,0 +1,260 @@
+#include "state/named_columns.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "needsim/errors.hpp"
+
+namespace needsim::detail {
+namespace {
+
+std::int64_t rows_of(const Population& population, const ColumnKind& kind) {
+  return population.worlds() *
+         (kind.scope == Scope::kAgent ? population.agents() : population.households());
+}
+
+bool holds_anything(const Scenario& scenario, int id, bool mid_step) {
+  return (mid_step || !kColumns.at(id).only_in_mid_step()) &&
+         rows_of(*scenario.population, kColumns.at(id)) * scenario.catalog().columns.widths.at(id) >
+             0;
+}
+
+/// Calls `visit(tile, lane, row - first)` for each lane that has one of `count` rows of a kind.
+template <class Visit>
+void for_each_holder(const Population& population, Store& store, const ColumnKind& kind,
+                     std::int64_t first, std::int64_t count, const Visit& visit) {
+  const bool is_agent = kind.scope == Scope::kAgent;
+  const std::int64_t per_world = rows_of(population, kind) / population.worlds();
+  Span positions{first, count};
+  if (!is_agent || !population.is_in_order()) {
+    positions.first = first / per_world * population.rows_per_world();
+    positions.count =
+        ((((first + count - 1) / per_world) + 1) * population.rows_per_world()) - positions.first;
+  }
+  for (Tile* tile = store.locate(positions.first).tile;
+       tile <= store.locate(positions.end() - 1).tile; ++tile) {
+    for (int lane = 0; lane < tile->lanes; ++lane) {
+      const std::int64_t row = (tile->whole(kWorldColumn, lane) * per_world) +
+                               tile->whole(is_agent ? kAgentColumn : kHouseholdColumn, lane);
+      if (row >= first && row < first + count) visit(*tile, lane, row - first);
+    }
+  }
+}
+
+/// Where a kind that is no flag lies. In mid-step the tile must be anchored.
+double& number_in(const Catalog& catalog, const Tile& tile, int id, int column, int lane,
+                  bool mid_step) {
+  const Holds holds = kColumns[id].holds;
+  const int place = catalog.columns.firsts[id] + column;
+  const int store = place - store_column(0);
+  if (holds == Holds::kSlope) return Tile::at(tile.slopes, store, lane);
+  if (holds == Holds::kSince) return Tile::at(tile.anchors, catalog.store_count() + store, lane);
+  return holds == Holds::kLevel && mid_step ? Tile::at(tile.anchors, store, lane)
+                                            : tile.at(place, lane);
+}
+
+/// What one column of a kind may hold, besides its initial value unless it is a level.
+Range valid_range(const Catalog& catalog, int id, int column, const StoredState& state) {
+  switch (kColumns.at(id).holds) {
+    case Holds::kLevel: {
+      const Level& level = catalog.stored(catalog.columns.firsts.at(id) + column - store_column(0));
+      return Range::between(level.min, level.max);
+    }
+    case Holds::kSlope:
+      return Range::between(-kLargest, kLargest);
+    case Holds::kSince:
+      return Range::between(0, state.hours_into_step(catalog));
+    case Holds::kPastMinutes:
+      return Range::between(0, catalog.minutes_at(static_cast<double>(state.time.step + 1)));
+    case Holds::kMinutes:
+    case Holds::kExpiry:
+      return Range::between(0, kInfinity);
+    case Holds::kAgent:
+      return Range::between(kNone, 0x1p31);
+    case Holds::kAction:
+      return Range::between(kNone, catalog.action_count() - 1);
+    case Holds::kDrive:
+      return Range::between(kNone, catalog.drive_count - 1);
+    case Holds::kFlag:
+      return Range::between(0, 1);
+  }
+  return {};
+}
+
+void take_column(const Scenario& scenario, int id, const StateColumn& given,
+                 const StoredState& state, bool has_lines) {
+  const Catalog& catalog = scenario.catalog();
+  const ColumnKind& kind = kColumns.at(id);
+  const int first = catalog.columns.firsts.at(id);
+  const int width = catalog.columns.widths.at(id);
+  const bool is_level = kind.holds == Holds::kLevel;
+  require_of_state(given.rows() == rows_of(*scenario.population, kind) && given.width() == width,
+                   "it has other agents, levels or actions in " + std::string(kind.name));
+  for (Eigen::Index from = 0; from < given.rows(); from += given.rows_in_a_piece()) {
+    const StateColumn::Numbers numbers = given.read(from, given.rows_in_a_piece());
+    for (int column = 0; column < width; ++column) {
+      const Range valid = valid_range(catalog, id, column, state);
+      const auto is_valid = [&](double number) {
+        return (number >= valid.low && number <= valid.high &&
+                (kind.holds < Holds::kAgent || number == std::floor(number))) ||
+               (!is_level && number == kind.initial);
+      };
+      require_of_state(numbers.col(column).unaryExpr(is_valid).all(),
+                       (is_level ? catalog.stored(first + column - store_column(0)).name
+                                 : std::string(kind.name)) +
+                           " is out of range");
+    }
+    const auto take = [&](const Tile& tile, int lane, std::int64_t row) {
+      for (int column = 0; column < width; ++column) {
+        if (kind.is_flag()) {
+          tile.put(first + column, lane, numbers(row, column) != 0);
+        } else {
+          number_in(catalog, tile, id, column, lane, has_lines) = numbers(row, column);
+        }
+      }
+    };
+    for_each_holder(*scenario.population, *state.store, kind, from, numbers.rows(), take);
+  }
+}
+
+void check_agents(const Tile& tile) {
+  for (int lane = 0; lane < tile.lanes; ++lane) {
+    const bool is_running = tile.is("running", lane);
+    const bool is_living = tile.is("living", lane);
+    const auto refuse_if = [](bool is_wrong, const char* problem) {
+      if (is_wrong) require_of_state(false, problem);
+    };
+    refuse_if(is_running && tile.at("action", lane) == kNone, "an agent is running no action");
+    refuse_if(is_running && !is_living, "an agent that is not alive is running an action");
+    refuse_if(is_living && tile.is("gone", lane), "an agent is both living and gone");
+    refuse_if(is_living && !tile.is("counted", lane), "a living agent is not counted");
+  }
+}
+
+/// Each joint action that is running must have its host and all its participants, in one household.
+void check_parties(const Catalog& catalog, const Tile& tile) {
+  const int column = catalog.columns.first("host");
+  const auto action = [&](int lane) {
+    return tile.is("running", lane) ? static_cast<int>(tile.at("action", lane)) : kNone;
+  };
+  const auto participants = [&](int lane) {
+    return action(lane) == kNone ? 1 : catalog.spec.actions[action(lane)].participants;
+  };
+  const std::string problem = "a joint action does not have its participants";
+  std::vector<int> sizes(tile.lanes);
+  for (int lane = 0; lane < tile.lanes; ++lane) {
+    require_of_state((participants(lane) > 1) == (tile.at(column, lane) != kNone), problem);
+    if (participants(lane) == 1) continue;
+    const int host = tile.housemate(lane, tile.at(column, lane));
+    require_of_state(host != kNone && tile.at(column, host) == tile.at(column, lane) &&
+                         action(host) == action(lane),
+                     problem);
+    ++sizes[host];
+  }
+  for (int lane = 0; lane < tile.lanes; ++lane)
+    require_of_state(sizes[lane] == 0 || sizes[lane] == participants(lane), problem);
+}
+
+void take_notes(const Scenario& scenario, const State& given, StoredState& state) {
+  const Catalog& catalog = scenario.catalog();
+  const Population& population = *scenario.population;
+  const auto is_of_run = [&](std::int64_t row, int action) {
+    return row >= 0 && row < population.worlds() * population.agents() && action >= 0 &&
+           action < catalog.action_count() + catalog.event_count();
+  };
+  const double latest = catalog.minutes_at(static_cast<double>(given.time.step + 1)) / 60;
+  for (const Episode& episode : given.interrupted) {
+    require_of_state(is_of_run(episode.row, episode.action) && episode.drive >= kForced &&
+                         episode.drive < catalog.drive_count && episode.host >= kNone &&
+                         episode.host < population.agents() &&
+                         episode.outcome == Outcome::kInterrupted && episode.start >= 0 &&
+                         episode.end >= episode.start && episode.end <= latest,
+                     "an interrupted episode is not one of the run");
+    state.interrupted.emplace_back(episode).row = population.key_of(episode.row);
+  }
+  for (const PendingCount& count : given.pending) {
+    require_of_state(is_of_run(count.row, count.action),
+                     "a pending count is for no agent or action");
+    state.pending.emplace_back(count).row = population.key_of(count.row);
+  }
+}
+
+}  // namespace
+
+void require_of_state(bool holds, const std::string& problem) {
+  if (!holds) throw ModelError("the state does not fit this simulation: " + problem);
+}
+
+State to_named_columns(const Scenario& scenario, const StoredState& state) {
+  const Population& population = *scenario.population;
+  State made{
+      state.time, {}, by_row(population, state.pending), by_row(population, state.interrupted)};
+  for (int id = 0; id < kColumnKinds; ++id) {
+    if (!holds_anything(scenario, id, state.in_mid_step())) continue;
+    const auto read = [scenario, store = state.store, id, mid_step = state.in_mid_step()](
+                          Eigen::Index first, StateColumn::Numbers& numbers) {
+      const Catalog& catalog = scenario.catalog();
+      const ColumnKind& kind = kColumns.at(id);
+      const auto give = [&](const Tile& tile, int lane, std::int64_t row) {
+        for (int column = 0; column < numbers.cols(); ++column) {
+          numbers(row, column) =
+              kind.is_flag() ? tile.is(catalog.columns.firsts[id] + column, lane)
+              : kind.holds == Holds::kSince && !tile.is_anchored
+                  ? 0
+                  : number_in(catalog, tile, id, column, lane, mid_step && tile.is_anchored);
+        }
+      };
+      for_each_holder(*scenario.population, *store, kind, first, numbers.rows(), give);
+    };
+    const ColumnKind& kind = kColumns.at(id);
+    made.columns.try_emplace(std::string(kind.name), rows_of(population, kind),
+                             scenario.catalog().columns.widths.at(id), read, kind.is_whole());
+  }
+  return made;
+}
+
+bool has_absent(const State& state) {
+  const auto living = state.columns.find("living");
+  return living != state.columns.end() && (living->second.read().array() == 0).any();
+}
+
+StoredState from_named_columns(const Scenario& scenario, const State& state) {
+  const Catalog& catalog = scenario.catalog();
+  const Population& population = *scenario.population;
+  const GameTime& time = state.time;
+  require_of_state(time.step >= 0 && time.step < 1'000'000'000'000'000 && time.fraction > -1e-8 &&
+                       time.fraction < 1 && std::abs(time.carry) < 1e-12,
+                   "its time is not a moment of a run");
+  require_of_state(
+      !state.settled || (*state.settled >= 0 && *state.settled <= time.into_step() + kSlack),
+      "its levels are ahead of its time");
+
+  StoredState made{.time = time};
+  const bool has_lines = made.in_mid_step() && !state.settled;
+  made.store = std::make_shared<Store>(scenario, Tiling{scenario.reach()}, has_lines);
+  for (Tile& tile : made.store->tiles()) {
+    tile.start_afresh(catalog, population);
+    if (!has_lines || population.agents() > 0) continue;
+    tile.slopes.matrix(tile.blocks()).setZero();
+    tile.anchors.matrix(tile.blocks()).setZero();
+  }
+  std::map<std::string, StateColumn> left = state.columns;
+  for (int id = 0; id < kColumnKinds; ++id) {
+    if (!holds_anything(scenario, id, has_lines)) continue;
+    const std::string name(kColumns.at(id).name);
+    const auto given = left.extract(name);
+    require_of_state(!given.empty(), "it lacks " + name);
+    take_column(scenario, id, given.mapped(), made, has_lines);
+  }
+  if (!left.empty())
+    require_of_state(false, "it has " + left.begin()->first + ", which this model does not");
+  for (Tile& tile : made.store->tiles()) {
+    check_agents(tile);
+    tile.find_households(0);
+    if (catalog.columns.width("host") > 0) check_parties(catalog, tile);
+  }
+  take_notes(scenario, state, made);
+  return made;
+}
+
+}  // namespace needsim::detail

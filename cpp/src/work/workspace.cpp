@@ -1,0 +1,254 @@
+#include "work/workspace.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace needsim::detail {
+
+Workspace::Workspace(const Scenario& setting, const Blueprint& blueprint)
+    : scenario(setting),
+      catalog(setting.catalog()),
+      code(setting.compiled->step),
+      blueprint_(blueprint),
+      scratch_(columns_size(blueprint.layout.scratch)),
+      side_scratch_(scratch_) {
+  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
+  frame_.seed = setting.population->seed();
+}
+
+Workspace::Workspace(Workspace& leader, int crew_member)
+    : scenario(leader.scenario),
+      catalog(leader.catalog),
+      code(leader.code),
+      place_in_crew(crew_member),
+      blueprint_(leader.blueprint_),
+      shared_(leader.shared_),
+      scratch_(leader.scratch_.size()),
+      side_scratch_(scratch_) {
+  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
+  frame_.seed = leader.frame_.seed;
+}
+
+void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
+  const Layout& layout = blueprint_.layout;
+  const int count = tile.blocks();
+  blocks_.resize(count);
+  work_columns_.resize(
+      std::max(work_columns_.size(), columns_size(std::ptrdiff_t{count} * layout.work_columns())));
+  aggregates_.fit(blueprint_.aggregates, tile.lanes);
+  // A step's finish and the next one's decision read the same.
+  const bool read_twice = code.until.reads_daily || code.rewards.reads_daily;
+  daily_.lay_out(layout, read_twice || crew != nullptr ? count : 1);
+
+  constexpr std::ptrdiff_t kColumnsInCache = 4096;
+  const bool is_large = std::ptrdiff_t{count} * layout.columns > kColumnsInCache;
+  for (int index = 0; index < count; ++index) {
+    const LaneMask present = lanes_between(0, tile.lanes_in(index));
+    const Block& block = blocks_[index] = {
+        .columns = tile.columns.block(index),
+        .words = tile.words.block(index),
+        .doing = tile.words.block(index) + catalog.columns.doing,
+        .work = &work_columns_[index * column_offset(layout.work_columns())],
+        .aggregates = aggregates_.of_block(index * kLanes),
+        .columns_ahead = is_large && index + 1 < count               ? tile.columns.block(index + 1)
+                         : next != nullptr && index < next->blocks() ? next->columns.block(index)
+                                                                     : nullptr,
+        .first = index * kLanes,
+        .lanes = tile.lanes_in(index),
+        .present = present,
+        .concerned = present};
+    for (const AggregateCode& aggregate : blueprint_.aggregates) {
+      if (aggregate.counts_word != kNone) block.words[aggregate.counted_word] = 0;
+    }
+  }
+  shared_.tile = &tile;
+  set_moment(moment);
+  fresh = 0;
+  ledger.counters = nullptr;
+  ledger.keeps_pending = false;
+}
+
+void Workspace::note_everything() {
+  ledger.keeps_pending = true;
+  for (Block& block : blocks_) block.recorded = block.present;
+}
+
+void Workspace::derive(int lane) {
+  fresh = 0;
+  tile().find_households(lane);
+  for (Block& block : blocks().subspan(lane / kLanes)) {
+    block.words[kAllLanesWord] = ~LaneMask{0};
+    run(code.blueprint.traits, block);
+    derive_masks(block);
+  }
+  if (!code.joint_actions.empty()) find_parties();
+}
+
+void Workspace::derive_masks(Block& block) {
+  for (int word = kFirstWords; word < catalog.columns.doing; ++word)
+    block.words[word] &= block.present;
+  std::fill(block.words + kYieldingWord, block.words + kFirstWords, 0);
+  std::fill_n(block.doing, catalog.action_count(), 0);
+  for (int index = 0; index < block.lanes; ++index) {
+    const Lane lane{block, index};
+    const int action = lane.whole("action");
+    write_action_columns(lane, action);
+    lane.at(kAliveColumn) = lane.is("living") ? 1 : 0;
+    if (code.mortal) lane.at(code.counted_column) = lane.is("counted") ? 1 : 0;
+    if (lane.is("running")) {
+      note_running(lane, action, lane.is("urgent"));
+    } else if (action != kNone) {
+      lane.put(block.lingering(), true);
+    }
+  }
+}
+
+void Workspace::find_parties() {
+  const int column = catalog.columns.first("host");
+  tile().next_together.resize(lanes());
+  for (const bool hosts : {true, false}) {
+    for (Block& block : blocks_) {
+      LaneMask joint = 0;
+      for (const int action : code.joint_actions) joint |= block.doing[action];
+      for_each_lane(joint, [&](int index) {
+        const Lane lane{block, index};
+        if ((lane.at(column) == lane.at(kAgentColumn)) == hosts)
+          join(lane, lane_at(tile().housemate(lane.in_tile(), lane.at(column))));
+      });
+    }
+  }
+}
+
+void Workspace::brief_mates() {
+  for (Workspace* mate : mates) {
+    mate->set_moment(moment());
+    mate->fresh = fresh;
+    mate->ledger.counters = ledger.counters;
+    mate->ledger.keeps_pending = ledger.keeps_pending;
+    mate->ledger.episodes.clear();
+    mate->ledger.pending.clear();
+  }
+}
+
+void Workspace::debrief_mates() {
+  for (const Workspace* mate : mates) {
+    fresh &= mate->fresh;
+    std::ranges::copy(mate->ledger.episodes, std::back_inserter(ledger.episodes));
+    std::ranges::copy(mate->ledger.pending, std::back_inserter(ledger.pending));
+  }
+}
+
+void Workspace::join(Lane lane, Lane host) {
+  const bool follows = lane.in_tile() != host.in_tile();
+  lane.at(catalog.columns.first("host")) = host.at(kAgentColumn);
+  lane.put(lane.block.together(), true);
+  lane.put(lane.block.following(), follows);
+  std::vector<int>& next = tile().next_together;
+  next[lane.in_tile()] =
+      follows ? std::exchange(next[host.in_tile()], lane.in_tile()) : lane.in_tile();
+}
+
+void Workspace::leave(Lane lane) {
+  lane.at(catalog.columns.first("host")) = kNone;
+  lane.put(lane.block.together(), false);
+  lane.put(lane.block.following(), false);
+}
+
+void Workspace::compute(const AggregateCode& aggregate) {
+  share_blocks([&](Workspace& hand, std::span<Block> blocks) {
+    for (const Block& block : blocks)
+      hand.run_into(aggregate.operand, block, aggregates_.own_of_block(block.first));
+  });
+  if (aggregate.counts_word != kNone) return recount(aggregate);
+  aggregates_.reduce(aggregate, all_blocks(), *scenario.population, crew);
+  count_work(lanes() / 4);
+}
+
+/// Only the households in which somebody has come or ceased to count are counted again.
+void Workspace::recount(const AggregateCode& aggregate) {
+  const auto counting = [&](const Block& block) {
+    return block.words[aggregate.counts_word] & block.flag("living");
+  };
+  for (Block& block : blocks_) {
+    while (const LaneMask changed = counting(block) ^ block.words[aggregate.counted_word]) {
+      const HouseholdLanes lanes = household({block, std::countr_zero(changed)});
+      int count = 0;
+      for_each_block(*this, lanes, [&](const Block& part, LaneMask members) {
+        LaneMask& counted = part.words[aggregate.counted_word];
+        counted = (counted & ~members) | (counting(part) & members);
+        count += std::popcount(counted & members);
+      });
+      for_each_block(*this, lanes, [&](const Block& part, LaneMask members) {
+        std::fill(part.aggregates + column_offset(aggregate.column) + std::countr_zero(members),
+                  part.aggregates + column_offset(aggregate.column) + std::bit_width(members),
+                  count);
+      });
+    }
+  }
+}
+
+void Workspace::set_life(Lane lane, bool begins) {
+  lane.put("living", begins);
+  lane.put("gone", !begins);
+  lane.at(kAliveColumn) = begins ? 1 : 0;
+  fresh = 0;
+}
+
+void Workspace::set_counted(const Block& block, LaneMask lanes) const {
+  for_each_lane(std::exchange(block.flag("counted"), lanes) ^ lanes, [&](int lane) {
+    block.at(code.counted_column, lane) = (lanes & bit(lane)) != 0 ? 1 : 0;
+  });
+}
+
+void Workspace::keep_days(int steps) {
+  if (code.daily.empty() || steps < 2 * catalog.steps_per_day) return;
+  daily_.keep_day(blueprint_.layout, blocks_.size(),
+                  static_cast<std::size_t>(catalog.steps_per_day));
+}
+
+void Workspace::run_aside(const Program& program, const Block& block, LaneMask wanted) {
+  enter(program, block, wanted);
+  frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
+  program.run(frame_, block.lanes);
+  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
+  count_work(program.cost);
+}
+
+void Workspace::fill_daily(const Block& block) {
+  frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
+  frame_.wanted = kEveryLane;
+  frame_.words = frame_.daily_words;
+  code.daily.run(frame_, block.lanes);
+  frame_.words = block.words;
+  frame_.spaces[static_cast<int>(Space::kScratch)] = scratch_.data();
+}
+
+[[gnu::noinline]] void Workspace::prefetch(const Program& program, const double* columns) {
+  for (const std::int32_t offset : program.columns) {
+    for (int lane = 0; lane < kLanes; lane += 8) __builtin_prefetch(columns + offset + lane);
+  }
+  asm volatile("");  // GCC drops a call that only prefetches.
+}
+
+double Workspace::compute_on_demand(const Slot& slot, Lane lane) const {
+  Frame aside = frame(lane.block);
+  aside.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
+  aside.wanted = bit(lane.index);
+  slot.on_demand->run(aside, kLanes);
+  return slot.read(aside, lane.index);
+}
+
+Frame Workspace::run(const Query& query, const Block& block) {
+  Frame made = frame(block);
+  made.spaces[static_cast<int>(Space::kAggregates)] = query_aggregates_.of_block(block.first);
+  run_with_scratch(query.program, made, query_scratch_, block.lanes);
+  return made;
+}
+
+void Workspace::poll_now() {
+  constexpr std::int64_t kWorkBetweenPolls = 50'000;  // About a third of a millisecond.
+  work_until_poll_ = kWorkBetweenPolls;
+  if (poll) poll();
+}
+
+}  // namespace needsim::detail

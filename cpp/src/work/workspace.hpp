@@ -1,0 +1,298 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "lower/moment.hpp"
+#include "state/levels.hpp"
+#include "work/aggregates.hpp"
+#include "work/block.hpp"
+#include "work/daily.hpp"
+#include "work/ledger.hpp"
+
+namespace needsim::detail {
+
+/// What one thread needs to work on a tile, which it changes in place. Nothing in it outlasts that
+/// work, but for the ledger.
+class Workspace {
+ public:
+  /// Both must outlive it, unchanged.
+  Workspace(const Scenario& setting, const Blueprint& blueprint);
+  explicit Workspace(const Scenario& setting)
+      : Workspace(setting, setting.compiled->step.blueprint) {}
+  /// A mate, through which one member of the leader's crew works on the leader's blocks.
+  Workspace(Workspace& leader, int crew_member);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() = default;
+
+  /// Turns to a tile, which stands at `moment`; that may be null if it is only derived. If the tile
+  /// that comes `next` is given, its columns are fetched into the cache meanwhile.
+  void open(Tile& tile, const double* moment, const Tile* next = nullptr);
+  /// Computes all that follows from the identity and the state, where the lanes before `lane` have
+  /// not changed.
+  void derive(int lane = 0);
+  /// Puts the levels, that many game hours into the step, into the columns.
+  void show_levels(double hours) const {
+    if (hours == 0) return;
+    const Levels levels(scenario, tile(), hours);
+    for (const Block& block : blocks_) levels.show(block.index());
+  }
+  /// Fills the work columns that its blueprint adds to the step's traits.
+  void compute_added_traits() {
+    for (const Block& block : blocks_) run(blueprint_.traits, block);
+  }
+  /// Notes all starts, refusals and interruptions in the ledger, as they belong to a later step.
+  void note_everything();
+
+  Tile& tile() const { return *shared_.tile; }
+  std::span<Block> blocks() { return blocks_; }
+  int lanes() const { return tile().lanes; }
+  Lane lane_at(int lane) {
+    const auto at = static_cast<unsigned>(lane);
+    return {blocks_[at / kLanes], static_cast<int>(at % kLanes)};
+  }
+  std::int64_t row(int lane) const { return tile().row(*scenario.population, lane); }
+  /// Calls `visit(lane of the block, row)`.
+  template <class Visit>
+  void for_each_row(const Block& block, const Visit& visit) const {
+    tile().for_each_row(*scenario.population, block.index(), visit);
+  }
+  HouseholdLanes household(Lane lane) const { return tile().household(lane.in_tile()); }
+
+  void set_moment(const double* moment) {
+    frame_.spaces[static_cast<int>(Space::kMoment)] = const_cast<double*>(moment);
+  }
+  const double* moment() const { return frame_.spaces[static_cast<int>(Space::kMoment)]; }
+  double minutes() const { return moment()[kMinutes]; }
+
+  Frame frame(const Block& block) const {
+    Frame made = frame_;
+    made.spaces[static_cast<int>(Space::kBlock)] = block.columns;
+    made.spaces[static_cast<int>(Space::kWork)] = block.work;
+    made.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
+    made.words = block.words;
+    made.wanted = kEveryLane;
+    return made;
+  }
+  /// The results of lanes that are not `wanted` are worthless, also to the rest of its chain.
+  [[gnu::always_inline]] void run(const Program& program, const Block& block,
+                                  LaneMask wanted = kEveryLane) {
+    if (program.empty()) return;
+    enter(program, block, wanted);
+    program.run(frame_, block.lanes);
+    count_work(program.cost);
+  }
+  /// The same for one whose results go to `output`.
+  void run_into(const Program& program, const Block& block, double* output) {
+    frame_.spaces[static_cast<int>(Space::kOutput)] = output;
+    run(program, block);
+  }
+  /// The same for a program that stands alone, in the middle of any chain.
+  void run_aside(const Program& program, const Block& block, LaneMask wanted);
+  /// Keeps the daily columns of the open tile for `steps` steps, if that is worth it.
+  void keep_days(int steps);
+  /// Those that its programs read, and how to bring one up to date once all inside it are.
+  const std::vector<AggregateCode>& aggregates() const { return blueprint_.aggregates; }
+  void compute(const AggregateCode& aggregate);
+  /// Computes a query's aggregates, if it has any.
+  void prepare(const Query& query) {
+    if (query.aggregates.empty()) return;
+    frame_.wanted = kEveryLane;
+    query_aggregates_.compute(query, all_blocks(), *scenario.population, frame_, query_scratch_);
+  }
+  /// Returns the frame from which to read its outputs. It must have been prepared.
+  Frame run(const Query& query, const Block& block);
+  [[gnu::always_inline]] double read(const Slot& slot, Lane lane) const {
+    if (slot.at.space == Space::kConstant) return slot.number;
+    if (slot.at.space == Space::kBlock) return lane.block.columns[slot.at.offset + lane.index];
+    if (slot.at.space == Space::kWork) return lane.block.work[slot.at.offset + lane.index];
+    if (slot.on_demand) [[unlikely]]
+      return compute_on_demand(slot, lane);
+    return slot.read(frame_, lane.index);
+  }
+  /// Throws SimulationError unless it is finite. `place` gives the name of what it is.
+  template <class Place>
+  [[gnu::always_inline]] double read_finite(const Slot& slot, Lane lane, const Place& place) const {
+    const double number = read(slot, lane);
+    if (!std::isfinite(number)) [[unlikely]]
+      fault(slot.node, lane.block, bit(lane.index), place);
+    return number;
+  }
+  /// Those of `among` for whom the flag holds. Throws SimulationError if it is NaN for one of them.
+  template <class Place>
+  LaneMask test(const Flag& flag, const Block& block, LaneMask among, const Place& place) const {
+    if (const LaneMask broken = block.words[flag.nan_word] & among; broken != 0) [[unlikely]] {
+      fault(flag.node, block, broken, place);
+    }
+    return block.words[flag.word] & among;
+  }
+  /// Throws SimulationError for the first of `lanes`.
+  template <class Place>
+  [[gnu::noinline, gnu::cold]] void fault(NodeId node, const Block& block, LaneMask lanes,
+                                          const Place& place) const {
+    raise_fault(*blueprint_.graph, node, frame(block), std::countr_zero(lanes), place());
+  }
+
+  /// Makes `action` the one that `doing` sees and whose rates apply.
+  void show_action(Lane lane, int action);
+  void note_running(Lane lane, int action, bool urgent);
+  /// Makes the agent one of those who run a joint action with `host`, which must join first.
+  void join(Lane lane, Lane host);
+  void leave(Lane lane);
+  /// They form a ring, in which this is the next.
+  int next_together(int lane) const { return tile().next_together[lane]; }
+  /// The agent begins to live, or else is gone.
+  void set_life(Lane lane, bool begins);
+  /// Makes those the lanes of the block for whom the next step to end counts.
+  void set_counted(const Block& block, LaneMask lanes) const;
+  /// Calls `job(hand, blocks)` on runs of its blocks, each with a workspace of its own:
+  /// itself or a mate. It then takes over what the mates noted, in the order of the blocks.
+  template <class Job>
+  void share_blocks(const Job& job) {
+    if (crew == nullptr) [[likely]]
+      return job(*this, blocks());
+    brief_mates();
+    crew->share(static_cast<int>(blocks_.size()), [&](int part, int first, int end) {
+      job(part == 0 ? *this : *mates[part - 1], blocks().subspan(first, end - first));
+    });
+    debrief_mates();
+  }
+
+  /// Counts the work done, in instructions on a block, so that `poll` is called every so often.
+  void count_work(std::int64_t work) {
+    work_until_poll_ -= work;
+    if (work_until_poll_ < 0) [[unlikely]]
+      poll_now();
+  }
+  void poll_now();
+
+  const Scenario& scenario;
+  const Catalog& catalog;
+  const StepCode& code;
+  Ledger ledger;
+  /// May throw, to stop the work.
+  std::function<void()> poll;
+  /// The inputs whose columns match the state. Whatever changes the state clears it.
+  Inputs fresh = 0;
+  /// Null, or the threads that share its blocks, with a mate for each but the first. They must be
+  /// set before a tile is opened.
+  Crew* crew = nullptr;
+  std::vector<Workspace*> mates;
+  const int place_in_crew = 0;
+
+ private:
+  /// What it shares with its mates.
+  struct Shared {
+    Tile* tile = nullptr;
+    std::vector<Block> blocks;
+    DailyColumns daily;
+  };
+
+  static constexpr LaneMask kEveryLane = ~LaneMask{0};
+
+  [[gnu::always_inline]] void enter(const Program& program, const Block& block, LaneMask wanted) {
+    // In place, since the processor stalls on a wide copy of what was just written in parts.
+    frame_.spaces[static_cast<int>(Space::kBlock)] = block.columns;
+    frame_.spaces[static_cast<int>(Space::kWork)] = block.work;
+    frame_.spaces[static_cast<int>(Space::kAggregates)] = block.aggregates;
+    frame_.words = block.words;
+    if (block.columns_ahead != nullptr) [[unlikely]]
+      prefetch(program, block.columns_ahead);
+    if (program.reads_daily) find_daily(block);
+    frame_.wanted = wanted;
+  }
+  static void prefetch(const Program& program, const double* columns);
+  /// Makes the frame's daily columns those of its block at the tile's moment.
+  void find_daily(const Block& block) {
+    const auto [columns, words, is_new] = daily_.find(block.index(), moment()[kHour]);
+    frame_.spaces[static_cast<int>(Space::kDaily)] = columns;
+    frame_.daily_words = words;
+    if (is_new) [[unlikely]]
+      fill_daily(block);
+  }
+  void fill_daily(const Block& block);
+  double compute_on_demand(const Slot& slot, Lane lane) const;
+  void recount(const AggregateCode& aggregate);
+  void brief_mates();
+  void debrief_mates();
+  void derive_masks(Block& block);
+  void find_parties();
+  BlockRun all_blocks() {
+    const Sheet<double>& columns = tile().columns;
+    return {columns.block(0),
+            columns.block_size(),
+            work_columns_.data(),
+            column_offset(blueprint_.layout.work_columns()),
+            lanes(),
+            tile().household_starts,
+            code.mortal || scenario.population->agents() == 0};
+  }
+  void write_action_columns(Lane lane, int action) const;
+
+  const Blueprint& blueprint_;
+
+  Shared own_;
+  Shared& shared_ = own_;
+  std::vector<Block>& blocks_ = shared_.blocks;
+  DailyColumns& daily_ = shared_.daily;
+  Aggregates aggregates_;
+  Aggregates query_aggregates_;
+  Columns work_columns_;
+  Columns scratch_;
+  /// For what runs in the middle of a chain, and leaves nothing there.
+  mutable Columns side_scratch_;
+  Columns query_scratch_;
+  Frame frame_{};
+  std::int64_t work_until_poll_ = 0;
+};
+
+/// Calls `visit(block, members)` for each block in which a household has lanes.
+template <class Visit>
+void for_each_block(Workspace& work, const HouseholdLanes& household, const Visit& visit) {
+  for (int index = household.first; index < household.end;) {
+    const Lane lane = work.lane_at(index);
+    const int count = std::min(household.end - index, kLanes - lane.index);
+    visit(lane.block, lanes_between(lane.index, lane.index + count));
+    index += count;
+  }
+}
+
+inline void Workspace::write_action_columns(Lane lane, int action) const {
+  double* const own = &lane.at(0);
+  const std::span<const Blueprint::ActionColumns> groups = blueprint_.action_columns;
+  const Blueprint::ActionNumbers* numbers =
+      blueprint_.action_numbers.data() + ((action + 1) * groups.size());
+  for (const Blueprint::ActionColumns& columns : groups) {
+    for (std::size_t index = 0; index < columns.size(); ++index)
+      own[columns[index]] = (*numbers)[index];
+    ++numbers;
+  }
+  if (blueprint_.action_traits.empty()) return;
+  for (const auto& [to, from] : blueprint_.action_traits[action + 1]) own[to] = own[from];
+}
+
+[[gnu::always_inline]] inline void Workspace::show_action(Lane lane, int action) {
+  if (const Ledger::Counters* counters = ledger.counters) {
+    // An action's steps are the sum of its ends, less the sum of its beginnings.
+    lane.count(counters[lane.whole("action") + 1].steps, moment()[kStep]);
+    lane.count(counters[action + 1].steps, -moment()[kStep]);
+  }
+  lane.at("action") = action;
+  fresh = 0;
+  lane.put(lane.block.lingering(), false);
+  write_action_columns(lane, action);
+}
+
+inline void Workspace::note_running(Lane lane, int action, bool urgent) {
+  lane.put(lane.block.doing[action], true);
+  lane.put(lane.block.yielding(), !urgent && read(code.actions[action].interruptible, lane) != 0);
+}
+
+}  // namespace needsim::detail
