@@ -1,6 +1,7 @@
 #include "graph/graph.hpp"
 #include "check/patterns.hpp"
 
+#include "check/patterns.hpp"
 #include "graph/analysis.hpp"
 #include "graph/term.hpp"
 #include "lower/compiler.hpp"
