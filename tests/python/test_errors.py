@@ -55,6 +55,9 @@ CHILD = ns.AgentType("child", overrides={"fun.weight": -1})
         (lambda: model(agent_types=[CHILD]), "child:fun.weight"),
         (lambda: model(stocks=[ns.Stock("food", rate="fun")]), "food.rate"),
         (lambda: model(actions=[ns.Action("a", minutes=5, rates={"fnu": 1})]), "a.rates.fnu"),
+        (lambda: model(step_minutes=7), "step_minutes"),
+        (lambda: model(actions=[ns.Action("a", minutes=5, place="inn")]), "a.place"),
+        (lambda: model(actions=[ns.Action("a")]), "a"),
         (lambda: model().get("fun.decya"), "fun.decya"),
         (lambda: model().replace({"fun.start": 80}), "fun.start"),
         (lambda: ns.Simulation(model(), 2, overrides={"elf:end": 1}), "elf:end"),
@@ -97,6 +100,28 @@ def test_a_bad_number_in_an_array_has_its_agent_and_world(path, odd):
 def test_a_fault_has_its_field_agent_and_world(decay, call, path):
     sim = ns.Simulation(model(decay), 4, worlds=3, overrides={"end": but_one(99, 1)})
     assert facts(lambda: call(sim), ns.SimulationError) == (path, 2, 1)
+
+
+class Failing(ns.DriveTypeEquation):
+    def get_equation_max(self, agent):
+        return np.nan if agent["end"] == 1 and (agent.index, agent.world) == (2, 1) else 1
+
+    def get_equation_raw_level(self, agent):
+        return 0
+
+    def change_in_output_change(self, agent, drive_type, output_change, mapping):
+        return 0
+
+
+def test_a_python_equations_fault_has_its_drive_and_names_the_right_point():
+    worried = model(drive_types=[ns.DriveType("worry", equation=Failing())])
+
+    def sweep():
+        ns.sweep(worried, {"end": [99, 1]}, "mood.mean", days=1, agents=4, worlds=3)
+
+    assert facts(sweep, ns.SimulationError) == ("worry.equation", 2, 1)
+    with pytest.raises(ns.SimulationError, match=r"at the point \{'end': 1\}"):
+        sweep()
 
 
 def test_a_fault_in_an_aggregate_has_the_field_that_it_is_written_in():

@@ -49,6 +49,9 @@ class Agent {
   double hour() const { return (*this)["hour"]; }
 
  private:
+  friend class DriveTypeEquation;
+  /// Its world's place in the simulation. `world` is the index under which that world draws.
+  std::int64_t world_place() const;
   Seat seat() const { return follow_ ? follow_() : seat_; }
 
   Seat seat_;

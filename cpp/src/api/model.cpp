@@ -38,7 +38,7 @@ Eigen::ArrayXd Model::sample_curve(const std::string& path, const Eigen::ArrayXd
   const FieldsByPath& table = compiler.fields().of_type(type);
   const auto found = table.find(path);
   if (found == table.end() || found->second.kind.role != FieldKind::Role::kCurve) {
-    throw ModelError(path + ": is not the path of a curve, such as hunger.utility");
+    throw field_error(path, "is not the path of a curve, such as hunger.utility");
   }
   const int column = kArgumentColumn;
   Layout layout;

@@ -96,19 +96,21 @@ void Catalog::list_actions() {
   for (const Action& action : spec.actions) {
     action_indices_[action.name] = static_cast<int>(action_places.size());
     if (!action.until && !action.minutes) {
-      throw ModelError(action.name +
-                       ": an action needs `until`, `minutes` or both, or it never ends");
+      throw field_error(action.name,
+                        "an action needs `until`, `minutes` or both, or it never ends");
     }
     if (action.participants < 1 || action.participants > kMaxParticipants) {
-      throw ModelError(action.name + ".participants: must lie in 1.." +
-                       std::to_string(kMaxParticipants) + ", the agent itself included, but is " +
-                       std::to_string(action.participants));
+      throw field_error(action.name + ".participants", "must lie in 1.." +
+                                                           std::to_string(kMaxParticipants) +
+                                                           ", the agent itself included, but is " +
+                                                           std::to_string(action.participants));
     }
     const auto place = std::ranges::find(spec.places, action.place.value_or(""), &Place::name);
     if (action.place && place == spec.places.end()) {
-      throw ModelError(action.name + ".place: unknown place " + quote(*action.place) +
-                       (spec.places.empty() ? "; declare it among the model's places"
-                                            : suggest(*action.place, names_of(spec.places))));
+      throw field_error(action.name + ".place",
+                        "unknown place " + quote(*action.place) +
+                            (spec.places.empty() ? "; declare it among the model's places"
+                                                 : suggest(*action.place, names_of(spec.places))));
     }
     action_places.push_back(action.place ? static_cast<int>(place - spec.places.begin()) : kNone);
   }
@@ -117,8 +119,8 @@ void Catalog::list_actions() {
 void Catalog::list_events() {
   for (const Event& event : spec.events) {
     if (event.stacks < 1 || event.stacks > kMaxStacks) {
-      throw ModelError(event.name + ".stacks: must lie in 1.." + std::to_string(kMaxStacks) +
-                       ", but is " + std::to_string(event.stacks));
+      throw field_error(event.name + ".stacks", "must lie in 1.." + std::to_string(kMaxStacks) +
+                                                    ", but is " + std::to_string(event.stacks));
     }
     event_indices_[event.name] = static_cast<int>(events.size());
     events.push_back(
@@ -193,18 +195,19 @@ void Catalog::check_settings() {
   check_count(spec.places.size(), kMaxPlaces, "places");
   check_count(spec.agent_types.size(), kMaxAgentTypes, "agent types");
   if (spec.decider.plan_depth < 1 || spec.decider.plan_depth > kMaxPlanDepth) {
-    throw ModelError("decider.plan_depth: must lie in 1.." + std::to_string(kMaxPlanDepth) +
-                     ", but is " + std::to_string(spec.decider.plan_depth) +
-                     "; 1 turns planning off");
+    throw field_error("decider.plan_depth",
+                      "must lie in 1.." + std::to_string(kMaxPlanDepth) + ", but is " +
+                          std::to_string(spec.decider.plan_depth) + "; 1 turns planning off");
   }
   steps_per_day = std::round(1440 / spec.step_minutes);
   if (!(steps_per_day >= 1 && steps_per_day <= 1e9 &&
         std::abs((steps_per_day * spec.step_minutes) - 1440) <= 1440 * kSlack)) {
-    throw ModelError("step_minutes: must be above 0 and divide a day of 1440 minutes, but is " +
-                     show(spec.step_minutes) + "; try 0.5, 1, 5, 10 or 15");
+    throw field_error("step_minutes", "must be above 0 and divide a day of 1440 minutes, but is " +
+                                          show(spec.step_minutes) + "; try 0.5, 1, 5, 10 or 15");
   }
   if (!(spec.start_hour >= 0 && spec.start_hour < 24)) {
-    throw ModelError("start_hour: must be 0 or more and below 24, but is " + show(spec.start_hour));
+    throw field_error("start_hour",
+                      "must be 0 or more and below 24, but is " + show(spec.start_hour));
   }
 }
 
@@ -225,7 +228,8 @@ void Catalog::check_names() const {
 
 void Catalog::list_levels() {
   const auto add = [&](Level level, bool is_stored) {
-    if (!std::isfinite(level.priority)) throw ModelError(level.name + ".priority: must be finite");
+    if (!std::isfinite(level.priority))
+      throw field_error(level.name + ".priority", "must be finite");
     const auto index = static_cast<int>(levels.size());
     if (is_stored) {
       level.store = store_count();
@@ -243,8 +247,9 @@ void Catalog::list_levels() {
   drive_count = static_cast<int>(levels.size());
   for (const Attribute& attribute : spec.attributes) {
     if (!(attribute.max > attribute.min && std::isfinite(attribute.max - attribute.min))) {
-      throw ModelError(attribute.name + ".max: must be finite and above " + attribute.name +
-                       ".min, but they are " + show(attribute.max) + " and " + show(attribute.min));
+      throw field_error(attribute.name + ".max", "must be finite and above " + attribute.name +
+                                                     ".min, but they are " + show(attribute.max) +
+                                                     " and " + show(attribute.min));
     }
     add({attribute.name, kAttribute, attribute.min, attribute.max}, true);
   }
@@ -258,14 +263,15 @@ void Catalog::link_drive_types() {
     const int index = level_indices_.at(drive.name);
     Level& level = levels[index];
     if (drive.direction != Direction::kSame && !drive.sync) {
-      throw ModelError(drive.name + ".direction: only a synced drive has one; give " + drive.name +
-                       ".sync, or remove it");
+      throw field_error(drive.name + ".direction",
+                        "only a synced drive has one; give " + drive.name + ".sync, or remove it");
     }
     if (drive.equation) {
       if (drive.sync || drive.rate || drive.start) {
         const char* field = drive.sync ? "sync" : drive.rate ? "rate" : "start";
-        throw ModelError(drive.name + "." + field + ": an equation drive takes no " + field +
-                         ", as its equation gives its level; remove one of them");
+        throw field_error(drive.name + "." + field,
+                          std::string("an equation drive takes no ") + field +
+                              ", as its equation gives its level; remove one of them");
       }
       const bool external =
           dynamic_cast<const ExpressionEquation*>(drive.equation.get()) == nullptr &&
@@ -276,12 +282,13 @@ void Catalog::link_drive_types() {
     } else if (drive.sync) {
       const auto attribute = find_level(*drive.sync);
       if (!attribute || levels[*attribute].kind != Level::Kind::kAttribute) {
-        throw ModelError(drive.name + ".sync: " + quote(*drive.sync) + " is not an attribute" +
-                         suggest(*drive.sync, names_of(spec.attributes)));
+        throw field_error(drive.name + ".sync",
+                          quote(*drive.sync) + " is not an attribute" +
+                              suggest(*drive.sync, names_of(spec.attributes)));
       }
       if (drive.start) {
-        throw ModelError(drive.name + ".start: a synced drive takes no start; set " + *drive.sync +
-                         ".start instead");
+        throw field_error(drive.name + ".start",
+                          "a synced drive takes no start; set " + *drive.sync + ".start instead");
       }
       const Level& holder = levels[*attribute];
       level.synced = true;

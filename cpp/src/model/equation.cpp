@@ -104,7 +104,7 @@ void DriveTypeEquation::fail(const Agent& agent, const std::string& method,
                              const std::string& problem) const {
   throw detail::agent_error<SimulationError>(
       {}, class_name() + "." + method + ", for ",
-      {agent.index(), agent.world(), agent.world(), agent.time()}, ": " + problem);
+      {agent.index(), agent.world_place(), agent.world(), agent.time()}, ": " + problem);
 }
 
 }  // namespace needsim

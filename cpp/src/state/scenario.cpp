@@ -15,10 +15,11 @@ void Scenario::compile(const Model& model, std::vector<Override> overrides) {
     const Eigen::MatrixXd& numbers = *given.numbers;
     if ((numbers.rows() != 1 && numbers.rows() != population->worlds()) ||
         numbers.cols() > population->rows_per_world()) {
-      throw ModelError(
-          given.path + ": an array of shape (" + std::to_string(numbers.rows()) + ", " +
-          std::to_string(numbers.cols()) + ") does not fit (worlds, agents) = (" +
-          std::to_string(population->worlds()) + ", " + std::to_string(population->agents()) + ")");
+      throw field_error(given.path, "an array of shape (" + std::to_string(numbers.rows()) + ", " +
+                                        std::to_string(numbers.cols()) +
+                                        ") does not fit (worlds, agents) = (" +
+                                        std::to_string(population->worlds()) + ", " +
+                                        std::to_string(population->agents()) + ")");
     }
   }
   auto made = std::make_shared<const CompiledModel>(model, std::move(overrides),

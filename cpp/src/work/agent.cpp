@@ -48,6 +48,8 @@ std::optional<std::string> Agent::type() const {
 
 std::int64_t Agent::index() const { return index_in(seat(), detail::kAgentColumn); }
 
+std::int64_t Agent::world_place() const { return index_in(seat(), detail::kWorldColumn); }
+
 std::int64_t Agent::world() const { return index_in(seat(), detail::kWorldIdColumn); }
 
 Agent AgentBatch::at(Eigen::Index position) const {

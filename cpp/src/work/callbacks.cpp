@@ -27,7 +27,7 @@ std::vector<int> lanes_where(Workspace& work, const Mask& mask) {
 /// and then for each set of those.
 template <class Ask>
 void for_each_variant(const Workspace& work, int index, Snapshot& snapshot,
-                      const std::vector<int>& lanes, const Ask& ask) {
+                      const std::vector<int>& lanes, const Ask& ask) try {
   const EquationDrive& declared = work.catalog.equations[index];
   const DriveTypeEquation& equation = *work.catalog.drive_type(declared).equation;
   const auto overridden = work.scenario.compiled->fields().overridden_in(declared);
@@ -41,6 +41,11 @@ void for_each_variant(const Workspace& work, int index, Snapshot& snapshot,
     groups[values].push_back(lane);
   }
   for (const auto& [changed, alike] : groups) ask(*equation.with_fields(changed), alike);
+} catch (SimulationError& error) {
+  // An equation does not know its drive.
+  const Catalog& catalog = work.catalog;
+  if (!error.path) error.path = equation_path(catalog.levels[catalog.equations[index].drive]);
+  throw;
 }
 
 /// Puts one external equation's level into those lanes.

@@ -124,7 +124,9 @@ def blaming(path: str | os.PathLike[str]) -> Iterator[None]:
     try:
         yield
     except (ValueError, SimulationError) as error:
-        raise ModelError(f"{os.fspath(path)}: {error}") from None
+        refusal = ModelError(f"{os.fspath(path)}: {error}")
+        vars(refusal).update(vars(error))  # Its path, agent and world.
+        raise refusal from None
 
 
 def _stored_population(setup: Setup) -> dict[str, Any] | None:

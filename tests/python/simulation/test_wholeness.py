@@ -98,7 +98,6 @@ def portrait(sim):
     return {
         "people": (sim.shape, setup_of(sim).groups, dict(setup_of(sim).names)),
         "clock": (clock.speed, clock.fast_multiplier, clock.seconds_per_hour),
-        "settled": state["settled"],
         **{name: kept.tobytes() for name, kept in (state["columns"] | state["waiting"]).items()},
         **readings(sim),
     }
