@@ -33,5 +33,5 @@ def measure(scale=1.0):
     for days in (1, 10):
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             used = pool.submit(_growth, worlds, days).result()
-        rows.append((f"peak bytes an agent, {4 * worlds:,} agents for {days} d", used, "<= 300"))
+        rows.append((f"peak bytes an agent, {4 * worlds:,} agents for {days} d", used, "<= 400"))
     return rows

@@ -87,6 +87,28 @@ def seconds_a_call(sizes, call, frame, rounds):
     return best
 
 
+def split_step(sim):
+    for number in range(CALLS):
+        sim.tick(FRAME)
+        write(sim, number * 997 % sim.shape[0])
+    sim.step()
+
+
+def steering(agents):
+    """What a day of reading and stepping costs, against a day of `run`."""
+    ran, stepped = town(agents), town(agents)
+
+    def steer():
+        for _ in range(STEPS_A_DAY):
+            _ = stepped.mood, stepped.satisfaction
+            stepped.step()
+
+    run = partial(ran.run, days=1, metrics=HOUSEHOLD_METRICS, record=0, progress=False)
+    took = best_seconds({"run": run, "steered": steer}, 2 if agents > 500_000 else 5)
+    np.testing.assert_array_equal(ran.mood, stepped.mood)
+    return took["steered"] / took["run"]
+
+
 def sizes(scale):
     return 1000, max(*scaled(scale, 100_000), 1000)
 
@@ -98,7 +120,7 @@ def targets(scale=1.0):
     for name, words in [("decider", "step()"), ("orders", "step(orders)")]:
         microseconds = took[name] / (days * STEPS_A_DAY) * 1e6
         label = f"1,000 agents: mood, satisfaction and {words} ({microseconds:.3g} us) against run"
-        yield label, took[name] / took["run"], "<= 10, aim 5"
+        yield label, took[name] / took["run"], "<= 6"
     for frame, words in [(0, "a write"), (FRAME, "a frame and a write")]:
         small, large = seconds_a_call(sizes(scale), write, frame, 2 * rounds)
         label = f"{words} to one of {sizes(scale)[1]:,} ({large * 1e6:.3g} us) against 1,000"
@@ -110,11 +132,12 @@ def measure(scale=1.0):
     small, large = seconds_a_call(sizes(scale), order, FRAME, 9)
     yield f"a frame, an order and a stop for one of {many:,} against 1,000", large / small, ""
 
-    sim = town(many)
-    jobs = {"frames": partial(frames, sim, write, FRAME), "step": sim.step}
-    ending = best_seconds(jobs, 5)["step"]
-    yield f"ms to end a step that {CALLS} writes have split, for {many:,}", ending * 1e3, ""
+    for agents in scaled(scale, 1000, 10_000, 100_000, 1_000_000):
+        label = f"{agents:,} agents: mood, satisfaction and step() against run, less building"
+        yield label, steering(agents), "<= 6"
 
-    took = stepping(many // 4, 1, 3)
-    label = f"{many // 4:,} agents: mood, satisfaction and step(orders) against run"
-    yield label, took["orders"] / took["run"], ""
+    sim = town(*scaled(scale, 1_000_000))
+    sim.run(hours=3, metrics=[], record=0)
+    took = best_seconds({"split": partial(split_step, sim), "whole": sim.step}, 15)
+    label = f"a step with {CALLS} frames and writes among {np.prod(sim.shape):,}, against a step"
+    yield label, took["split"] / took["whole"], "<= 2"

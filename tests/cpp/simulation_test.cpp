@@ -109,10 +109,10 @@ TEST(Simulation, AFaultNamesItsPlaceAndStopsJustBeforeIt) {
 
 TEST(Simulation, BadOptionsAreRefused) {
   const Model model(camp());
-  EXPECT_THROW(Simulation(model, crowd(-1)), std::invalid_argument);
+  EXPECT_THROW(Simulation(model, {.types = {-1}}), std::invalid_argument);
   EXPECT_THROW(Simulation(model, crowd(1, 0)), std::invalid_argument);
   EXPECT_THROW(Simulation(model, crowd(1, 1, -1)), std::invalid_argument);
-  EXPECT_THROW(Simulation(model, crowd(1LL << 40, 1LL << 40)), std::length_error);
+  EXPECT_THROW(Simulation(model, crowd(1000, 1LL << 40)), std::length_error);
   SimulationOptions options = crowd(2, 2);
   options.world_ids = {0};
   EXPECT_THROW(Simulation(model, options), std::invalid_argument);

@@ -16,7 +16,7 @@ from needsim.arguments.layout import Layout
 from needsim.base.advice import for_reader
 from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
-from needsim.model import Model
+from needsim.model import Model, questions
 from needsim.model.values import Value, from_plain, to_expr, typed_path
 from needsim.population import Population, cells, roster
 from needsim.population.network import Links, Network
@@ -330,6 +330,7 @@ class Setup:
 
     @cached_property
     def _type_numbers(self) -> NDArray[np.int16]:
+        questions.check_types(self.model, {kind for kind, _ in self.groups})
         numbers = np.array([self.kinds.index(kind) for kind, _ in self.groups], dtype=np.int16)
         numbers = np.repeat(numbers, [count for _, count in self.groups])
         if self.population is not None:

@@ -156,12 +156,3 @@ def test_a_loop_of_orders_or_newcomers_does_the_same_work_for_each(food, loop, m
         return np.array([equation.asked, lines])
 
     assert (work(200) <= 4.1 * work(50)).all()
-
-
-def test_newcomers_move_the_state_only_each_time_that_it_has_grown_by_a_share():
-    sim, moves, last = ns.Simulation(MODEL, 1, worlds=2), 0, None
-    for _ in range(1000):
-        sim.add_agent()
-        address = sim.__getstate__()["state"]["columns"]["levels"].ctypes.data
-        moves, last = moves + (address != last), address
-    assert moves < 25

@@ -57,20 +57,28 @@ def attempts(call):
     raise AssertionError(f"it was refused with {room_bytes:,} bytes to spare")
 
 
-@pytest.mark.parametrize("name", ["fork", "what-if", "add_agent", "change", "order", "tick", "run"])
+@pytest.mark.parametrize("name", ["fork", "what-if", "add_agent", "tick", "run"])
 @capped
-def test_a_call_that_copies_the_state_works_or_is_refused_with_advice(name):
-    sim = crowd(0.5)
+def test_a_call_that_takes_much_memory_works_or_is_refused_with_advice(name):
+    sim = crowd(0 if name == "tick" else 0.5)
     call = {
         "fork": sim.fork,
         "what-if": lambda: sim.fork({"fun.decay": 0.1}),
         "add_agent": sim.add_agent,
-        "change": lambda: sim.change("fun", -0.1, (0, 0)),
-        "order": lambda: sim.start_action("play", (0, 0)),
-        "tick": lambda: sim.tick(sim.model.step_minutes),
+        "tick": lambda: sim.tick(sim.model.step_minutes / 2),
         "run": lambda: sim.run(hours=sim.model.step_minutes / 60, metrics=[], record=0),
     }[name]
     assert attempts(call) > 0
+
+
+@capped
+def test_steering_in_mid_step_copies_nothing():
+    sim = crowd(0.5)
+    leave_only(8_000_000)
+    assert sim.change("fun", -0.1, (0, 0)) == pytest.approx(-0.1)
+    assert sim.start_action("play", (0, 0))[0, 0]
+    sim.step()
+    assert sim.time == sim.model.step_minutes / 60
 
 
 @capped

@@ -1,4 +1,4 @@
-"""The state in a save of format 2: a table of named columns, and what waits for the next step."""
+"""The state in a save of format 3: a table of named columns, and what waits for the next step."""
 
 import json
 import math
@@ -60,15 +60,6 @@ def test_orders_that_wait_in_mid_step_are_counted_after_a_load(rewritten):
     assert_same_future(rewritten(lambda state: None), busy())
 
 
-def test_a_column_that_is_newer_than_the_format_gets_its_default():
-    saved = busy().__getstate__()
-    del saved["state"]["columns"]["living"]
-    older = ns.Simulation.__new__(ns.Simulation)
-    older.__setstate__({**saved, "format": 1})
-    assert older.__getstate__()["state"]["columns"]["living"].all()
-    assert_same_future(older, busy())
-
-
 STATE = busy().__getstate__()["state"]
 ARRAYS = [(table, name) for table in ("columns", "waiting") for name in STATE[table]]
 
@@ -119,7 +110,9 @@ def test_a_waiting_list_of_another_length_or_type_is_refused(rewritten, name):
         ("due_minutes", [-1, math.nan], "due_minutes is out of range"),
         ("paid_minutes", [-1, 76, math.nan], "paid_minutes is out of range"),
         ("ended_minutes", [-1, math.inf, math.nan], "ended_minutes is out of range"),
-        ("held", [-1, 101], "held is out of range"),
+        ("counted", [0], "not counted"),
+        *((name, [math.nan, math.inf], f"{name} is out of") for name in ("slopes", "stock_slopes")),
+        *((name, [-1, 0.2, math.nan], f"{name} is out of") for name in ("since", "stock_since")),
         ("pending_row", [-1, 10, 2**62], "pending count"),
         ("pending_action", [-1, 5], "pending count"),
         ("interrupted_row", [-1, 10, 2**62], "interrupted episode"),
@@ -135,7 +128,6 @@ def test_a_number_out_of_range_is_refused(rewritten, name, numbers, message):
             rewritten(lambda state, n=number: (state["columns"] | state["waiting"])[name].fill(n))
 
 
-@pytest.mark.parametrize("settled", [0.0, -0.1, 0.9, math.pi])
-def test_levels_that_are_not_of_the_saved_time_are_refused(rewritten, settled):
-    with pytest.raises(ns.ModelError, match="farm.needsim: .*(held|its time)"):
-        rewritten(lambda state: state.update(settled=settled))
+def test_lines_in_a_save_from_a_boundary_are_refused(rewritten):
+    with pytest.raises(ns.ModelError, match="farm.needsim: .*it has since"):
+        rewritten(lambda state: state.update(fraction=0.0))

@@ -1,5 +1,4 @@
 import copy
-import dataclasses
 import json
 import os
 import pickle
@@ -13,10 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import needsim as ns
-from needsim.simulation import container, migration
+from needsim.simulation import container
 from needsim.simulation.container import seal
-from needsim.simulation.setup import Override
-from needsim.simulation.simulation import setup_of
 
 RELEASED = Path(__file__).parents[1] / "released" / "simulation_v1.needsim"
 
@@ -82,18 +79,6 @@ def test_the_version_1_save_opens_with_all_that_it_holds():
     assert sim["anger"][0] == pytest.approx([4 * (6 + 2)] * 3)  # Its rate is the hour of the day.
     assert sim["injury"][0] == pytest.approx([25 + 4 * 2.5] * 3)
     assert sim["worry"][:, 0] == pytest.approx([100 - 5 * 12, 100 - 5 * 16])
-
-
-def test_what_the_first_release_pickled_opens_as_its_save_does():
-    """Such a pickle names no format, and its state has the arrays of format 1."""
-    loaded = ns.Simulation.load(RELEASED)
-    _, fields, arrays = container.read(RELEASED)
-    state = fields["state"]
-    for name, form in migration.FORMAT_1_ARRAYS.items():
-        state[name] = arrays.take(state[name], name, *form)
-    unpickled = ns.Simulation.__new__(ns.Simulation)
-    unpickled.__setstate__({"setup": setup_of(loaded), "state": state, "clock": ("FAST", 4.0, 8.0)})
-    assert_same_future(unpickled, loaded)
 
 
 def test_a_python_equation_is_handed_back(path):
@@ -191,8 +176,8 @@ def test_a_save_with_more_at_its_end_or_other_line_ends_is_called_altered(small,
 
 
 def test_a_newer_save_is_called_newer(load):
-    with pytest.raises(ns.ModelError, match="format 3, which is newer .* upgrade"):
-        load(seal(b"whatever a later release may write", version=3))
+    with pytest.raises(ns.ModelError, match="format 4, which is newer .* upgrade"):
+        load(seal(b"whatever a later release may write", version=4))
 
 
 def test_another_kind_of_file_is_not_taken_for_a_save(load):
@@ -220,14 +205,14 @@ def test_a_save_that_fails_midway_leaves_the_earlier_file(small, path, monkeypat
     assert ns.Simulation.load(path)["fun.decay"].tolist() == [0.1, 0.2]
 
 
-def forged(keys, value):
+def forged(keys, value, more_arrays=b""):
     """The released save with one field changed, behind a checksum that holds."""
     _, text, arrays = RELEASED.read_bytes().split(b"\n", 2)
     table = fields = json.loads(text)
     for key in keys[:-1]:
         table = table[key]
     table[keys[-1]] = value(table[keys[-1]]) if callable(value) else value
-    return seal(json.dumps(fields).encode() + b"\n" + arrays, version=1)
+    return seal(json.dumps(fields).encode() + b"\n" + arrays + more_arrays, version=1)
 
 
 @pytest.mark.parametrize(
@@ -278,29 +263,29 @@ def test_a_sealed_file_that_holds_no_fields_is_refused(load, body):
         load(seal(body))
 
 
-def as_format_1(**changes):
-    """The released save with other `overrides` or `state` fields, as that release would load it."""
-    _, fields, arrays = container.read(RELEASED)
-    state = fields["state"]
-    for name, form in migration.FORMAT_1_ARRAYS.items():
-        state[name] = arrays.take(state[name], name, *form)
-    setup = setup_of(ns.Simulation.load(RELEASED))
-    setup = dataclasses.replace(setup, overrides=setup.overrides + changes.pop("overrides", ()))
-    sim = ns.Simulation.__new__(ns.Simulation)
-    sim.__setstate__({"setup": setup, "state": state | changes, "clock": ("NORMAL", 8.0, 60.0)})
-    return sim
-
-
-def test_a_newcomer_in_format_1_keeps_its_traits_though_an_array_is_even_in_its_world(path):
+def test_a_newcomer_in_format_1_keeps_its_traits_though_an_array_is_even_in_its_world(load, path):
     usual = ns.Simulation.load(RELEASED)["fun.weight"][:, 2]
-    sim = as_format_1(overrides=(Override("fun.weight", np.array([[7.0, 8.0], [9.0, 9.0]])),))
+    end = len(RELEASED.read_bytes().split(b"\n", 2)[2])
+    array = {"dtype": "<f8", "shape": [2, 2], "offset": end}
+    added = {"path": "fun.weight", "value": array, "beneath_types": False}
+    weights = np.array([[7, 8], [9, 9]], "<f8").tobytes()
+    sim = load(forged(["overrides"], lambda given: [*given, added], weights))
     for each in (sim, sim.fork({"fun.decay": 0}), reloaded(sim, path)):
         assert each["fun.weight"].tolist() == [[7, 8, usual[0]], [9, 9, usual[1]]]
 
 
 @pytest.mark.parametrize("off_the_grid", [-3e-10, 3e-10])
-def test_a_write_in_format_1_reads_back_exactly_wherever_in_the_step_it_was(off_the_grid):
+def test_a_write_in_format_1_reads_back_exactly_wherever_in_the_step_it_was(load, off_the_grid):
     when = 0.5 + off_the_grid
-    sim = as_format_1(fraction=when, settled=when, carry=0.0)
-    written = sim.__getstate__()["state"]["columns"]["levels"][..., 0]
-    assert sim["hunger"].tolist() == written.tolist()
+    changes = {"fraction": when, "settled": when, "carry": 0.0}
+    sim = load(forged(["state"], lambda given: given | changes))
+    _, fields, arrays = container.read(RELEASED)
+    written = arrays.take(fields["state"]["levels"], "levels", 2, "<f8")[:, 0]
+    assert sim["hunger"].ravel().tolist() == written.tolist()
+
+
+@pytest.mark.parametrize("settled", [-0.1, 0.9, np.pi])
+def test_levels_that_are_not_of_the_saved_time_are_refused(load, settled):
+    changes = {"fraction": 0.5, "settled": settled}
+    with pytest.raises(ns.ModelError, match="farm.needsim: .*ahead of its time"):
+        load(forged(["state"], lambda given: given | changes))
