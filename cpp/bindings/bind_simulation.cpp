@@ -181,7 +181,7 @@ Simulation build(const Model& model, const py::sequence& drive_types,
 
 /// The types, the households and the count of newcomers, as `build` takes them.
 py::tuple members(const Simulation& simulation) {
-  SimulationOptions options = simulation.members();
+  SimulationOptions options = simulation.options(false);
   options.households.resize(options.types.size());
   return py::make_tuple(copy_of(options.types), copy_of(options.households), options.newcomers);
 }

@@ -82,18 +82,18 @@ class Simulation {
   /// Throws ModelError for a bad override, std::invalid_argument for other options, and
   /// std::length_error if it would not fit in memory.
   explicit Simulation(const Model& model, SimulationOptions options = {});
-  Simulation(const Simulation& other);
+  Simulation(const Simulation& other) : Simulation(other.fork({})) {}
   Simulation& operator=(const Simulation& other);
-  ~Simulation();
+  /// `other` can then only be destroyed.
+  Simulation(Simulation&& other) noexcept = default;
+  ~Simulation() = default;
 
   /// An independent copy, with these overrides on top of its own.
   Simulation fork(const std::vector<Override>& overrides) const;
 
   Model model() const;
   /// As it stands now, with added agents and a fork's overrides, less those that it replaced.
-  SimulationOptions options() const;
-  /// The same without the overrides.
-  SimulationOptions members() const;
+  SimulationOptions options(bool with_overrides = true) const;
   /// The places, among the overrides that it was last given, of those that no later ones replace.
   std::vector<int> standing_overrides() const;
   /// The agents in each world. These three may be asked during another call.
@@ -205,7 +205,7 @@ class Simulation {
   void restore(const State& state);
 
  private:
-  explicit Simulation(std::shared_ptr<detail::SimulationParts> parts);
+  explicit Simulation(std::shared_ptr<detail::SimulationParts> parts) : parts_(std::move(parts)) {}
 
   std::shared_ptr<detail::SimulationParts> parts_;
 };

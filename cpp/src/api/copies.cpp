@@ -5,7 +5,6 @@
 
 #include "api/parts.hpp"
 #include "needsim/simulation.hpp"
-#include "state/arrange.hpp"
 #include "state/levels.hpp"
 #include "state/named_columns.hpp"
 #include "work/start.hpp"
@@ -17,35 +16,45 @@ using Use = detail::SimulationParts::Use;
 namespace detail {
 namespace {
 
-bool anybody_absent(Store& store) {
-  return std::ranges::any_of(store.tiles(), [](const Tile& tile) {
-    for (int lane = 0; lane < tile.lanes; ++lane) {
-      if (!tile.is("living", lane)) return true;
-    }
-    return false;
-  });
-}
+std::shared_ptr<SimulationParts> with_overrides(SimulationParts& source,
+                                                const std::vector<Override>& added) {
+  Scenario scenario = source.scenario;
+  std::vector<Override> overrides = scenario.compiled->overrides;
+  overrides.insert(overrides.end(), added.begin(), added.end());
+  scenario.has_absent = source.agents > 0 && !read_word(source, SingleFlag("living").place).all();
+  scenario.compile(source.scenario.compiled->model, std::move(overrides));
 
-/// The stocks that the columns show go on from there, within their new capacities.
-void fit_stocks(Workspace& work, double hours) {
-  const Levels levels(work.scenario, work.tile(), hours);
-  for (int store = work.catalog.first_stock; store < work.catalog.store_count(); ++store) {
-    for (int lane = 0; lane < work.lanes(); ++lane) {
-      const double most = levels.most(store, lane);
-      const double level = std::min(work.tile().at(store_column(store), lane), most);
-      if (level != levels.get(store, lane) || (hours > 0 && levels.anchor(store, lane) > most))
-        levels.set(store, lane, level);
+  // The copy's columns show the stocks under the old capacities, and they go on from there.
+  source.look(Reach::kAgent, [](Worker& /*worker*/) {});
+  auto parts = source.copy_under(std::move(scenario));
+  const double hours = parts->hours_into_step();
+  Workspace work(parts->scenario);
+  for (Tile& tile : parts->store().tiles()) {
+    work.open(tile, nullptr);
+    for (Block& block : work.blocks()) block.ordered = block.present;
+    check_traits(work);
+    const Levels levels(parts->scenario, tile, hours);
+    for (int store = work.catalog.first_stock; store < work.catalog.store_count(); ++store) {
+      for (int lane = 0; lane < tile.lanes; ++lane) {
+        const double most = levels.most(store, lane);
+        const double level = std::min(tile.at(store_column(store), lane), most);
+        if (level != levels.get(store, lane) || levels.stored(store, lane) > most)
+          levels.set(store, lane, level);
+      }
     }
   }
+  return parts;
 }
 
-void check_capacities(Workspace& work, double hours) {
-  const Levels levels(work.scenario, work.tile(), hours);
-  for (int store = work.catalog.first_stock; store < work.catalog.store_count(); ++store) {
-    for (int lane = 0; lane < work.lanes(); ++lane) {
-      if ((hours > 0 ? levels.anchor(store, lane) : levels.get(store, lane)) >
-          levels.most(store, lane))
-        require_of_state(false, work.catalog.stored(store).name + " is above its capacity");
+void check_capacities(SimulationParts& parts) {
+  const Catalog& catalog = parts.catalog();
+  for (Tile& tile : parts.store().tiles()) {
+    const Levels levels(parts.scenario, tile, parts.hours_into_step());
+    for (int store = catalog.first_stock; store < catalog.store_count(); ++store) {
+      for (int lane = 0; lane < tile.lanes; ++lane) {
+        if (levels.stored(store, lane) > levels.most(store, lane))
+          require_of_state(false, catalog.stored(store).name + " is above its capacity");
+      }
     }
   }
 }
@@ -74,15 +83,11 @@ void resume_step(SimulationParts& parts, double settled, GameTime time) {
 }  // namespace
 }  // namespace detail
 
-Simulation::Simulation(std::shared_ptr<detail::SimulationParts> parts) : parts_(std::move(parts)) {}
-
-Simulation::Simulation(const Simulation& other) : Simulation(other.fork({}).parts_) {}
-
 Simulation& Simulation::operator=(const Simulation& other) {
   if (this == &other) return *this;
   const Simulation copy = other.fork({});
   const Use parts(*parts_);
-  parts->replace(copy.parts_->scenario, std::move(copy.parts_->state));
+  parts->take(*copy.parts_);
   parts->clock = copy.parts_->clock;
   parts->pacing = copy.parts_->pacing;
   return *this;
@@ -90,30 +95,14 @@ Simulation& Simulation::operator=(const Simulation& other) {
 
 Simulation Simulation::fork(const std::vector<Override>& overrides) const {
   const Use source(*parts_);
-  detail::Scenario scenario = source->scenario;
-  std::shared_ptr<detail::Store> store;
+  std::shared_ptr<detail::SimulationParts> parts;
   if (overrides.empty()) {
-    store = std::make_shared<detail::Store>(scenario, *source->state.store,
-                                            source->state.in_mid_step());
+    parts = std::make_shared<detail::SimulationParts>(source->scenario, source->state);
+    parts->was_handed_out = true;
+    parts->store();
   } else {
-    const detail::CompiledModel& compiled = *source->scenario.compiled;
-    std::vector<Override> all = compiled.overrides;
-    all.insert(all.end(), overrides.begin(), overrides.end());
-    scenario.has_absent =
-        compiled.step.mortal && agents() > 0 && detail::anybody_absent(source->store());
-    scenario.compile(compiled.model, std::move(all));
-    // So that the copy's columns show the levels under the old capacities.
-    source->look(detail::Reach::kAgent, [](detail::Worker& /*worker*/) {});
-    store = copy_into_tiles(scenario, source->state, {scenario.reach()});
-    derive_all(scenario, *store, [&](detail::Workspace& work) {
-      for (detail::Block& block : work.blocks()) block.ordered = block.present;
-      check_traits(work);
-      detail::fit_stocks(work, source->hours_into_step());
-    });
+    parts = detail::with_overrides(*source, overrides);
   }
-  detail::StoredState state = source->state;
-  state.store = std::move(store);
-  auto parts = std::make_shared<detail::SimulationParts>(std::move(scenario), std::move(state));
   parts->clock = source->clock;
   parts->pacing = source->pacing;
   parts->is_as_built = source->is_as_built && overrides.empty();
@@ -122,6 +111,7 @@ Simulation Simulation::fork(const std::vector<Override>& overrides) const {
 
 State Simulation::state() const {
   const Use parts(*parts_);
+  parts->was_handed_out = true;
   return to_named_columns(parts->scenario, parts->state);
 }
 
@@ -132,12 +122,11 @@ void Simulation::restore(const State& state) {
   detail::SimulationParts next(scenario, from_named_columns(scenario, state));
   const bool lacks_slopes = state.settled && next.state.in_mid_step();
   if (lacks_slopes) next.state.time = {state.time.step};
-  derive_all(scenario, next.store(), [&](detail::Workspace& work) {
-    detail::check_capacities(work, next.hours_into_step());
-  });
+  derive_all(scenario, next.store());
+  detail::check_capacities(next);
   next.pacing = parts->pacing;
   if (lacks_slopes) detail::resume_step(next, state.settled.value_or(0), state.time);
-  parts->replace(std::move(scenario), std::move(next.state));
+  parts->take(next);
 }
 
 }  // namespace needsim

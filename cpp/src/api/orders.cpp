@@ -7,7 +7,6 @@
 
 #include "api/parts.hpp"
 #include "needsim/simulation.hpp"
-#include "state/arrange.hpp"
 #include "step/happen.hpp"
 
 namespace needsim {
@@ -31,7 +30,7 @@ std::vector<std::int64_t> with_housemates(const Population& population,
 
 void remove_from_mortals(SimulationParts& parts, const std::vector<std::int64_t>& rows) {
   const bool mid_step = parts.state.in_mid_step();
-  parts.work_on_rows(rows, true, [&](Worker& worker) { end_lives(worker, mid_step); });
+  parts.change_rows(rows, [&](Worker& worker) { end_lives(worker, mid_step); });
   // A step that an agent does not live to begin counts for nothing of it.
   if (mid_step) return;
   std::erase_if(parts.state.pending, [&](const PendingCount& count) {
@@ -50,14 +49,14 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
   const Use parts(*parts_);
   const int index = parts->scenario.action_index(action);
   detail::check_rows(rows, worlds() * agents());
-  parts->work_on_rows(rows, true, [&](detail::Worker& worker) { give_order(worker, index); });
+  parts->change_rows(rows, [&](detail::Worker& worker) { give_order(worker, index); });
   return read_word(*parts, parts->catalog().columns.doing + index);
 }
 
 void Simulation::stop_action(const std::vector<std::int64_t>& rows) {
   const Use parts(*parts_);
   detail::check_rows(rows, worlds() * agents());
-  parts->work_on_rows(rows, true, [](detail::Worker& worker) { stop_actions(worker, false); });
+  parts->change_rows(rows, [](detail::Worker& worker) { stop_actions(worker, false); });
 }
 
 void Simulation::trigger(const std::string& event, const std::vector<std::int64_t>& rows) {
@@ -66,8 +65,8 @@ void Simulation::trigger(const std::string& event, const std::vector<std::int64_
   // A world without agents has a row too, for its household.
   detail::check_rows(rows, parts->population().rows());
   const bool is_shared = parts->catalog().events[index].scope == detail::Scope::kHousehold;
-  parts->work_on_rows(is_shared ? detail::with_housemates(parts->population(), rows) : rows, true,
-                      [&](detail::Worker& worker) { trigger_event(worker, index); });
+  parts->change_rows(is_shared ? detail::with_housemates(parts->population(), rows) : rows,
+                     [&](detail::Worker& worker) { trigger_event(worker, index); });
 }
 
 void Simulation::remove_agent(const std::vector<std::int64_t>& rows) {
@@ -79,12 +78,9 @@ void Simulation::remove_agent(const std::vector<std::int64_t>& rows) {
   // A model without `life` is compiled as if all were alive.
   detail::Scenario mortal = parts->scenario;
   mortal.note_absence(true);
-  parts->store();
-  detail::SimulationParts next(mortal, parts->state);
-  next.state.store = copy_into_tiles(mortal, parts->state, {mortal.reach()});
-  derive_all(mortal, *next.state.store);
-  detail::remove_from_mortals(next, rows);
-  parts->replace(std::move(mortal), std::move(next.state));
+  const auto copy = parts->copy_under(std::move(mortal));
+  detail::remove_from_mortals(*copy, rows);
+  parts->take(*copy);
 }
 
 }  // namespace needsim

@@ -39,15 +39,12 @@ SimulationParts::Use::Use(SimulationParts& parts) : parts_(parts) {
 }
 
 Store& SimulationParts::store() {
-  if (!is_sole_owner(state.store)) {
+  if (was_handed_out && !is_sole_owner(state.store)) {
     state.store = std::make_shared<Store>(scenario, *state.store, state.in_mid_step());
     seated_ = {};
   }
+  was_handed_out = false;
   return *state.store;
-}
-
-Scheduler& SimulationParts::scheduler() {
-  return scheduler_ ? *scheduler_ : scheduler_.emplace(scenario, pacing, nullptr);
 }
 
 void SimulationParts::will_change() {
@@ -56,11 +53,19 @@ void SimulationParts::will_change() {
   is_as_built = false;
 }
 
-void SimulationParts::replace(Scenario given, StoredState next) noexcept {
+std::shared_ptr<SimulationParts> SimulationParts::copy_under(Scenario other) {
+  store();
+  auto made = std::make_shared<SimulationParts>(std::move(other), state);
+  made->state.store = copy_into_tiles(made->scenario, state, {made->scenario.reach()});
+  derive_all(made->scenario, *made->state.store);
+  return made;
+}
+
+void SimulationParts::take(SimulationParts& other) noexcept {
   scheduler_.reset();
   seated_ = {};
-  scenario = std::move(given);
-  state = std::move(next);
+  scenario = std::move(other.scenario);
+  state = std::move(other.state);
   is_as_built = false;
   agents = population().agents();
   worlds = population().worlds();
@@ -81,7 +86,7 @@ void SimulationParts::retile(Tiling tiling) {
 }
 
 void SimulationParts::work_on_rows(std::span<const std::int64_t> rows, bool changes,
-                                   const std::function<void(Worker&)>& work) {
+                                   const RowWork& work) {
   if (rows.empty()) return;
   if (changes) will_change();
   const std::vector<std::int64_t> positions = population().positions_of(rows);
@@ -107,15 +112,15 @@ void SimulationParts::work_on_rows(std::span<const std::int64_t> rows, bool chan
     intervene(worker.work, hours, [&] { work(worker); });
   };
   Team& team = scheduler().team;
-  if (!changes) {
+  if (changes) {
+    team.run(state, {.tiles = tiles,
+                     .job = std::ref(job),
+                     .is_sure = !scenario.compiled->step.may_fault(),
+                     .redraws_lines = hours > 0})
+        .raise();
+  } else {
     for (Tile* tile : tiles) job(team.worker(), *tile, nullptr, 0);
-    return;
   }
-  const Failure failure = team.run(state, {.tiles = tiles,
-                                           .job = std::ref(job),
-                                           .is_sure = !scenario.compiled->step.may_fault(),
-                                           .redraws_lines = hours > 0});
-  if (failure) std::rethrow_exception(failure.error);
 }
 
 Agent::Seat SimulationParts::seat(std::int64_t row) {
@@ -124,7 +129,7 @@ Agent::Seat SimulationParts::seat(std::int64_t row) {
   if (reads_others && seated_.first == tile) return {seated_.second, lane};
 
   Workspace& work = scheduler().team.worker().work;
-  work.open(*tile, scheduler().now(state));
+  work.open(*tile, scheduler().now(state, false));
   const std::span<Block> blocks =
       reads_others ? work.blocks() : work.blocks().subspan(lane / kLanes, 1);
   const Levels levels(scenario, *tile, hours_into_step());
@@ -166,13 +171,11 @@ void check_rows(std::span<const std::int64_t> rows, std::int64_t count) {
   }
 }
 
-void derive_all(const Scenario& scenario, Store& store,
-                const std::function<void(Workspace&)>& then) {
+void derive_all(const Scenario& scenario, Store& store) {
   Workspace work(scenario);
   for (Tile& tile : store.tiles()) {
     work.open(tile, nullptr);
     work.derive();
-    if (then) then(work);
   }
 }
 

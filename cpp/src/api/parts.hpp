@@ -13,6 +13,8 @@ namespace needsim::detail {
 
 /// What a Simulation is made of. Its state is always current.
 struct SimulationParts {
+  using RowWork = std::function<void(Worker&)>;
+
   /// Holds the parts for one call.
   class Use {
    public:
@@ -28,9 +30,11 @@ struct SimulationParts {
     SimulationParts& parts_;
   };
 
-  SimulationParts(Scenario given, StoredState initial) {
-    replace(std::move(given), std::move(initial));
-  }
+  SimulationParts(Scenario given, StoredState initial)
+      : scenario(std::move(given)),
+        state(std::move(initial)),
+        agents(population().agents()),
+        worlds(population().worlds()) {}
 
   const Catalog& catalog() const { return scenario.catalog(); }
   const Population& population() const { return *scenario.population; }
@@ -41,20 +45,24 @@ struct SimulationParts {
 
   /// The store, to be worked on. It is copied first if a State still holds it.
   Store& store();
-  Scheduler& scheduler();
+  Scheduler& scheduler() {
+    return scheduler_ ? *scheduler_ : scheduler_.emplace(scenario, pacing, nullptr);
+  }
   /// To be called before the state changes.
   void will_change();
-  void replace(Scenario given, StoredState next) noexcept;
+  /// The same state for the same people under another compilation; and how one takes its place.
+  std::shared_ptr<SimulationParts> copy_under(Scenario other);
+  void take(SimulationParts& other) noexcept;
   /// Cuts the store into just those tiles.
   void retile(Tiling tiling);
 
   /// Calls `visit(worker)` on each tile, as it is now. It must change nothing.
   template <class Visit>
-  void look(Reach reach, const Visit& visit) {
+  void look(Reach reach, const Visit& visit, bool needs_timetable = false) {
     if (reach > state.store->tiling.reach) retile({reach});
     const std::span<Tile> tiles = store().tiles();
     Worker& worker = scheduler().team.worker();
-    const double* const now = scheduler().now(state);
+    const double* const now = scheduler().now(state, needs_timetable);
     const double hours = hours_into_step();
     for (Tile& tile : tiles) {
       const bool is_far = tiles.size() > kTilesInCache && &tile != &tiles.back();
@@ -64,10 +72,14 @@ struct SimulationParts {
     }
   }
 
-  /// Calls `work(worker)` on each tile that has some of those rows, as it is now and with their
-  /// lanes `ordered`. If it `changes` them, that is done wholly or not at all.
-  void work_on_rows(std::span<const std::int64_t> rows, bool changes,
-                    const std::function<void(Worker&)>& work);
+  /// The same on each tile that has some of those rows, with their lanes `ordered`.
+  void look_at_rows(std::span<const std::int64_t> rows, const RowWork& work) {
+    work_on_rows(rows, false, work);
+  }
+  /// The same as an intervention, which is made wholly or not at all.
+  void change_rows(std::span<const std::int64_t> rows, const RowWork& work) {
+    work_on_rows(rows, true, work);
+  }
 
   /// One row as it is now, to be read later.
   Agent::Seat seat(std::int64_t row);
@@ -79,12 +91,16 @@ struct SimulationParts {
   GameClock clock;
   Pacing pacing;
   bool is_as_built = false;
+  /// Whether a State may hold the store.
+  bool was_handed_out = false;
   /// The population's counts, which may be read during another call.
   std::atomic<std::int64_t> agents = 0;
   std::atomic<std::int64_t> worlds = 0;
 
  private:
   static constexpr std::size_t kTilesInCache = 32;
+
+  void work_on_rows(std::span<const std::int64_t> rows, bool changes, const RowWork& work);
 
   std::optional<Scheduler> scheduler_;
   /// The last whole tile that a `seat` needed, until the state changes.
@@ -98,8 +114,7 @@ void check_rows(std::span<const std::int64_t> rows, std::int64_t count);
 /// One of the blocks' words, by row.
 Eigen::Array<bool, Eigen::Dynamic, 1> read_word(const SimulationParts& parts, int word);
 
-/// Derives all the tiles of a store that is new, and calls `then(work)` on each.
-void derive_all(const Scenario& scenario, Store& store,
-                const std::function<void(Workspace&)>& then = {});
+/// For a store that is new.
+void derive_all(const Scenario& scenario, Store& store);
 
 }  // namespace needsim::detail

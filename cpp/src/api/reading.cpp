@@ -212,8 +212,9 @@ Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> Simulation::
   Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> able(
       rows(), parts->catalog().action_count());
   if (able.size() == 0) return able;
-  parts->look(detail::Reach::kAgent,
-              [&](detail::Worker& worker) { find_who_can_start(worker, able.data()); });
+  parts->look(
+      detail::Reach::kAgent,
+      [&](detail::Worker& worker) { find_who_can_start(worker, able.data()); }, true);
   return able;
 }
 

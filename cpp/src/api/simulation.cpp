@@ -88,15 +88,13 @@ Simulation::Simulation(const Model& model, SimulationOptions options) {
   parts_->is_as_built = true;
 }
 
-Simulation::~Simulation() = default;
-
 Model Simulation::model() const { return Use(*parts_)->scenario.compiled->model; }
 
-SimulationOptions Simulation::options() const {
+SimulationOptions Simulation::options(bool with_overrides) const {
   const Use parts(*parts_);
   SimulationOptions options;
   parts->population().describe(options);
-  options.overrides = parts->scenario.compiled->overrides;
+  if (with_overrides) options.overrides = parts->scenario.compiled->overrides;
   options.threads = parts->pacing.threads;
   return options;
 }
@@ -110,12 +108,6 @@ std::int64_t Simulation::agents() const { return parts_->agents; }
 std::int64_t Simulation::worlds() const { return parts_->worlds; }
 
 std::int64_t Simulation::households() const { return Use(*parts_)->population().households(); }
-
-SimulationOptions Simulation::members() const {
-  SimulationOptions options;
-  Use(*parts_)->population().describe(options);
-  return options;
-}
 
 std::map<std::int64_t, std::string> Simulation::names() const {
   return Use(*parts_)->population().names();
@@ -174,17 +166,16 @@ Result Simulation::run(double game_hours, const RunOptions& options, const Poll&
   parts->retile({parts->scenario.reach(blueprint.graph->reach()), meter.series != nullptr});
   parts->store().widen_words(blueprint.layout.words);
 
-  detail::Recorder& recorder = meter.recorder;
-  const auto sample = [&](auto rows, void (detail::Recorder::*write)(detail::Workspace&)) {
-    parts->work_on_rows(rows, false, [&](detail::Worker& worker) {
+  const auto sample = [&](bool at_end) {
+    parts->look_at_rows(meter.recorder.rows_to_sample(at_end), [&](detail::Worker& worker) {
       // A measure may read others whom the model does not.
       for (detail::Block& block : worker.work.blocks()) block.concerned = block.present;
-      (recorder.*write)(worker.work);
+      meter.recorder.sample(worker.work, at_end);
     });
   };
-  sample(recorder.unsampled_at_start(), &detail::Recorder::sample_start);
+  sample(false);
   parts->advance(target, &meter, poll);
-  sample(recorder.unsampled_at_end(), &detail::Recorder::sample_end);
+  sample(true);
   return meter.finish();
 }
 

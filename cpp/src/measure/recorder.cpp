@@ -41,7 +41,6 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
   }
   const std::int64_t steps = end.step - start_.step;
   samples_end_ = steps == 0 || steps % every_ != 0 || end.into_step() > 0;
-  starts_on_tiles_ = steps > 0 && start_.into_step() == 0;
   const std::int64_t regular = steps / every_;
   const std::int64_t samples = 1 + regular + (samples_end_ ? 1 : 0);
   // Beside the series, there is room for the times, and for the actions once they are names.
@@ -67,17 +66,16 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
 }
 
 void Recorder::note_lives(Store& store) {
-  const std::span<const std::int64_t> rows = rows_if(scenario_.population->agents() > 0);
-  history_.lives.resize(std::ssize(rows), 2);
+  history_.lives.resize(scenario_.population->agents() > 0 ? std::ssize(rows_) : 0, 2);
   for (Eigen::Index place = 0; place < history_.lives.rows(); ++place) {
-    const auto [tile, lane] = store.locate(scenario_.population->position_of(rows[place]));
+    const auto [tile, lane] = store.locate(scenario_.population->position_of(rows_[place]));
     const bool is_gone = tile->is("gone", lane);
     history_.lives(place, 0) = is_gone || tile->is("living", lane) ? -kInfinity : kInfinity;
     history_.lives(place, 1) = is_gone ? -kInfinity : kInfinity;
   }
 }
 
-void Recorder::find_lanes(Workspace& work) const {
+void Recorder::open(Workspace& work) const {
   work.ledger.sampled.clear();
   if (rows_.empty()) return;
   for (Block& block : work.blocks()) {
@@ -89,16 +87,6 @@ void Recorder::find_lanes(Workspace& work) const {
       block.recorded |= bit(lane);
     });
   }
-}
-
-void Recorder::open(Workspace& work) {
-  find_lanes(work);
-  if (starts_on_tiles_ && work.moment()[kStep] == static_cast<double>(start_.step)) add_step(work);
-}
-
-void Recorder::write_shown(Workspace& work, std::int64_t sample) {
-  find_lanes(work);
-  write(work, sample);
 }
 
 void Recorder::write(Workspace& work, std::int64_t sample) {

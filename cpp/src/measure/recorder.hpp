@@ -20,7 +20,7 @@ class Recorder {
            const StoredState& state, GameTime end, double other_bytes);
 
   /// Marks the recorded lanes of a tile that has just been opened.
-  void open(Workspace& work);
+  void open(Workspace& work) const;
   /// Samples the tile, which stands on a boundary, if a sample is due.
   void add_step(Workspace& work) {
     if (work.ledger.sampled.empty()) return;
@@ -32,12 +32,15 @@ class Recorder {
   /// Throws std::length_error if the episodes outgrow memory.
   void take_episodes(Workspace& work);
 
-  /// The rows whose first or last sample no step takes, as it lies between boundaries or off the
-  /// regular ones. Their tiles are to be shown to `sample_start` or `sample_end`.
-  std::span<const std::int64_t> unsampled_at_start() const { return rows_if(!starts_on_tiles_); }
-  std::span<const std::int64_t> unsampled_at_end() const { return rows_if(samples_end_); }
-  void sample_start(Workspace& work) { write_shown(work, 0); }
-  void sample_end(Workspace& work) { write_shown(work, std::ssize(history_.times) - 1); }
+  /// No step takes the first sample, nor a last one that is off the regular ones. The tiles of
+  /// these rows are to be shown to `sample`.
+  std::span<const std::int64_t> rows_to_sample(bool at_end) const {
+    return std::span(rows_).first(!at_end || samples_end_ ? rows_.size() : 0);
+  }
+  void sample(Workspace& work, bool at_end) {
+    open(work);
+    write(work, at_end ? std::ssize(history_.times) - 1 : 0);
+  }
 
   /// Takes down what is still running, once the run's last step has ended.
   void note_running(const StoredState& state);
@@ -45,13 +48,8 @@ class Recorder {
   void finish(Result& result);
 
  private:
-  std::span<const std::int64_t> rows_if(bool wanted) const {
-    return std::span(rows_).first(wanted ? rows_.size() : 0);
-  }
   void note_lives(Store& store);
-  void find_lanes(Workspace& work) const;
   void write(Workspace& work, std::int64_t sample);
-  void write_shown(Workspace& work, std::int64_t sample);
 
   const Scenario& scenario_;
   std::vector<std::int64_t> rows_;
@@ -59,7 +57,6 @@ class Recorder {
   GameTime start_;
   std::int64_t every_ = 1;
   bool samples_end_ = false;
-  bool starts_on_tiles_ = false;
   History history_;
   std::mutex mutex_;
   std::vector<Episode> episodes_;

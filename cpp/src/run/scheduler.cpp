@@ -111,10 +111,8 @@ void Scheduler::run(StoredState& state, std::int64_t last_step, const Poll& poll
     if (meter_ != nullptr && meter_->series)
       steps = meter_->series->bins.fit_slice(state.time.step, steps);
     const Failure failure = run_slice(state, steps, meter_, policy, poller);
-    if (!failure) continue;
-    const Failure again =
-        failure.step > 0 ? run_slice(state, failure.step, nullptr, policy, poller) : Failure{};
-    std::rethrow_exception(again ? again.error : failure.error);
+    if (failure.step > 0) run_slice(state, failure.step, nullptr, policy, poller).raise();
+    failure.raise();
   }
 }
 
@@ -128,7 +126,7 @@ void Scheduler::enter(StoredState& state, const Poll& poll) {
     worker.work.note_everything();
     enter_step(worker);
   };
-  if (const Failure failure = team.run(state, task)) std::rethrow_exception(failure.error);
+  team.run(state, task).raise();
 }
 
 }  // namespace needsim::detail

@@ -41,9 +41,9 @@ class Scheduler {
   /// Makes the decision and finds the slopes of the step that begins at the state's time.
   void enter(StoredState& state, const Poll& poll);
 
-  /// The state's moment. It lasts until the next call.
-  const double* now(const StoredState& state) {
-    timetable_.fill_steps(state.time.step, state.time.into_step(), 0);
+  /// The state's moment, until the next call. Queries need only its base, and not its timetable.
+  const double* now(const StoredState& state, bool with_timetable = true) {
+    timetable_.fill_steps(state.time.step, state.time.into_step(), 0, with_timetable);
     return timetable_.moment(0);
   }
 

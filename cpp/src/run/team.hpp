@@ -33,6 +33,9 @@ struct Task {
 /// What stopped a task.
 struct Failure {
   explicit operator bool() const { return error != nullptr; }
+  void raise() const {
+    if (error) std::rethrow_exception(error);
+  }
 
   std::exception_ptr error;
   /// The step that raised a SimulationError; kNone for any other error.

@@ -13,12 +13,12 @@ Timetable::Timetable(const Catalog& catalog, const Blueprint& blueprint)
       block_(columns_size(size_)),
       scratch_(columns_size(blueprint.times.scratch)) {}
 
-void Timetable::fill_steps(std::int64_t step, double from, int steps) {
+void Timetable::fill_steps(std::int64_t step, double from, int steps, bool is_derived) {
   moments_.resize((steps + 1) * size_);
   for (int index = 0; index <= steps; ++index) {
     describe_moment(catalog_, step + index, index == 0 ? from : 0, &moments_[index * size_]);
   }
-  derive(steps + 1);
+  if (is_derived) derive(steps + 1);
 }
 
 void Timetable::derive(int count) {

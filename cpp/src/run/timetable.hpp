@@ -14,7 +14,7 @@ class Timetable {
   Timetable(const Catalog& catalog, const Blueprint& blueprint);
 
   /// The `steps` + 1 moments from `from` of the way through `step` to the end of the last step.
-  void fill_steps(std::int64_t step, double from, int steps);
+  void fill_steps(std::int64_t step, double from, int steps, bool is_derived = true);
   const double* moment(int index) const { return moments_.data() + (index * size_); }
 
  private:

@@ -15,11 +15,6 @@ void anchor(const Catalog& catalog, Tile& tile, double hours) {
   anchors.bottomRows(size).setConstant(hours);
 }
 
-Levels::Levels(const Scenario& scenario, Tile& tile, double hours)
-    : Levels(scenario, tile, hours, {}) {
-  if (hours > 0) detail::anchor(catalog_, tile);
-}
-
 /// It rounds as the kernel's whole step does, so a step that is taken in parts ends the same.
 void Levels::compute(int store, int block, double* levels) const {
   const int first = block * kLanes;
@@ -36,7 +31,7 @@ void Levels::compute(int store, int block, double* levels) const {
   };
   const auto slopes = lanes(slope(store, first));
   if (tile_.is_anchored) {
-    clamp_into_levels(lanes(anchor(store, first)) + slopes * (hours_ - lanes(since(store, first))));
+    clamp_into_levels(lanes(stored(store, first)) + slopes * (hours_ - lanes(since(store, first))));
   } else {
     clamp_into_levels(lanes(tile_.at(store_column(store), first)) + slopes * hours_);
   }
@@ -56,10 +51,6 @@ void Levels::keep_changes(int block) const {
       if (levels[lane] != shown[lane]) set(store, (block * kLanes) + lane, levels[lane]);
     }
   }
-}
-
-void Levels::show_at_end(const Scenario& scenario, Tile& tile, int block) {
-  Levels(scenario, tile, scenario.catalog().minutes_at(1) / 60, {}).show(block);
 }
 
 }  // namespace needsim::detail

@@ -15,8 +15,14 @@ void anchor(const Catalog& catalog, Tile& tile, double hours = 0);
 /// `clamp(anchor + slope * (hours - since))`, and the columns only show that to the kernel.
 class Levels {
  public:
-  /// In mid-step this anchors the tile.
-  Levels(const Scenario& scenario, Tile& tile, double hours);
+  /// Most tiles are not looked at in mid-step, so only that anchors them, and the step's end not.
+  Levels(const Scenario& scenario, Tile& tile, double hours, bool is_end = false)
+      : catalog_(scenario.catalog()),
+        bounds_(scenario.compiled->step.upper_bounds),
+        tile_(tile),
+        hours_(hours) {
+    if (hours > 0 && !is_end && !tile.is_anchored) anchor(catalog_, tile);
+  }
 
   /// A stock's capacity, or the top of another level's range.
   double most(int store, int lane) const {
@@ -24,22 +30,22 @@ class Levels {
     return bound.at.space == Space::kConstant ? bound.number
                                               : tile_.at(bound.at.offset / kLanes, lane);
   }
+  /// Its anchor or, on a boundary, itself.
+  double& stored(int store, int lane) const {
+    return hours_ == 0 ? tile_.at(store_column(store), lane) : Tile::at(tile_.anchors, store, lane);
+  }
   double get(int store, int lane) const {
-    if (hours_ == 0) return tile_.at(store_column(store), lane);
-    const double moved = slope(store, lane) * (hours_ - since(store, lane));
-    return clip(anchor(store, lane) + moved, catalog_.stored(store).min, most(store, lane));
+    const double moved = hours_ == 0 ? 0 : slope(store, lane) * (hours_ - since(store, lane));
+    return clip(stored(store, lane) + moved, catalog_.stored(store).min, most(store, lane));
   }
   /// The line goes on from there, with the slope that it had.
   void set(int store, int lane, double level) const {
-    tile_.at(store_column(store), lane) = level;
-    if (hours_ == 0) return;
-    anchor(store, lane) = level;
-    since(store, lane) = hours_;
+    stored(store, lane) = tile_.at(store_column(store), lane) = level;
+    if (hours_ > 0) since(store, lane) = hours_;
   }
 
-  /// These three are for mid-step alone.
+  /// These two are for mid-step alone.
   double& slope(int store, int lane) const { return Tile::at(tile_.slopes, store, lane); }
-  double& anchor(int store, int lane) const { return Tile::at(tile_.anchors, store, lane); }
   double& since(int store, int lane) const {
     return Tile::at(tile_.anchors, catalog_.store_count() + store, lane);
   }
@@ -48,18 +54,8 @@ class Levels {
   void show(int block) const;
   /// Sets those that have since been changed there.
   void keep_changes(int block) const;
-  /// Puts the levels at the end of the step under way into a block's columns. Most tiles are not
-  /// looked at in mid-step, so this does without anchors.
-  static void show_at_end(const Scenario& scenario, Tile& tile, int block);
 
  private:
-  struct Unanchored {};
-  Levels(const Scenario& scenario, Tile& tile, double hours, Unanchored /*tag*/)
-      : catalog_(scenario.catalog()),
-        bounds_(scenario.compiled->step.upper_bounds),
-        tile_(tile),
-        hours_(hours) {}
-
   void compute(int store, int block, double* levels) const;
 
   const Catalog& catalog_;

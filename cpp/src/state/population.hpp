@@ -54,8 +54,7 @@ class Population {
   std::int64_t household_of(std::int64_t agent) const {
     return households_.empty() ? 0 : households_[agent];
   }
-  /// Each agent's type and household. The households are left out while there is only one.
-  std::span<const std::int16_t> each_type() const { return types_; }
+  /// Each agent's household, or nothing while there is only one.
   std::span<const std::int32_t> each_household() const { return households_; }
   /// How many of the last agents were added later.
   std::int64_t newcomers() const { return agents() - founders_; }

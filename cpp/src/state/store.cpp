@@ -14,16 +14,14 @@ constexpr const char* kToNeedLess = "lower `agents` or `worlds`, or keep fewer f
 /// Calls `visit(tile, its positions)` for each tile that is to hold some of `positions`, which
 /// ascend. Each belongs with the lane before it. `are_in` says whether the tiles have them already.
 template <class Visit>
-void for_each_host(Store& store, std::span<const std::int64_t> positions, bool are_in,
+void for_each_host(std::span<Tile> tiles, std::span<const std::int64_t> positions, bool are_in,
                    const Visit& visit) {
-  const auto host = [&](std::size_t index) {
-    return store.locate(positions[index] - 1 - (are_in ? 0 : static_cast<std::int64_t>(index)))
-        .tile;
-  };
-  for (std::size_t first = 0, end = 0; first < positions.size(); first = end) {
-    Tile* const tile = host(first);
-    while (end < positions.size() && host(end) == tile) ++end;
-    visit(*tile, positions.subspan(first, end - first));
+  std::int64_t next = 0;
+  for (Tile& tile : tiles) {
+    const std::int64_t first = next;
+    const std::int64_t end = tile.first + tile.lanes;
+    while (next < std::ssize(positions) && positions[next] - (are_in ? 0 : next) <= end) ++next;
+    if (next > first) visit(tile, positions.subspan(first, next - first));
   }
 }
 
@@ -115,47 +113,39 @@ void Store::note_cuts() {
 }
 
 void Store::insert(const Catalog& catalog, std::span<const std::int64_t> positions, bool mid_step) {
-  struct Host {
-    Tile* tile;
-    std::span<const std::int64_t> positions;
-  };
-  std::vector<Host> hosts;
+  using Positions = std::span<const std::int64_t>;
   double bytes = 0;
-  for_each_host(*this, positions, false, [&](Tile& tile, std::span<const std::int64_t> own) {
-    hosts.push_back({&tile, own});
-    const std::int64_t blocks = blocks_for(tile.lanes + std::ssize(own));
-    const auto size =
-        tile.columns.block_size() + tile.slopes.block_size() + tile.anchors.block_size();
-    if (blocks > tile.columns.room())
+  for_each_host(tiles_, positions, false, [&](const Tile& tile, Positions own) {
+    const auto size = tile.columns.block_size() + (3 * tile.slopes.block_size());
+    if (const auto blocks = blocks_for(tile.lanes + std::ssize(own)); blocks > tile.columns.room())
       bytes += 1.5 * sizeof(double) * static_cast<double>(blocks * size);
   });
   require_memory(bytes, "room for more agents", kToNeedLess);
-  for (const auto& [tile, own] : hosts) {
-    const std::int64_t blocks = blocks_for(tile->lanes + std::ssize(own));
-    for (Sheet<double>* sheet : {&tile->columns, &tile->slopes, &tile->anchors})
+  for_each_host(tiles_, positions, false, [&](Tile& tile, Positions own) {
+    const std::int64_t blocks = blocks_for(tile.lanes + std::ssize(own));
+    for (Sheet<double>* sheet : {&tile.columns, &tile.slopes, &tile.anchors})
       sheet->reserve(blocks);
-    tile->words.reserve(blocks);
-    if (mid_step) anchor(catalog, *tile);
-    tile->columns.matrix(blocks).rightCols(blocks - tile->blocks()).setZero();
-    tile->words.matrix(blocks).rightCols(blocks - tile->blocks()).setZero();
-  }
+    tile.words.reserve(blocks);
+    if (mid_step) anchor(catalog, tile);
+    tile.columns.matrix(blocks).rightCols(blocks - tile.blocks()).setZero();
+    tile.words.matrix(blocks).rightCols(blocks - tile.blocks()).setZero();
+  });
 
   // Nothing from here on throws.
-  for (const auto& [tile, own] : hosts) tile->lanes += static_cast<int>(own.size());
-  note_cuts();
-  for (const auto& [tile, own] : hosts) {
-    int end = tile->lanes;
+  for_each_host(tiles_, positions, false, [&](Tile& tile, Positions own) {
+    const std::int64_t first = tile.first + (own.data() - positions.data());
+    int end = tile.lanes += static_cast<int>(own.size());
     for (auto shift = static_cast<int>(own.size()); shift > 0; --shift) {
-      const auto lane = static_cast<int>(own[shift - 1] - tile->first);
-      tile->copy_lanes(catalog, *tile, lane - shift, lane, end - lane, mid_step);
-      end = lane;
+      const auto lane = static_cast<int>(own[shift - 1] - first);
+      tile.copy_lanes(catalog, tile, lane - shift, lane, std::exchange(end, lane) - lane, mid_step);
     }
-  }
+  });
+  note_cuts();
   has_grown = true;
 }
 
 void Store::erase(const Catalog& catalog, std::span<const std::int64_t> positions, bool mid_step) {
-  for_each_host(*this, positions, true, [&](Tile& tile, std::span<const std::int64_t> own) {
+  for_each_host(tiles_, positions, true, [&](Tile& tile, std::span<const std::int64_t> own) {
     const auto count = static_cast<int>(own.size());
     for (int shift = 1; shift <= count; ++shift) {
       const auto next = static_cast<int>(own[shift - 1] - tile.first) + 1;

@@ -71,7 +71,8 @@ inline auto fix_slopes(const Worker& worker, const double* now) {
 
 inline auto follow_slopes(const double* now) {
   return Stage{0, now, [](Workspace& work, Block& block) {
-                 Levels::show_at_end(work.scenario, work.tile(), block.index());
+                 const double hours = work.catalog.minutes_at(1) / 60;
+                 Levels(work.scenario, work.tile(), hours, true).show(block.index());
                  work.run(work.code.test_levels, block);
                  work.fresh = 0;
                }};

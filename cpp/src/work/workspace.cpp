@@ -5,6 +5,16 @@
 
 namespace needsim::detail {
 
+namespace {
+
+/// Into the cache. The memory need not exist.
+[[gnu::always_inline]] inline void fetch(const void* first, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += 64)
+    __builtin_prefetch(static_cast<const char*>(first) + at);
+}
+
+}  // namespace
+
 Workspace::Workspace(const Scenario& setting, const Blueprint& blueprint)
     : scenario(setting),
       catalog(setting.catalog()),
@@ -60,6 +70,11 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
     for (const AggregateCode& aggregate : blueprint_.aggregates) {
       if (aggregate.counts_word != kNone) block.words[aggregate.counted_word] = 0;
     }
+  }
+  if (next != nullptr) {
+    fetch(next + 1, sizeof(Tile));
+    fetch(next->words.block(0),
+          std::min(next->blocks(), 4) * next->words.block_size() * sizeof(Word));
   }
   shared_.tile = &tile;
   set_moment(moment);
@@ -216,6 +231,7 @@ void Workspace::run_aside(const Program& program, const Block& block, LaneMask w
 
 void Workspace::fill_daily(const Block& block) {
   frame_.spaces[static_cast<int>(Space::kScratch)] = side_scratch_.data();
+  if (block.columns_ahead != nullptr) prefetch(code.daily, block.columns_ahead);
   frame_.wanted = kEveryLane;
   frame_.words = frame_.daily_words;
   code.daily.run(frame_, block.lanes);
@@ -224,9 +240,8 @@ void Workspace::fill_daily(const Block& block) {
 }
 
 [[gnu::noinline]] void Workspace::prefetch(const Program& program, const double* columns) {
-  for (const std::int32_t offset : program.columns) {
-    for (int lane = 0; lane < kLanes; lane += 8) __builtin_prefetch(columns + offset + lane);
-  }
+  for (const std::int32_t offset : program.columns)
+    fetch(columns + offset, kLanes * sizeof(double));
   asm volatile("");  // GCC drops a call that only prefetches.
 }
 
@@ -239,6 +254,7 @@ double Workspace::compute_on_demand(const Slot& slot, Lane lane) const {
 }
 
 Frame Workspace::run(const Query& query, const Block& block) {
+  if (block.columns_ahead != nullptr) prefetch(query.program, block.columns_ahead);
   Frame made = frame(block);
   made.spaces[static_cast<int>(Space::kAggregates)] = query_aggregates_.of_block(block.first);
   run_with_scratch(query.program, made, query_scratch_, block.lanes);

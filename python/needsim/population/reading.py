@@ -140,8 +140,8 @@ class Reading:
                     f"{numbers[firsts[row]]:.15g}; {error.path} has one value a household, so this "
                     "column must be equal within each"
                 )
-            elif path == error.path and error.agent == (row := int(np.isinf(numbers).argmax())):
-                wrong, problem = np.isinf(numbers), "must be finite"
+            elif path == error.path and error.agent in np.flatnonzero(wrong := np.isinf(numbers)):
+                row, problem = int(wrong.argmax()), "must be finite"
             else:
                 continue
             if wrong.any():

@@ -273,36 +273,33 @@ class Setup:
             f"a simulation of {self.everybody} agents",
             "lower `agents` or `worlds`",
         )
-        if self.ids is None:
-            return self._build(self._type_numbers, to_restore)
         # Read first, so that only the core's refusals are traced to a cell below.
-        types, _ = self._type_numbers, self.columns
+        types = self._type_numbers
+        overrides = [override.to_core() for override in (*self.columns, *self.overrides)]
         try:
-            return self._build(types, to_restore)
+            return _core.Simulation(
+                self.model._core,
+                self.model.drive_types,
+                types,
+                self.worlds or 1,
+                self.seed,
+                overrides,
+                self.threads,
+                np.asarray(self.world_ids, dtype=np.int64),
+                dict(self.names),
+                np.empty(0, dtype=np.int64) if self.household_ids is None else self.households,
+                self.newcomers,
+                None if self.network is None else self.network.to_core(),
+                to_restore,
+            )
         except ModelError as error:
-            self._reading.blame_a_cell(error)
+            if self.population is not None:
+                self._reading.blame_a_cell(error)
             raise
 
     def _id_of(self, agent: int) -> str | None:
         """For `errors.id_note`."""
         return None if self.ids is None or agent >= self.agents else cells.id_at(self.ids, agent)
-
-    def _build(self, types: NDArray[np.int16], to_restore: bool) -> _core.Simulation:
-        return _core.Simulation(
-            self.model._core,
-            self.model.drive_types,
-            types,
-            self.worlds or 1,
-            self.seed,
-            [override.to_core() for override in (*self.columns, *self.overrides)],
-            self.threads,
-            np.asarray(self.world_ids, dtype=np.int64),
-            dict(self.names),
-            np.empty(0, dtype=np.int64) if self.household_ids is None else self.households,
-            self.newcomers,
-            None if self.network is None else self.network.to_core(),
-            to_restore,
-        )
 
     def standing_in(self, core: _core.Simulation, columns: int | None = None) -> Setup:
         """Without the overrides that later ones hide, which `core`, just made, has dropped too.
