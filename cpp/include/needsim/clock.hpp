@@ -35,12 +35,15 @@ class GameClock {
 
 /// A game time as whole steps and a part of one, so that summing frames never drifts.
 struct GameTime {
+  static constexpr double kOnBoundary = 1e-9;
+
   std::int64_t step = 0;
   /// The part of the next step that has passed. Within 1e-9 of 0 it is on the boundary.
   double fraction = 0;
   /// What rounding has dropped from `fraction`.
   double carry = 0;
 
+  bool in_mid_step() const { return fraction > kOnBoundary; }
   /// `fraction` to about 1e-9, so that it does not depend on the frames; exactly 0 on a boundary.
   double into_step() const;
   /// The time `steps` later. Throws std::invalid_argument if that is negative or beyond counting.

@@ -86,7 +86,7 @@ class StateColumn {
 /// All that changes as a simulation runs.
 struct State {
   GameTime time;
-  /// Each kind that the model has, by the names in docs/cpp.md.
+  /// Each kind that the model has, by its name in the table of columns, src/model/columns.hpp.
   std::map<std::string, StateColumn> columns;
   std::vector<PendingCount> pending;
   /// Episodes cut short since the last step ended, which belong to the next step to end. An

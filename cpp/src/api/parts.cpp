@@ -158,7 +158,7 @@ void SimulationParts::advance(GameTime target, Meter* meter, const Poll& poll,
     scheduler().run(state, target.step, poll, policy);
   }
   if (meter != nullptr) meter->recorder.note_running(state);
-  if (target.into_step() > 0 && !state.in_mid_step()) scheduler().enter(state, poll);
+  if (target.in_mid_step() && !state.in_mid_step()) scheduler().enter(state, poll);
   state.time = target;
 }
 

@@ -9,7 +9,6 @@
 namespace needsim {
 namespace {
 
-constexpr double kOnBoundary = 1e-9;
 /// Frames that add up to one time leave different rounding errors, which this grid removes. It is
 /// 2^8 3^4 5^4 7 11, about 1 / kOnBoundary, so that the usual frames and steps lie exactly on it.
 constexpr double kMomentsInAStep = 997'920'000;
@@ -53,7 +52,7 @@ double GameClock::game_hours(double real_seconds) const {
 }
 
 double GameTime::into_step() const {
-  return fraction > kOnBoundary ? std::round(fraction * kMomentsInAStep) / kMomentsInAStep : 0;
+  return in_mid_step() ? std::round(fraction * kMomentsInAStep) / kMomentsInAStep : 0;
 }
 
 GameTime GameTime::after(double steps) const {

@@ -40,7 +40,7 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
     throw std::invalid_argument("record must list rows of the simulation, in ascending order");
   }
   const std::int64_t steps = end.step - start_.step;
-  samples_end_ = steps == 0 || steps % every_ != 0 || end.into_step() > 0;
+  samples_end_ = steps == 0 || steps % every_ != 0 || end.in_mid_step();
   const std::int64_t regular = steps / every_;
   const std::int64_t samples = 1 + regular + (samples_end_ ? 1 : 0);
   // Beside the series, there is room for the times, and for the actions once they are names.

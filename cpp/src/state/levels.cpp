@@ -16,10 +16,10 @@ void anchor(const Catalog& catalog, Tile& tile, double hours) {
 }
 
 /// It rounds as the kernel's whole step does, so a step that is taken in parts ends the same.
-void Levels::compute(int store, int block, double* levels) const {
+[[gnu::always_inline]] inline void Levels::compute(int store, int block, double* levels) const {
   const int first = block * kLanes;
   const auto lanes = [count = tile_.lanes_in(block)](double& number) {
-    return Eigen::Map<Eigen::ArrayXd>(&number, count);
+    return Eigen::Map<Eigen::ArrayXd, Eigen::Aligned64>(&number, count);
   };
   const auto clamp_into_levels = [&](const auto& line) {
     const auto raised = line.max(catalog_.stored(store).min);
@@ -43,7 +43,7 @@ void Levels::show(int block) const {
 }
 
 void Levels::keep_changes(int block) const {
-  std::array<double, kLanes> shown;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  alignas(64) std::array<double, kLanes> shown;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   for (int store = 0; hours_ > 0 && store < catalog_.store_count(); ++store) {
     compute(store, block, shown.data());
     const double* const levels = &tile_.at(store_column(store), block * kLanes);

@@ -77,7 +77,7 @@ class Store {
 /// All that changes as a simulation runs.
 struct StoredState {
   /// Whether the step under way has had its decision, and its slopes.
-  bool in_mid_step() const { return time.into_step() > 0; }
+  bool in_mid_step() const { return time.in_mid_step(); }
   double hours_into_step(const Catalog& catalog) const {
     return catalog.minutes_at(time.into_step()) / 60;
   }
