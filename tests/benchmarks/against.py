@@ -21,6 +21,7 @@ def jobs():
     import experiment_costs
     import formula_costs
     import plan_costs
+    import policy_costs
     import populations_costs
     import social_workloads
     import together_costs
@@ -37,6 +38,17 @@ def jobs():
     def plans(model):
         ns.Simulation(model, 64, threads=1).run(hours=10, metrics=[], record=0, progress=False)
 
+    def steer(call, sim):
+        for _ in range(20):
+            policy_costs.frames(sim, call, policy_costs.FRAME)
+            sim.step()
+
+    def newcomers():
+        sim = ns.Simulation(w.HOUSEHOLD)
+        for _ in range(8000):
+            sim.add_agent()
+
+    orders = policy_costs.deciders_orders(1000, 2880)
     house = partial(w.household, 2500, 10)
     family = {"adult": 2, "child": 2}
     village = partial(w.live, ns.example("village"), family, 10, worlds=625, record=0)
@@ -50,6 +62,17 @@ def jobs():
         "household, one world": partial(w.household, 1, 10, 1, w.scaled_larder(10_000), 10_000),
         "household, defaults": partial(w.live, w.HOUSEHOLD, 4, 10, worlds=2500),
         "tick and mood": frames,
+        "steering 1,000": partial(policy_costs.steered, 1000, orders, False),
+        **{
+            f"frames with one {call.__name__} among {size:,}": partial(
+                steer, call, policy_costs.town(size)
+            )
+            for call in (policy_costs.write, policy_costs.order)
+            for size in (1000, 100_000)
+        },
+        "newcomers": newcomers,
+        "time_use": partial(w.live, ns.example("time_use"), 3000, 3, record=0),
+        "colony": partial(w.live, ns.example("colony"), 4, 3, worlds=2500, record=0),
         "village": partial(village, metrics="mood.mean"),
         **{
             f"utilities by {name}": partial(house, model=w.with_utilities(curve))

@@ -36,7 +36,7 @@ Store::Store(const Scenario& scenario, std::vector<std::int64_t> cuts, bool mid_
   const Layout& layout = scenario.compiled->step.blueprint.layout;
   require_room(scenario.stored_columns());
   allocate(&Tile::columns, column_offset(layout.columns));
-  allocate(&Tile::words, layout.words);
+  widen_words(layout.words);
   if (mid_step) add_lines(scenario.catalog());
   for (Tile& tile : tiles_) {
     tile.words.matrix(tile.blocks()).setZero();
@@ -102,7 +102,8 @@ void Store::drop_lines() {
 }
 
 void Store::widen_words(int words) {
-  if (tiles_[0].words.block_size() < words) allocate(&Tile::words, words);
+  // In whole pairs of cache lines, so that threads on neighbouring tiles share none.
+  if (tiles_[0].words.block_size() < words) allocate(&Tile::words, (words + 15) / 16 * 16);
 }
 
 void Store::note_cuts() {

@@ -10,8 +10,8 @@
 
 namespace needsim::detail {
 
-/// All the scratch that one thread needs for a step.
-struct Worker {
+/// All the scratch that one thread needs for a step. It shares no cache line with what others read.
+struct alignas(128) Worker {
   Worker(const Scenario& scenario, const Blueprint& blueprint) : work(scenario, blueprint) {}
   explicit Worker(const Scenario& scenario) : work(scenario) {}
   Worker(Worker& leader, int member) : work(leader.work, member) {}

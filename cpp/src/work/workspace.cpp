@@ -7,10 +7,11 @@ namespace needsim::detail {
 
 namespace {
 
-/// Into the cache. The memory need not exist.
+/// Into the second cache, which can wait for many more lines at once than the first. The memory
+/// need not exist.
 [[gnu::always_inline]] inline void fetch(const void* first, std::size_t bytes) {
   for (std::size_t at = 0; at < bytes; at += 64)
-    __builtin_prefetch(static_cast<const char*>(first) + at);
+    __builtin_prefetch(static_cast<const char*>(first) + at, 0, 1);
 }
 
 }  // namespace
