@@ -85,7 +85,8 @@ void give_orders(Worker& worker, std::span<const int> by_row, double hours) {
   Workspace& work = worker.work;
   const int actions = work.catalog.action_count();
   // For each block: who has no order, and then who has each.
-  std::vector<LaneMask> masks(work.blocks().size() * (actions + 1));
+  std::vector<LaneMask>& masks = worker.order_masks;
+  masks.assign(work.blocks().size() * (actions + 1), 0);
   const auto given = [&](const Block& block) {
     return &masks[(static_cast<std::size_t>(block.index()) * (actions + 1)) + 1];
   };

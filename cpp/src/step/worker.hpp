@@ -62,6 +62,7 @@ struct alignas(128) Worker {
   Chooser chooser{work, effects, planner, partners};
   /// Whether agents choose in a decision. If not, nobody starts anything in it.
   bool chooses = true;
+  std::vector<LaneMask> order_masks;
   std::vector<std::unique_ptr<Worker>> mates;
 };
 

@@ -95,17 +95,18 @@ void Workspace::derive(int lane) {
   for (Block& block : blocks().subspan(lane / kLanes)) {
     block.words[kAllLanesWord] = ~LaneMask{0};
     run(code.blueprint.traits, block);
-    derive_masks(block);
+    derive_masks(block, std::max(lane - block.first, 0));
   }
   if (!code.joint_actions.empty()) find_parties();
 }
 
-void Workspace::derive_masks(Block& block) {
+void Workspace::derive_masks(Block& block, int first) {
   for (int word = kFirstWords; word < catalog.columns.doing; ++word)
     block.words[word] &= block.present;
-  std::fill(block.words + kYieldingWord, block.words + kFirstWords, 0);
-  std::fill_n(block.doing, catalog.action_count(), 0);
-  for (int index = 0; index < block.lanes; ++index) {
+  const LaneMask kept = bit(first) - 1;
+  for (int word = kYieldingWord; word < kFirstWords; ++word) block.words[word] &= kept;
+  for (int action = 0; action < catalog.action_count(); ++action) block.doing[action] &= kept;
+  for (int index = first; index < block.lanes; ++index) {
     const Lane lane{block, index};
     const int action = lane.whole("action");
     write_action_columns(lane, action);

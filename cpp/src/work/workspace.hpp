@@ -222,7 +222,7 @@ class Workspace {
   void recount(const AggregateCode& aggregate);
   void brief_mates();
   void debrief_mates();
-  void derive_masks(Block& block);
+  void derive_masks(Block& block, int first);
   void find_parties();
   BlockRun all_blocks() {
     const Sheet<double>& columns = tile().columns;
