@@ -89,6 +89,13 @@ TEST(Store, AColumnIsTheSameInPiecesAndInTheOrderOfTheRows) {
   }
 }
 
+TEST(Store, SimulationsCanBeSwapped) {
+  Simulation first(Model(camp()), crowd(1));
+  Simulation second(Model(camp()), crowd(2));
+  std::swap(first, second);
+  EXPECT_EQ(std::pair(first.mood().size(), second.mood().size()), std::pair(2L, 1L));
+}
+
 TEST(Store, ASheetMovesOnlyEachTimeThatItHasGrownByAShare) {
   detail::Sheet<double> sheet(3, 1);
   std::iota(sheet.block(0), sheet.block(1), 1);

@@ -84,7 +84,7 @@ class Simulation {
   explicit Simulation(const Model& model, SimulationOptions options = {});
   Simulation(const Simulation& other) : Simulation(other.fork({})) {}
   Simulation& operator=(const Simulation& other);
-  /// `other` can then only be destroyed.
+  /// `other` can then only be assigned to or destroyed.
   Simulation(Simulation&& other) noexcept = default;
   ~Simulation() = default;
 

@@ -86,6 +86,8 @@ void resume_step(SimulationParts& parts, double settled, GameTime time) {
 Simulation& Simulation::operator=(const Simulation& other) {
   if (this == &other) return *this;
   const Simulation copy = other.fork({});
+  if (!parts_) parts_ = copy.parts_;
+  if (parts_ == copy.parts_) return *this;
   const Use parts(*parts_);
   parts->take(*copy.parts_);
   parts->clock = copy.parts_->clock;

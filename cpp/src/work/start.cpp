@@ -11,7 +11,7 @@ namespace {
 
 void enforce_checks(Workspace& work, Block& block) {
   const CompiledModel& compiled = *work.scenario.compiled;
-  const Frame frame = work.run(compiled.checks, block);
+  const Frame frame = work.run(compiled.checks, block, block.ordered);
   const Slot* output = compiled.checks.outputs.data();
   for (const TraitCheck& check : compiled.trait_checks()) {
     const Slot& holds = *output++;
@@ -47,7 +47,7 @@ void start_levels(Workspace& work, bool with_stocks) {
   const int stores = with_stocks ? work.catalog.store_count() : work.catalog.first_stock;
   for (const Block& block : work.blocks()) {
     if (block.ordered == 0) continue;
-    const Frame frame = work.run(compiled.starts, block);
+    const Frame frame = work.run(compiled.starts, block, block.ordered);
     for (int store = 0; store < stores; ++store) {
       const Slot& start = compiled.starts.outputs[store];
       for_each_lane(block.ordered, [&](int lane) {

@@ -255,9 +255,10 @@ double Workspace::compute_on_demand(const Slot& slot, Lane lane) const {
   return slot.read(aside, lane.index);
 }
 
-Frame Workspace::run(const Query& query, const Block& block) {
+Frame Workspace::run(const Query& query, const Block& block, LaneMask wanted) {
   if (block.columns_ahead != nullptr) prefetch(query.program, block.columns_ahead);
   Frame made = frame(block);
+  made.wanted = wanted;
   made.spaces[static_cast<int>(Space::kAggregates)] = query_aggregates_.of_block(block.first);
   run_with_scratch(query.program, made, query_scratch_, block.lanes);
   return made;

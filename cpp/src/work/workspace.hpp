@@ -108,7 +108,7 @@ class Workspace {
     query_aggregates_.compute(query, all_blocks(), *scenario.population, frame_, query_scratch_);
   }
   /// Returns the frame from which to read its outputs. It must have been prepared.
-  Frame run(const Query& query, const Block& block);
+  Frame run(const Query& query, const Block& block, LaneMask wanted = kEveryLane);
   [[gnu::always_inline]] double read(const Slot& slot, Lane lane) const {
     if (slot.at.space == Space::kConstant) return slot.number;
     if (slot.at.space == Space::kBlock) return lane.block.columns[slot.at.offset + lane.index];
