@@ -96,8 +96,9 @@ py::array_t<double> filled(const Simulation& simulation, bool by_world,
     const ReleaseIfLarge release(simulation);
     // A world without agents still has a row.
     Eigen::ArrayXd unseen(numbers.size() > 0 ? 0 : simulation.worlds() * width);
-    fill(numbers.size() > 0 ? Out(numbers.mutable_data(), numbers.size())
-                            : Out(unseen.data(), unseen.size()));
+    Out out = numbers.size() > 0 ? Out(numbers.mutable_data(), numbers.size())
+                                 : Out(unseen.data(), unseen.size());
+    fill(out);
   }
   make_read_only(numbers);
   return numbers;
@@ -106,7 +107,7 @@ py::array_t<double> filled(const Simulation& simulation, bool by_world,
 py::array_t<double> read_name(const Simulation& simulation, const py::str& name, bool by_world) {
   const std::string normal = normal_name(name);
   return filled(simulation, by_world, {simulation.agents()},
-                [&](Out out) { simulation.read_into(normal, out); });
+                [&](Out& out) { simulation.read_into(normal, out); });
 }
 
 py::array_t<double> read_drives(const Simulation& simulation, const std::string& reading,
@@ -114,25 +115,25 @@ py::array_t<double> read_drives(const Simulation& simulation, const std::string&
   const Model model = simulation.model();
   const auto drives = std::ssize(model.spec().needs) + std::ssize(model.spec().drive_types);
   return filled(simulation, by_world, {simulation.agents(), drives},
-                [&](Out out) { simulation.read_drives_into(reading, out); });
+                [&](Out& out) { simulation.read_drives_into(reading, out); });
 }
 
 py::array_t<double> read_stock(const Simulation& simulation, const py::str& name, bool by_world) {
   const std::string normal = normal_name(name);
   return filled(simulation, by_world, {simulation.households()},
-                [&](Out out) { simulation.read_stock_into(normal, out); });
+                [&](Out& out) { simulation.read_stock_into(normal, out); });
 }
 
 py::array_t<double> event_mood(const Simulation& simulation, int event, bool by_world) {
   const std::string name = simulation.model().event_names().at(event);
   return filled(simulation, by_world, {simulation.agents()},
-                [&](Out out) { out = simulation.event_mood(name).head(out.size()); });
+                [&](Out& out) { out = simulation.event_mood(name).head(out.size()); });
 }
 
 /// The numbers, and whether they are those of a condition.
 py::tuple evaluate(const Simulation& simulation, const Expr& expression, bool by_world) {
   bool is_condition = false;
-  const auto numbers = filled(simulation, by_world, {simulation.agents()}, [&](Out out) {
+  const auto numbers = filled(simulation, by_world, {simulation.agents()}, [&](Out& out) {
     is_condition = simulation.evaluate_into(expression, out);
   });
   return py::make_tuple(numbers, is_condition);

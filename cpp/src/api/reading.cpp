@@ -91,7 +91,7 @@ void read_outputs(SimulationParts& parts, const Query& query, int width, const P
   });
 }
 
-void read_rows(SimulationParts& parts, const Query& query, Eigen::Ref<Eigen::ArrayXd> out) {
+void read_rows(SimulationParts& parts, const Query& query, Eigen::Ref<Eigen::ArrayXd>& out) {
   read_outputs(parts, query, 1, [&](int /*index*/) { return query.strict_place; }, out);
 }
 
@@ -181,7 +181,8 @@ Eigen::ArrayXd Simulation::event_mood(const std::string& event) const {
   const detail::Query query(
       {compiler->each([&](detail::Lowerer& lowerer) { return lowerer.event_mood(index); })});
   Eigen::ArrayXd numbers(rows());
-  detail::read_rows(*parts, query, numbers);
+  Eigen::Ref<Eigen::ArrayXd> out(numbers);
+  detail::read_rows(*parts, query, out);
   return numbers;
 }
 

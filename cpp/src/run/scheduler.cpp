@@ -95,7 +95,7 @@ Failure Scheduler::run_slice(StoredState& state, int steps, Meter* meter, const 
   Task task = task_for_all(state, steps, poller);
   task.job = std::ref(take_step);
   task.redraws_lines = hours > 0 && !policy.orders.empty();
-  const Failure failure = team.run(state, task);
+  Failure failure = team.run(state, task);
   if (failure) return failure;
   state.time = {state.time.step + steps};
   state.pending.clear();
