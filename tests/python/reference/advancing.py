@@ -1,67 +1,62 @@
-"""Advance and Finish."""
+"""Advance and Finish. A level moves along its slope as time passes, so it is always current."""
 
 from reference.arithmetic import SLACK, clamp, compare
 from reference.view import View
 
 
-def hold(views):
-    """Before Decide, and for one who came in mid-step, when first ordered, triggered or advanced.
+def set_midpoint_slopes(world, held):
+    """Once Decide's starts are applied. `held` has what each agent's Decide saw."""
+    minutes, pinned = world.households[0].model.step_minutes / 2, world.views(held)
 
-    Such a newcomer's household events stay as the household holds them.
-    """
-    for view in views:
-        agent, model = view.agent, view.model
-        if not agent.held:
-            agent.held = view.held()
-            shared = agent.household.agents[0].held.get("active", {})
-            agent.held["active"] |= {e: shared[e] for e in model.shared_events if e in shared}
-
-
-def pin(world):
-    """Holds the aggregates of those who have none held, once Decide's starts are applied."""
-    if not all(agent.pinned for agent in world.agents):
-        for agent, view in world.views(holding=True).items():
-            agent.pinned = agent.pinned or view
-
-
-def advanced(household):
-    """Each agent's levels and the stocks now, by the midpoint rule from what is stored."""
-    since, span = household.clock.kept_at, household.clock.now - household.clock.kept_at
-    stored = [agent.levels for agent in household.agents], household.stocks
-    if not span:
-        return stored
-    half = _moved(household, stored, since, span / 2)
-    return _moved(household, half, since + span / 2, span)
-
-
-def _moved(household, state, minute, span):
-    """The stored levels after `span` minutes at the rates of `state` and `minute`."""
-    own, stocks = state
-    step, shared = household.clock.step, household.agents[0].pinned
-    views = [
-        View(agent, levels | stocks, minute, step, agent.held, pinned=(shared, agent.pinned))
-        for agent, levels in zip(household.agents, own, strict=True)
-    ]
-
-    def move(view, levels):
-        rates = _net_rates(view, levels)
+    def views_at(minute, levels):
         return {
-            name: clamp(level + rates[name] * span / 60, *view.limits(name))
-            for name, level in levels.items()
+            agent: View(
+                agent,
+                levels(agent) | levels(agent.household),
+                minute,
+                world.clock.step,
+                held[agent],
+                pinned=(pinned[agent.household.reader], pinned[agent]),
+            )
+            for agent in world.agents
         }
 
-    own = [move(view, view.agent.levels) if view.alive else view.agent.levels for view in views]
-    return own, move(views[0], household.stocks)
+    _set_slopes(world, views_at(world.clock.now, lambda owner: owner.levels))
+    _set_slopes(world, views_at(world.clock.now + minutes, lambda owner: _moved(owner, minutes)))
+
+
+def _set_slopes(world, views):
+    for owner in (*world.agents, *world.households):
+        set_slopes(owner, owner.levels, views)
+
+
+def set_slopes(owner, stores, views):
+    """Gives some stores of an agent or a household their net rates in `views`."""
+    view = views[owner.reader]
+    moves = view.alive or owner is not view.agent
+    owner.slopes |= _net_rates(view, stores) if moves else dict.fromkeys(owner.levels, 0)
+
+
+def advance(world, minutes):
+    for owner in (*world.agents, *world.households):
+        owner.levels = _moved(owner, minutes)
+
+
+def _moved(owner, minutes):
+    limits = View(owner.reader, {}, 0, 0).limits
+    return {
+        name: clamp(level + owner.slopes[name] * minutes / 60, *limits(name))
+        for name, level in owner.levels.items()
+    }
 
 
 def _net_rates(view, stores):
     model, running = view.model, view.agent.running
-    replaced = view.table(running.action, "rates") if running else {}
+    own = [level for level in model.levels if model.store_of(level)[0] in stores]
+    replaced = view.table(running.action, "rates", own) if running else {}
     rates = dict.fromkeys(stores, 0)
-    for level in model.levels:
+    for level in own:
         store, per_unit = model.store_of(level)
-        if store not in stores:
-            continue
         if level in replaced:
             rates[store] += replaced[level] * per_unit
         elif level in model.needs:

@@ -24,9 +24,18 @@ def check(scenario):
             _compare_state(sim, worlds, f"after call {number}, {call}")
             twin, _ = perform(twin, call, households)
         _compare_state(twin, worlds, "at the end, with no reads on the way")
+        worlds.seen.update(_surveys(scenario))
     except NearTie:
         return {"stopped at a near tie", *(+worlds.seen if worlds else ())}
     return {"compared in full", *+worlds.seen}
+
+
+def _surveys(scenario):
+    """The aggregates that runs measured, if the model itself gives agents nothing to share."""
+    runs = [call[2] for call in scenario.script if call[0] == "run" and scenario.shares_nothing]
+    texts = [text for run in runs for text in run.get("measures", {}).values() if "(" in text]
+    kinds = ["network" if "network" in text else "household" for text in texts]
+    return [f"{kind} measured where nothing is shared" for kind in kinds]
 
 
 def _follow(worlds, call, answer, place):
@@ -45,6 +54,8 @@ def _follow(worlds, call, answer, place):
             worlds.step(*arguments)
         case ("can_start",):
             assert answer.tolist() == worlds.can_start(), place
+        case "evaluate", text:
+            _compare_views(worlds, worlds.views(), {text: answer}, place)
         case "trigger", event, *whom:
             worlds.trigger(event, picked(*whom))
         case "stop", *whom:
@@ -63,19 +74,19 @@ def _follow(worlds, call, answer, place):
 
 def _follow_run(worlds, minutes, arguments, result, place):
     start, first_step = worlds.views(), worlds.clock.step
-    samples = worlds.go(minutes)
+    running = [[measuring.so_far(view) for view in views] for views in start]
+    samples, measures = worlds.go(minutes), arguments.get("measures", MEASURES)
     steps = range(first_step, worlds.clock.step)
     assert result.steps == len(steps), place
     if arguments.get("record") != 0:
-        _compare_history(result.history, worlds, start, samples, place)
-        if steps:
-            _compare_episodes(result.episodes, samples, place)
-            if worlds.model.events:
-                _compare_events(result.events, samples, place)
+        _compare_history(result.history, worlds, start, samples, measures, place)
+        _compare_episodes(result.episodes, running, samples, place)
+        if worlds.model.events:
+            _compare_events(result.events, samples, place)
     if steps:
-        _compare_metrics(result.summary, worlds, samples, arguments.get("metrics"), place)
+        _compare_metrics(result.summary, worlds, samples, measures, arguments.get("metrics"), place)
     if "bin_minutes" in arguments:
-        _compare_series(result.series, worlds, steps, samples, arguments, place)
+        _compare_series(result.series, worlds, steps, samples, measures, arguments, place)
 
 
 def _same(engine, reference, place):
@@ -99,7 +110,7 @@ def _each(by_world):
 
 
 def _read(view, name):
-    return view.doing if name == "action" else view[name]
+    return view.doing if name == "action" else view.measure(name)
 
 
 def _compare_views(worlds, views, arrays, place, expected=_read):
@@ -127,13 +138,13 @@ def _compare_state(sim, worlds, place):
         assert list(sim.households) == worlds.people.homes, place
 
 
-def _compare_history(history, worlds, start, samples, place):
+def _compare_history(history, worlds, start, samples, measures, place):
     def expected(view, name):
         if view.alive or name == "alive":
-            return _read(view, MEASURES.get(name, name))
+            return _read(view, measures.get(name, name))
         return "" if name == "action" else math.nan
 
-    names = {*worlds.model.levels, "mood", "action", *MEASURES}
+    names = {*worlds.model.levels, "mood", "action", *measures}
     assert set(history) == names | ({"alive"} if worlds.can_die() else set()), place
     if worlds.people.household_numbers and worlds.model.stocks:
         assert history.household.to_numpy().tolist() == worlds.people.homes, place
@@ -148,7 +159,7 @@ def _compare_history(history, worlds, start, samples, place):
         _compare_views(worlds, views, now, f"{place}, sample {at}", expected)
 
 
-def _compare_episodes(table, samples, place):
+def _compare_episodes(table, running, samples, place):
     def row(world, agent, episode, minutes, host):
         drive = episode.drive if isinstance(episode.drive, str) else ""
         times = round(episode.start * minutes, 6), round(episode.end * minutes, 6)
@@ -161,7 +172,7 @@ def _compare_episodes(table, samples, place):
     reference = [
         row(world, agent, episode, 1, episode.party[0].drawer.number if episode.party[1:] else -1)
         for world, agent, own in _each(samples)
-        for episode in measuring.episodes(own)
+        for episode in measuring.episodes(own, running[world][agent])
     ]
     _same_rows(engine, reference, f"{place}, episodes")
 
@@ -176,10 +187,10 @@ def _compare_events(table, samples, place):
     _same_rows(engine, reference, f"{place}, events")
 
 
-def _compare_metrics(summary, worlds, samples, asked, place):
+def _compare_metrics(summary, worlds, samples, measures, asked, place):
     names, rows = list(summary), summary.to_numpy().tolist()
     for world, agent, own in _each(samples):
-        reference = measuring.metrics(own, MEASURES)
+        reference = measuring.metrics(own, measures)
         engine = dict(zip(names, rows[summary.index.get_loc((world, agent))], strict=True))
         defaults = [name for name in reference if worlds.has_life() or "alive" not in name]
         assert set(engine) == set(defaults if asked is None else asked), place
@@ -197,7 +208,7 @@ def _groups(persons, by):
     return groups
 
 
-def _compare_series(series, worlds, steps, samples, arguments, place):
+def _compare_series(series, worlds, steps, samples, measures, arguments, place):
     model, persons, by = worlds.model, worlds.people.persons, arguments.get("by")
     bins = measuring.bins(model, steps, arguments["bin_minutes"])
     starts = np.array(list(bins), dtype=float)
@@ -213,7 +224,7 @@ def _compare_series(series, worlds, steps, samples, arguments, place):
             for agent in groups[labels[group]]
             for step in bins[starts[at]]
         ]
-        reference = measuring.series(model, weighted, MEASURES)
+        reference = measuring.series(model, weighted, measures)
         assert set(arrays) == set(reference) - (set() if worlds.can_die() else {"alive"}), place
         for name, array in arrays.items():
             number = array[at, world, group] if by else array[at, world]

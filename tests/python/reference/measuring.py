@@ -22,16 +22,21 @@ def measure(world):
     """Each agent's sample, by agent."""
     samples = {}
     for agent, view in world.views().items():
-        running = agent.running and replace(agent.running, end=view.minute)
-        samples[agent] = Sample(view, agent.step_counts, agent.doings, running)
+        samples[agent] = Sample(view, agent.step_counts, agent.doings, so_far(view))
         agent.doings, agent.step_counts = Doings(), agent.alive
     return samples
 
 
-def episodes(samples):
-    """One agent's, from its samples."""
+def so_far(view):
+    """The running episode, if any, as it stands."""
+    return view.running and replace(view.running, end=view.minute)
+
+
+def episodes(samples, at_first):
+    """One agent's, from its samples. Without any, it has only what was running `at_first`."""
     closed = [episode for sample in samples for episode in sample.doings.closed]
-    return closed + [sample.running for sample in samples[-1:] if sample.running]
+    running = samples[-1].running if samples else at_first
+    return [*closed, running] if running else closed
 
 
 def firings(samples):
@@ -44,18 +49,18 @@ def _ratio(total, count):
 
 
 def metrics(samples, measures):
-    """Every metric of one agent. `measures` gives the parameter that each measure reads."""
+    """Every metric of one agent. `measures` gives each measure's expression."""
     model = samples[0].view.model
     counted = [sample for sample in samples if sample.counts]
     table = {}
     for name in (*model.levels, "mood", "alive", *measures):
         covered = samples if name in (*model.stocks, "alive") else counted
-        values = [sample.view[measures.get(name, name)] for sample in covered] or [math.nan]
+        values = [sample.view.measure(measures.get(name, name)) for sample in covered] or [math.nan]
         table[f"{name}.mean"] = sum(values) / len(values)
         table[f"{name}.min"], table[f"{name}.max"] = min(values), max(values)
         table[f"{name}.last"] = values[-1]
         if name in measures:
-            times = [sample.view["time"] for sample in counted if sample.view[measures[name]]]
+            times = [s.view["time"] for s in counted if s.view.measure(measures[name])]
             table[f"{name}.ever"] = float(bool(times)) if counted else math.nan
             table[f"{name}.first"] = min(times, default=math.inf) if counted else math.nan
     hours = model.step_minutes / 60
@@ -89,7 +94,8 @@ def series(model, weighted, measures):
     total = sum(weight for weight, _ in counted)
     table = {"agent.hours": total * model.step_minutes / 60}
     for name in (*model.drives, *model.attributes, "mood", *measures):
-        table[name] = _ratio(sum(w * view[measures.get(name, name)] for w, view in counted), total)
+        text = measures.get(name, name)
+        table[name] = _ratio(sum(weight * view.measure(text) for weight, view in counted), total)
     for action in (*model.actions, "idle"):
         table[f"{action}.share"] = _ratio(sum(w for w, v in counted if v.doing == action), total)
     living = sum(weight for weight, sample in weighted if sample.view.alive)

@@ -16,7 +16,7 @@ class ModelAuthor(Phrases):
         super().__init__(count, features)
         self.equations = {}
         # A workshop has many supplies and little in store, so its people have to plan.
-        self.workshop = self.chance(55)
+        self.workshop = not self.shares_nothing and self.chance(65)
         self.by_mood = self.uses("choosing") and self.chance(55)
 
     def weight(self):
@@ -211,7 +211,8 @@ class ModelAuthor(Phrases):
             return [f"{prefix}{index}" for index in range(self.count(least, most))]
 
         self.needs, self.actions = names("need", 1, 3), names("act", 5 if self.workshop else 2, 8)
-        self.attributes, self.stocks = names("own", 0, 2), names("stock", 2 * self.workshop, 3)
+        self.attributes = names("own", 0, 2)
+        self.stocks = [] if self.shares_nothing else names("stock", 2 * self.workshop, 3)
         self.supplies = self.stocks + self.attributes
         synced = names("synced", 0, 2) if self.attributes else []
         kinds = names("rated", 0, 2) + synced + names("computed", 0, 2)
@@ -222,7 +223,7 @@ class ModelAuthor(Phrases):
         self.writable = [name for name in self.spans if not name.startswith("computed")]
         self.events = names("news", 1, 3) if self.uses("events") else []
         self.places = names("room", 1, 2) if self.uses("places") else []
-        self.shared_events = [name for name in self.events if self.chance(40)]
+        self.shared_events = [e for e in self.events if not self.shares_nothing and self.chance(45)]
 
     def model(self):
         self.declare()

@@ -18,10 +18,14 @@ class Phrases:
         self.count = count
         self.noise = random.Random(count(0, 2**32))
         self.features = {feature for feature in features if self.chance(55)}
+        # The engine may then run a household in parts, and only a measure or a read joins them.
+        self.shares_nothing = self.uses("surveys") and self.chance(30)
+        if self.shares_nothing:
+            self.features -= {"aggregates", "places", "joint"}
         self.step = self.pick([15, 5, 30, 60, 20, *[480] * self.uses("draws")])
         self.spans, self.stocks, self.actions, self.events, self.shared_events = {}, [], [], [], []
         self.decays_written = False
-        self.linked = self.uses("aggregates") and self.chance(60)
+        self.linked = (self.uses("aggregates") or self.uses("surveys")) and self.chance(60)
 
     def uses(self, feature):
         return feature in self.features
@@ -87,6 +91,11 @@ class Phrases:
                 f"min(count({share} > {self.number(0.2, 0.8)}) / 2, 1.5)",
             ]
         )
+
+    def survey(self):
+        """An aggregate for a measure or a read, which the model need not have."""
+        mood = self.pick(["0", "mean(mood)", *["network_mean(mood)"] * self.linked])
+        return f"1 + {self.aggregate(plain=True)} + {mood}"
 
     def costly(self):
         """A number of 0..1 that the engine may work out only for the agents who need it."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 import needsim as ns
 
-#: Every run's measures, with the parameter that each one reads.
+#: The measures that every run has. Each reads a parameter.
 MEASURES = {"alarm": "worried", "tally": "noted"}
 
 
@@ -68,8 +68,8 @@ class Scenario:
     `script` holds ("tick", minutes), ("run", minutes, arguments), ("set" or "change", level,
     number, world, agent), ("order", action, *whom), ("trigger", event, *whom), ("stop" or "remove",
     *whom), ("add", type, household), ("step", orders or None, steps, decide), ("can_start",),
-    ("fork", overrides), ("pickle",) and ("aside", whether to go on with the fork). `whom` is a
-    world, or None for all, and a list of agents.
+    ("evaluate", expression), ("fork", overrides), ("pickle",) and ("aside", whether to go on with
+    the fork). `whom` is a world, or None for all, and a list of agents.
     """
 
     model: dict
@@ -81,6 +81,7 @@ class Scenario:
     script: list
     table: dict = field(default_factory=dict)
     network: list | None = None
+    shares_nothing: bool = False
 
     def simulation(self, **arguments):
         model = ns.Model.from_dict(self.model, self.equations)
@@ -137,6 +138,8 @@ def perform(sim, call, households=None):
             return sim, sim.step(orders and np.array(orders), steps=steps, decide=decide)
         case ("can_start",):
             return sim, sim.can_start
+        case "evaluate", text:
+            return sim, sim.evaluate(text)
         case "aside", keep_fork:
             # What is done to one of a simulation and its fork must leave the other alone.
             spoilt, kept = (sim, sim.fork()) if keep_fork else (sim.fork(), sim)

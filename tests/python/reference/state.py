@@ -12,11 +12,8 @@ from reference.view import View
 
 @dataclass
 class Clock:
-    """`kept_at` is the time of the stored levels: the step's start, or the last write in it."""
-
     step: int = 0
     now: float = 0.0
-    kept_at: float = 0.0
     in_mid_step: bool = False
 
 
@@ -46,15 +43,13 @@ class Doings:
 
 @dataclass(eq=False)
 class Agent:
-    """`expiries` has each event's occurrences, oldest first, and `tested` its last test.
-
-    Through Advance, `held` has its mood and the like, and `pinned` the view for its aggregates.
-    """
+    """`expiries` has each event's occurrences, oldest first, and `tested` its last test."""
 
     fields: dict
     drawer: Drawer
     household: "Household"
     levels: dict = field(default_factory=dict)
+    slopes: dict = field(default_factory=dict)
     stage: str = "waiting"
     step_counts: bool = False
     running: Episode | None = None
@@ -62,8 +57,6 @@ class Agent:
     last_served: str | None = None
     last_paid: float = -math.inf
     ended: dict = field(default_factory=dict)
-    held: dict = field(default_factory=dict)
-    pinned: View | None = None
     links: dict = field(default_factory=dict)
     expiries: dict = field(default_factory=dict)
     tested: dict = field(default_factory=dict)
@@ -76,6 +69,10 @@ class Agent:
     def alive(self):
         return self.stage == "living"
 
+    @property
+    def reader(self):
+        return self
+
     def live_by(self, fields):
         self.fields, self.tables = fields, {}
         for path in self.fields:
@@ -86,7 +83,7 @@ class Agent:
 
 @dataclass(eq=False)
 class Household:
-    """Agents that share stocks and events. Its own fields are read through its first agent."""
+    """Agents that share events, and the stocks that are its `levels`."""
 
     model: Declared
     clock: Clock
@@ -94,9 +91,15 @@ class Household:
     drawer: Drawer
     size: int
     agents: list = field(default_factory=list)
-    stocks: dict = field(default_factory=dict)
+    levels: dict = field(default_factory=dict)
+    slopes: dict = field(default_factory=dict)
     expiries: dict = field(default_factory=dict)
     tested: dict = field(default_factory=dict)
+
+    @property
+    def reader(self):
+        """The agent through whom its fields are read."""
+        return self.agents[0]
 
     def note(self, happening, happened=True):
         """Counts that a rule came into play."""
@@ -113,7 +116,7 @@ class Household:
             }
 
         if not self.agents:
-            self.stocks = start_levels(self.model.stocks)
+            self.levels = start_levels(self.model.stocks)
         agent.levels = start_levels(self.model.stored)
         self.agents.append(agent)
 
@@ -122,8 +125,8 @@ class Household:
         agent, now, host = view.agent, self.clock.now, party[0]
         gains = self.send_idle(view)
         table = view.table(action, "on_start")
-        paid = [level for level in view.costs(action) if level in self.stocks]
-        self.stocks = view.after_paying(action, self.stocks)
+        paid = [level for level in view.costs(action) if level in self.levels]
+        self.levels = view.after_paying(action, self.levels)
         if paid or len(party) > 1 or self.model.place_of(action):
             agent.last_paid = now
         minutes = host.field(f"{action}.minutes") if host.has(f"{action}.minutes") else math.inf
@@ -160,13 +163,13 @@ class Household:
             store, per_unit = self.model.store_of(level)
             if store in own:
                 own[store] = clamp(own[store] + amount * per_unit, *view.limits(store))
-        return [(level, amount) for level, amount in table.items() if level in self.stocks]
+        return [(level, amount) for level, amount in table.items() if level in self.levels]
 
     def apply_to_stocks(self, gains):
-        view = View(self.agents[0], {}, 0, 0)
-        for stock, level in self.stocks.items():
+        view = View(self.reader, {}, 0, 0)
+        for stock, level in self.levels.items():
             total = sum(amount for name, amount in gains if name == stock)
-            self.stocks[stock] = clamp(level + total, *view.limits(stock))
+            self.levels[stock] = clamp(level + total, *view.limits(stock))
 
 
 @dataclass
@@ -175,12 +178,12 @@ class World:
     agents: list = field(default_factory=list)
     households: list = field(default_factory=list)
 
-    def views(self, levels=None, holding=False):
-        """A view for each agent, of the stored levels or of `levels`, by agent."""
+    def views(self, held=None):
+        """A view for each agent, by agent."""
         views, now, step = {}, self.clock.now, self.clock.step
         for agent in self.agents:
-            own = levels[agent] if levels else agent.levels | agent.household.stocks
-            views[agent] = View(agent, own, now, step, agent.held if holding else None, views)
+            levels = agent.levels | agent.household.levels
+            views[agent] = View(agent, levels, now, step, held and held[agent], views)
         return views
 
     def by_household(self):

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from reference.declared import Declared
 from reference.models import ModelAuthor
-from reference.scenario import Hoard, Scenario, perform
+from reference.scenario import MEASURES, Hoard, Scenario, perform
 
 __all__ = [
     "FEATURES",
@@ -34,6 +34,8 @@ FEATURES = (
     "joint",
     "formulas",
     "policy",
+    "surveys",
+    "frames",
 )
 
 
@@ -107,8 +109,7 @@ class _Author(ModelAuthor):
             path = f"{stock}.capacity"
             table[path] = self.numbers((lowest, lowest + 1), model, path)
             table[f"{stock}.start"] = 0
-        # In mid-step, only what some rate read at the decision is held from then.
-        if self.elapsed % self.step == 0 and self.chance(30):
+        if self.chance(30):
             table[f"{self.pick(self.needs)}.decay"] = self.pick(
                 [f"{self.number(0, 0.3)} * (1.5 - mood)", f"0.2 * {self.share(self.spans)}"]
                 + ([f"0.2 * {self.aggregate()}"] if self.uses("aggregates") else [])
@@ -150,8 +151,9 @@ class _Author(ModelAuthor):
         ]
 
     def run_arguments(self):
+        survey = {"measures": MEASURES | {"survey": self.survey()}} if self.uses("surveys") else {}
         if not (self.uses("series") and self.chance(80)):
-            return {}
+            return survey
         widths = [self.step * n for n in (2, 1, 3, 4) if 1440 % (self.step * n) == 0]
         arguments = {"bin_minutes": self.pick([*widths, 1440, 2880])} | self.some(
             by=(65, lambda: self.pick(["side", "type"] if self.table else ["type"])),
@@ -163,7 +165,7 @@ class _Author(ModelAuthor):
             names += [f"{event}.times_per_day" for event in self.events]
             names += ["alive.mean", "alive.last"] * self.uses("life")
             arguments["metrics"] = self.noise.sample(names, self.count(0, 3))
-        return arguments
+        return arguments | survey
 
     def whom(self, most):
         """A world or None for all, and some agents in no order."""
@@ -186,21 +188,24 @@ class _Author(ModelAuthor):
         if "home" in self.table:
             home = f"new{len(self.homes)}" if self.chance(40) else self.noise.choice(self.homes)
         self.homes.append(home)
-        kinds = [None, *model["agent_types"]]
-        if self.uses("aggregates") and self.elapsed % self.step:
-            # The rules do not say what is held of an aggregate that nobody read at the decision.
-            kinds = self.table.get("kind") or kinds[1:] or kinds
-        return self.pick(kinds), home
+        return self.pick([None, *model["agent_types"]]), home
+
+    def calls(self, model):
+        """One call, which may come after a frame that is shorter than a step."""
+        frames = []
+        if self.uses("frames") and self.chance(70):
+            frames.append(("tick", self.step * self.pick([0.125, 0.25, 0.0625])))
+            self.elapsed += frames[0][1]
+        return [*frames, self.call(model)]
 
     def call(self, model):
-        # An array may hide a rate, and so its aggregate, from all but a newcomer: see `newcomer`.
-        hidden = any(".decay" in path or ".rates." in path for path in self.overridden)
-        unheld = hidden and self.uses("aggregates") and self.elapsed % self.step
-        common = ["tick", "order", "fork", "add" if self.growing and not unheld else "run"]
+        common = ["tick", "order", "fork", "add" if self.growing else "run"]
         verbs = ["run", *common, "change", "set", "pickle", *common]
         verbs += ["trigger", "tick", "trigger"] * self.uses("events")
         verbs += ["remove", "stop", "tick", "stop", "remove"] * self.uses("life")
         verbs += (["step"] * 10 + ["can_start"] * 4 + ["aside", "set"] * 2) * self.uses("policy")
+        verbs += ["order", "order", "stop", "change", "set"] * 2 * self.uses("frames")
+        verbs += ["evaluate"] * 2 * self.uses("surveys")
         match verb := self.pick(verbs):
             case "run" | "tick":
                 minutes = self.step * (self.count(0, 6) + self.pick([1, 0.25, 0.5, 0.625]))
@@ -219,6 +224,8 @@ class _Author(ModelAuthor):
                 steps = self.pick([1, 1, 2, 5])
                 self.elapsed += steps * self.step - self.elapsed % self.step
                 return verb, self.orders(), steps, self.chance(50)
+            case "evaluate":
+                return verb, self.survey()
             case "aside":
                 return verb, self.chance(50)
             case "pickle" | "can_start":
@@ -250,14 +257,15 @@ class _Author(ModelAuthor):
         overrides = self.simulation_overrides(model)
         # More verbs need more calls, for each to come up as often.
         more = self.count(0, 3 * self.uses("events") + 5 * self.uses("life"))
-        more += self.count(4, 12) * self.uses("policy")
+        more += self.count(4, 12) * self.uses("policy") + self.count(3, 10) * self.uses("frames")
         calls = self.count(0, 3 if crowd else most_events) + more
-        script = [self.call(model) for _ in range(calls)]
+        script = [call for _ in range(calls) for call in self.calls(model)]
         minutes = self.step * (10 if crowd else self.count(8, 22)) - self.elapsed % self.step
         script.append(("run", minutes, self.run_arguments()))
         seed = self.count(0, 1000)
+        people = agents, self.worlds, seed, overrides
         return Scenario(
-            model, self.equations, agents, self.worlds, seed, overrides, script, self.table, network
+            model, self.equations, *people, script, self.table, network, self.shares_nothing
         )
 
 

@@ -57,7 +57,7 @@ class View:
         }[name]
 
     def held(self):
-        """What keeps its value through Advance."""
+        """What the midpoint rule reads as Decide saw it."""
         counts = {event: self.active(event) for event in self.model.events}
         return {name: self[name] for name in ("mood", *self.model.computed)} | {"active": counts}
 
@@ -68,12 +68,12 @@ class View:
 
     def aggregate(self, function, key, value_of):
         """`key` tells this call in this field from any other."""
-        first = self.agent.household.agents[0]
+        first = self.agent.household.reader
         shared, own = self._pinned or (self.others[first], self)
         view = own if function.startswith("network") else shared
         if key not in view._evaluated:
             kind = "network aggregate" if function.startswith("network") else "aggregate"
-            first.household.note(f"{kind} held" if self._pinned and self._known else kind)
+            first.household.note(f"{kind} in a slope" if self._pinned and self._known else kind)
             view._evaluated[key] = view._aggregate(function, value_of)
         return view._evaluated[key]
 
@@ -118,6 +118,10 @@ class View:
         if (path, slack) not in self._evaluated:
             self._evaluated[path, slack] = evaluate(given, self, path, slack)
         return self._evaluated[path, slack]
+
+    def measure(self, text):
+        """An expression that is no field of the model, and has no draw of its own."""
+        return evaluate(text, self, "measure")
 
     def curve(self, path, x):
         match self._fields[path]:
@@ -262,7 +266,7 @@ class View:
             return own.change_in_output_change(self, None, change, None)
         store, factor = self.model.store_of(change.target)
         levels = {**self.levels, store: self.levels[store] + change.amount * factor}
-        unmoved = self.others[self.agent.household.agents[0]], self
+        unmoved = self.others[self.agent.household.reader], self
         shifted = View(self.agent, levels, self.minute, self.step, pinned=unmoved)
         return shifted.field(f"{drive}.equation.raw") - self.field(f"{drive}.equation.raw")
 

@@ -4,6 +4,7 @@ Times are minutes since the start, and `picked` holds (world, agent) pairs.
 """
 
 import collections
+import contextlib
 
 from reference import advancing, happening, measuring, turns
 from reference.declared import Declared
@@ -29,13 +30,7 @@ class Worlds:
 
     def views(self):
         """What a read shows: for each world, a view for each agent."""
-        levels = {}
-        for household in self._households():
-            own, stocks = advancing.advanced(household)
-            levels |= {
-                agent: each | stocks for agent, each in zip(household.agents, own, strict=True)
-            }
-        return [list(world.views(levels).values()) for world in self.worlds]
+        return [list(world.views().values()) for world in self.worlds]
 
     def has_life(self):
         return self.model.has_life or self.people.is_overridden("life")
@@ -48,29 +43,24 @@ class Worlds:
         clock, end = self.clock, self.clock.now + minutes
         samples = collections.defaultdict(list)
         while clock.now < end:
-            for world in self.worlds:
-                self._prepare(world, decide)
-            clock.in_mid_step = True
             boundary = (clock.step + 1) * self.model.step_minutes
-            clock.now = min(end, boundary)
+            for world in self.worlds:
+                if not clock.in_mid_step:
+                    self._enter_step(world, decide)
+                advancing.advance(world, min(end, boundary) - clock.now)
+            clock.now, clock.in_mid_step = min(end, boundary), True
             if clock.now == boundary:
                 for agent, sample in self._end_step().items():
                     samples[agent].append(sample)
         return [[samples[agent] for agent in agents] for agents in self.agents]
 
-    def _prepare(self, world, decide):
-        """Decides, on a boundary, and holds what is still to be held for Advance."""
-        if not self.clock.in_mid_step:
-            for agent in world.agents:
-                agent.held, agent.pinned = {}, None
+    def _enter_step(self, world, decide):
+        held = {agent: view.held() for agent, view in world.views().items()}
         for household, views in world.by_household():
-            advancing.hold(views)
-            if not self.clock.in_mid_step:
-                turns.decide(household, views, decide)
-        advancing.pin(world)
+            turns.decide(household, views, decide)
+        advancing.set_midpoint_slopes(world, held)
 
     def _end_step(self):
-        self._keep()
         self.clock.step += 1
         self.clock.in_mid_step = False
         samples = {}
@@ -83,31 +73,30 @@ class Worlds:
 
     def change(self, level, amount, world, index):
         """Adds to one agent's level, or to its household's. Returns the change that happened."""
-        self._keep()
+        self._note("write")
         before = self.views()[world][index]
         household = before.agent.household
         household.apply_to_stocks(household.apply(before, {level: amount}))
         return self.views()[world][index][level] - before[level]
 
     def set(self, level, number, world, index):
-        self._keep()
+        self._note("write")
         agent = self.agents[world][index]
         store, per_unit = self.model.store_of(level)
         if store != level:
             low, high = self.views()[world][index].limits(store)
             number = (low if per_unit > 0 else high) + number * per_unit
-        (agent.household.stocks if level in self.model.stocks else agent.levels)[store] = number
+        (agent.household if level in self.model.stocks else agent).levels[store] = number
 
     def order(self, action, picked):
         """Returns who is now doing it."""
-        touched = self._touched(picked, lambda views, own: turns.obeying(views, own, action))
-        self._hold(picked if touched else ())
-        for household, _, parties in self._write("order", touched):
-            members = [(view, party) for party in parties for view in party]
-            household.note("joint order", len(parties[0]) > 1)
-            household.apply_to_stocks(
-                [g for v, party in members for g in household.start(v, action, None, False, party)]
-            )
+        with self._following_actions():
+            for household, _, parties in self._touched(
+                "order", picked, lambda views, own: turns.obeying(views, own, action)
+            ):
+                household.note("joint order", len(parties[0]) > 1)
+                gains = [household.start(v, action, None, False, p) for p in parties for v in p]
+                household.apply_to_stocks([gain for own in gains for gain in own])
         return [
             [bool(agent.running and agent.running.action == action) for agent in agents]
             for agents in self.agents
@@ -134,51 +123,55 @@ class Worlds:
         return [[own(view, views) for view in views] for views in self.views()]
 
     def stop(self, picked):
-        touched = self._touched(picked, lambda _, own: [view for view in own if view.running])
-        for household, _, busy in self._write("stop", touched):
-            household.apply_to_stocks([gain for view in busy for gain in household.send_idle(view)])
+        with self._following_actions():
+            for household, _, busy in self._touched(
+                "stop", picked, lambda _, own: [view for view in own if view.running]
+            ):
+                household.apply_to_stocks([g for view in busy for g in household.send_idle(view)])
 
     def remove(self, picked):
-        touched = self._touched(picked, lambda _, own: [v for v in own if v.agent.stage != "gone"])
-        for household, _, going in self._write("removal", touched):
-            household.note("removal in a model without life", not self.has_life())
-            household.note("removal of the waiting", not all(view.alive for view in going))
-            household.apply_to_stocks(
-                [gain for view in going for gain in household.send_idle(view)]
-            )
-            for view in going:
-                view.agent.stage, view.agent.doing = "gone", "idle"
-                view.agent.step_counts &= self.clock.in_mid_step
+        with self._following_actions():
+            for household, _, going in self._touched(
+                "removal", picked, lambda _, own: [v for v in own if v.agent.stage != "gone"]
+            ):
+                household.note("removal in a model without life", not self.has_life())
+                household.note("removal of the waiting", not all(view.alive for view in going))
+                household.apply_to_stocks([g for view in going for g in household.send_idle(view)])
+                for agent in (view.agent for view in going):
+                    agent.stage, agent.doing = "gone", "idle"
+                    agent.slopes = dict.fromkeys(agent.levels, 0)
+                    agent.step_counts &= self.clock.in_mid_step
 
     def trigger(self, event, picked):
-        touched = self._touched(picked, lambda _, own: happening.subjects(event, own))
-        self._hold(picked if touched else ())
-        for household, views, subjects in self._write("trigger", touched):
-            advancing.hold(views if event in self.model.shared_events else subjects)
+        for household, views, subjects in self._touched(
+            "trigger", picked, lambda _, own: happening.subjects(event, own)
+        ):
             happening.fire(household, [(event, view) for view in subjects], views)
 
     def add(self, kind, home):
         """Returns the newcomer's index. In mid-step it idles for the rest of the step."""
-        self._keep()
         self._note("newcomer")
         is_new, index = home not in self.people.homes, self.people.add(kind, home)
         self._admit([index])
+        for world in self.worlds if self.clock.in_mid_step else ():
+            agent, views = world.agents[index], world.views()
+            for owner in [agent, agent.household] if is_new else [agent]:
+                advancing.set_slopes(owner, owner.levels, views)
         if home is not None:
             self._note("founder" if is_new else "lodger")
         return index
 
     def change_rules(self, overrides):
         """A fork with overrides."""
-        self._keep()
         self._note("what-if")
         self.people.override(overrides)
         for world, agents in enumerate(self.agents):
             for index, agent in enumerate(agents):
                 agent.live_by(self.people.fields(world, index))
         for household in self._households():
-            before = dict(household.stocks)
+            before = dict(household.levels)
             household.apply_to_stocks([])
-            household.note("stock cut to its capacity", before != household.stocks)
+            household.note("stock cut to its capacity", before != household.levels)
 
     def _admit(self, indices, network=None):
         for number, world in enumerate(self.worlds):
@@ -200,7 +193,7 @@ class Worlds:
             for view in [views[index] for index in indices if happening.begins(views[index])]:
                 view.agent.stage, view.agent.step_counts = "living", True
 
-    def _touched(self, picked, affected):
+    def _touched(self, happening, picked, affected):
         """Each household that a call changes, with all its views and what the call affects in it.
 
         That is `affected(all its views, those picked)`, with the views in index order.
@@ -212,27 +205,22 @@ class Worlds:
                 own = [view for view in members if (number, views.index(view)) in picked]
                 if found := own and affected(members, own):
                     touched.append((household, members, found))
-        return touched
-
-    def _hold(self, picked):
-        """A call that starts or fires anything fixes what all whom it names hold in this step."""
-        views = self.views()
-        advancing.hold(views[world][index] for world, index in picked)
-
-    def _write(self, happening, touched):
-        """A call that affects nobody is no write."""
         if touched:
-            self._keep()
             self._note(happening)
         return touched
 
-    def _keep(self):
-        """Keeps the partial advance, as a write in any world does."""
-        for household in self._households():
-            own, household.stocks = advancing.advanced(household)
-            for agent, levels in zip(household.agents, own, strict=True):
-                agent.levels = levels
-        self.clock.kept_at = self.clock.now
+    @contextlib.contextmanager
+    def _following_actions(self):
+        """After a call in mid-step, renews the slopes named by actions that it started or ended."""
+        before = {agent: agent.running for agents in self.agents for agent in agents}
+        yield
+        for world in self.worlds if self.clock.in_mid_step else ():
+            views = world.views()
+            for agent in (each for each in world.agents if each.running is not before[each]):
+                actions = [episode.action for episode in (before[agent], agent.running) if episode]
+                named = [name for a in actions for name in agent.tables.get(f"{a}.rates", ())]
+                advancing.set_slopes(agent, {self.model.store_of(n)[0] for n in named}, views)
+                agent.household.note("slope renewed", named and agent.alive)
 
     def _note(self, happening):
         self.seen[f"{happening} between boundaries" if self.clock.in_mid_step else happening] += 1
