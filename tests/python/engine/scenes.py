@@ -1,4 +1,6 @@
-"""Small models for the tests of deciding, and short ways to tell what happened in them."""
+"""Small models for the engine's tests, and short ways to tell what happened in them."""
+
+import pickle
 
 import needsim as ns
 
@@ -14,6 +16,15 @@ def scene(*actions, needs=(HUNGER,), stocks=None, agents=1, overrides=None, **fi
     shared = [ns.Stock(name, start=start) for name, start in (stocks or {}).items()]
     model = ns.Model(needs=needs, actions=actions, stocks=shared, **fields)
     return ns.Simulation(model, agents, overrides=overrides)
+
+
+def hourly(*needs, **sections):
+    """A model at one-hour steps. A real second is a game minute, so `tick(30)` is half a step."""
+    return ns.Model(needs=needs or [ns.Need("n")], step_minutes=60, **sections)
+
+
+def copied(sim):
+    return pickle.loads(pickle.dumps(sim))
 
 
 def meal(name="eat", **fields):

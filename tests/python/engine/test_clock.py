@@ -58,7 +58,7 @@ def test_half_past_ten_is_exactly_22_5_on_any_day(sim):
     assert result.summary["late.mean"].item() * result.steps == pytest.approx(100)
 
 
-def test_a_read_between_boundaries_shows_the_decision_and_the_partial_advance():
+def test_a_read_between_boundaries_shows_the_decision_and_the_time_that_has_passed():
     sim = ns.Simulation(ns.example("household"), overrides={"hunger.start": 0.1})
     assert sim.action.tolist() == ["idle"]
     sim.tick(2)

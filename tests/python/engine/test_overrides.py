@@ -100,7 +100,7 @@ def test_a_fork_with_overrides_changes_the_future_and_not_the_past():
     what_if = sim.fork({"hunger.decay": [0, 0.2], "fun.start": 0})
     assert readings(what_if) == readings(sim)
     what_if.tick(90)
-    assert what_if["hunger"] == pytest.approx([0.88, 0.58])
+    assert what_if["hunger"] == pytest.approx([1 - 2 * 0.08, 1 - 2 * 0.08 - 0.2])
     assert sim["hunger.decay"].tolist() == [0.08, 0.08]
 
 

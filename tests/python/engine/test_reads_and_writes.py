@@ -199,7 +199,7 @@ REFUSED = [
 def test_a_refused_call_says_why_and_changes_nothing(error, message, call):
     sim = ns.Simulation(farm(), {"adult": 4}, worlds=3)
     sim.add_agent("Ann")
-    sim.tick(67)  # In mid-step, where even keeping the partial advance would change the future.
+    sim.tick(67)
     untouched = sim.fork()
     with pytest.raises(error, match=message):
         call(sim)

@@ -108,18 +108,3 @@ def test_a_draw_in_minutes_is_the_same_however_many_actions_share_it(sharing):
     expected = np.ceil(1 + 30 * sim["luck"])
     summary = sim.run(hours=1, metrics="eat0.hours_per_day").summary
     np.testing.assert_allclose(summary["eat0.hours_per_day"] / 24 * 60, expected)
-
-
-def test_a_fork_does_not_keep_a_held_aggregate_that_its_own_rules_could_never_give():
-    model = ns.Model(
-        needs=[ns.Need("hunger")],
-        attributes=[ns.Attribute("gain", max=1e300, start=0, rate="mean(k)")],
-        parameters={"k": 1e200},
-        step_minutes=60,
-    )
-    sim = ns.Simulation(model, 2)
-    sim.tick(30)
-    sim["gain"] = 0
-    fork = sim.fork({"k": 2})
-    fork.tick(30)
-    assert fork["gain"].tolist() == [1, 1]

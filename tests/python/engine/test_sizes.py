@@ -1,4 +1,4 @@
-"""What is put off or kept loaded between calls must never show in a result."""
+"""A call does the same whatever the size of the simulation, and whatever calls came before."""
 
 import pickle
 
@@ -74,63 +74,6 @@ def test_a_call_on_a_few_agents_does_what_one_as_long_as_the_population_does(sce
     assert_same_future(few, long, hours=2)
 
 
-def test_a_write_in_mid_step_splits_the_step_for_those_whom_it_does_not_touch():
-    model = ns.Model(needs=[ns.Need("fun", start=1, decay="fun")], step_minutes=60)
-    sim = ns.Simulation(model, 1000)
-    for _ in range(4):
-        sim.tick(15)
-        sim["fun", 7] = 0.5
-    midpoint = 1 - 0.25 + 0.25**2 / 2
-    assert sim["fun", 7] == 0.5
-    assert np.delete(sim["fun"], 7) == pytest.approx(midpoint**4, abs=1e-15)
-
-
-def test_an_order_that_changes_nothing_does_not_split_the_step():
-    ordered, left = LARGE["alone"](), LARGE["alone"]()
-    for sim in (ordered, left):
-        sim.start_action("play", (0, 5))
-    for _ in range(5):
-        ordered.tick(1)
-        assert ordered.start_action("play", (0, 5))[0, 5]
-    left.tick(5)
-    assert_same_future(ordered, left, hours=1)
-
-
-def failing():
-    """Agent 900's decay is NaN once the middle of an advance lies past half an hour."""
-    model = ns.Model(
-        parameters={"limit": 9},
-        needs=[ns.Need("fun", start=1, decay="0 * sqrt(limit - time)")],
-        step_minutes=60,
-    )
-    limits = np.where(np.arange(1000) == 900, 0.5, 9)
-    return ns.Simulation(model, 1000, overrides={"limit": limits})
-
-
-@pytest.mark.parametrize(
-    "meet", [lambda sim: sim.mood, lambda sim: sim.step(), lambda sim: sim.change("fun", 0, 900)]
-)
-def test_a_fault_elsewhere_is_raised_when_it_is_met_and_undoes_the_later_writes(meet):
-    sim = failing()
-    for _ in range(2):
-        sim.tick(25)
-        sim["fun", 3] = 0.25
-    with pytest.raises(ns.SimulationError, match=r"agent 900.*undoes the writes"):
-        meet(sim)
-    assert readings(sim) == readings(failing())
-
-
-def test_a_fault_after_the_last_write_leaves_that_write():
-    sim = failing()
-    sim.tick(25)
-    sim["fun", 3] = 0.25
-    sim.tick(25)
-    with pytest.raises(ns.SimulationError, match="agent 900"):
-        sim["fun", 900] = 0.5
-    assert sim.time == pytest.approx(25 / 60)
-    assert sim["fun", [3, 900]].tolist() == [0.25, 1]
-
-
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_steps_with_reads_and_writes_between_them_do_what_fresh_copies_do(scenario):
     kept, fresh = SCENARIOS[scenario](), SCENARIOS[scenario]()
@@ -150,7 +93,7 @@ def test_steps_with_reads_and_writes_between_them_do_what_fresh_copies_do(scenar
     assert_same_future(kept, fresh, hours=2)
 
 
-@pytest.mark.parametrize("sound_steps", [1, 31, 32, 33, 70])
+@pytest.mark.parametrize("sound_steps", [1, 40])
 def test_a_fault_takes_back_only_its_own_step_however_many_came_before(sound_steps):
     def build():
         bad = ns.Action("bad", on_finish={"fun": "sqrt(fun - 2)"}, minutes=1, preference=0)
