@@ -193,7 +193,8 @@ class _Author(ModelAuthor):
     def calls(self, model):
         """One call, which may come after a frame that is shorter than a step."""
         frames = []
-        if self.uses("frames") and self.chance(70):
+        # A policy's steps must often begin on a boundary too.
+        if self.uses("frames") and self.chance(35 if self.uses("policy") else 70):
             frames.append(("tick", self.step * self.pick([0.125, 0.25, 0.0625])))
             self.elapsed += frames[0][1]
         return [*frames, self.call(model)]
