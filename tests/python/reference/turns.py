@@ -3,8 +3,9 @@
 import collections
 import copy
 import functools
+import itertools
 
-from reference.arithmetic import ranked
+from reference.arithmetic import NearTie, ranked
 from reference.deciding import (
     all_options,
     best_chain,
@@ -59,11 +60,22 @@ class _Decision:
             top = self.options[view][0]
             return -top.critical, -top.score, view.agent.last_paid
 
-        for view in ranked(filter(self.options.get, self.options), precedence):
+        turns = ranked(filter(self.options.get, self.options), precedence)
+        for one, other in itertools.pairwise(turns):
+            self._require_true_tie(one, other)
+        for view in turns:
             if view.running or view in self.waiting:
                 self.note("turn after being left", view.running and not view.agent.running)
                 self._take_turn(view)
         self.household.apply_to_stocks(self.gains)
+
+    def _require_true_tie(self, one, other):
+        """Mood gains from unequal levels can be equal here, and a bit apart in another order."""
+        model, (own, rival) = one.model, (self.options[view][0] for view in (one, other))
+        if model.fields["decider.scoring"] == "mood" and own.drive and own.score == rival.score:
+            moved = [drive for drive in model.drives if one.relief(own.action, drive)]
+            if own.score and model.stocks + model.places and any(one[d] != other[d] for d in moved):
+                raise NearTie(f"two mood gains of {own.score!r}")
 
     def _take_turn(self, view):
         agent, has_seat = view.agent, functools.partial(self.means.has_seat, view)
