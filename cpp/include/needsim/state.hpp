@@ -74,7 +74,7 @@ class StateColumn {
     return numbers;
   }
   /// A count of rows that takes little memory, and little more time than reading all at once.
-  Eigen::Index rows_in_a_piece() const { return std::max<Eigen::Index>(rows_ / 16, 4096); }
+  Eigen::Index rows_in_a_piece() const { return 1 + (32'768 / std::max<Eigen::Index>(width_, 1)); }
 
  private:
   Eigen::Index rows_;

@@ -82,7 +82,7 @@ std::int64_t Simulation::add_agent(const std::optional<std::string>& name,
       rows[world] = population->row(agent, world);
     std::vector<std::int64_t> positions =
         population->positions_of(std::span(rows).first(agent > 0 ? rows.size() : 0));
-    parts->store().insert(parts->catalog(), positions, parts->state.in_mid_step());
+    parts->store().insert(parts->scenario, positions, parts->state.in_mid_step());
     inserted = std::move(positions);
     detail::welcome(*parts, rows, founds);
   } catch (...) {

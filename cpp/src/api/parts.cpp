@@ -96,17 +96,17 @@ void SimulationParts::work_on_rows(std::span<const std::int64_t> rows, bool chan
                           catalog().meets() ? Reach::kHousehold : Reach::kAgent));
   std::vector<Tile*> tiles;
   for (Store& all = store(); const std::int64_t position : positions) {
-    Tile* const last = tiles.empty() ? nullptr : tiles.back();
-    if (Tile* const tile = all.locate(position, last).tile; tile != last) tiles.push_back(tile);
+    Tile* const tile = all.locate(position).tile;
+    if (tiles.empty() || tile != tiles.back()) tiles.push_back(tile);
   }
 
   const double* const now = scheduler().now(state);
   const double hours = hours_into_step();
   const auto job = [&](Worker& worker, Tile& tile, const Tile* next, int /*step*/) {
     worker.work.open(tile, now, next);
-    worker.work.show_levels(hours);
     mark(worker.work, &Block::ordered, ordered);
     mark(worker.work, &Block::concerned, concerned);
+    if (changes) worker.work.show_levels(hours);
     if (!changes) return work(worker);
     worker.work.note_everything();
     intervene(worker.work, hours, [&] { work(worker); });

@@ -72,7 +72,8 @@ struct SimulationParts {
     }
   }
 
-  /// The same on each tile that has some of those rows, with their lanes `ordered`.
+  /// The same on each tile that has some of those rows, with their lanes `ordered`. It leaves
+  /// showing the levels to `work`.
   void look_at_rows(std::span<const std::int64_t> rows, const RowWork& work) {
     work_on_rows(rows, false, work);
   }

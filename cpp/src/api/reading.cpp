@@ -104,13 +104,13 @@ Eigen::Array<bool, Eigen::Dynamic, 1> read_word(const SimulationParts& parts, in
       table[at / 8][at % 8] = (at / 8 >> (at % 8) & 1U) != 0;
     return table;
   }();
-  Eigen::Array<bool, Eigen::Dynamic, 1> flags(parts.population().rows());
+  auto flags = Eigen::Array<bool, Eigen::Dynamic, 1>::Zero(parts.population().rows()).eval();
   for (const Tile& tile : parts.state.store->tiles()) {
     for (int block = 0; block < tile.blocks(); ++block) {
       const LaneMask lanes = tile.words.block(block)[word];
-      if (!parts.population().is_in_order() || tile.lanes_in(block) < kLanes) {
-        tile.for_each_row(parts.population(), block, [&](int lane, std::int64_t row) {
-          flags[row] = (lanes & bit(lane)) != 0;
+      if (lanes == 0 || !parts.population().is_in_order() || tile.lanes_in(block) < kLanes) {
+        for_each_lane(lanes, [&](int lane) {
+          flags[parts.population().row_at(tile.first + (block * kLanes) + lane)] = true;
         });
         continue;
       }

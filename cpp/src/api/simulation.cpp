@@ -170,6 +170,7 @@ Result Simulation::run(double game_hours, const RunOptions& options, const Poll&
     parts->look_at_rows(meter.recorder.rows_to_sample(at_end), [&](detail::Worker& worker) {
       // A measure may read others whom the model does not.
       for (detail::Block& block : worker.work.blocks()) block.concerned = block.present;
+      worker.work.show_levels(parts->hours_into_step());
       meter.recorder.sample(worker.work, at_end);
     });
   };

@@ -70,7 +70,7 @@ class WrittenLevel {
     const Population& population = parts_.population();
     const Span span = level.is_stock() ? population.household_span(rows_[index])
                                        : Span{population.position_of(rows_[index]), 1};
-    place_ = parts_.state.store->locate(span.first, place_.tile);
+    place_ = parts_.state.store->locate(span.first);
     return place_.lane + static_cast<int>(span.count);
   }
 

@@ -43,7 +43,6 @@ CompiledModel::CompiledModel(Model checked, std::vector<Override> given, std::ve
       has_life(fields().has_life()),
       step(compiler_),
       starts(for_each_store(compiler_, formulas::start)),
-      upper_bounds(for_each_store(compiler_, formulas::upper_bound)),
       checks(for_each_check(compiler_)) {}
 
 }  // namespace needsim::detail

@@ -46,8 +46,6 @@ class CompiledModel {
   const StepCode step;
   /// Each store's start.
   const Query starts;
-  /// Each store's upper bound.
-  const Query upper_bounds;
   /// For each trait check, whether it holds and the number that it is about.
   const Query checks;
 };

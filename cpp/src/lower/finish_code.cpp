@@ -30,8 +30,7 @@ void compile_finish(Compiler& compiler, Layout& layout, StepCode& code) {
   Assembler assembler(layout, Assembler::Mode::kHoistDaily);
   Graph& graph = compiler.graph();
   for (const Flag& test : code.level_tests) assembler.adopt(test);
-  code.timed = std::ranges::any_of(code.actions, &ActionCode::timed);
-  if (code.timed) {
+  if (std::ranges::any_of(code.actions, &ActionCode::timed)) {
     const Term due =
         graph.column(SingleColumn("due_minutes").place, Range::between(0, kInfinity), kByState);
     code.due = assembler.flag(compare(Op::kLessEqual, due, moment_term(graph, kMinutes) + kSlack));

@@ -203,8 +203,7 @@ struct StepCode {
   std::vector<std::vector<Supplier>> suppliers;
   std::vector<Slot> upper_bounds;
   std::vector<RateCheck> rate_checks;
-  /// Whether any action has `minutes`, and who has run them out.
-  bool timed = false;
+  /// Who has run out the `minutes` of an action.
   Flag due;
   /// The actions that have an `until`, each with its word; and whether one might be NaN.
   std::vector<std::pair<int, int>> untils;

@@ -48,7 +48,12 @@ void Levels::keep_changes(int block) const {
     compute(store, block, shown.data());
     const double* const levels = &tile_.at(store_column(store), block * kLanes);
     for (int lane = 0, count = tile_.lanes_in(block); lane < count; ++lane) {
-      if (levels[lane] != shown[lane]) set(store, (block * kLanes) + lane, levels[lane]);
+      if (levels[lane] == shown[lane]) continue;
+      const int own = (block * kLanes) + lane;
+      const auto [first, end] =
+          store < catalog_.first_stock ? HouseholdLanes{own, own + 1} : tile_.household(own);
+      for (int member = own; own == first && member < end; ++member)
+        set(store, member, levels[lane]);
     }
   }
 }

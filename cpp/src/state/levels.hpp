@@ -52,7 +52,7 @@ class Levels {
 
   /// Puts the levels into a block's columns.
   void show(int block) const;
-  /// Sets those that have since been changed there.
+  /// Sets those that have since been changed there. A household's first lane speaks for its stocks.
   void keep_changes(int block) const;
 
  private:

@@ -1,7 +1,9 @@
 #include "state/named_columns.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "needsim/errors.hpp"
 
@@ -19,38 +21,37 @@ bool holds_anything(const Scenario& scenario, int id, bool mid_step) {
              0;
 }
 
-/// Calls `visit(tile, lane, row - first)` for each lane that has one of `count` rows of a kind.
-template <class Visit>
-void for_each_holder(const Population& population, Store& store, const ColumnKind& kind,
-                     std::int64_t first, std::int64_t count, const Visit& visit) {
-  const bool is_agent = kind.scope == Scope::kAgent;
-  const std::int64_t per_world = rows_of(population, kind) / population.worlds();
-  Span positions{first, count};
-  if (!is_agent || !population.is_in_order()) {
-    positions.first = first / per_world * population.rows_per_world();
-    positions.count =
-        ((((first + count - 1) / per_world) + 1) * population.rows_per_world()) - positions.first;
-  }
-  for (Tile* tile = store.locate(positions.first).tile;
-       tile <= store.locate(positions.end() - 1).tile; ++tile) {
-    for (int lane = 0; lane < tile->lanes; ++lane) {
-      const std::int64_t row = (tile->whole(kWorldColumn, lane) * per_world) +
-                               tile->whole(is_agent ? kAgentColumn : kHouseholdColumn, lane);
-      if (row >= first && row < first + count) visit(*tile, lane, row - first);
-    }
-  }
+/// The positions that hold one row of a kind.
+Span holders(const Population& population, const ColumnKind& kind, std::int64_t row) {
+  return kind.scope == Scope::kAgent ? Span{population.position_of(row), 1}
+                                     : population.household_span(row);
 }
 
-/// Where a kind that is no flag lies. In mid-step the tile must be anchored.
-double& number_in(const Catalog& catalog, const Tile& tile, int id, int column, int lane,
-                  bool mid_step) {
-  const Holds holds = kColumns[id].holds;
-  const int place = catalog.columns.firsts[id] + column;
-  const int store = place - store_column(0);
-  if (holds == Holds::kSlope) return Tile::at(tile.slopes, store, lane);
-  if (holds == Holds::kSince) return Tile::at(tile.anchors, catalog.store_count() + store, lane);
-  return holds == Holds::kLevel && mid_step ? Tile::at(tile.anchors, store, lane)
-                                            : tile.at(place, lane);
+/// The sheet and the first column of a kind that is no flag, in a tile that is anchored or not.
+std::pair<Sheet<double> Tile::*, int> home_of(const Catalog& catalog, int id, bool is_anchored) {
+  const Holds holds = kColumns.at(id).holds;
+  const int store = catalog.columns.firsts.at(id) - store_column(0);
+  if (holds == Holds::kSlope) return {&Tile::slopes, store};
+  if (holds == Holds::kSince) return {&Tile::anchors, catalog.store_count() + store};
+  if (holds == Holds::kLevel && is_anchored) return {&Tile::anchors, store};
+  return {&Tile::columns, store_column(store)};
+}
+
+void read_column(const Scenario& scenario, Store& store, int id, bool mid_step, Eigen::Index first,
+                 StateColumn::Numbers& numbers) {
+  const ColumnKind& kind = kColumns.at(id);
+  const std::array homes = {home_of(scenario.catalog(), id, false),
+                            home_of(scenario.catalog(), id, mid_step)};
+  for (Eigen::Index row = 0; row < numbers.rows(); ++row) {
+    const auto [tile, lane] = store.locate(holders(*scenario.population, kind, first + row).first);
+    const auto [sheet, place] = homes[tile->is_anchored ? 1 : 0];
+    for (int column = 0; column < numbers.cols(); ++column) {
+      numbers(row, column) = kind.is_flag() ? tile->is(place + column, lane)
+                             : kind.holds == Holds::kSince && !tile->is_anchored
+                                 ? 0
+                                 : Tile::at(tile->*sheet, place + column, lane);
+    }
+  }
 }
 
 /// What one column of a kind may hold, besides its initial value unless it is a level.
@@ -104,16 +105,20 @@ void take_column(const Scenario& scenario, int id, const StateColumn& given,
                                  : std::string(kind.name)) +
                            " is out of range");
     }
-    const auto take = [&](const Tile& tile, int lane, std::int64_t row) {
-      for (int column = 0; column < width; ++column) {
-        if (kind.is_flag()) {
-          tile.put(first + column, lane, numbers(row, column) != 0);
-        } else {
-          number_in(catalog, tile, id, column, lane, has_lines) = numbers(row, column);
+    const auto [sheet, place] = home_of(catalog, id, has_lines);
+    for (Eigen::Index row = 0; row < numbers.rows(); ++row) {
+      const Span span = holders(*scenario.population, kind, from + row);
+      const auto [tile, holder] = state.store->locate(span.first);
+      for (int lane = holder; lane < holder + span.count; ++lane) {
+        for (int column = 0; column < width; ++column) {
+          if (kind.is_flag()) {
+            tile->put(place + column, lane, numbers(row, column) != 0);
+          } else {
+            Tile::at(tile->*sheet, place + column, lane) = numbers(row, column);
+          }
         }
       }
-    };
-    for_each_holder(*scenario.population, *state.store, kind, from, numbers.rows(), take);
+    }
   }
 }
 
@@ -193,18 +198,7 @@ State to_named_columns(const Scenario& scenario, const StoredState& state) {
     if (!holds_anything(scenario, id, state.in_mid_step())) continue;
     const auto read = [scenario, store = state.store, id, mid_step = state.in_mid_step()](
                           Eigen::Index first, StateColumn::Numbers& numbers) {
-      const Catalog& catalog = scenario.catalog();
-      const ColumnKind& kind = kColumns.at(id);
-      const auto give = [&](const Tile& tile, int lane, std::int64_t row) {
-        for (int column = 0; column < numbers.cols(); ++column) {
-          numbers(row, column) =
-              kind.is_flag() ? tile.is(catalog.columns.firsts[id] + column, lane)
-              : kind.holds == Holds::kSince && !tile.is_anchored
-                  ? 0
-                  : number_in(catalog, tile, id, column, lane, mid_step && tile.is_anchored);
-        }
-      };
-      for_each_holder(*scenario.population, *store, kind, first, numbers.rows(), give);
+      read_column(scenario, *store, id, mid_step, first, numbers);
     };
     const ColumnKind& kind = kColumns.at(id);
     made.columns.try_emplace(std::string(kind.name), rows_of(population, kind),

@@ -114,6 +114,7 @@ void Population::place_households(const std::vector<std::int64_t>& households) {
   order_.resize(agents());
   std::vector<std::int32_t> next = starts_;
   for (std::int32_t agent = 0; agent < agents(); ++agent) order_[next[households[agent]]++] = agent;
+  note_places(0);
 }
 
 void Population::add_name(std::int64_t agent, const std::string& name) {
@@ -174,13 +175,9 @@ std::int64_t Population::row(std::int64_t agent, std::int64_t world) const {
   return (world * agents()) + agent;
 }
 
-std::int64_t Population::position_of(std::int64_t row) const {
-  if (is_in_order_) return row;
-  const std::int64_t agent = row % agents();
-  const std::int64_t household = households_[agent];
-  const auto place = std::lower_bound(order_.begin() + starts_[household],
-                                      order_.begin() + starts_[household + 1], agent);
-  return row - agent + (place - order_.begin());
+void Population::note_places(std::size_t first) {
+  places_.resize(order_.size());
+  for (; first < order_.size(); ++first) places_[order_[first]] = static_cast<std::int32_t>(first);
 }
 
 Span Population::household_span(std::int64_t household) const {
@@ -261,6 +258,7 @@ void Population::add(const std::optional<std::string>& name, const std::optional
   if (has_several && order_.empty()) {
     std::vector<std::int32_t> order(agent);
     std::iota(order.begin(), order.end(), 0);
+    places_ = order;
     households_.assign(agent, 0);
     order_ = std::move(order);
   }
@@ -268,6 +266,7 @@ void Population::add(const std::optional<std::string>& name, const std::optional
   make_room_for(starts_, 1);
   make_room_for(households_, 1);
   make_room_for(order_, 1);
+  make_room_for(places_, 1);
   if (name) add_name(agent, *name);
 
   // Nothing from here on throws.
@@ -278,6 +277,7 @@ void Population::add(const std::optional<std::string>& name, const std::optional
   if (!order_.empty()) {
     households_.push_back(static_cast<std::int32_t>(household));
     order_.insert(order_.begin() + starts_[household + 1], agent);
+    note_places(starts_[household + 1]);
   }
   for (std::int64_t later = household + 1; later <= households(); ++later) ++starts_[later];
 }
@@ -289,6 +289,7 @@ void Population::remove_last() noexcept {
   if (!order_.empty()) {
     order_.erase(order_.begin() + starts_[household + 1]);
     households_.pop_back();
+    note_places(starts_[household + 1]);
   }
   if (household > 0 && starts_[household] == starts_[household + 1]) starts_.pop_back();
   if (const auto name = names_.find(agent); name != names_.end()) {

@@ -83,7 +83,11 @@ class Population {
   bool is_in_order() const { return is_in_order_; }
   /// The agent that is `place`th in its world's positions.
   std::int64_t agent_at(std::int64_t place) const { return order_.empty() ? place : order_[place]; }
-  std::int64_t position_of(std::int64_t row) const;
+  std::int64_t position_of(std::int64_t row) const {
+    if (is_in_order_) return row;
+    const std::int64_t agent = row < agents() ? row : row % agents();
+    return row - agent + places_[agent];
+  }
   std::int64_t row_at(std::int64_t position) const {
     const std::int64_t place = position % rows_per_world();
     return position - place + agent_at(place);
@@ -109,6 +113,7 @@ class Population {
 
  private:
   void place_households(const std::vector<std::int64_t>& households);
+  void note_places(std::size_t first);
   void take_network(std::shared_ptr<const Network> network);
   void add_name(std::int64_t agent, const std::string& name);
 
@@ -124,10 +129,12 @@ class Population {
   std::unordered_map<std::string, std::int64_t> by_name_;
   /// Where each household begins among a world's positions, and then the end.
   std::vector<std::int32_t> starts_;
-  /// Each agent's household, and the agents by household and then index. Both are empty while
+  /// Each agent's household, the agents by household and then index, and each one's place among
+  /// those. All are empty while
   /// there is only one household.
   std::vector<std::int32_t> households_;
   std::vector<std::int32_t> order_;
+  std::vector<std::int32_t> places_;
   /// It may be false though they are.
   bool is_in_order_ = true;
 };

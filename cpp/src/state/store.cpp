@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "base/growth.hpp"
 #include "needsim/machine.hpp"
 #include "state/levels.hpp"
 
@@ -29,10 +30,9 @@ void for_each_host(std::span<Tile> tiles, std::span<const std::int64_t> position
 
 Store::Store(const Scenario& scenario, std::vector<std::int64_t> cuts, bool mid_step)
     : tiles_(cuts.size() - 1), cuts_(std::move(cuts)) {
-  for (std::size_t index = 0; index < tiles_.size(); ++index) {
-    tiles_[index].first = cuts_[index];
+  for (std::size_t index = 0; index < tiles_.size(); ++index)
     tiles_[index].lanes = static_cast<int>(cuts_[index + 1] - cuts_[index]);
-  }
+  note_cuts();
   const Layout& layout = scenario.compiled->step.blueprint.layout;
   require_room(scenario.stored_columns());
   allocate(&Tile::columns, column_offset(layout.columns));
@@ -107,13 +107,17 @@ void Store::widen_words(int words) {
 }
 
 void Store::note_cuts() {
+  tile_at_.clear();
   for (std::size_t index = 0; index < tiles_.size(); ++index) {
     tiles_[index].first = cuts_[index];
     cuts_[index + 1] = cuts_[index] + tiles_[index].lanes;
+    tile_at_.resize(blocks_for(cuts_[index + 1]), static_cast<int>(index));
   }
 }
 
-void Store::insert(const Catalog& catalog, std::span<const std::int64_t> positions, bool mid_step) {
+void Store::insert(const Scenario& scenario, std::span<const std::int64_t> positions,
+                   bool mid_step) {
+  const Catalog& catalog = scenario.catalog();
   using Positions = std::span<const std::int64_t>;
   double bytes = 0;
   for_each_host(tiles_, positions, false, [&](const Tile& tile, Positions own) {
@@ -132,6 +136,8 @@ void Store::insert(const Catalog& catalog, std::span<const std::int64_t> positio
     tile.words.matrix(blocks).rightCols(blocks - tile.blocks()).setZero();
   });
 
+  make_room_for(tile_at_, blocks_for(std::ssize(positions)));
+
   // Nothing from here on throws.
   for_each_host(tiles_, positions, false, [&](Tile& tile, Positions own) {
     const std::int64_t first = tile.first + (own.data() - positions.data());
@@ -139,6 +145,7 @@ void Store::insert(const Catalog& catalog, std::span<const std::int64_t> positio
     for (auto shift = static_cast<int>(own.size()); shift > 0; --shift) {
       const auto lane = static_cast<int>(own[shift - 1] - first);
       tile.copy_lanes(catalog, tile, lane - shift, lane, std::exchange(end, lane) - lane, mid_step);
+      tile.clear(catalog, *scenario.population, Scope::kAgent, lane, 1);
     }
   });
   note_cuts();

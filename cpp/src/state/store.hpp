@@ -41,11 +41,10 @@ class Store {
 
   std::span<Tile> tiles() { return tiles_; }
   const std::vector<std::int64_t>& cuts() const { return cuts_; }
-  /// It is quickest if the position lies in the tile `near`.
-  Place locate(std::int64_t position, Tile* near = nullptr) {
-    if (near == nullptr || position < near->first || position >= near->first + near->lanes)
-      near = &tiles_[std::ranges::upper_bound(cuts_, position) - cuts_.begin() - 1];
-    return {near, static_cast<int>(position - near->first)};
+  Place locate(std::int64_t position) {
+    int index = tile_at_[position / kLanes];
+    while (position >= cuts_[index + 1]) ++index;
+    return {&tiles_[index], static_cast<int>(position - cuts_[index])};
   }
 
   /// Makes or drops the room for slopes and anchors.
@@ -54,9 +53,9 @@ class Store {
   /// Gives each block at least that many words.
   void widen_words(int words);
 
-  /// Adds lanes, which come to have those ascending positions, and begin as copies of the lanes
-  /// before them. If it throws, it has added none.
-  void insert(const Catalog& catalog, std::span<const std::int64_t> positions, bool mid_step);
+  /// Adds lanes, which come to have those ascending positions. Each has the identity and the
+  /// household's state of the lane before it. If it throws, it has added none.
+  void insert(const Scenario& scenario, std::span<const std::int64_t> positions, bool mid_step);
   /// Takes that back.
   void erase(const Catalog& catalog, std::span<const std::int64_t> positions, bool mid_step);
 
@@ -72,6 +71,8 @@ class Store {
 
   std::vector<Tile> tiles_;
   std::vector<std::int64_t> cuts_;
+  /// The tile of every kLanes-th position.
+  std::vector<int> tile_at_;
 };
 
 /// All that changes as a simulation runs.

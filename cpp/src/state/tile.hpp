@@ -108,6 +108,8 @@ struct Tile {
   Sheet<double> slopes;
   Sheet<double> anchors;
   bool is_anchored = false;
+  /// The game hours into the step at which the columns last showed all the levels.
+  double shown_hours = 0;
 
   /// For each lane, its household's place in `household_starts`, which ends with `lanes`.
   std::vector<int> households;

@@ -9,8 +9,9 @@ namespace needsim::detail {
 
 std::vector<LaneMask> who_does_what(Workspace& work) {
   std::vector<LaneMask> masks;
-  masks.reserve(work.blocks().size() * (work.code.actions.size() + 1));
+  masks.reserve(2 * (work.code.actions.size() + 1));
   for (const Block& block : work.blocks()) {
+    if (!block.is_shown) continue;
     masks.push_back(block.flag("living"));
     masks.insert(masks.end(), block.doing, block.doing + work.catalog.action_count());
   }
@@ -23,6 +24,7 @@ void redraw_lines(Workspace& work, double hours, std::span<const LaneMask> befor
   std::vector<LaneMask> lanes(work.blocks().size() * stores);
   auto earlier = before.begin();
   for (const Block& block : work.blocks()) {
+    if (!block.is_shown) continue;
     levels.keep_changes(block.index());
     LaneMask* const of_store = &lanes[static_cast<std::size_t>(block.index()) * stores];
     std::fill_n(of_store, work.catalog.first_stock, *earlier++ & ~block.flag("living"));
@@ -42,7 +44,7 @@ void take_present_rates(Workspace& work, double hours, std::span<const LaneMask>
   const std::size_t stores = code.present_rates.size();
   const auto take_rates = [&](Block& block) {
     const auto of_store = lanes.subspan(block.index() * stores, stores);
-    if (std::ranges::none_of(of_store, std::identity{})) return;
+    if (!block.is_shown || std::ranges::none_of(of_store, std::identity{})) return;
     work.run(code.present, block);
     for (int store = 0; store < std::ssize(of_store); ++store) {
       const Level& level = work.catalog.stored(store);

@@ -9,7 +9,7 @@
 // show its levels.
 namespace needsim::detail {
 
-/// For each block: who is living, and who is running each action.
+/// For each block that is shown: who is living, and who is running each action.
 std::vector<LaneMask> who_does_what(Workspace& work);
 
 /// Levels that effects have changed go on from there. Those in the `rates` of an action that has

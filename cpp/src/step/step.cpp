@@ -16,6 +16,7 @@ void enter_step(Worker& worker) {
   decide(worker);
   over_blocks(worker, stages::fix_slopes(worker, worker.work.moment()));
   worker.work.tile().is_anchored = false;
+  worker.work.tile().shown_hours = 0;
 }
 
 void leave_step(Worker& worker, const double* next, Meter* meter) {

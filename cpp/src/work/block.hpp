@@ -34,8 +34,10 @@ struct Block {
   int lanes = 0;
   LaneMask present = 0;
 
-  /// Those about whom equations are asked: all, unless a call concerns only some.
+  /// Those whose levels and equations may be read: all, unless a call concerns only some.
   LaneMask concerned = 0;
+  /// In mid-step, whether its columns show its levels.
+  bool is_shown = false;
   /// May start something in this step.
   LaneMask deciding = 0;
   /// Picked out for what is done without a decision: an order, a stop, an event or a change of

@@ -84,6 +84,23 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
   ledger.keeps_pending = false;
 }
 
+void Workspace::show_levels(double hours) {
+  if (hours == 0) return;
+  const Levels levels(scenario, tile(), hours);
+  const auto show = [&](Block& block) {
+    if (!std::exchange(block.is_shown, true) && tile().shown_hours != hours)
+      levels.show(block.index());
+  };
+  bool shows_all = true;
+  for (Block& block : blocks_) {
+    shows_all = shows_all && block.concerned != 0;
+    if (block.concerned == 0) continue;
+    show(lane_at(household({block, std::countr_zero(block.concerned)}).first).block);
+    show(block);
+  }
+  if (shows_all) tile().shown_hours = hours;
+}
+
 void Workspace::note_everything() {
   ledger.keeps_pending = true;
   for (Block& block : blocks_) block.recorded = block.present;
@@ -91,6 +108,7 @@ void Workspace::note_everything() {
 
 void Workspace::derive(int lane) {
   fresh = 0;
+  tile().shown_hours = 0;
   tile().find_households(lane);
   for (Block& block : blocks().subspan(lane / kLanes)) {
     block.words[kAllLanesWord] = ~LaneMask{0};

@@ -38,12 +38,9 @@ class Workspace {
   /// Computes all that follows from the identity and the state, where the lanes before `lane` have
   /// not changed.
   void derive(int lane = 0);
-  /// Puts the levels, that many game hours into the step, into the columns.
-  void show_levels(double hours) const {
-    if (hours == 0) return;
-    const Levels levels(scenario, tile(), hours);
-    for (const Block& block : blocks_) levels.show(block.index());
-  }
+  /// Puts the levels, that many game hours into the step, into the columns of the blocks that are
+  /// concerned, and of those in which their households begin.
+  void show_levels(double hours);
   /// Fills the work columns that its blueprint adds to the step's traits.
   void compute_added_traits() {
     for (const Block& block : blocks_) run(blueprint_.traits, block);
