@@ -16,24 +16,28 @@ void anchor(const Catalog& catalog, Tile& tile, double hours) {
 }
 
 /// It rounds as the kernel's whole step does, so a step that is taken in parts ends the same.
+/// Without anchors, `levels` must be the block's own.
 [[gnu::always_inline]] inline void Levels::compute(int store, int block, double* levels) const {
   const int first = block * kLanes;
-  const auto lanes = [count = tile_.lanes_in(block)](double& number) {
-    return Eigen::Map<Eigen::ArrayXd, Eigen::Aligned64>(&number, count);
+  // In pairs, as Eigen's loop over any number of lanes costs more than a small household's work.
+  const auto pair = [](const double* numbers, int lane) {
+    return Eigen::Map<const Eigen::Array2d, Eigen::Aligned16>(numbers + lane);
   };
-  const auto clamp_into_levels = [&](const auto& line) {
-    const auto raised = line.max(catalog_.stored(store).min);
-    if (const Slot& bound = bounds_[store]; bound.at.space == Space::kConstant) {
-      lanes(*levels) = raised.min(bound.number);
-    } else {
-      lanes(*levels) = raised.min(lanes(tile_.at(bound.at.offset / kLanes, first)));
-    }
-  };
-  const auto slopes = lanes(slope(store, first));
-  if (tile_.is_anchored) {
-    clamp_into_levels(lanes(stored(store, first)) + slopes * (hours_ - lanes(since(store, first))));
-  } else {
-    clamp_into_levels(lanes(tile_.at(store_column(store), first)) + slopes * hours_);
+  const Slot& bound = bounds_[store];
+  const double* const capacities =
+      bound.at.space == Space::kConstant ? nullptr : &tile_.at(bound.at.offset / kLanes, first);
+  const Eigen::Array2d least = Eigen::Array2d::Constant(catalog_.stored(store).min);
+  const Eigen::Array2d most = Eigen::Array2d::Constant(bound.number);
+  const Eigen::Array2d hours = Eigen::Array2d::Constant(hours_);
+  const double* const slopes = &slope(store, first);
+  const double* const anchors = tile_.is_anchored ? &stored(store, first) : levels;
+  const double* const sinces = tile_.is_anchored ? &since(store, first) : nullptr;
+  for (int lane = 0, count = tile_.lanes_in(block); lane < count; lane += 2) {
+    const Eigen::Array2d passed = sinces == nullptr ? hours : (hours - pair(sinces, lane)).eval();
+    Eigen::Map<Eigen::Array2d, Eigen::Aligned16>(levels + lane) =
+        (pair(anchors, lane) + pair(slopes, lane) * passed)
+            .max(least)
+            .min(capacities == nullptr ? most : pair(capacities, lane).eval());
   }
 }
 

@@ -102,8 +102,9 @@ void Store::drop_lines() {
 }
 
 void Store::widen_words(int words) {
-  // In whole pairs of cache lines, so that threads on neighbouring tiles share none.
-  if (tiles_[0].words.block_size() < words) allocate(&Tile::words, (words + 15) / 16 * 16);
+  // In whole cache lines, so that threads on neighbouring tiles share none; and an odd number, so
+  // that one word of many blocks does not crowd a few sets of the cache.
+  if (tiles_[0].words.block_size() < words) allocate(&Tile::words, (((words + 7) / 8) | 1) * 8);
 }
 
 void Store::note_cuts() {

@@ -41,6 +41,8 @@ class Workspace {
   /// Puts the levels, that many game hours into the step, into the columns of the blocks that are
   /// concerned, and of those in which their households begin.
   void show_levels(double hours);
+  /// Fetches the levels and the slopes of a block that comes soon, where the cache is too small.
+  void fetch_lines_ahead(const Block& block) const;
   /// Fills the work columns that its blueprint adds to the step's traits.
   void compute_added_traits() {
     for (const Block& block : blocks_) run(blueprint_.traits, block);
@@ -261,7 +263,7 @@ void for_each_block(Workspace& work, const HouseholdLanes& household, const Visi
   }
 }
 
-inline void Workspace::write_action_columns(Lane lane, int action) const {
+[[gnu::always_inline]] inline void Workspace::write_action_columns(Lane lane, int action) const {
   double* const own = &lane.at(0);
   const std::span<const Blueprint::ActionColumns> groups = blueprint_.action_columns;
   const Blueprint::ActionNumbers* numbers =
@@ -287,7 +289,7 @@ inline void Workspace::write_action_columns(Lane lane, int action) const {
   write_action_columns(lane, action);
 }
 
-inline void Workspace::note_running(Lane lane, int action, bool urgent) {
+[[gnu::always_inline]] inline void Workspace::note_running(Lane lane, int action, bool urgent) {
   lane.put(lane.block.doing[action], true);
   lane.put(lane.block.yielding(), !urgent && read(code.actions[action].interruptible, lane) != 0);
 }
