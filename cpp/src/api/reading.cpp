@@ -47,6 +47,7 @@ void copy_outputs(const Query& query, int width, int lanes, const Frame& frame, 
   for (; index + 1 < width; index += 2) {
     const double* const first = lanes_of(query.outputs[index], frame, spare[0]);
     const double* const second = lanes_of(query.outputs[index + 1], frame, spare[1]);
+#pragma GCC unroll 4
     for (int lane = 0; lane < lanes; ++lane) {
       Eigen::Map<Eigen::Array2d>(row(lane) + index) = Eigen::Array2d(first[lane], second[lane]);
     }
@@ -57,7 +58,11 @@ void copy_outputs(const Query& query, int width, int lanes, const Frame& frame, 
 }
 
 void copy_in_order(const Query& query, int width, int lanes, const Frame& frame, double* out) {
-  if (width == 1) return copy_outputs(query, 1, lanes, frame, [=](int lane) { return out + lane; });
+  if (width == 1) {
+    LaneNumbers spare;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::copy_n(lanes_of(query.outputs[0], frame, spare), lanes, out);
+    return;
+  }
   copy_outputs(query, width, lanes, frame,
                [=](std::ptrdiff_t lane) { return out + (lane * width); });
 }

@@ -49,7 +49,7 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
   aggregates_.fit(blueprint_.aggregates, tile.lanes);
   // A step's finish and the next one's decision read the same.
   const bool read_twice = code.until.reads_daily || code.rewards.reads_daily;
-  daily_.lay_out(layout, read_twice || crew != nullptr ? count : 1);
+  if (!code.daily.empty()) daily_.lay_out(layout, read_twice || crew != nullptr ? count : 1);
 
   constexpr std::ptrdiff_t kColumnsInCache = 4096;
   const bool is_large = std::ptrdiff_t{count} * layout.columns > kColumnsInCache;
