@@ -62,9 +62,10 @@ class DriveTypeEquation(_core.Equation, metaclass=_Meta):
     `worry.equation.plenty`.
 
     Attributes:
-        compiled: If True, the methods are traced into expressions when the model is built, and
-            are never called in a run. The model then uses all threads, and its file runs without
-            the class. What cannot be traced raises ModelError.
+        compiled: If True, the methods are traced into expressions whenever a model, a simulation
+            or an experiment is built, and are never called in a run. The model then uses all
+            threads, and its file runs without the class. It raises ModelError if a method cannot
+            be traced, or if its trace gives other answers than it does.
         vectorized: If true, `agent` is an AgentBatch, which reads arrays of shape (agents,).
             Amounts are such arrays too, and a method returns one of them or a number.
     """

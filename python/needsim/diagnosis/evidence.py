@@ -172,6 +172,6 @@ def _overridden(setup: Setup) -> Model:
         each.path: each.value for each in setup.overrides if not isinstance(each.value, np.ndarray)
     }
     try:
-        return setup.model.replace(changes) if changes else setup.model
+        return setup.model._at_point(changes) if changes else setup.model
     except ModelError:  # They may be valid only together with the arrays.
         return setup.model

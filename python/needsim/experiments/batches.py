@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,6 +17,7 @@ from needsim.experiments.experiment import BATCH_BYTES, Experiment, Report
 from needsim.experiments.points import Floats, Indices, Points, alike, blame, blaming
 from needsim.experiments.sizes import Cost, Pace
 from needsim.model import Model, questions
+from needsim.model.traced import TracedEquation
 from needsim.simulation import Simulation
 from needsim.simulation.setup import Override
 
@@ -40,7 +41,7 @@ class Batch:
         experiment = self.experiment
         point, world = self._places()
         with blaming(self.points[0]):
-            model = experiment.model.replace(self.points[0])
+            model = experiment.model._at_point(self.points[0])
         varied = tuple(
             Override(path, self.points.numbers(path)[point, None], beneath_types=True)
             for path in self.varied
@@ -87,9 +88,9 @@ class Plan:
         self._experiment = experiment
         self._points = points
         with blaming(points[0]):
-            model = experiment.model.replace(points[0])
+            model = experiment.model._at_point(points[0])
         self._free = free_paths(model, points)
-        self._order, starts = alike(points.count, self._structures())
+        self._order, starts = alike(points.count, structures(points, self._free))
         left = ~finished.reshape(points.count, -1)[self._order].ravel()
         self._spans = _spans(left, starts * experiment.worlds)
         self._cost = Cost.of(experiment, model, points)
@@ -131,12 +132,13 @@ class Plan:
                 yield indices[point] * worlds + world, batch
                 first += size
 
-    def _structures(self) -> Iterator[Indices]:
-        """Keys in which two points agree if one model can serve both."""
-        for path, column in self._points.columns.items():
-            own_model = np.isnan(column.numbers) | (path not in self._free)
-            if own_model.any():
-                yield np.where(own_model[column.codes], column.codes + 1, 0)
+
+def structures(points: Points, free: Sequence[str]) -> Iterator[Indices]:
+    """Keys in which two points agree if one model can serve both, given the `free_paths`."""
+    for path, column in points.columns.items():
+        own_model = np.isnan(column.numbers) | (path not in free)
+        if own_model.any():
+            yield np.where(own_model[column.codes], column.codes + 1, 0)
 
 
 def free_paths(model: Model, points: Points) -> list[str]:
@@ -148,16 +150,20 @@ def free_paths(model: Model, points: Points) -> list[str]:
         if len(column.values) > 1 and path not in nested and not np.isnan(column.numbers).all()
     ]
     return [
-        path for path in questions.taking_arrays(model, differing) if not _is_called(model, path)
+        path
+        for path in questions.taking_arrays(model, differing)
+        if not needs_own_model(model, path)
     ]
 
 
-def _is_called(model: Model, path: str) -> bool:
-    """Whether it is a field of an equation that runs in Python, which a batch would not speed."""
-    owner = path.rpartition(":")[2].rpartition(".")[0]
+def needs_own_model(model: Model, path: str) -> bool:
+    """Whether an equation takes it from the model, where no override reaches, or runs in Python."""
+    owner, _, rest = path.rpartition(":")[2].partition(".")
     return any(
-        owner == f"{drive.name}.equation" and runs_in_python(drive.equation)
-        for drive in model.drive_types
+        runs_in_python(equation := drive.equation)
+        or (isinstance(equation, TracedEquation) and rest.partition(".")[0] in equation.drive)
+        for drive in model._as_traced().drive_types
+        if drive.name == owner
     )
 
 

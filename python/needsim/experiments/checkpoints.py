@@ -15,6 +15,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +23,12 @@ import numpy as np
 from needsim.base.spelling import shown
 from needsim.base.version import __version__
 from needsim.base.wording import listed
+from needsim.equation import is_compiled, runs_in_python
+from needsim.experiments.batches import free_paths, structures
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.fingerprint import Fingerprints, telling_fields
-from needsim.experiments.points import Floats, Indices, Points
+from needsim.experiments.points import Floats, Indices, Points, alike, blaming
+from needsim.model import Model
 
 #: Where finished work is kept; None for nowhere.
 CheckpointPath = str | os.PathLike[str] | None
@@ -54,6 +58,9 @@ class Checkpoint:
         self._fingerprints = Fingerprints()
         named = {"needsim version": __version__, **telling_fields(experiment), **call}
         self._identity = {name: self._fingerprints.of(value) for name, value in named.items()}
+        # Asked only now, since an equation may fill a cache as it answers.
+        answers = _answers(experiment.model)
+        self._identity["model"] = self._fingerprints.of((self._identity["model"], answers))
         self._header = _MAGIC + json.dumps(self._identity).encode() + b"\n"
         if self._path.exists() and not self._path.is_file():
             raise self._refusal("is not a regular file")
@@ -63,7 +70,9 @@ class Checkpoint:
 
     def key(self, experiment: Experiment, points: Points) -> bytes:
         """Names one table of results. A search fills many, one for each generation."""
-        return self._fingerprints.of((experiment, points)).encode()
+        return self._fingerprints.of(
+            (experiment, points, _equations_at(experiment, points))
+        ).encode()
 
     def read(self, key: bytes, metrics: int) -> Iterator[tuple[Indices, Floats]]:
         """The batches of that table that were there at the start: (rows,) and (rows, metrics)."""
@@ -121,7 +130,7 @@ class Checkpoint:
         differing = [name for name, ours in self._identity.items() if theirs.get(name) != ours]
         if "function" in differing or not differing:
             raise self._refusal("is the checkpoint of another kind of experiment")
-        note = " (a Python equation's code and state count too)" if "model" in differing else ""
+        note = " (a Python equation's settings count too)" if "model" in differing else ""
         raise self._refusal(
             f"is the checkpoint of another experiment, which differs in its {listed(differing)}"
             + note
@@ -131,6 +140,30 @@ class Checkpoint:
         return ValueError(
             f"checkpoint: {self._path} {cause}, so it is left as it is; give another path"
         )
+
+
+def _answers(model: Model) -> list[list[str]]:
+    """Of each equation that is called. Its code does not show all the settings that it reads."""
+    from needsim.tracing import answers_of
+
+    drives = (drive for drive in model.drive_types if runs_in_python(drive.equation))
+    return [answers_of(model, drive) for drive in drives]
+
+
+def _equations_at(experiment: Experiment, points: Points) -> list[str]:
+    """Their traces and answers in each model that the points need, where they may read more."""
+    given = (each.values for each in points.columns.values() if each.values.dtype == object)
+    equations = chain((drive.equation for drive in experiment.model.drive_types), *given)
+    if not any(is_compiled(each) or runs_in_python(each) for each in equations):
+        return []
+
+    def model_at(index: int) -> Model:
+        with blaming(points[index]):
+            return experiment.model._at_point(points[index])
+
+    order, starts = alike(points.count, structures(points, free_paths(model_at(0), points)))
+    models = map(model_at, order[starts[:-1]])
+    return [Fingerprints().of((each.__dict__["_traced"], _answers(each))) for each in models]
 
 
 def _row_type(metrics: int) -> np.dtype[np.void]:

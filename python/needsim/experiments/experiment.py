@@ -20,6 +20,7 @@ from needsim.experiments.fingerprint import INCIDENTAL, Fingerprints
 from needsim.experiments.points import Floats, Indices, Point, blaming
 from needsim.experiments.reduce import over_agents
 from needsim.model import Model, questions
+from needsim.model.toml_writer import to_toml
 from needsim.population import Population
 from needsim.population.network import Links, Network
 from needsim.simulation import Result, Simulation, arguments
@@ -92,7 +93,7 @@ class Experiment:
             raise ModelError("metrics: is empty; name at least one, such as 'mood.mean'")
         arguments.measure_table(measures)
         return cls(
-            model,
+            setup.model,
             names,
             length,
             setup.groups,
@@ -167,7 +168,7 @@ class Experiment:
     def with_checked_metrics(self, point: Point) -> Experiment:
         """Checks agent types, metrics and measures at `point`, and lists each metric once."""
         with blaming(point):
-            model = self.model.replace(point) if point else self.model
+            model = self.model._at_point(point) if point else self.model
         questions.check_types(model, (kind for kind, _ in self.groups))
         measures = arguments.measure_table(self.measures)
         asked = self.metrics if self.metrics or self.day else None
@@ -260,7 +261,7 @@ class Experiment:
             for path, value, *_ in self.overrides
         }
         return {
-            "model": self.model.to_toml(),
+            "model": to_toml(self.model._described()),
             "seed": self.seed if self.seed < 2**31 else str(self.seed),
             "needsim_version": __version__,
             "days": self.days,

@@ -7,9 +7,10 @@ names a class where a change to that class's code changes the results.
 from __future__ import annotations
 
 import dataclasses
-import dis
 import functools
 import hashlib
+import linecache
+import re
 import types
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from needsim.base.libraries import is_library, package_of
+from needsim.model import Model
 from needsim.population import Population
 
 #: The `metadata` of a dataclass's field on which no result depends.
@@ -57,6 +59,8 @@ class Fingerprints:
             return ["set", *sorted(map(self.of, value))]
         if isinstance(value, Population):
             return ["population", value._fingerprint]
+        if isinstance(value, Model):
+            return ["model", telling_fields(value._as_traced())]
         if dataclasses.is_dataclass(kind) and package_of(kind.__module__) == "needsim":
             return [kind.__name__, telling_fields(value)]
         return _code_parts(value) or _state_parts(value)
@@ -112,7 +116,7 @@ def _function_parts(function: types.FunctionType) -> Iterator[object]:
     if is_library(function.__globals__.get("__name__")):
         return
     names = sorted(set(_names_in(function.__code__)))
-    scopes = [function.__globals__]
+    scopes = [{name: function.__globals__[name] for name in _globals_of(function, names)}]
     for scope in scopes:
         for found in (scope[name] for name in names if name in scope):
             yield found
@@ -122,17 +126,21 @@ def _function_parts(function: types.FunctionType) -> Iterator[object]:
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:
-    """The globals that `code` reads, and the attributes that it reads from them."""
-    following = False
-    for instruction in dis.get_instructions(code):
-        is_attribute = instruction.opname in ("LOAD_ATTR", "LOAD_METHOD")
-        if instruction.opname != "EXTENDED_ARG":
-            following = instruction.opname == "LOAD_GLOBAL" or (following and is_attribute)
-            if following:
-                yield instruction.argval
+    """The globals and the attributes that `code` names."""
+    yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _names_in(constant)
+
+
+def _globals_of(function: types.FunctionType, names: list[str]) -> list[str]:
+    """Those of `names` that its module has, unless its text has one only after a dot."""
+    code = function.__code__
+    numbers = {number for _, _, number in code.co_lines() if number}
+    last = max(numbers, default=0)
+    text = "".join(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : last])
+    attributes = {*re.findall(r"\.(\w+)", text)} - {*re.findall(r"(?<![\w.])\w+", text)}
+    return [name for name in names if name in function.__globals__ and name not in attributes]
 
 
 def _state_parts(value: object) -> list[object]:

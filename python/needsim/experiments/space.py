@@ -203,12 +203,12 @@ class Space:
         """Refuses a bound that its field cannot take, before a search strays there."""
         middle = self.point(self.middle)
         with blaming(middle):
-            centred = model.replace(middle)
+            centred = model._at_point(middle)
         for axis in self.axes:
             for end in map(axis.nearest, (axis.low, axis.high)):
                 change = {axis.path: int(end) if axis.is_whole else end}
                 with blaming(middle | change):
-                    centred.replace(change)
+                    centred._at_point(change)
 
     def point(self, numbers: Floats) -> Point:
         """The point of one row of numbers."""
@@ -250,7 +250,7 @@ def _whole_paths(model: Model, ends: Mapping[str, tuple[float, float]]) -> set[s
         elif type(own := model.get(path)) is int:
             asked[path] = float(own)
     # Only such a field turns 5.0 into 5.
-    floated = model.replace(asked)
+    floated = model._at_point(asked)
     return whole | {path for path in asked if type(floated.get(path)) is int}
 
 

@@ -14,7 +14,7 @@ from itertools import pairwise
 import numpy as np
 
 from needsim.errors import ModelError
-from needsim.experiments.batches import free_paths
+from needsim.experiments.batches import free_paths, needs_own_model
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats, Indices, Points, alike
 from needsim.experiments.reduce import statistic
@@ -99,20 +99,22 @@ def _steers(experiment: Experiment, points: Points, swept: set[str]) -> bool:
     """Whether the swept weights could reach a metric, other than as the weights of a mean."""
     if any(name.startswith("mood.") and name not in _LINEAR for name in experiment.metrics):
         return True
+    if any(needs_own_model(experiment.model, path) for path in swept):
+        return True
     asked = {name.partition(".")[0] for name in experiment.metrics}
     measures = measure_table({n: text for n, text in experiment.measures.items() if n in asked})
     drives = [path.partition(".")[0] for path in swept]
     numeric = [path for path, column in points.columns.items() if column.values.dtype != object]
     try:
         # One question covers all the numbers that can be worlds of one simulation.
-        free = free_paths(experiment.model.replace(points[0]), points)
+        free = free_paths(experiment.model._at_point(points[0]), points)
         covered = [path for path in numeric if path in free]
         varied = [Override(path, points.numbers(path), beneath_types=True) for path in covered]
         given = [*experiment.setup().columns, *varied, *experiment.overrides]
         overrides = [_as_unknown(override).to_core() for override in given]
         keys = (column.codes for path, column in points.columns.items() if path not in covered)
         order, starts = alike(points.count, keys)
-        models = (experiment.model.replace(points[index]) for index in order[starts[:-1]])
+        models = (experiment.model._at_point(points[index]) for index in order[starts[:-1]])
         return not all(weights_only_average(model, drives, measures, overrides) for model in models)
     except ModelError:
         return True  # The full run will name the point that is at fault.

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from needsim import _core
+from needsim import _core, equation_fields
 from needsim.base.spelling import at, check_name, shown, suggestion
 from needsim.equation import DriveTypeEquation, is_compiled
 from needsim.errors import ModelError
@@ -102,15 +102,24 @@ class Model(Record):
     def __post_init__(self) -> None:
         super().__post_init__()
         has_compiled = any(is_compiled(drive.equation) for drive in self.drive_types)
-        traces = self._trace_equations() if has_compiled else {}
-        self.__dict__["_inputs"] = {name: trace.inputs for name, trace in traces.items()}
-        self._build({name: trace.equation for name, trace in traces.items()})
+        if has_compiled:
+            self._core_fields("")  # It checks the methods' signatures.
+        self._build(self._trace_equations() if has_compiled else {})
 
-    def _trace_equations(self) -> Mapping[str, Any]:
+    def _trace_equations(self) -> Mapping[str, TracedEquation]:
         """The trace of each drive whose equation is compiled."""
 
     def _build(self, traced: Mapping[str, TracedEquation]) -> None:
         self.__dict__["_traced"] = traced
+        for drive in self.drive_types:
+            if isinstance(own := drive.equation, TracedEquation) and (
+                name := own.outdated_by(drive)
+            ):
+                raise ModelError(
+                    f"{drive.name}.{name}: was worked into the expressions as {own.drive[name]} "
+                    f"when {own.compiled} was traced; to change it, hand an instance back with "
+                    "load(path, equations=...)"
+                )
         self.__dict__["_checked"] = _core.Model(self._as_traced()._core_fields(""))
 
     def _as_traced(self) -> Self:
@@ -128,15 +137,52 @@ class Model(Record):
         twin.__dict__.update(self._sections(), drive_types=drives)
         return twin
 
-    def _outdated_traces(self) -> list[str]:
-        """A message for each compiled equation that would now be traced with other values."""
-        return [
-            f"{drive}.equation: {', '.join(changed)} changed after the model was built, and a "
-            "compiled equation keeps what it was traced with; build the model again, or use "
-            "model.replace"
-            for drive, inputs in self.__dict__.get("_inputs", {}).items()
-            if (changed := list(dict.fromkeys(each.name for each in inputs if each.has_changed)))
-        ]
+    def _traced_anew(self) -> Self:
+        """With its compiled equations as their settings now make them: itself, if no different."""
+        has_compiled = any(is_compiled(drive.equation) for drive in self.drive_types)
+        traced = self._trace_equations() if has_compiled else {}
+        is_same = traced == self.__dict__["_traced"]
+        return self if is_same else self._with_traces(self._sections(), traced)
+
+    def _at_point(self, changes: Mapping[str, object]) -> Self:
+        """As `replace`, for an experiment, all of whose points have the settings of its start."""
+        sections = self._changed(changes)
+        kept = {
+            new.name: self._trace_for(new, changes)
+            for new in sections["drive_types"]
+            if is_compiled(new.equation)
+        }
+        if not kept or (all(kept.values()) and _targets(sections) == _targets(self._sections())):
+            return self._with_traces(sections, kept)
+        if self._traced_anew() is not self:
+            raise ModelError(
+                f"{next(iter(kept))}.equation: reads a setting that has changed since the "
+                "experiment began, or that is different in a worker process; make that setting a "
+                "field of the equation"
+            )
+        return type(self)(**sections)
+
+    def _trace_for(self, drive: DriveType, changes: Iterable[str]) -> TracedEquation | None:
+        """Its trace with the new numbers, unless `changes` reach what was worked into that."""
+        trace: TracedEquation | None = self.__dict__["_traced"].get(drive.name)
+        if trace is None or trace.outdated_by(drive):
+            return None
+        whole, numbers = f"{drive.name}.equation", equation_fields.numbers_of(drive.equation)
+        free = {
+            f"{whole}.{name}"
+            for name, own in trace.fields.items()
+            if type(numbers.get(name)) is type(own)
+        }
+        if any(f"{path}.".startswith(f"{whole}.") and path not in free for path in changes):
+            return None
+        fields = {name: numbers[name] for name in trace.fields}
+        return trace if fields == trace.fields else dataclasses.replace(trace, fields=fields)
+
+    @classmethod
+    def _with_traces(cls, sections: dict[str, Any], traced: Mapping[str, Any]) -> Self:
+        model = object.__new__(cls)
+        model.__setstate__({**sections, "_traced": traced})
+        return model
 
     @property
     def drive_names(self) -> list[str]:
@@ -178,12 +224,15 @@ class Model(Record):
         "child:hunger.decay", a parameter's name, or a fixed field such as "step_minutes". None
         removes an optional field, a table entry or an agent type's override.
         """
+        return type(self)(**self._changed(changes))
+
+    def _changed(self, changes: Mapping[str, object]) -> dict[str, Any]:
         if not hasattr(changes, "items"):
             raise TypeError(f"replace takes a dict of path: value, got {shown(changes)}")
         draft = self._draft()
         for path, value in changes.items():
             draft.set(path, value)
-        return type(self)(**draft.sections)
+        return draft.sections
 
     def to_dict(self) -> dict[str, Any]:
         """The model as JSON-safe dicts and lists, without the fields that are at their defaults.
@@ -191,6 +240,10 @@ class Model(Record):
         `step_minutes` and `start_hour` are always there. A compiled equation appears as its
         expressions, and any other that is written in Python as "python".
         """
+        return self._traced_anew()._described()
+
+    def _described(self) -> dict[str, Any]:
+        """The same with the traces that it has, which are those of its simulation."""
         clock = {"step_minutes": self.step_minutes, "start_hour": self.start_hour}
         return {"format": FORMAT, **clock, **self._as_traced()._to_plain()}
 
@@ -279,6 +332,14 @@ class Model(Record):
 
     def _draft(self) -> Draft:
         return Draft(self._sections(), fields_of(type(self)), self._core)
+
+
+def _targets(sections: Mapping[str, Any]) -> list[list[str]]:
+    """The levels that each action changes, which a trace may have read."""
+    actions = sections["actions"]
+    return [
+        list(table) for each in actions for table in (each.on_start, each.on_finish, each.rates)
+    ]
 
 
 def _check_format(data: object) -> None:

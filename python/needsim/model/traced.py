@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import json
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -11,7 +13,7 @@ from needsim import _core
 from needsim.equation import METHODS
 from needsim.errors import ModelError
 from needsim.model.curves import CURVE, Curve
-from needsim.model.records import EMPTY, Kind, Record
+from needsim.model.records import EMPTY, Kind, Record, plain
 from needsim.model.scalars import (
     Number,
     check_fixed,
@@ -35,6 +37,17 @@ def check_equation_number(value: object, path: str) -> float:
     return check_fixed(value, path, advice)
 
 
+def checksum_of(fixed: Mapping[str, float]) -> str | None:
+    """What shows, in a file, that those numbers were not edited. None if there are none."""
+    text = repr(sorted((name, float(number)) for name, number in fixed.items()))
+    return f"{zlib.crc32(text.encode()):08x}" if fixed else None
+
+
+def fields_as_text(drive_type: object, names: Iterable[str]) -> dict[str, str]:
+    """Those fields of a drive type, each in JSON."""
+    return {name: json.dumps(plain(getattr(drive_type, name, None))) for name in names}
+
+
 def _list_of(kind: Kind) -> Kind:
     def check(items: object, place: str) -> tuple[Any, ...]:
         return tuple(kind.check(item, place) for item in check_list(items, place, "a list"))
@@ -44,6 +57,7 @@ def _list_of(kind: Kind) -> Kind:
 
 _Text = Annotated[str, Kind(_check_text)]
 _Numbers = Annotated[Mapping[str, float], table_of(Kind(check_fixed))]
+_TextTable = Annotated[Mapping[str, str], table_of(Kind(_check_text))]
 _Curves = Annotated[Mapping[str, Curve | str | float], table_of(CURVE)]
 _Terms = Annotated[Sequence[float | str], _list_of(Kind(check_number, number_to_core))]
 _Texts = Annotated[Sequence[str], _list_of(Kind(_check_text))]
@@ -57,6 +71,8 @@ class TracedEquation(Record):
         compiled: The name of the class.
         fields: Its numbers, which the expressions read as `self.NAME`.
         fixed: Those of its numbers that were worked into the expressions instead.
+        checksum: Of `fixed`. The files of needsim 0.1 have none.
+        drive: The fields of its drive type that were worked in too, by `fields_as_text`.
         terms: What `term(1)` stands for, and so on.
         curves: The curve objects that it calls, as `curves.NAME(x)`.
         faults: What `fault(1)` or `refuse(1)` says, and so on.
@@ -65,6 +81,8 @@ class TracedEquation(Record):
     compiled: _Text
     fields: _Numbers = EMPTY
     fixed: _Numbers = EMPTY
+    checksum: _Text | None = dataclasses.field(default=None, compare=False)
+    drive: _TextTable = EMPTY
     get_equation_raw_level: Number
     get_equation_max: Number
     change_in_output_change: Number
@@ -73,7 +91,7 @@ class TracedEquation(Record):
     calculate_equation_drive_level_change: Number | None = None
     terms: _Terms = ()
     curves: _Curves = EMPTY
-    faults: _Texts = ()
+    faults: _Texts = dataclasses.field(default=(), compare=False, metadata={"incidental": True})
 
     @property
     def numbers(self) -> dict[str, float]:
@@ -94,8 +112,19 @@ class TracedEquation(Record):
         changed = {**self.fields, name: int(number) if is_whole else float(number)}
         return dataclasses.replace(self, fields=changed)
 
+    def outdated_by(self, drive_type: object) -> str | None:
+        """A field of the drive type that is no longer what was worked into the expressions."""
+        now = fields_as_text(drive_type, self.drive)
+        return next((name for name in now if now[name] != self.drive[name]), None)
+
     def to_core(self, place: str) -> _core.Equation:
         """The core's equation."""
+        if self.checksum not in (None, checksum_of(self.fixed)):
+            raise ModelError(
+                f"{place}.fixed: was edited, but {', '.join(self.fixed) or 'it'} was worked into "
+                f"the expressions when {self.compiled} was traced; undo the edit, and to change a "
+                "number hand an instance back with load(path, equations=...)"
+            )
         given = self._core_fields(place)
         return _core.traced_equation(
             self.compiled,

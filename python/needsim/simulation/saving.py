@@ -69,7 +69,7 @@ def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
     names = [entry for entry in setup.names.items() if entry[0] >= in_table]
     fields = {
         "needsim_version": __version__,
-        "model": setup.model.to_dict(),
+        "model": setup.model._described(),
         "agents": [dict(zip(_GROUP, group, strict=True)) for group in setup.groups],
         "worlds": setup.worlds,
         "world_ids": np.asarray(setup.world_ids, dtype=np.int64),

@@ -90,8 +90,7 @@ class Setup:
                 f"model must be a Model, such as example('household') or Model.load(path), got "
                 f"{type(model).__name__}"
             )
-        for message in model._outdated_traces():
-            warn(message)
+        model = model._traced_anew()
         setup = cls(
             model,
             () if isinstance(agents, Population) else agent_groups(agents),

@@ -1,6 +1,6 @@
-"""The agent, the action and the output change that a method is traced with.
+"""The agent, the action and the output change that a method is traced and checked with.
 
-Their numbers are Symbols. Their names are plain text, and a method is run for each in turn.
+Their numbers and names come from a `Source`: symbolic ones in a trace, and plain ones in a check.
 """
 
 from __future__ import annotations
@@ -8,27 +8,25 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NoReturn
-
-import numpy as np
+from dataclasses import dataclass, field
+from typing import Any, Protocol, Self
 
 from needsim import _core
 from needsim.base.spelling import check_name
-from needsim.equation import Mapping, OutputChange
+from needsim.equation import METHODS, Mapping, OutputChange
+from needsim.model import Model
 from needsim.model.expressions import parse
 from needsim.model.scalars import check_number
 from needsim.model.values import check_path
-from needsim.tracing import nodes, symbols
-from needsim.tracing.branches import current_way
+from needsim.tracing import nodes
 from needsim.tracing.facts import Span
 from needsim.tracing.nodes import Node
-from needsim.tracing.symbols import Symbol
 
 #: Stands for a name that the model does not have, but that its file may be given later.
 _ANY_OTHER = "<any other>"
 _TIMINGS = ("rates", "on_start", "on_finish")
 _BOUNDED = {"hour": (0.0, math.nextafter(24, 0)), "weekday": (0.0, 6.0)}
+AMOUNT, INDEX, WORLD = nodes.naming("amount"), *map(nodes.reading, ["agent.index", "agent.world"])
 
 
 @dataclass(frozen=True)
@@ -36,38 +34,102 @@ class Setting:
     """What a trace must know of the model.
 
     Attributes:
-        targets: The levels that an action can change.
-        declared: The names of all levels and parameters.
+        names: What each name that a method can ask for may be. The last stands for any other too.
+        clock: "hour" and "weekday", unless the model has its own meaning for one.
         promised: Gives, for each action, the timing and the target of each of its changes.
     """
 
-    targets: Sequence[str]
-    actions: Sequence[str]
-    agent_types: Sequence[str]
-    declared: Sequence[str]
-    promised: Callable[[], Sequence[Sequence[tuple[str, str]]]]
+    names: tuple[tuple[str, tuple[str | None, ...]], ...]
+    clock: tuple[str, ...]
+    promised: Callable[[], Sequence[Sequence[tuple[str, str]]]] = field(compare=False)
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        """That model's. It need not have a core yet."""
+        levels = [*model.needs, *model.drive_types, *model.attributes, *model.stocks]
+        targets = [level.name for level in levels if getattr(level, "equation", None) is None]
+        actions = [action.name for action in model.actions]
+        names = {
+            "target": (*targets, _ANY_OTHER),
+            "timing": _TIMINGS,
+            "action": (*actions, _ANY_OTHER),
+            "doing": (*actions, "idle"),
+            "type": (*(kind.name for kind in model.agent_types), None),
+        }
+        declared = [*(level.name for level in levels), *model.parameters]
+        return cls(
+            tuple(names.items()),
+            tuple(name for name in _BOUNDED if name not in declared),
+            functools.cache(lambda: _core.Model(model._core_fields("")).promised_changes()),
+        )
+
+    @functools.cached_property
+    def options(self) -> dict[str, tuple[str | None, ...]]:
+        """`names`, as a table."""
+        return dict(self.names)
 
     @property
     def bounded(self) -> dict[str, Span]:
         """The names whose bounds no change to the model can move."""
-        return {name: span for name, span in _BOUNDED.items() if name not in self.declared}
+        return {name: _BOUNDED[name] for name in self.clock}
+
+
+class Source(Protocol):
+    """The state of one agent, or of a batch."""
+
+    setting: Setting
+
+    def __len__(self) -> int:
+        """How many agents it is of."""
+
+    def read(self, leaf: Node, kind: type = float) -> Any:
+        """One of its numbers."""
+
+    def call(self, function: str, *operands: Any) -> Any:
+        """One of the core's functions, of leaves and of numbers."""
+
+    def name(self, question: str) -> Any:
+        """One of `Setting.names`, or "name"; an array of them for what a batch's agents have."""
+
+    def has_changes(self, paths: tuple[str, ...]) -> bool:
+        """Whether the action has just those changes, as an override may have added one."""
 
 
 class UntracedChangesError(Exception):
     """Ends a way on which an action has other changes than those that the model gives it."""
 
 
+def ask(drive_type: Any, method: str, source: Source) -> Any:
+    """What a method of the drive's equation returns in that state."""
+    equation = drive_type.equation
+    agent = Agent(source, equation)
+    if len(METHODS[method]) == 1:
+        return getattr(equation, method)(agent)
+    if method == "calculate_equation_drive_level_change":
+        return getattr(equation, method)(agent, drive_type, Action.of(agent, None), None)
+    agent._target = source.name("target")
+    change = OutputChange(agent._target, source.read(AMOUNT), source.name("timing"))
+    return getattr(equation, method)(agent, drive_type, change, Action.of(agent, change))
+
+
 class Agent(_core.SymbolicAgent):
-    """Stands for any agent or, for a vectorized equation, for a batch of one."""
+    """Stands for an agent or, for a vectorized equation, for a batch."""
 
-    def __init__(self, setting: Setting, equation: Any) -> None:
+    #: Of the output change at hand.
+    _target: str | None = None
+
+    def __init__(self, source: Source, equation: Any) -> None:
         super().__init__()
-        self._setting = setting
+        self._source = source
         self._equation = equation
-        self._is_batch = bool(equation.vectorized)
 
-    def __getitem__(self, name: str) -> Symbol:
-        return self._symbol(nodes.reading(check_path(name, "agent")))
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that `isinstance` takes the branch that it would in a run."""
+        return _core.AgentBatch if self._equation.vectorized else _core.Agent
+
+    def __getitem__(self, name: str) -> Any:
+        return self._source.read(_reading(name))
 
     __iter__ = None
 
@@ -75,135 +137,75 @@ class Agent(_core.SymbolicAgent):
         return True
 
     def __len__(self) -> int:
-        if not self._is_batch:
+        if not self._equation.vectorized:
             raise TypeError("one agent has no len()")
-        return 1
+        return len(self._source)
 
     def evaluate(self, expression: object) -> Any:
         """The value of an expression."""
-        if (number := symbols.symbol_of(expression)) is not None:
-            return self._symbol(number.node)
-        return self._symbol(nodes.apply("evaluate", _written(expression)))
+        if not isinstance(expression, str):
+            return self._source.call("as_read", expression)
+        return self._source.call("evaluate", _written(expression))
 
     def shift(self, expression: object, target: str, amount: object) -> Any:
         """How far an expression would move if `amount` were added to the level `target`."""
-        if symbols.symbol_of(expression) is not None:
-            return 0.0
-        is_at_hand = target == current_way().chosen("target")
+        if not isinstance(expression, str):
+            return self.evaluate(0)
+        is_at_hand = target == self._target
         level = nodes.naming("target") if is_at_hand else nodes.reading(check_name(target, "shift"))
-        return self._symbol(nodes.apply("shift", _written(expression), level, _number(amount).node))
+        return self._source.call("shift", _written(expression), level, amount)
 
-    @property
-    def time(self) -> Symbol:
-        """Game hours since the start."""
-        return self["time"]
-
-    @property
-    def hour(self) -> Symbol:
-        """The time of day."""
-        return self["hour"]
-
-    @property
-    def mood(self) -> Symbol:
-        """Mood, which the core refuses to an equation."""
-        return self["mood"]
-
-    @property
-    def index(self) -> Symbol:
-        """Its index within its world."""
-        return self._symbol(nodes.reading("agent.index"), int)
-
-    @property
-    def world(self) -> Symbol:
-        """Its world's index."""
-        return self._symbol(nodes.reading("agent.world"), int)
-
-    @property
-    def action(self) -> Any:
-        """Its action's name, or "idle"."""
-
-        def is_doing(*actions: str) -> Node:
-            tests = (nodes.naming("doing", action) for action in actions)
-            return functools.reduce(functools.partial(nodes.apply, "or"), tests)
-
-        return self._name(current_way().choose("doing", [*self._setting.actions, "idle"], is_doing))
-
-    @property
-    def type(self) -> Any:
-        """Its agent type's name, or None."""
-        return self._name(_choose("type", [*self._setting.agent_types, None]))
-
-    @property
-    def name(self) -> NoReturn:
-        """Refused, since names are given only in a simulation."""
-        current_way().refuse(
-            "reads agent.name, which the model does not know; read agent.type, or a parameter "
-            "that the simulation overrides"
-        )
-
-    def output_change(self) -> OutputChange:
-        """Any one change of any action."""
-        target = _choose("target", [*self._setting.targets, _ANY_OTHER])
-        return OutputChange(
-            target, self._symbol(nodes.naming("amount")), _choose("timing", _TIMINGS)
-        )
+    time = property(lambda self: self["time"])
+    hour = property(lambda self: self["hour"])
+    mood = property(lambda self: self["mood"])
+    index = property(lambda self: self._source.read(INDEX, int))
+    world = property(lambda self: self._source.read(WORLD, int))
+    action = property(lambda self: self._source.name("doing"))
+    type = property(lambda self: self._source.name("type"))
+    name = property(lambda self: self._source.name("name"))
 
     def _changes_of(self, action: str, at_hand: OutputChange | None) -> tuple[OutputChange, ...]:
         if action == _ANY_OTHER:
             raise UntracedChangesError
-        promised = self._setting.promised()[self._setting.actions.index(action)]
+        setting = self._source.setting
+        promised = setting.promised()[setting.options["action"].index(action)]
         if at_hand is not None and (at_hand.timing, at_hand.target) not in promised:
             raise UntracedChangesError
         paths = tuple(".".join(change) for change in promised)
-        if (
-            current_way().choose(
-                "changes", [paths, None], lambda _: nodes.naming("changes", *paths)
-            )
-            is None
-        ):
+        if not self._source.has_changes(paths):
             raise UntracedChangesError
         return tuple(
             at_hand
             if at_hand is not None and (at_hand.timing, at_hand.target) == (timing, target)
-            else OutputChange(target, self._symbol(nodes.naming("amount", path)), timing)
+            else OutputChange(target, self._source.read(nodes.naming("amount", path)), timing)
             for path, (timing, target) in zip(paths, promised, strict=True)
         )
 
     # The two defaults call these.
 
-    def _default_level(self, equation: Any) -> Symbol:
+    def _default_level(self, equation: Any) -> Any:
         if equation is self._equation:
-            return self._symbol(nodes.naming("default_level"))
-        return self._symbol(nodes.apply("default_level", *self._gauges(equation)))
+            return self._source.read(nodes.naming("default_level"))
+        return self._source.call("default_level", *self._gauges(equation))
 
     def _default_change(
         self, equation: Any, drive_type: object, mapping: Any, output_change: object
-    ) -> Symbol:
+    ) -> Any:
         is_own = equation is self._equation
         if is_own and output_change is None and type(mapping) is Action:
-            change = nodes.naming("total_change")
+            change: Any = nodes.naming("total_change")
         else:
             changes = mapping.output_changes if output_change is None else [output_change]
             parts = (
                 equation.change_in_output_change(self, drive_type, c, mapping) for c in changes
             )
-            change = _number(sum(map(_number, parts), 0.0)).node
+            change = sum((self._source.call("as_read", part) for part in parts), 0.0)
         gauges = [] if is_own else self._gauges(equation)
-        return self._symbol(nodes.apply("default_change", change, *gauges))
+        return self._source.call("default_change", change, *gauges)
 
-    def _gauges(self, equation: Any) -> list[Node]:
-        asked = (
-            equation.get_equation_raw_level,
-            equation.get_equation_min,
-            equation.get_equation_max,
-        )
-        return [_number(method(self)).node for method in asked]
-
-    def _symbol(self, node: Node, kind: Any = float) -> Symbol:
-        return Symbol(node, kind, self._is_batch)
-
-    def _name(self, name: str | None) -> Any:
-        return np.array([name]) if self._is_batch else name
+    def _gauges(self, equation: Any) -> list[Any]:
+        asked = ("get_equation_raw_level", "get_equation_min", "get_equation_max")
+        return [getattr(equation, method)(self) for method in asked]
 
 
 class Action(Mapping):
@@ -222,7 +224,7 @@ class Action(Mapping):
     @property
     def name(self) -> str:
         """The action's name."""
-        return str(_choose("action", [*self._agent._setting.actions, _ANY_OTHER]))
+        return str(self._agent._source.name("action"))
 
     @property
     def output_changes(self) -> tuple[OutputChange, ...]:
@@ -248,24 +250,13 @@ class Action(Mapping):
         return Mapping(*self)._replace(**changes)
 
 
-def lone_number(value: object) -> Symbol | None:
-    """What a method returned, as a Symbol, or None unless it is one number."""
-    if isinstance(value, np.ndarray) and value.size == 1 and value.ndim <= 1:
-        value = value.item()
-    return symbols.symbol_of(value)
+@functools.lru_cache(maxsize=1024)
+def _reading(path: str) -> Node:
+    return nodes.reading(check_path(path, "agent"))
 
 
-def _number(value: object) -> Symbol:
-    if (symbol := lone_number(value)) is None:
-        raise TypeError(f"expected a number, got {type(value).__name__}")
-    return symbol
-
-
-def _choose(test: str, options: Sequence[Any]) -> Any:
-    return current_way().choose(test, options, functools.partial(nodes.naming, test))
-
-
-def _written(expression: object) -> Node:
+@functools.lru_cache(maxsize=1024)
+def _written(expression: str) -> Node:
     checked = check_number(expression, "evaluate")
     if not isinstance(checked, str):
         return nodes.number(checked)

@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, TypeVar
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from needsim.errors import ModelError
 from needsim.tracing import nodes
 from needsim.tracing.facts import Facts, Span
 from needsim.tracing.nodes import Node
-from needsim.tracing.places import Line, UsersCode
+from needsim.tracing.places import Line, UsersCode, frames
 
 #: The most ways through a method for one action, level and so on, and for all of them together.
 MOST_WAYS = 1024
@@ -34,28 +36,47 @@ class Untraceable(BaseException):
     def __init__(self, line: Line | None, problem: str) -> None:
         super().__init__(problem)
         self.line = line
-        self.method = ""
 
 
-class Impure(Untraceable):
-    """The same for a method that depends on more than the state."""
+class NeedsPlainTruths(Untraceable):
+    """The same for a method that may yet be traced if each of its comparisons is a branch."""
+
+
+class _Again(BaseException):
+    """Ends a run that is to be made again, now that more is known."""
 
 
 UNSTEADY = (
-    "gives something else each time that it is called, and only one answer would be kept; for "
-    'chance, declare a parameter such as "uniform(0, 1)" and read that'
+    "depends on more than the agent, and only one answer would be kept; for a random number read a "
+    'parameter such as "uniform(0, 1)", for the clock agent.time, and for memory an Attribute'
 )
+
+
+class Run(NamedTuple):
+    """What happened on one way: the names that were chosen, all that was computed, the result."""
+
+    chosen: tuple[tuple[str, Any], ...]
+    computed: tuple[Node, ...]
+    result: Node
+
+
+class Trace(NamedTuple):
+    """A method as one expression, with `route`, which gives a state's place in `runs`."""
+
+    result: Node
+    route: Node
+    runs: tuple[Run, ...]
 
 
 @dataclass
 class _Fork:
-    """A question, and the result for each of its answers that has been followed to the end."""
+    """A question, and the result and the route for each answer that was followed to the end."""
 
     question: Hashable
     answers: Sequence[Any]
-    join: Callable[[list[Node]], Node]
+    join: Callable[[Sequence[Node]], Node]
     line: Line | None
-    results: list[Node] = field(default_factory=list)
+    results: list[tuple[Node, Node]] = field(default_factory=list)
 
 
 class Way:
@@ -63,7 +84,9 @@ class Way:
 
     Attributes:
         tests: Each condition asked about, with its answer.
-        formatted: Where a symbolic number was turned into text, if one was.
+        computed: The node of each symbolic number that was made.
+        formatted: Where one was turned into text, if one was.
+        stop: What has ended this run, even if the method caught it and went on.
     """
 
     def __init__(self, explorer: Explorer) -> None:
@@ -72,10 +95,12 @@ class Way:
         self.facts = Facts(explorer.bounded)
         self.tests: list[tuple[Node, bool]] = []
         self.formatted: Line | None = None
-        self.refusal: Untraceable | None = None
+        self.stop: BaseException | None = None
+        self.computed: dict[Node, None] = {}
+        self.chosen: dict[str, Any] = {}
         self.depth = 0
         self._explorer = explorer
-        self._chosen: dict[str, Any] = {}
+        self._trial: tuple[Hashable, ArithmeticError] | None = None
 
     def test(self, condition: Node) -> bool:
         """Whether a condition holds on this way."""
@@ -95,7 +120,7 @@ class Way:
     ) -> _Option:
         """Which of some names it is on this way. The last also stands for any other."""
 
-        def join(results: list[Node]) -> Node:
+        def join(results: Sequence[Node]) -> Node:
             groups: dict[Node, list[_Option]] = {}
             for option, result in zip(options, results, strict=True):
                 groups.setdefault(result, []).append(option)
@@ -105,14 +130,10 @@ class Way:
                     joined = nodes.apply("if", is_among(*alike), result, joined)
             return joined
 
-        if question not in self._chosen:
-            self._chosen[question] = self._fork(question, options, join)
-        chosen: _Option = self._chosen[question]
+        if question not in self.chosen:
+            self.chosen[question] = self._fork(question, options, join)
+        chosen: _Option = self.chosen[question]
         return chosen
-
-    def chosen(self, question: str) -> Any:
-        """What `choose` gave, or None if it was not asked."""
-        return self._chosen.get(question)
 
     def whole_number(self, node: Node) -> int | None:
         """The value on this way of what is a whole number, or None if it can have too many."""
@@ -129,32 +150,57 @@ class Way:
         self.facts.narrow(node, (low, low))
         return low
 
-    def refuse(self, problem: str, line: Line | None = None) -> NoReturn:
-        """Stops the trace at the user's line, even if something swallows the exception."""
-        self.refusal = self.refusal or Untraceable(line or self.users_code.current_line(), problem)
-        raise self.refusal
+    def is_caught(self, error: ArithmeticError) -> bool:
+        """Whether the method would catch that error here. The first time, it is raised to see."""
+        site = type(error), *((id(frame.f_code), frame.f_lineno) for frame in frames())
+        if self._trial is not None:
+            self._end(_Again())
+        if site not in self._explorer.caught:
+            self._explorer.caught[site] = True
+            self._trial, self.stop = (site, error), self.stop or _Again()
+            raise error
+        return self._explorer.caught[site]
+
+    def note_escape(self, error: Exception) -> None:
+        """Notes that an exception has left the method."""
+        if self._trial is not None and self._trial[1] is error:
+            self._explorer.caught[self._trial[0]] = False
+
+    def refuse(
+        self, problem: str, line: Line | None = None, kind: type[Untraceable] = Untraceable
+    ) -> NoReturn:
+        """Stops the trace at the user's line."""
+        self._end(kind(line or self.users_code.current_line(), problem))
+
+    def _end(self, stop: BaseException) -> NoReturn:
+        self.stop = self.stop or stop
+        raise self.stop
 
     def _fork(
-        self, question: Hashable, answers: Sequence[Any], join: Callable[[list[Node]], Node]
+        self, question: Hashable, answers: Sequence[Any], join: Callable[[Sequence[Node]], Node]
     ) -> Any:
         forks = self._explorer.forks
+        if self.stop is not None:
+            raise self.stop
         if self.depth == len(forks):
+            if self._explorer.lend(self.users_code.current_frame()):
+                self._end(_Again())
             forks.append(_Fork(question, answers, join, self.users_code.current_line()))
             self._check_size(isinstance(question, Node))
         fork = forks[self.depth]
         if fork.question != question:
-            self.refusal = Impure(self.users_code.current_line(), UNSTEADY)
-            raise self.refusal
+            self.refuse(UNSTEADY)
         self.depth += 1
         return answers[len(fork.results)]
 
     def _check_size(self, is_on_numbers: bool) -> None:
         if self.depth >= MOST_BRANCHES:
             self._refuse_loop()
-        names = tuple(self._chosen.items())
+        names = tuple(self.chosen.items())
         self._explorer.ways[names] += is_on_numbers
-        if self._explorer.ways[names] >= MOST_WAYS or self._explorer.runs > MOST_RUNS:
-            most = MOST_RUNS if self._explorer.runs > MOST_RUNS else MOST_WAYS
+        is_endless = len(self._explorer.runs) > MOST_RUNS
+        if is_endless or self._explorer.ways[names] >= MOST_WAYS:
+            most = MOST_RUNS if is_endless else MOST_WAYS
             self.refuse(
                 f"has too many branches: there are more than {most:,} ways through it; write "
                 "np.where(condition, a, b), which is no branch, in place of `if`"
@@ -175,40 +221,70 @@ class Explorer:
     Args:
         bounded: The names whose bounds are known.
         plain_truths: Whether each comparison is a branch, and gives True or False.
+        stand_ins: What a module of the user's is lent, once it branches, for some built-ins.
     """
 
     def __init__(
-        self, users_code: UsersCode, bounded: Mapping[str, Span], plain_truths: bool
+        self,
+        users_code: UsersCode,
+        bounded: Mapping[str, Span],
+        plain_truths: bool,
+        stand_ins: Mapping[str, object],
     ) -> None:
         self.users_code = users_code
         self.bounded = bounded
         self.plain_truths = plain_truths
         self.forks: list[_Fork] = []
         self.ways: Counter[Hashable] = Counter()
-        self.runs = 0
+        self.runs: list[Run] = []
+        self.caught: dict[Hashable, bool] = {}
+        self._stand_ins = stand_ins
+        self._lent: list[tuple[dict[str, Any], str]] = []
 
-    def explore(self, run: Callable[[Way], Node]) -> Node:
+    def explore(self, run: Callable[[Way], Node]) -> Trace:
         """One expression that gives what `run` does on each way. Raises Untraceable."""
-        while True:
-            self.runs += 1
-            way = Way(self)
-            token = _CURRENT.set(way)
-            try:
-                result = run(way)
-            finally:
-                _CURRENT.reset(token)
-            if way.refusal is not None:
-                raise way.refusal
-            if way.depth < len(self.forks):
-                raise Impure(self.forks[way.depth].line, UNSTEADY)
-            while self.forks:
-                fork = self.forks[-1]
-                fork.results.append(result)
-                if len(fork.results) < len(fork.answers):
-                    break
-                result = self.forks.pop().join(fork.results)
-            else:
-                return result
+        try:
+            while True:
+                with suppress(_Again):
+                    if (trace := self._follow(run)) is not None:
+                        return trace
+        finally:
+            for scope, name in self._lent:
+                scope.pop(name, None)
+
+    def lend(self, frame: FrameType | None) -> bool:
+        """Whether that code may want a stand-in which it lacked. If so, the trace starts anew."""
+        if frame is None:
+            return False
+        scope = frame.f_globals
+        wanted = [n for n in self._stand_ins if n in frame.f_code.co_names and n not in scope]
+        for name in wanted:
+            self._lent.append((scope, name))
+            scope[name] = self._stand_ins[name]
+            self.forks, self.runs, self.ways = [], [], Counter()
+        return bool(wanted)
+
+    def _follow(self, run: Callable[[Way], Node]) -> Trace | None:
+        """Takes the next way, and gives the trace if that was the last."""
+        way = Way(self)
+        token = _CURRENT.set(way)
+        try:
+            result = run(way)
+        finally:
+            _CURRENT.reset(token)
+        if way.stop is not None:
+            raise way.stop
+        if way.depth < len(self.forks):
+            raise Untraceable(self.forks[way.depth].line, UNSTEADY)
+        route = nodes.number(len(self.runs))
+        self.runs.append(Run(tuple(way.chosen.items()), tuple(way.computed), result))
+        while self.forks:
+            fork = self.forks[-1]
+            fork.results.append((result, route))
+            if len(fork.results) < len(fork.answers):
+                return None
+            result, route = map(self.forks.pop().join, zip(*fork.results, strict=True))
+        return Trace(result, route, tuple(self.runs))
 
 
 def is_tracing() -> bool:
@@ -218,9 +294,9 @@ def is_tracing() -> bool:
 
 def current_way() -> Way:
     """The run that is under way on this thread."""
-    if not is_tracing():
+    if (way := _CURRENT.get(None)) is None:
         raise ModelError(
-            "this was kept from the tracing of a compiled equation, and stands for no one number; "
-            "read sim.agent(0) instead"
+            "this number was kept from the tracing of a compiled equation; use a local variable, "
+            "or keep that state in an Attribute of the model"
         )
-    return _CURRENT.get()
+    return way

@@ -14,7 +14,6 @@ Span = tuple[float, float]
 
 _ANY: Span = (-math.inf, math.inf)
 _DEEPEST = 32
-_CONDITIONS = ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "is_nan")
 _MONOTONE: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -106,7 +105,7 @@ def _overlap(one: Span, other: Span) -> Span:
 
 def _derived(op: str, spans: list[Span]) -> Span:
     match op, spans:
-        case _ if op in _CONDITIONS:
+        case _ if op in nodes.CONDITIONS:
             return 0, 1
         case "if", [_, then, otherwise]:
             return min(*then, *otherwise), max(*then, *otherwise)

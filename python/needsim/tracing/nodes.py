@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-import functools
 import math
+import weakref
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+CONDITIONS = (*COMPARISONS, "and", "or", "not", "is_nan")
 _DEEPEST_MERGE = 64
 
 
-@dataclass(frozen=True, eq=False, slots=True, repr=False)
+@dataclass(eq=False, slots=True, weakref_slot=True, repr=False)
 class Node:
     """An operator or a function with its operands, or else a leaf with its text.
 
-    A leaf's `op` is "number", "word" for a name or a call that takes only names, "written" for
-    the user's own expression, or "fault" or "refuse" for a message.
+    A leaf's `op` is "number", "word" for a name or a call that takes only names, "among" for a
+    test of a name, "written" for the user's own expression, or "fault" or "refuse" for a message.
+    "drive" only notes that a field of the drive type was read.
     """
 
     op: str
@@ -22,19 +26,12 @@ class Node:
     operands: tuple[Node, ...]
 
 
-@functools.cache
+_LIVING: weakref.WeakValueDictionary[object, Node] = weakref.WeakValueDictionary()
+
+
 def _interned(op: str, text: str, operands: tuple[Node, ...]) -> Node:
-    return Node(op, text, operands)
-
-
-def forget_all() -> None:
-    """Ends a trace, and frees its nodes."""
-    _interned.cache_clear()
-
-
-def is_current(node: Node) -> bool:
-    """Whether it was made in this trace."""
-    return _interned(node.op, node.text, node.operands) is node
+    key = op, text, operands
+    return _LIVING.get(key) or _LIVING.setdefault(key, Node(*key))
 
 
 def leaf(op: str, text: str) -> Node:
@@ -60,8 +57,13 @@ def curve(described: str, x: Node) -> Node:
 
 
 def naming(function: str, *names: str) -> Node:
-    """A call whose arguments are names, such as `doing(sleep)`."""
+    """A call whose arguments are names, such as `amount(on_finish.food)`."""
     return leaf("word", f"{function}({', '.join(names)})")
+
+
+def among(question: str, *names: str) -> Node:
+    """Whether a name is one of those, such as `target(food, money)`."""
+    return leaf("among", naming(question, *names).text)
 
 
 def reading(path: str) -> Node:
@@ -82,6 +84,18 @@ def either(condition: Node, then: Node, otherwise: Node, depth: int = 0) -> Node
             chosen = either(condition, ours[at], theirs[at], depth + 1)
             return _interned(then.op, then.text, (*ours[:at], chosen, *ours[at + 1 :]))
     return apply("if", condition, then, otherwise)
+
+
+def operands_first(roots: Iterable[Node]) -> list[Node]:
+    """All that they are made of. Without recursion, since a long sum is a deep tree."""
+    done: dict[Node, None] = {}
+    pending = list(roots)[::-1]
+    while pending:
+        if waiting := [operand for operand in pending[-1].operands if operand not in done]:
+            pending += reversed(waiting)
+        else:
+            done[pending.pop()] = None
+    return list(done)
 
 
 #: How many of a function's operands the core must see as they were written.

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from needsim.tracing.branches import current_way
 from needsim.tracing.symbols import (
+    Form,
     Symbol,
     added,
     apply,
     ceiling,
     rounded,
+    settled,
     symbol_of,
     truncated,
     truth,
@@ -51,6 +54,13 @@ def _logarithm(base: int, x: Symbol) -> Symbol:
     whole = _floor(_max(_min(near, 1100), -1100) + 0.5)
     power = base ** abs(whole)
     return where((x > 0) & (x == where(whole < 0, 1 / power, power)), whole, near)
+
+
+def _cbrt(x: Symbol) -> Symbol:
+    """It is exact at whole cubes, so that its floor is right."""
+    near = _signed(abs(x) ** (1 / 3), x)
+    whole = _floor(near + 0.5)
+    return where(whole * whole * whole == x, whole, near)
 
 
 def _sinh(x: Symbol) -> Symbol:
@@ -119,7 +129,7 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     "reciprocal": lambda x: 1 / x,
     "square": lambda x: x * x,
     "sqrt": _sqrt,
-    "cbrt": lambda x: _signed(abs(x) ** (1 / 3), x),
+    "cbrt": _cbrt,
     "hypot": lambda a, b: _sqrt(a * a + b * b),
     "exp": _exp,
     "exp2": lambda x: 2**x,
@@ -183,13 +193,24 @@ def _elementwise(function: Callable[..., Any], *arguments: Any) -> Any:
         symbols = [symbol_of(scalar) for scalar in scalars]
         if any(symbol is None for symbol in symbols):
             raise TypeError("a NumPy function is given what is no number")
-        return function(*(Symbol(s.node, s.kind, True) for s in symbols if s is not None))
+        operands = [
+            Symbol(s.node, s.kind, max(s.form, Form.NUMPY)) for s in symbols if s is not None
+        ]
+        way = current_way()
+        plain_truths, way.plain_truths = way.plain_truths, False  # Ours are never branches.
+        try:
+            result = function(*operands)
+        finally:
+            way.plain_truths = plain_truths
+        return settled(result)
 
     if all(type(argument) in (Symbol, float, int) for argument in arguments):
         return on_scalars(*arguments)
     arrays = [np.asarray(argument, dtype=object) for argument in arguments]
     with np.errstate(all="ignore"):  # Bounds are worked out with infinities.
-        return np.frompyfunc(on_scalars, len(arrays), 1)(*arrays)
+        results = np.frompyfunc(on_scalars, len(arrays), 1)(*arrays)
+    is_plain = type(results) is np.ndarray and Symbol not in map(type, results.flat)
+    return np.array(results.tolist()) if is_plain else results
 
 
 def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Any:
@@ -198,8 +219,15 @@ def _select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0
     return default
 
 
-def _interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
+def _interp(
+    x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
+) -> Any:
     knots = list(zip(xp, fp, strict=True))
+    if period is not None:
+        period, left, right = abs(period), None, None
+        x, knots = x % period, sorted(((at % period, y) for at, y in knots), key=lambda k: k[0])
+        (first, first_y), (last, last_y) = knots[0], knots[-1]
+        knots = [(last - period, last_y), *knots, (first + period, first_y)]
     below = knots[0][1] if left is None else left
     above = knots[-1][1] if right is None else right
 
@@ -240,7 +268,7 @@ def _nan_to_num(
 def _astype(x: Symbol, dtype: Any, copy: bool = True) -> Symbol:
     kind = np.dtype(dtype)
     if kind.kind == "b":
-        return truth(x)
+        return truth(x).typed(bool)
     if kind != np.float64 and kind != np.int64 and x.kind is not bool:
         current_way().refuse(f"converts to {kind}, and the core has only 64-bit floats; use float")
     return x.typed(float) if kind.kind == "f" else truncated(x).typed(int)
@@ -285,7 +313,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.full_like: _full_like,
     np.zeros_like: lambda a, dtype=None: _full_like(a, 0, dtype),
     np.ones_like: lambda a, dtype=None: _full_like(a, 1, dtype),
-    np.copy: lambda a: a,
+    np.copy: copy.copy,
     np.stack: lambda arrays, axis=0: np.stack([np.asarray(a, dtype=object) for a in arrays], axis),
 }
 
@@ -295,7 +323,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "astype": _astype,
     "clip": _clip,
     "round": _round,
-    "copy": lambda x: x,
+    "copy": copy.copy,
     "item": lambda x: Symbol(x.node, x.kind),
     "is_integer": lambda x: x == _floor(x),
 }
@@ -318,10 +346,13 @@ def call_function(function: Any, arguments: Sequence[Any], options: Mapping[str,
     """The same for NumPy's other functions."""
     if function not in _FUNCTIONS:
         _refuse(f"np.{function.__name__}")
-    return _FUNCTIONS[function](*arguments, **options)
+    try:
+        return _FUNCTIONS[function](*arguments, **options)
+    except TypeError:
+        _refuse(f"np.{function.__name__} with these arguments")
 
 
-def _refuse(name: str) -> None:
+def _refuse(name: str) -> NoReturn:
     current_way().refuse(
         f"the core has no {name}; write it with arithmetic, np.where and NumPy's elementwise "
         "functions, or tabulate it with np.interp"

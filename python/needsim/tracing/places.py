@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import inspect
 import linecache
 import os
-import sys
+import traceback
+from collections.abc import Iterator
 from types import CodeType, FrameType
 from typing import NamedTuple
 
 from needsim.base.libraries import is_library, package_of
 
 _LONGEST_LINE = 100
+_LONGEST_ERROR = 300
 
 
 class Line(NamedTuple):
@@ -50,17 +53,26 @@ class UsersCode:
             self._known[module] = package_of(module) in self._packages or not is_library(module)
         return self._known[module]
 
-    def current_line(self) -> Line | None:
-        """The innermost such line that the tracer has called."""
-        frames = self.frames()
-        return Line.of(frames[0].f_code, frames[0].f_lineno) if frames else None
+    def current_frame(self) -> FrameType | None:
+        """The innermost frame of such code that the tracer has called."""
+        return next(filter(self.runs_in, frames()), None)
 
-    def frames(self) -> list[FrameType]:
-        """The frames of such code that the tracer has called, the innermost first."""
-        found = []
-        frame: FrameType | None = sys._getframe()
-        while frame and frame.f_globals.get("__name__") != "needsim.tracing.tracer":
-            if self.runs_in(frame):
-                found.append(frame)
-            frame = frame.f_back
-        return found
+    def current_line(self) -> Line | None:
+        """Its line."""
+        frame = self.current_frame()
+        return frame and Line.of(frame.f_code, frame.f_lineno)
+
+    def told(self, error: Exception) -> str:
+        """An exception, after the innermost such line that it came through."""
+        steps = traceback.walk_tb(error.__traceback__)
+        lines = [Line.of(frame.f_code, number) for frame, number in steps if self.runs_in(frame)]
+        raised = f"raised {type(error).__name__}: {error}".removesuffix(": ")[:_LONGEST_ERROR]
+        return f"{lines[-1]}: {raised}" if lines else raised
+
+
+def frames() -> Iterator[FrameType]:
+    """The calls that are under way within a traced method, the innermost first."""
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__") != "needsim.tracing.tracer":
+        yield frame
+        frame = frame.f_back

@@ -2,31 +2,27 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 import json
 import math
 import numbers
 import re
-import sys
 from collections.abc import Callable
-from types import CodeType
 from typing import Any, NoReturn
 
 import numpy as np
 
-from needsim.base.libraries import package_of
 from needsim.model.curves import Curve
 from needsim.model.records import plain
 from needsim.tracing import nodes
-from needsim.tracing.branches import MOST_VALUES, current_way, is_tracing
+from needsim.tracing.branches import MOST_VALUES, NeedsPlainTruths, current_way, is_tracing
 from needsim.tracing.nodes import Node
-from needsim.tracing.reads import is_guarded, is_plus
 
 _NUMPY_NAMES = {
     **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
     **{"pow": "power", "fsum": "sum"},
 }
-_GIVING_BOOL = ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "is_nan")
 _KEEPING_INT = ("+", "-", "*", "%", "abs", "min", "max")
 #: Up to here, a power of ten times half a float's digits is exact.
 _MOST_EXACT_DIGITS = 11
@@ -34,13 +30,19 @@ _MOST_EXACT_DIGITS = 11
 _Binary = Callable[["Symbol", "Symbol"], "Symbol"]
 
 
+class Form(enum.IntEnum):
+    """What a number would be in a plain call. A result has the highest form of its operands."""
+
+    PYTHON = 0
+    #: NumPy's conditions add and invert logically, and its arithmetic raises nothing.
+    NUMPY = 1
+    #: An array also changes in place.
+    ARRAY = 2
+
+
 def symbol_of(value: Any) -> Symbol | None:
     """`value` as a Symbol, or None if it is no number."""
     if type(value) is Symbol:
-        if not nodes.is_current(value.node):
-            current_way().refuse(
-                "uses a number that an earlier call has kept; compute it anew, without a cache"
-            )
         return value
     if type(value) in (float, int):
         return Symbol(nodes.number(value), type(value))
@@ -48,7 +50,7 @@ def symbol_of(value: Any) -> Symbol | None:
         return None
     kind: type = int if isinstance(value, numbers.Integral) else float
     kind = bool if isinstance(value, bool | np.bool_) else kind
-    return Symbol(nodes.number(float(value)), kind, isinstance(value, np.generic))
+    return Symbol(nodes.number(float(value)), kind, Form(isinstance(value, np.generic)))
 
 
 def apply(op: str, *operands: Any) -> Symbol:
@@ -56,12 +58,12 @@ def apply(op: str, *operands: Any) -> Symbol:
     symbols = [_required(operand) for operand in operands]
     kinds = {symbol.kind for symbol in symbols[op == "if" :]}
     kind: type = float
-    if op in _GIVING_BOOL or (kinds == {bool} and op in ("if", "min", "max")):
+    if op in nodes.CONDITIONS or (kinds == {bool} and op in ("if", "min", "max")):
         kind = bool
     elif float not in kinds and op in ("if", *_KEEPING_INT):
         kind = int
     node = nodes.apply(op, *(symbol.node for symbol in symbols))
-    return Symbol(node, kind, any(symbol.is_numpy for symbol in symbols))
+    return Symbol(node, kind, max(symbol.form for symbol in symbols))
 
 
 def where(condition: Any, then: Any, otherwise: Any) -> Symbol:
@@ -82,9 +84,7 @@ def ceiling(value: Symbol) -> Symbol:
 
 def truncated(value: Symbol) -> Symbol:
     """The whole number toward 0."""
-    if value.kind is not float:
-        return value
-    if current_way().facts.span(value.node)[0] >= 0:
+    if value.kind is bool or current_way().facts.span(value.node)[0] >= 0:
         return apply("floor", value)
     return where(value < 0, ceiling(value), apply("floor", value))
 
@@ -96,6 +96,26 @@ def rounded(value: Symbol, excess: Any = 0) -> Symbol:
     if type(excess) is Symbol:
         wins_tie = where(excess == 0, wins_tie, excess > 0)
     return below + where(value - below == 0.5, wins_tie, value - below > 0.5)
+
+
+def settled(value: Any) -> Any:
+    """`value`, but for a condition its answer on this way, if comparisons are to be branches."""
+    if type(value) is Symbol and value.kind is bool and current_way().plain_truths:
+        return np.bool_(bool(value)) if value.form else bool(value)
+    return value
+
+
+def _without_branches(builtin: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    if options or not arguments:
+        return builtin(*arguments, **options)
+    items = list(arguments[0] if len(arguments) == 1 else arguments)
+    if Symbol in map(type, items) and all(symbol_of(item) is not None for item in items):
+        return functools.reduce(functools.partial(apply, builtin.__name__), items)
+    return builtin(items)
+
+
+#: Python's own, which a Symbol cannot overload, but as one operation rather than a branch for each.
+STAND_INS = {each.__name__: functools.partial(_without_branches, each) for each in (min, max)}
 
 
 def _required(value: object) -> Symbol:
@@ -114,38 +134,42 @@ def _operator(combine: _Binary, *, reflected: bool = False) -> Callable[[Symbol,
     return method
 
 
-def _both_ways(combine: _Binary) -> tuple[Callable[[Symbol, Any], Symbol], ...]:
-    return _operator(combine), _operator(combine, reflected=True)
+def _all_ways(combine: _Binary) -> tuple[Callable[[Symbol, Any], Symbol], ...]:
+    """An operator, its reflection, and its form in place."""
+    forward = _operator(combine)
+
+    def in_place(self: Symbol, other: Any) -> Symbol:
+        result = forward(self, other)
+        if self.form is not Form.ARRAY or result is NotImplemented:
+            return result
+        self.node = result.node
+        return self
+
+    return forward, _operator(combine, reflected=True), in_place
 
 
 def _compared(op: str, left: Symbol, right: Symbol) -> Any:
-    holds = apply(op, left, right)
-    return bool(holds) if current_way().plain_truths and not holds.is_numpy else holds
+    return settled(apply(op, left, right))
 
 
 def added(left: Symbol, right: Symbol) -> Symbol:
-    """What `+` and np.add give, which for two of NumPy's conditions is whether either holds."""
+    """What np.add gives, which for two of NumPy's conditions is whether either holds."""
     return apply("or" if _are_logical(left, right) else "+", left, right)
 
 
 def _are_logical(left: Symbol, right: Symbol) -> bool:
-    return left.kind is right.kind is bool and (left.is_numpy or right.is_numpy)
+    return left.kind is right.kind is bool and bool(left.form or right.form)
 
 
 def _sum(left: Symbol, right: Symbol) -> Symbol:
     """NumPy also sums an array of Symbols through `+`, and then conditions are to be counted."""
     if _are_logical(left, right):
-        caller = sys._getframe()
-        while caller.f_back and caller.f_globals is globals():
-            caller = caller.f_back
-        if not is_plus(caller.f_code, caller.f_lasti):
-            if package_of(caller.f_globals.get("__name__")) != "numpy":
-                current_way().refuse(
-                    "adds conditions, and may mean how many hold or whether any does; write "
-                    "np.sum or np.any"
-                )
-            return apply("+", left, right)
-    return added(left, right)
+        current_way().refuse(
+            "adds conditions, and may mean how many hold or whether any does; write `|`, or add "
+            "np.where(condition, 1, 0)",
+            kind=NeedsPlainTruths,
+        )
+    return apply("+", left, right)
 
 
 def _product(left: Symbol, right: Symbol) -> Symbol:
@@ -153,32 +177,29 @@ def _product(left: Symbol, right: Symbol) -> Symbol:
 
 
 def _dividing(op: str, left: Symbol, right: Symbol) -> Symbol:
-    """Within `try`, a division by zero is a branch, since the handler may give the answer."""
-    if right.node.op != "number" and _guards(left, right) and right == 0:
-        raise ZeroDivisionError("float division by zero")
+    if right.node.op != "number" or right.node.text == "0":
+        _may_raise(ZeroDivisionError("float division by zero"), lambda: right == 0, left, right)
     return apply(op, left, right)
 
 
 def _power(base: Symbol, exponent: Symbol) -> Symbol:
-    """The same for 0 to a negative power, and for an overflow that a handler names."""
-    power, guards = apply("**", base, exponent), _guards(base, exponent)
-    if guards and base.node.op != "number" and exponent < 0 and base == 0:
-        raise ZeroDivisionError("0.0 cannot be raised to a negative power")
-    if any("OverflowError" in code.co_names for code in guards) and abs(power) == math.inf:
-        raise OverflowError("the power is too large")
+    power = apply("**", base, exponent)
+    pole = ZeroDivisionError("0.0 cannot be raised to a negative power")
+    _may_raise(pole, lambda: exponent < 0 and base == 0, base, exponent)
+    _may_raise(OverflowError("the power is too large"), lambda: abs(power) == math.inf, power)
     return power
 
 
-def _guards(left: Symbol, right: Symbol) -> list[CodeType]:
-    """The user's functions that could now catch an error of arithmetic. NumPy raises none."""
-    frames = [] if left.is_numpy or right.is_numpy else current_way().users_code.frames()
-    return [frame.f_code for frame in frames if is_guarded(frame.f_code, frame.f_lasti)]
+def _may_raise(error: ArithmeticError, happens: Callable[[], object], *operands: Symbol) -> None:
+    """An error of arithmetic is a branch if it would be caught, since the handler may answer."""
+    if not any(each.form for each in operands) and current_way().is_caught(error) and happens():
+        raise error
 
 
 def _floor_quotient(left: Symbol, right: Symbol) -> Symbol:
     # As Python has it. The floor of the quotient would make 1 // 0.1 ten.
     if right.node.op == "number" and float(right.node.text) in (1, 2, 4, 8):
-        return apply("floor", left / right)
+        return apply("floor", left / right).typed(apply("%", left, right).kind)
     rest = _dividing("%", left, right)
     quotient = apply("floor", apply("/", left - rest, right) + 0.5)
     facts = current_way().facts
@@ -200,39 +221,40 @@ class Symbol:
 
     Attributes:
         kind: bool, int or float: what it would be in a plain call.
-        is_numpy: Whether it would be NumPy's own, whose conditions add and invert logically.
     """
 
-    __slots__ = ("is_numpy", "kind", "node")
+    __slots__ = ("form", "kind", "node")
 
-    def __init__(self, node: Node, kind: type = float, is_numpy: bool = False) -> None:
+    def __init__(self, node: Node, kind: type = float, form: Form = Form.PYTHON) -> None:
+        current_way().computed[node] = None
         self.node = node
         self.kind = kind
-        self.is_numpy = is_numpy
+        self.form = form
 
     def typed(self, kind: type) -> Symbol:
         """The same value, as another type would hold it."""
-        return Symbol(self.node, kind, self.is_numpy)
+        return Symbol(self.node, kind, self.form)
 
     def through_curve(self, curve: Curve) -> Symbol:
         """What a curve object gives for it."""
-        return Symbol(nodes.curve(json.dumps(plain(curve)), self.node), float, self.is_numpy)
+        form = Form.ARRAY if self.form is Form.ARRAY else Form.PYTHON
+        return Symbol(nodes.curve(json.dumps(plain(curve)), self.node), float, form)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """So that `isinstance` takes the branch that it would for a plain number."""
         return self.kind
 
-    __add__, __radd__ = _both_ways(_sum)
-    __sub__, __rsub__ = _both_ways(functools.partial(apply, "-"))
-    __mul__, __rmul__ = _both_ways(_product)
-    __truediv__, __rtruediv__ = _both_ways(functools.partial(_dividing, "/"))
-    __floordiv__, __rfloordiv__ = _both_ways(_floor_quotient)
-    __mod__, __rmod__ = _both_ways(functools.partial(_dividing, "%"))
-    __pow__, __rpow__ = _both_ways(_power)
-    __and__, __rand__ = _both_ways(functools.partial(_logical, "and"))
-    __or__, __ror__ = _both_ways(functools.partial(_logical, "or"))
-    __xor__, __rxor__ = _both_ways(functools.partial(_logical, "!="))
+    __add__, __radd__, __iadd__ = _all_ways(_sum)
+    __sub__, __rsub__, __isub__ = _all_ways(functools.partial(apply, "-"))
+    __mul__, __rmul__, __imul__ = _all_ways(_product)
+    __truediv__, __rtruediv__, __itruediv__ = _all_ways(functools.partial(_dividing, "/"))
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _all_ways(_floor_quotient)
+    __mod__, __rmod__, __imod__ = _all_ways(functools.partial(_dividing, "%"))
+    __pow__, __rpow__, __ipow__ = _all_ways(_power)
+    __and__, __rand__, __iand__ = _all_ways(functools.partial(_logical, "and"))
+    __or__, __ror__, __ior__ = _all_ways(functools.partial(_logical, "or"))
+    __xor__, __rxor__, __ixor__ = _all_ways(functools.partial(_logical, "!="))
     __lt__ = _operator(functools.partial(_compared, "<"))
     __le__ = _operator(functools.partial(_compared, "<="))
     __gt__ = _operator(functools.partial(_compared, ">"))
@@ -256,29 +278,29 @@ class Symbol:
         return apply("abs", self)
 
     def __invert__(self) -> Symbol:
-        if not (self.kind is bool and self.is_numpy):
+        if not (self.kind is bool and self.form):
             current_way().refuse(
                 "uses ~, which makes a plain True -2 and not False; write `not` or np.logical_not"
             )
         return apply("not", self)
 
     def __floor__(self) -> Symbol:
-        return apply("floor", self).typed(int)
+        return Symbol(apply("floor", self).node, int)
 
     def __ceil__(self) -> Symbol:
-        return ceiling(self).typed(int)
+        return Symbol(ceiling(self).node, int)
 
     def __trunc__(self) -> Symbol:
-        return truncated(self).typed(int)
+        return Symbol(truncated(self).node, int)
 
     def __round__(self, digits: int | None = None) -> Symbol:
         if digits is None:
-            return rounded(self).typed(int)
+            return Symbol(rounded(self).node, int)
         places = range(-400, 400)[400 + digits]
         scale = 10.0 ** abs(places)
         if places <= 0:
             return rounded(self / scale) * scale
-        if self.is_numpy or places > _MOST_EXACT_DIGITS:
+        if self.form or places > _MOST_EXACT_DIGITS:
             return rounded(self * scale) / scale
         # Python rounds the exact product, so 0.15 goes down. This is Dekker's error of a product.
         spread = self * (2.0**27 + 1)
@@ -292,7 +314,7 @@ class Symbol:
         return self._whole_number(truncated(self))
 
     def __index__(self) -> int:
-        if self.kind is bool and self.is_numpy:
+        if self.kind is bool and self.form:
             current_way().refuse("indexes by a mask; write np.where(condition, a, b)")
         if self.kind is float:
             self._refuse_plain()
@@ -320,7 +342,7 @@ class Symbol:
         return repr(self)
 
     def __deepcopy__(self, memo: object = None) -> Symbol:
-        return self
+        return self.typed(self.kind)
 
     __copy__ = __deepcopy__
 
@@ -337,9 +359,17 @@ class Symbol:
     def __getattr__(self, name: str) -> Any:
         from needsim.tracing.numpy_functions import METHODS
 
-        if name not in METHODS:
-            raise AttributeError(f"a traced number has no attribute {name!r}")
-        return functools.partial(METHODS[name], self)
+        if name in METHODS:
+            return functools.partial(METHODS[name], self)
+        if name in ("real", "imag"):
+            return self if name == "real" else 0
+        is_numpys = self.form and callable(getattr(np.ndarray, name, None))
+        if not name.startswith("_") and (is_numpys or hasattr(self.kind, name)):
+            current_way().refuse(
+                f"asks a number for its .{name}, which only a plain one has; use arithmetic and "
+                "NumPy's elementwise functions"
+            )
+        raise AttributeError(f"a traced number has no attribute {name!r}")
 
     def _whole_number(self, whole: Symbol) -> int:
         value = current_way().whole_number(whole.node)

@@ -1,158 +1,123 @@
-"""Traces the six methods of an equation, with as many of its fields symbolic as can be."""
+"""Traces and checks the methods of an equation, with as many of its fields symbolic as can be."""
 
 from __future__ import annotations
 
-import dis
 import functools
 import threading
-import traceback
-from collections.abc import Iterable
-from contextlib import nullcontext, suppress
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
 
-from needsim import _core, equation_fields
+from needsim import equation_fields
 from needsim.base.spelling import shown
-from needsim.equation import METHODS, is_compiled
+from needsim.equation import is_compiled
 from needsim.errors import ModelError
 from needsim.model import Model
-from needsim.model.traced import TracedEquation
+from needsim.model.traced import TracedEquation, checksum_of, fields_as_text
 from needsim.tracing import nodes
-from needsim.tracing.arguments import Action, Agent, Setting, UntracedChangesError, lone_number
-from needsim.tracing.branches import UNSTEADY, Explorer, Impure, Untraceable, Way
+from needsim.tracing.answers import own_methods
+from needsim.tracing.arguments import Setting, UntracedChangesError, ask
+from needsim.tracing.branches import Explorer, NeedsPlainTruths, Trace, Untraceable, Way
+from needsim.tracing.checking import check
 from needsim.tracing.nodes import Node
 from needsim.tracing.places import Line, UsersCode
-from needsim.tracing.purity import Input, Watch
-from needsim.tracing.subject import Subject, follows_its_fields
+from needsim.tracing.subject import Subject, Symbolic, copied, held_by, lone_number
+from needsim.tracing.symbols import STAND_INS
 from needsim.tracing.writing import written
 
-_LAST_RESORT = "Or remove `compiled = True`, to have it called as it is"
-_LONGEST_ERROR = 300
 #: The nodes are shared, and so are the user's modules.
 _ONE_AT_A_TIME = threading.RLock()
 
 
-class Trace(NamedTuple):
-    """An equation as expressions, and what went into them from outside."""
-
-    equation: TracedEquation
-    inputs: list[Input]
-
-
-def trace_equations(model: Model) -> dict[str, Trace]:
+def trace_equations(model: Model) -> dict[str, TracedEquation]:
     """The trace of each drive whose equation is compiled. Raises ModelError, with the line."""
-    untraced = model._core_fields("")  # It checks the methods' signatures.
-    levels = [*model.needs, *model.drive_types, *model.attributes, *model.stocks]
-    setting = Setting(
-        [level.name for level in levels if getattr(level, "equation", None) is None],
-        [action.name for action in model.actions],
-        [kind.name for kind in model.agent_types],
-        [*(level.name for level in levels), *model.parameters],
-        functools.cache(lambda: _core.Model(untraced).promised_changes()),
-    )
+    setting = Setting.of(model)
     drives = [drive for drive in model.drive_types if is_compiled(drive.equation)]
-    return {drive.name: _trace(drive, setting) for drive in drives}
-
-
-def _trace(drive_type: Any, setting: Setting) -> Trace:
     with _ONE_AT_A_TIME:
-        try:
-            return _best_attempt(drive_type, setting).trace
-        except Untraceable as refusal:
-            where = f"{refusal.line}: " if refusal.line else ""
-            raise ModelError(
-                f"{drive_type.name}.equation: {refusal.method} cannot be compiled: {where}"
-                f"{refusal}. {_LAST_RESORT}"
-            ) from None
+        return {drive.name: _Tracer(drive, setting).freest() for drive in drives}
 
 
-def _best_attempt(drive_type: Any, setting: Setting) -> _Attempt:
-    """A field that must be a plain number, as in `range(self.count)`, stays one."""
-    names = list(equation_fields.numbers_of(drive_type.equation))
-    if not names or not follows_its_fields(drive_type.equation):
-        return _Attempt(drive_type, setting, [])
-
-    def attempt(symbolic: Iterable[str]) -> _Attempt | None:
-        try:
-            return _Attempt(drive_type, setting, symbolic)
-        except Impure:
-            raise
-        except Untraceable:
-            return None
-
-    whole = attempt(names)
-    if whole is not None and not whole.doubtful:
-        return whole
-    best = _Attempt(drive_type, setting, [])
-    if whole is not None and whole.doubtful <= best.doubtful:
-        return whole
-    for name in names:
-        freer = attempt([*best.trace.equation.fields, name])
-        if freer is not None and freer.doubtful <= best.doubtful:
-            best = freer
-    return best
-
-
-class _Attempt:
-    """One trace, with those fields symbolic. Raises Untraceable.
-
-    Attributes:
-        doubtful: The lines that raised what a plain number might not have.
-    """
-
-    def __init__(self, drive_type: Any, setting: Setting, symbolic: Iterable[str]) -> None:
-        self._equation = equation = drive_type.equation
+class _Tracer:
+    def __init__(self, drive_type: Any, setting: Setting) -> None:
+        self._drive_type, self._equation = drive_type, drive_type.equation
         self._setting = setting
-        self._users_code = UsersCode(equation)
-        self._watch = Watch(self._users_code)
-        fixed = equation_fields.numbers_of(equation)
+        self._users_code = UsersCode(self._equation)
+        self._numbers = equation_fields.numbers_of(self._equation)
+        self._methods = own_methods(self._equation)
+
+    def freest(self) -> TracedEquation:
+        """A field that must be a plain number, as in `range(self.count)`, stays one."""
+        if not self._numbers or not self._follows_its_fields():
+            return self._traced([])
+        with suppress(ModelError):
+            return self._traced(self._numbers)
+        best = self._traced([])
+        for name in self._numbers if len(self._numbers) > 1 else ():
+            with suppress(ModelError):
+                best = self._traced([*best.fields, name])
+        return best
+
+    def _follows_its_fields(self) -> bool:
+        """Whether its constructor, given its fields, makes the same equation again."""
+        try:
+            fresh = copied(self._drive_type, {})
+            held = held_by(fresh.equation)
+            if all(held.get(name) is own for name, own in held_by(self._equation).items()):
+                return True
+            return all(
+                self._explored(fresh, name, {}).runs
+                == self._explored(self._drive_type, name, {}).runs
+                for name in self._methods
+            )
+        except (Exception, Untraceable):  # It is the user's code.
+            return False
+
+    def _traced(self, symbolic: Iterable[str]) -> TracedEquation:
+        fixed = dict(self._numbers)
         fields = {name: fixed.pop(name) for name in symbolic}
-        self.doubtful: set[Line | None] = set()
-        try:
-            for plain_truths in (False, True):
-                self._plain_truths = plain_truths
-                self._subject = Subject(equation, drive_type, fields)
-                methods = {name: self._method(name) for name in METHODS if _defines(equation, name)}
-                if not self._watch.needs_plain_truths:
-                    break
-        finally:
-            self._watch.close()
-            nodes.forget_all()
-        name = type(equation).__name__
-        traced = TracedEquation(compiled=name, fields=fields, fixed=fixed, **written(methods))
-        self.trace = Trace(traced, self._watch.inputs_of(equation))
+        traces = {name: self._method(name, fields) for name in self._methods}
+        runs = (run for trace in traces.values() for run in trace.runs)
+        read = {node.text for run in runs for node in run.computed if node.op == "drive"}
+        return TracedEquation(
+            compiled=type(self._equation).__name__,
+            fields=fields,
+            fixed=fixed,
+            checksum=checksum_of(fixed),
+            drive=fields_as_text(self._drive_type, sorted(read)),
+            **written({name: trace.result for name, trace in traces.items()}),
+        )
 
-    def _method(self, name: str) -> Node:
-        try:
+    def _method(self, name: str, fields: Mapping[str, float]) -> Trace:
+        """A condition stays symbolic if it can. `is True`, for one, needs it to be a branch."""
+        refusals = []
+        for plain_truths in (False, True):
             try:
-                first = self._explore(name, watched=True)
-            finally:
-                self._watch.check()  # It knows best why a method went astray.
-            if not self._subject.was_made:
-                raise Untraceable(None, "its constructor takes only plain numbers")
-            second = self._explore(name, watched=False)
-            self._watch.check()  # What was changed before its reader was met shows only now.
-            if second is not first:
-                raise Impure(None, UNSTEADY)
-        except Untraceable as refusal:
-            refusal.method = f"{type(self._equation).__name__}.{name}"
-            refusal.line = refusal.line or self._first_line(name)
-            raise
-        return first
+                trace = self._explored(self._drive_type, name, fields, plain_truths)
+                check(trace, self._drive_type, name, self._setting, fields)
+            except Untraceable as refusal:
+                refusals.append(refusal)
+                if not isinstance(refusal, NeedsPlainTruths):
+                    break
+            else:
+                return trace
+        code = getattr(getattr(self._equation, name), "__code__", None)
+        line = refusals[0].line or (code and Line.of(code))
+        raise ModelError(
+            f"{self._drive_type.name}.equation: {type(self._equation).__name__}.{name} cannot be "
+            f"compiled: {f'{line}: ' if line else ''}{refusals[0]}. Or remove `compiled = True`, "
+            "to have it called as it is"
+        )
 
-    def _explore(self, name: str, *, watched: bool) -> Node:
-        explorer = Explorer(self._users_code, self._setting.bounded, self._plain_truths)
-        return explorer.explore(lambda way: self._run(name, way, watched))
+    def _explored(
+        self, drive_type: Any, name: str, fields: Mapping[str, float], plain_truths: bool = False
+    ) -> Trace:
+        explorer = Explorer(self._users_code, self._setting.bounded, plain_truths, STAND_INS)
+        return explorer.explore(functools.partial(self._run, Subject(drive_type, fields), name))
 
-    def _run(self, name: str, way: Way, watched: bool) -> Node:
+    def _run(self, subject: Subject, name: str, way: Way) -> Node:
+        source = Symbolic(self._setting, way, bool(self._equation.vectorized))
         try:
-            drive_type = self._subject.drive_type_on(way)
-            equation = drive_type.equation
-            agent = Agent(self._setting, equation)
-            change = agent.output_change() if name == "change_in_output_change" else None
-            given = {"drive_type": drive_type, "output_change": change, "agent": agent}
-            arguments = [given.get(each, Action.of(agent, change)) for each in METHODS[name]]
-            with self._watch.over(equation) if watched else nullcontext():
-                returned = getattr(equation, name)(*arguments)
+            returned = ask(subject.drive_type_on(way), name, source)
         except UntracedChangesError:
             return nodes.leaf(
                 "refuse",
@@ -160,8 +125,9 @@ class _Attempt:
                 "write each change in the model's own action, with the amount 0 if need be, "
                 "before the equation is traced",
             )
-        except Exception as error:
-            return self._raised(error, way)
+        except Exception as error:  # The check finds out whether Symbols are the cause.
+            way.note_escape(error)
+            return nodes.leaf("fault", self._users_code.told(error))
         if way.formatted is not None:
             way.refuse(
                 "turns a number into text, which is done only while it is traced; compute with the "
@@ -175,40 +141,3 @@ class _Attempt:
         return nodes.leaf(
             "fault", f"returned the {type(returned).__name__} {shown(returned)}, not a number"
         )
-
-    def _raised(self, error: Exception, way: Way) -> Node:
-        """A fault for whoever takes this way or, if Symbols may be the cause, a refusal."""
-        entries = []
-        entry = error.__traceback__
-        while entry is not None:
-            entries.append(entry)
-            entry = entry.tb_next
-        own = [entry for entry in entries if self._users_code.runs_in(entry.tb_frame)]
-        line = Line.of(own[-1].tb_frame.f_code, own[-1].tb_lineno) if own else None
-        is_genuine = isinstance(error, ZeroDivisionError)
-        if own and own[-1] is entries[-1]:
-            opcode = own[-1].tb_frame.f_code.co_code[own[-1].tb_lasti]
-            is_usual = isinstance(
-                error, LookupError | ArithmeticError | UnboundLocalError | ValueError
-            )
-            is_genuine = dis.opname[opcode] == "RAISE_VARARGS" or (is_usual and not way.formatted)
-        told = traceback.format_exception_only(error)[0].strip()[:_LONGEST_ERROR]
-        told = f"{line}: raised {told}" if line else f"raised {told}"
-        if is_genuine:
-            return nodes.leaf("fault", told)
-        self.doubtful.add(line)
-        return nodes.leaf(
-            "refuse",
-            f"cannot be compiled: {told}; mend that, or use only arithmetic, `if` and NumPy's "
-            f"elementwise functions on the agent's numbers. {_LAST_RESORT}",
-        )
-
-    def _first_line(self, name: str) -> Line | None:
-        with suppress(AttributeError):
-            return Line.of(getattr(self._equation, name).__code__)
-        return None
-
-
-def _defines(equation: object, name: str) -> bool:
-    default = getattr(vars(_core.Equation).get(name), "__func__", None)
-    return default is None or getattr(getattr(equation, name), "__func__", None) is not default

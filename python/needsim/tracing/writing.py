@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from needsim.tracing.nodes import Node
+from needsim.tracing.nodes import COMPARISONS, Node, operands_first
 
 # Beyond these, a part becomes a term of its own. They are well within the parser's limits.
 _LONGEST = 300
@@ -18,7 +18,7 @@ _CONDITIONAL, _NEGATION, _COMPARISON, _SIGN, _POWER, _ATOM = 0, 3, 4, 7, 8, 9
 _BINDINGS = {
     "or": 1,
     "and": 2,
-    **dict.fromkeys(["<", "<=", ">", ">=", "==", "!="], _COMPARISON),
+    **dict.fromkeys(COMPARISONS, _COMPARISON),
     **dict.fromkeys(["+", "-"], 5),
     **dict.fromkeys(["*", "/", "%"], 6),
     "**": _POWER,
@@ -36,7 +36,7 @@ class _Phrase(NamedTuple):
 
 def written(methods: Mapping[str, Node]) -> dict[str, Any]:
     """The text of each method, with the "terms", "curves" and "faults" that they refer to."""
-    order = _operands_first(methods.values())
+    order = operands_first(methods.values())
     uses = Counter(operand for node in order for operand in node.operands)
     uses.update(methods.values())
     terms: list[str] = []
@@ -58,18 +58,6 @@ def written(methods: Mapping[str, Node]) -> dict[str, Any]:
     texts = {name: phrases[node].text for name, node in methods.items()}
     described = {name: json.loads(text) for text, name in curves.items()}
     return {**texts, "terms": terms, "curves": described, "faults": list(faults)}
-
-
-def _operands_first(roots: Iterable[Node]) -> list[Node]:
-    """Without recursion, since a long sum is a deep tree."""
-    done: dict[Node, None] = {}
-    pending = list(roots)[::-1]
-    while pending:
-        if waiting := [operand for operand in pending[-1].operands if operand not in done]:
-            pending += reversed(waiting)
-        else:
-            done[pending.pop()] = None
-    return list(done)
 
 
 def _stands_apart(node: Node, phrase: _Phrase, uses: int) -> bool:

@@ -1,16 +1,13 @@
 """A compiled equation gives what the same class gives when Python calls it, or is refused."""
 
 import bisect
-import cProfile
-import datetime
 import functools
 import inspect
 import itertools
 import math
 import random
-import sys
+import statistics
 import time
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -133,9 +130,24 @@ PYTHON = [
     lambda x, a: 5 * ((x > 3) is (x > 6)),
     lambda x, a, wanted=True: 5 * ((x > 3) is wanted),
     lambda x, a: 5 * np.isclose(x, math.inf) + np.isclose(x, 2),
+    lambda x, a: np.add.reduce(np.less(EDGES, x)),
+    lambda x, a: 10 * np.floor(np.cbrt(x + 3)),
+    lambda x, a: BY_HOUR[math.floor(a.hour) // 4] + np.interp(a.hour, [14, 2], [3, 1], period=24),
+    lambda x, a: 5 * isinstance(a, ns.Agent) + x.real / 9,
+    lambda x, a: np.sin(x**3.3 / 1e5) + (np.tanh(x) - 1) * 9 + (sum([x, 0.1, 0.2, 0.7]) > 1.3),
 ]
 
+
+def in_place(x, agent):
+    need = x + 5
+    same, other = need, need.copy()
+    same *= 2
+    other -= 1
+    return (need + other) / 9
+
+
 ELEMENTWISE = [
+    in_place,
     lambda x, a: np.where((x > 2) & ~(x > 9) | (a.hour > 20), x, 3) + ((x > 1) + (x > 2)),
     lambda x, a: np.where(a.action == "shop", x, 1) + np.where(~(a.type == "child"), 2, x),
     lambda x, a: np.zeros(len(a)) + (x > 3).astype(float) + x.astype(int) / 9 + x.clip(1, 4),
@@ -289,8 +301,8 @@ def test_python_is_not_called_in_a_run_and_counting_the_calls_is_allowed():
         return agent["food"]
 
     model = larder(equation(get_equation_raw_level=raw, calls=0))
-    traced = count
     sim = ns.Simulation(model, 4, worlds=100, threads=2)
+    traced = count
     sim.run(days=1).diagnose()
     sim.fork({"food.rate": -1}).explain()
     assert len(calls) == count == traced > 0
@@ -319,57 +331,18 @@ def masked(x, agent):
     return levels[0]
 
 
-GENERATOR, STEPS, MEMORY = np.random.default_rng(0), itertools.count(), {"last": 0}
-TOTAL = 0
+def forgiving(x, agent):
+    try:
+        return statistics.mean([x, 35])  # Here.
+    except Exception:
+        return 10
 
 
-def remembering(x, agent):
-    before = MEMORY["last"]  # Here.
-    MEMORY["last"] = x
-    return x - before
-
-
-def ageing(x, agent):
-    global TOTAL
-    TOTAL += 1
-    return x if TOTAL < 1e9 else 0  # Here.
-
-
-def ticking(x, agent):
-    global TOTAL
-    return x if (TOTAL := TOTAL + 1) < 1e9 else 0
-
-
-def chained(x, agent):
-    count = MEMORY["count"] = MEMORY.get("count", 0) + 1  # Here.
-    return x if count < 1e9 else 0
-
-
-def since_first(x, agent, first={}):  # Here.  # noqa: B006
-    return x - first.setdefault("food", x)
-
-
-def lucky(x, agent, *, generator=GENERATOR):  # Here.
-    return x + (generator.random() < 1e-9)
-
-
-def tallied(x, agent):
-    tallied.calls += 1
-    return x if tallied.calls < 1e9 else 0
-
-
-tallied.calls = 0
-
-
-def importing(x, agent):
-    from numpy.random import uniform  # Here.
-
-    return x + (uniform() < 1e-9)  # noqa: NPY002
-
-
-def by_kind(x, agent):
-    kind = type(x)  # Here.
-    return x if kind is float else 0
+def caught(x, agent):
+    try:
+        return np.round(x, out=None)  # Here.
+    except TypeError:
+        return 10
 
 
 REFUSED = [
@@ -378,40 +351,18 @@ REFUSED = [
     (lambda x, a: float(x), "leave out float"),
     (lambda x, a: sum(range(int(x))), "plain int.*bound it"),
     (lambda x, a: {5.0: 1}.get(x, 0), "key of a dict"),
-    (lambda x, a: type(x) is float, "isinstance"),
-    (lambda x, a: type(x).__name__ == "float", "isinstance"),
-    (by_kind, "isinstance"),
     (lambda x, a: len(str(x)), "into text"),
     (lambda x, a: ~(x > 2), "write `not`"),
     (lambda x, a: scipy.special.erf(x), "no erf.*np.interp"),
     (lambda x, a: x - np.mean(x), "no np.mean"),
-    (lambda x, a: x.hex(), "AttributeError"),
-    (lambda x, a: x + "1" if x > 1e6 else x, "TypeError"),
+    (lambda x, a: len(x.hex()), "its .hex"),
     (lambda x, a: a.name == "Ada", "agent.name.*agent.type"),
-    (lambda x, a: x + (random.random() < 1e-9), "random number.*uniform"),
-    (lambda x, a: x + (np.random.rand() < 1e-9), "random number"),  # noqa: NPY002
-    (lambda x, a: x + (GENERATOR.random() < 1e-9), "random number"),
-    (lambda x, a: x + (np.random.default_rng().random() < 1e-9), "random number"),
-    (lambda x, a: x + (time.time() < 0), "clock.*agent.time"),
-    (lambda x, a: x + (datetime.datetime.now().year < 0), "clock"),
-    (lambda x, a: x + (np.datetime64("now").astype(int) < 0), "clock"),
-    (lambda x, a: x + (pd.Timestamp.today().year < 0), "clock"),
-    (lambda x, a: x + (next(STEPS) < 0), "reads STEPS, which the equation itself changes"),
     (halved, "loops on the state"),
     (branching, "too many branches.*np.where"),
     (swallowing, "np.sqrt"),
     (masked, "mask"),
-    (remembering, "reads MEMORY.*Attribute"),
-    (ageing, "reads TOTAL"),
-    (ticking, "reads TOTAL"),
-    (chained, "reads MEMORY"),
-    (since_first, "reads first"),
-    (tallied, "reads tallied.calls"),
-    (lucky, "random number"),
-    (importing, "random number"),
-    (lambda x, a: x + (random.Random().random() < 1e-9), "random number"),
-    (lambda x, a: x + scipy.stats.bernoulli.rvs(1e-9), "random number"),
-    (lambda x, a: np.add.reduce(np.less(EDGES, x)), "adds conditions.*np.sum"),
+    (forgiving, "which only a plain one has"),
+    (caught, "no np.round with these arguments"),
 ]
 
 
@@ -425,7 +376,82 @@ def test_what_cannot_be_traced_is_refused_with_the_line_and_the_fix(function, fi
     assert "worry.equation: Mine.get_equation_level" in str(caught.value)
     assert f"test_tracing.py, line {line}, `{lines[line - first].strip()[:30]}" in str(caught.value)
     assert "compiled = True" in str(caught.value)
-    assert not {"min", "type"} & set(globals())
+    assert not {"min", "max"} & set(globals())
+
+
+def is_real(x):
+    """1 for a plain number, and 0 for a traced one, which cannot know that it was asked."""
+    return type(x) is float
+
+
+@pytest.mark.parametrize(
+    ("function", "state"),
+    [
+        (lambda x, a: is_real(x), "food = .*gives 41 when it is called, but 40 when"),
+        (lambda x, a: pd.Series({7: 9}).get(round(a.hour), 0), "hour = (7|6.5)"),
+        (lambda x, a: is_real(x) if x == 731.25 else 0, "food = 731.25"),
+        (lambda x, a: is_real(x) if 1e6 < x < 1e6 + 9 else 0, "food = 100000"),
+        (lambda x, a: np.where(abs(3 * x - 2000) < 0.1, is_real(x), 0), "food = 666"),
+        (lambda x, a: x == 77 and a["money"] == 2 * x and is_real(x), "food = 77, money = 154"),
+        (lambda x, a: a["weekday"] == 5 and int(a.hour) == 3 and is_real(x), "weekday = 5"),
+        (lambda x, a: a.action == "beg" and a.type == "child" and is_real(x), "beg, type = child"),
+        (lambda x, a: a.index == 4000 and is_real(x), "agent.index = 4000"),
+        (lambda x, a: math.floor(x) >> 1, "but an error .*TypeError"),
+        (lambda x, a: x.clip(0, 1), "gives an error .*AttributeError"),
+    ],
+)
+def test_a_difference_is_refused_with_the_state_that_shows_it(function, state):
+    with pytest.raises(ns.ModelError, match=f"Mine.get_equation_level.*py, line.*where.*{state}"):
+        larder(equation(**watching(function)))
+
+
+def test_a_difference_in_one_change_of_one_action_is_refused():
+    def change(self, agent, drive_type, output_change, mapping):
+        is_rare = output_change[::2] == ("money", "rates") and mapping.name == "beg"
+        return is_real(output_change.amount) if is_rare and output_change.amount < -300 else 0
+
+    with pytest.raises(ns.ModelError, match="target = money, timing = rates, action = beg"):
+        larder(equation(change_in_output_change=change))
+
+
+@pytest.mark.parametrize(
+    "function", [lambda x, a: x / len(a), lambda x, a: 5 * (a.action == "shop").any()]
+)
+def test_what_depends_on_the_rest_of_a_batch_is_refused(function):
+    with pytest.raises(ns.ModelError, match="when it is called"):
+        larder(equation(**watching(function, vectorized=True)))
+
+
+GENERATOR, STEPS = np.random.default_rng(0), itertools.count()
+
+
+def remembering():
+    memory = {"last": 0}
+
+    def rise(x, agent):
+        before, memory["last"] = memory["last"], x
+        return x - before
+
+    return rise
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, a: x + (random.random() < 1e-9),
+        lambda x, a: x + (np.random.rand() < 1e-9),  # noqa: NPY002
+        lambda x, a: x + (GENERATOR.random() < 1e-9),
+        lambda x, a: x + scipy.stats.bernoulli.rvs(1e-9),
+        lambda x, a: x + np.random.default_rng().random(),
+        lambda x, a: x + (random.Random().random() < 0.5),
+        lambda x, a: x + time.perf_counter() % 1,
+        lambda x, a: x + next(STEPS),
+        remembering(),
+    ],
+)
+def test_chance_clocks_and_memory_are_refused(function):
+    with pytest.raises(ns.ModelError, match="more than the agent.*uniform.*agent.time.*Attribute"):
+        larder(equation(**watching(function)))
 
 
 def test_the_type_of_what_is_not_the_state_may_be_asked():
@@ -443,7 +469,7 @@ def test_memory_in_the_instance_is_refused_and_the_instance_left_alone():
 
     instance = equation(get_equation_raw_level=highest)
     instance.best = 0
-    with pytest.raises(ns.ModelError, match="reads self.best, which the equation itself changes"):
+    with pytest.raises(ns.ModelError, match="nothing that an earlier call has changed"):
         larder(instance)
     assert instance.best == 0
 
@@ -457,22 +483,8 @@ def test_memory_in_the_instance_is_refused_and_the_instance_left_alone():
     ],
 )
 def test_memory_that_is_no_plain_attribute_is_refused(raw):
-    with pytest.raises(ns.ModelError, match="which the equation itself changes"):
+    with pytest.raises(ns.ModelError, match="nothing that an earlier call has changed"):
         larder(equation(get_equation_raw_level=raw))
-
-
-def test_memory_that_is_changed_before_its_reader_is_called_is_refused():
-    calls = []
-
-    def is_early():
-        return len(calls) < 1e9
-
-    def change(self, agent, drive_type, mapping, output_change):
-        calls.append(1)
-        return -5 * is_early()
-
-    with pytest.raises(ns.ModelError, match="reads calls"):
-        larder(equation(calculate_equation_drive_level_change=change))
 
 
 def test_a_seeded_generator_that_is_made_anew_is_a_constant():
@@ -533,16 +545,57 @@ def test_an_override_that_adds_a_change_is_weighed_or_refused():
     assert_alike(plain.replace(declared), compiled.replace(declared), **added)
 
 
-def test_a_change_after_the_model_was_built_is_warned_of():
+def test_simulations_experiments_and_files_have_the_settings_of_their_day(tmp_path):
+    (tmp_path / "top").write_text("20")
+
+    def top(self, agent):
+        return int((tmp_path / "top").read_text()) + self.extra
+
+    instance = equation(get_equation_max=top, extra=0)
+    model = larder(instance, stocks=[ns.Stock("food", start=5)], actions=[], agent_types=[])
+    earlier = ns.Simulation(model)
+    assert earlier.model is model
+    (tmp_path / "top").write_text("10")
+    instance.extra = 4
+    then, now = pytest.approx(100 * 15 / 18), pytest.approx(100 * 9 / 12)
+    assert ns.Simulation(model)["worry"] == now
+    assert ns.sweep(model, {"thrift": [1]}, "worry.max", days=1)["worry.max"].item() == now
+    model.save(tmp_path / "model.toml")
+    assert ns.Simulation(ns.Model.load(tmp_path / "model.toml"))["worry"] == now
+    earlier.save(tmp_path / "earlier")
+    assert earlier.fork()["worry"] == ns.Simulation.load(tmp_path / "earlier")["worry"].item()
+    assert earlier.fork()["worry"] == then
+
+
+def test_an_experiment_never_mixes_two_settings():
     settings = {"top": 20}
-    instance = equation(get_equation_max=lambda self, agent: settings["top"] + self.extra, extra=0)
-    model = larder(instance)
-    with warnings.catch_warnings(action="error"):
-        ns.Simulation(model)
-    settings["top"], instance.extra = 10, 4
-    with pytest.warns(UserWarning, match="settings, self.extra changed after the model was built"):
-        assert ns.Simulation(model)["worry"] == pytest.approx(100 * 15 / 18)
-    assert ns.Simulation(model.replace({}))["worry"] == pytest.approx(100 * 9 / 12)
+    instance = equation(get_equation_max=lambda self, agent: settings["top"])
+    model = larder(instance, stocks=[ns.Stock("food", start=5)], actions=[], agent_types=[])
+
+    def worries(grid):
+        settings["top"], change = 20, lambda done: settings.update(top=10)
+        return ns.sweep(model, grid, "worry.min", days=0.05, progress=change)["worry.min"].values
+
+    assert worries({"thrift": ["1 + 0", "1 + 1"]}).ravel() == pytest.approx([100 * 15 / 18] * 2)
+    with pytest.raises(ns.ModelError, match="changed since the experiment began.*a field"):
+        worries({"worry.equation": [type(instance)(), type(instance)()]})
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_sweep_reaches_what_an_equation_reads_of_its_drive_type(compiled):
+    def change(self, agent, drive_type, output_change, mapping):
+        return 9 * (drive_type.weight > 1)
+
+    model = larder(equation(compiled, change_in_output_change=change))
+    swept = ns.sweep(model, {"worry.weight": [1, 2]}, "idle.hours_per_day", days=0.25)
+    never_relieved, relieved = swept["idle.hours_per_day"].values.ravel()
+    assert never_relieved == 24 > relieved
+    if compiled:
+        edited = model.to_dict()
+        assert ns.Model.from_dict(edited) == model
+        edited["drive_types"]["worry"]["weight"] = 2
+        with pytest.raises(ns.ModelError, match="worry.weight: was worked into.*equations="):
+            ns.Model.from_dict(edited)
 
 
 def test_an_expression_equations_relief_looks_through_a_compiled_one():
@@ -554,15 +607,10 @@ def test_an_expression_equations_relief_looks_through_a_compiled_one():
     assert not [warning for warning in model.warnings if "dread" in warning]
 
 
-def test_models_can_be_built_on_several_threads_and_under_a_profiler():
+def test_models_can_be_built_on_several_threads():
     def build(_):
         return larder(equation(**watching(PYTHON[4]))).to_dict()
 
     with ThreadPoolExecutor(4) as pool:
         first, *others = pool.map(build, range(8))
-    before = sys.getprofile()
-    with cProfile.Profile() as profile:
-        others.append(build(0))
-        assert sys.getprofile() is profile
-    sys.setprofile(before)
     assert all(other == first for other in others)

@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import pickle
+import re
 import subprocess
 import sys
 
@@ -55,6 +56,26 @@ def test_the_file_holds_the_methods_as_they_were_written():
         "get_equation_raw_level": "food",
         "change_in_output_change": "amount() if target(food) else 0",
     }
+
+
+@pytest.mark.parametrize("name", ["farm.toml", "farm.json"])
+def test_a_number_that_editing_cannot_change_is_refused_if_it_was_edited(tmp_path, name):
+    @dataclasses.dataclass
+    class Shelved(Anxious):
+        shelves: int = 73
+
+        def get_equation_max(self, agent):
+            return len(range(self.shelves)) / 2 + self.plenty
+
+    farm(Shelved(41)).save(path := tmp_path / name)
+    path.write_text(path.read_text().replace("41.0", "42.0"))
+    assert ns.Model.load(path) == farm(Shelved(42))
+    path.write_text(re.sub(r"(shelves\W+)73", r"\g<1>74", path.read_text()))
+    with pytest.raises(
+        ns.ModelError, match="worry.equation.fixed: was edited.*shelves.*equations="
+    ):
+        ns.Model.load(path)
+    assert ns.Model.load(path, equations={"worry": Shelved(42, 74)}) == farm(Shelved(42, 74))
 
 
 def test_a_save_goes_on_in_a_process_without_the_class(tmp_path):
