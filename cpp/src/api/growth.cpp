@@ -1,138 +1,98 @@
-// Changing who is in a simulation, and under which rules.
+// Adding an agent.
 
-#include <algorithm>
-#include <optional>
 #include <utility>
 
-#include "api/row_work.hpp"
+#include "api/parts.hpp"
 #include "needsim/simulation.hpp"
-#include "state/start.hpp"
 #include "step/happen.hpp"
-#include "step/orders.hpp"
+#include "step/intervention.hpp"
+#include "work/start.hpp"
 
 namespace needsim {
 namespace detail {
 namespace {
 
-/// Draws the population's last agent into `state`, which shows what it did before if that throws.
-void draw_newcomers(const Scenario& scenario, StoredState& state) {
-  const Population& population = *scenario.population;
-  const Extent households = state.columns->extent(Scope::kHousehold);
-  if (population.agents() > state.columns->extent(Scope::kAgent).room ||
-      population.households() > households.room) {
-    state.columns = state.columns->copy(population.agents(), population.households());
+/// Gives the `ordered` lanes to the population's last agent, with nothing but their households'
+/// state unless it `founds` one. It changes no other lane's state.
+void draw_newcomers(Worker& worker, double hours, bool founds) {
+  Workspace& work = worker.work;
+  const Catalog& catalog = work.catalog;
+  const Population& population = *work.scenario.population;
+  Tile& tile = work.tile();
+  std::vector<int> lanes;
+  for_each_ordered(work, [&](Lane lane) { lanes.push_back(lane.in_tile()); });
+  for (const int lane : lanes) {
+    tile.identify(population, {tile.first + lane, 1}, lane);
+    tile.clear(catalog, population, Scope::kAgent, lane, 1);
+    if (founds) tile.clear(catalog, population, Scope::kHousehold, lane, 1);
   }
-  ColumnStore& columns = state.writable();
-  start_newcomers(scenario, columns, population.households() > households.count);
-  columns.set_count(Scope::kAgent, population.agents());
-  columns.set_count(Scope::kHousehold, population.households());
-  try {
-    begin_new_lives(scenario, state, population.agents() - 1);
-  } catch (...) {
-    columns.set_count(Scope::kAgent, population.agents() - 1);
-    columns.set_count(Scope::kHousehold, households.count);
-    throw;
+  start_levels(work, founds);
+  work.derive(lanes[0]);
+
+  const Levels levels(work.scenario, tile, hours);
+  std::vector<LaneMask> new_lines(hours > 0 ? tile.blocks() * catalog.store_count() : 0);
+  for (int store = 0; hours > 0 && store < (founds ? catalog.store_count() : catalog.first_stock);
+       ++store) {
+    for (const int lane : lanes) {
+      levels.set(store, lane, tile.at(store_column(store), lane));
+      levels.slope(store, lane) = 0;
+      new_lines[(lane / kLanes * catalog.store_count()) + store] |= bit(lane % kLanes);
+    }
   }
+  work.show_levels(hours);
+  if (work.scenario.compiled->has_life) begin_new_lives(worker);
+  take_present_rates(work, hours, new_lines);
 }
 
-/// The same, and gives the scenario that it lives under.
-Scenario welcome(Scenario scenario, StoredState& state) {
-  const Population& population = *scenario.population;
-  const std::shared_ptr<const CompiledModel> earlier = scenario.compiled;
+/// The store has lanes for those rows.
+void welcome(SimulationParts& parts, std::span<const std::int64_t> rows, bool founds) {
+  const auto draw = [&](SimulationParts& into) {
+    into.look_at_rows(
+        rows, [&](Worker& worker) { draw_newcomers(worker, into.hours_into_step(), founds); });
+  };
   // Only the first agent of a type, or the first beyond an override's array, brings new formulas.
-  if (earlier->serves(population.types(), scenario.census())) {
-    draw_newcomers(scenario, state);
-    return scenario;
+  // A world's first agent takes over the lane that its stocks had, so that needs a copy too.
+  Scenario scenario = parts.scenario;
+  if (!scenario.compiled->serves(parts.population().types(), scenario.census())) {
+    scenario.compile(scenario.compiled->model, scenario.compiled->overrides);
+  } else if (parts.population().agents() > 1) {
+    return draw(parts);
   }
-  scenario.compile(earlier->model, earlier->overrides);
-  StoredState next = state;
-  scenario.adopt(next, *earlier);
-  draw_newcomers(scenario, next);
-  state = std::move(next);
-  return scenario;
-}
-
-void keep_stocks_within_capacity(const Scenario& scenario, ColumnStore& columns) {
-  constexpr int kStocks = ColumnId("stocks").id;
-  for (int stock = 0; stock < columns.width(kStocks); ++stock) {
-    const Eigen::ArrayXd most = capacities(scenario, scenario.catalog().first_stock + stock);
-    columns.set(kStocks, stock, columns.get(kStocks, stock).min(most).eval());
-  }
+  const auto copy = parts.copy_under(std::move(scenario));
+  draw(*copy);
+  parts.take(*copy);
 }
 
 }  // namespace
-
-void begin_new_lives(const Scenario& scenario, StoredState& state, std::int64_t first_agent) {
-  if (!scenario.compiled->has_life) return;
-  const Population& population = *scenario.population;
-  std::vector<std::int64_t> rows;
-  for (std::int64_t world = 0; world < population.worlds(); ++world) {
-    for (std::int64_t agent = first_agent; agent < population.agents(); ++agent) {
-      rows.push_back(population.row(agent, world));
-    }
-  }
-  // No tile is stored, so that a newcomer in mid-step holds nothing yet.
-  std::vector<std::int64_t> beginning;
-  work_on_rows(scenario, state, rows, [&](Worker& worker) {
-    keep_those_who_begin(worker);
-    for_each_ordered(worker.tile,
-                     [&](Lane lane) { beginning.push_back(worker.tile.row(lane.in_tile())); });
-    return false;
-  });
-  ColumnStore& columns = state.writable();
-  for (const std::int64_t row : beginning)
-    columns.wholes("living")(columns.slot(Scope::kAgent, row)) = 1;
-}
-
-std::shared_ptr<SimulationParts> fork_parts(SimulationParts& source,
-                                            const std::vector<Override>& added) {
-  Scenario scenario = source.scenario;
-  if (!added.empty()) {
-    const CompiledModel& compiled = *source.scenario.compiled;
-    std::vector<Override> overrides = compiled.overrides;
-    overrides.insert(overrides.end(), added.begin(), added.end());
-    scenario.has_absent = compiled.step.mortal && source.state().columns->has_absent();
-    scenario.compile(compiled.model, std::move(overrides));
-    check_traits(scenario);
-  }
-  StoredState state =
-      !added.empty() && source.state().is_behind() ? source.preview().kept() : source.state();
-  scenario.adopt(state, *source.scenario.compiled);
-  ColumnStore& columns = state.writable();
-  if (!added.empty()) keep_stocks_within_capacity(scenario, columns);
-  auto parts = std::make_shared<SimulationParts>(std::move(scenario), std::move(state));
-  parts->clock = source.clock;
-  parts->pacing = source.pacing;
-  parts->is_as_built = source.is_as_built && added.empty();
-  return parts;
-}
-
 }  // namespace detail
 
 std::int64_t Simulation::add_agent(const std::optional<std::string>& name,
-                                   const std::optional<std::string>& type) {
-  return add_agent_to(0, name, type);
-}
-
-std::int64_t Simulation::add_agent_to(std::int64_t household,
-                                      const std::optional<std::string>& name,
-                                      const std::optional<std::string>& type) {
+                                   const std::optional<std::string>& type, std::int64_t household) {
   const detail::SimulationParts::Use parts(*parts_);
-  std::optional<detail::StoredState> kept;
-  if (parts->state().is_behind()) kept = parts->preview().kept();
+  parts->will_change();
   std::shared_ptr<detail::Population>& population = parts->scenario.population;
   if (!is_sole_owner(population)) population = std::make_shared<detail::Population>(*population);
+  const bool founds = household == population->households();
+  const std::int64_t agent = population->agents();
+  std::vector<std::int64_t> rows(worlds());
+  std::vector<std::int64_t> inserted;
   population->add(name, type, household);
   try {
-    parts->scenario = detail::welcome(parts->scenario, kept ? *kept : parts->state());
+    for (std::int64_t world = 0; world < worlds(); ++world)
+      rows[world] = population->row(agent, world);
+    std::vector<std::int64_t> positions =
+        population->positions_of(std::span(rows).first(agent > 0 ? rows.size() : 0));
+    parts->store().insert(parts->catalog(), positions, parts->state.in_mid_step());
+    inserted = std::move(positions);
+    detail::welcome(*parts, rows, founds);
   } catch (...) {
     population->remove_last();
-    parts->reshaped();
+    parts->store().erase(parts->catalog(), inserted, parts->state.in_mid_step());
+    derive_all(parts->scenario, parts->store());
     throw;
   }
-  if (kept) parts->state() = std::move(*kept);
-  parts->reshaped();
-  return population->agents() - 1;
+  parts->agents = agent + 1;
+  return agent;
 }
 
 }  // namespace needsim

@@ -50,8 +50,6 @@ Term score(Lowerer& lowerer, int action, int drive, Term worth);
 /// Whether an event has a `per_hour`, and its test: its `when`, and that chance if it has one.
 Term is_by_chance(Lowerer& lowerer, int event);
 Term event_test(Lowerer& lowerer, int event);
-/// Whether the step under way counts for the agent.
-Term counted(Graph& graph);
 
 /// A level's own rate of change per hour, in its own scale.
 Term own_rate(Lowerer& lowerer, int level);
@@ -59,5 +57,8 @@ std::string own_rate_path(const Level& level);
 
 /// A lowerer that sees `amount` added, unclamped, to `level`.
 Lowerer shifted(Lowerer& lowerer, int level, Term amount);
+/// How far that would move `formula`. `amount` is lowered only if the formula reads the level.
+Term shift(Lowerer& lowerer, const Formula& formula, int level,
+           const std::function<Term()>& amount);
 
 }  // namespace needsim::detail::formulas

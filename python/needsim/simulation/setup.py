@@ -13,19 +13,22 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.arguments.labels import warn
 from needsim.arguments.layout import Layout
+from needsim.base.advice import for_reader
 from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
-from needsim.model import Model
+from needsim.model import Model, questions
 from needsim.model.values import Value, from_plain, to_expr, typed_path
 from needsim.population import Population, cells, roster
 from needsim.population.network import Links, Network
 from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents, Groups, agent_groups, whole
-from needsim.simulation.naming import naming
 from needsim.simulation.override_arrays import override_array
 
 if TYPE_CHECKING:
     import pandas as pd
+
+#: Enough to refuse a simulation before an array of its agents is made.
+_LEAST_AGENT_BYTES = 100
 
 
 class Override(NamedTuple):
@@ -264,34 +267,38 @@ class Setup:
 
     def build(self, *, to_restore: bool = False) -> _core.Simulation:
         """A new simulation at its start. It only borrows the model's Python equations."""
-        if self.ids is None:
-            return self._build(None, to_restore)
-        # Read first, so that only the core's refusals are reworded below.
-        types, _ = self._type_numbers, self.columns
+        _core.require_memory(
+            _LEAST_AGENT_BYTES * float(self.everybody),
+            f"a simulation of {self.everybody} agents",
+            "lower `agents` or `worlds`",
+        )
+        # Read first, so that only the core's refusals are traced to a cell below.
+        types = self._type_numbers
+        overrides = [override.to_core() for override in (*self.columns, *self.overrides)]
         try:
-            with naming(self.ids):
-                return self._build(types, to_restore)
+            return _core.Simulation(
+                self.model._core,
+                self.model.drive_types,
+                types,
+                self.worlds or 1,
+                self.seed,
+                overrides,
+                self.threads,
+                np.asarray(self.world_ids, dtype=np.int64),
+                dict(self.names),
+                np.empty(0, dtype=np.int64) if self.household_ids is None else self.households,
+                self.newcomers,
+                None if self.network is None else self.network.to_core(),
+                to_restore,
+            )
         except ModelError as error:
-            self._reading.blame_a_cell(str(error))
+            if self.population is not None:
+                self._reading.blame_a_cell(error)
             raise
 
-    def _build(self, types: NDArray[np.int16] | None, to_restore: bool) -> _core.Simulation:
-        return _core.Simulation(
-            self.model._core,
-            self.model.drive_types,
-            self.groups,
-            self.worlds or 1,
-            self.seed,
-            [override.to_core() for override in (*self.columns, *self.overrides)],
-            self.threads,
-            np.asarray(self.world_ids, dtype=np.int64),
-            dict(self.names),
-            np.empty(0, dtype=np.int64) if self.household_ids is None else self.households,
-            types,
-            self.newcomers,
-            None if self.network is None else self.network.to_core(),
-            to_restore,
-        )
+    def _id_of(self, agent: int) -> str | None:
+        """For `errors.id_note`."""
+        return None if self.ids is None or agent >= self.agents else cells.id_at(self.ids, agent)
 
     def standing_in(self, core: _core.Simulation, columns: int | None = None) -> Setup:
         """Without the overrides that later ones hide, which `core`, just made, has dropped too.
@@ -319,6 +326,7 @@ class Setup:
 
     @cached_property
     def _type_numbers(self) -> NDArray[np.int16]:
+        questions.check_types(self.model, {kind for kind, _ in self.groups})
         numbers = np.array([self.kinds.index(kind) for kind, _ in self.groups], dtype=np.int16)
         numbers = np.repeat(numbers, [count for _, count in self.groups])
         if self.population is not None:
@@ -351,7 +359,5 @@ def warn_of_absent_types(paths: Iterable[str], groups: Groups) -> None:
     for path in paths:
         kind = path.rpartition(":")[0]
         if kind and present and kind not in present:
-            warn(
-                f"{path} changes nothing, as no agent is of the type {kind}; give "
-                f"agents={{{kind!r}: 2}}"
-            )
+            some = for_reader(f"agents={{{kind!r}: 2}}", command=f"--agents {kind}=2")
+            warn(f"{path} changes nothing, as no agent is of the type {kind}; give {some}")

@@ -11,7 +11,7 @@ from typing import Any
 from needsim import equation_fields
 from needsim.base.spelling import shown
 from needsim.equation import is_compiled
-from needsim.errors import ModelError
+from needsim.errors import ModelError, field_error
 from needsim.model import Model
 from needsim.model.traced import TracedEquation, checksum_of, fields_as_text
 from needsim.tracing import nodes
@@ -102,10 +102,11 @@ class _Tracer:
                 return trace
         code = getattr(getattr(self._equation, name), "__code__", None)
         line = refusals[0].line or (code and Line.of(code))
-        raise ModelError(
-            f"{self._drive_type.name}.equation: {type(self._equation).__name__}.{name} cannot be "
+        raise field_error(
+            f"{self._drive_type.name}.equation",
+            f"{type(self._equation).__name__}.{name} cannot be "
             f"compiled: {f'{line}: ' if line else ''}{refusals[0]}. Or remove `compiled = True`, "
-            "to have it called as it is"
+            "to have it called as it is",
         )
 
     def _explored(
