@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 from needsim import _core, equation_fields
 from needsim.base.spelling import at, check_name, shown, suggestion
 from needsim.equation import DriveTypeEquation, is_compiled
-from needsim.errors import ModelError
+from needsim.errors import ModelError, field_error
 from needsim.model import files
 from needsim.model.curves import CURVE, Curve
 from needsim.model.declarations import (
@@ -115,11 +115,7 @@ class Model(Record):
             if isinstance(own := drive.equation, TracedEquation) and (
                 name := own.outdated_by(drive)
             ):
-                raise ModelError(
-                    f"{drive.name}.{name}: was worked into the expressions as {own.drive[name]} "
-                    f"when {own.compiled} was traced; to change it, hand an instance back with "
-                    "load(path, equations=...)"
-                )
+                raise own.worked_in(f"{drive.name}.{name}", f"{own.drive[name]} was")
         self.__dict__["_checked"] = _core.Model(self._as_traced()._core_fields(""))
 
     def _as_traced(self) -> Self:
@@ -155,10 +151,10 @@ class Model(Record):
         if not kept or (all(kept.values()) and _targets(sections) == _targets(self._sections())):
             return self._with_traces(sections, kept)
         if self._traced_anew() is not self:
-            raise ModelError(
-                f"{next(iter(kept))}.equation: reads a setting that has changed since the "
-                "experiment began, or that is different in a worker process; make that setting a "
-                "field of the equation"
+            raise field_error(
+                f"{next(iter(kept))}.equation",
+                "reads a setting that has changed since the experiment began, or that is different "
+                "in a worker process; make that setting a field of the equation",
             )
         return type(self)(**sections)
 

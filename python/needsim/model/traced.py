@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from needsim import _core
 from needsim.base.advice import for_reader
 from needsim.equation import METHODS
-from needsim.errors import field_error
+from needsim.errors import ModelError, field_error
 from needsim.model.curves import CURVE, Curve
 from needsim.model.records import EMPTY, Kind, Record, plain
 from needsim.model.scalars import (
@@ -104,21 +104,22 @@ class TracedEquation(Record):
     def with_number(self, name: str, value: object, path: str) -> TracedEquation:
         """A copy with another value for one of `numbers`."""
         if name in self.fixed and value != self.fixed[name]:
-            fix = for_reader(
-                "hand an instance back with load(path, equations=...)",
-                command="do so in Python and save the model again",
-            )
-            raise field_error(
-                path,
-                f"was worked into the expressions when {self.compiled} was traced; to "
-                f"change it, {fix}",
-            )
+            raise self.worked_in(path)
         number = check_equation_number(value, path)
         if name in self.fixed:
             return self
         is_whole = type(self.fields[name]) is int and float(number).is_integer()
         changed = {**self.fields, name: int(number) if is_whole else float(number)}
         return dataclasses.replace(self, fields=changed)
+
+    def worked_in(self, path: str, lead: str = "was") -> ModelError:
+        """The refusal of a change to something that only tracing again could change."""
+        fix = for_reader(
+            "hand an instance back with load(path, equations=...)",
+            command="do so in Python and save the model again",
+        )
+        problem = f"{lead} worked into the expressions when {self.compiled} was traced"
+        return field_error(path, f"{problem}; to change it, {fix}")
 
     def outdated_by(self, drive_type: object) -> str | None:
         """A field of the drive type that is no longer what was worked into the expressions."""
@@ -128,11 +129,8 @@ class TracedEquation(Record):
     def to_core(self, place: str) -> _core.Equation:
         """The core's equation."""
         if self.checksum not in (None, checksum_of(self.fixed)):
-            raise ModelError(
-                f"{place}.fixed: was edited, but {', '.join(self.fixed) or 'it'} was worked into "
-                f"the expressions when {self.compiled} was traced; undo the edit, and to change a "
-                "number hand an instance back with load(path, equations=...)"
-            )
+            numbers = ", ".join(self.fixed) or "it"
+            raise self.worked_in(f"{place}.fixed", f"was edited, but {numbers} was")
         given = self._core_fields(place)
         return _core.traced_equation(
             self.compiled,

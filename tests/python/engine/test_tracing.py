@@ -594,7 +594,7 @@ def test_a_sweep_reaches_what_an_equation_reads_of_its_drive_type(compiled):
         edited = model.to_dict()
         assert ns.Model.from_dict(edited) == model
         edited["drive_types"]["worry"]["weight"] = 2
-        with pytest.raises(ns.ModelError, match="worry.weight: was worked into.*equations="):
+        with pytest.raises(ns.ModelError, match="worry.weight: 1 was worked into.*equations="):
             ns.Model.from_dict(edited)
 
 
