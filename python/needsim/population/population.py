@@ -227,7 +227,7 @@ def _own_copy(frame: object) -> pd.DataFrame:
         )
     if (repeats := ids.duplicated()).any():
         again = int(repeats.argmax())
-        first = int(ids[:again].get_indexer(ids[again : again + 1])[0])
+        first = int(ids[: again + 1].duplicated(keep="last").argmax())
         raise ModelError(
             f"{place}: duplicate id {cells.id_at(ids, again)}, in rows {first} and {again}, "
             "counted from 0; give each person an id of their own, as with frame.reset_index()"
