@@ -7,6 +7,7 @@ import json
 import pickle
 import uuid
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -101,6 +102,29 @@ def test_ids_households_and_labels_come_back_from_a_save_with_their_dtypes(value
     pd.testing.assert_frame_equal(loaded.population.frame, frame, check_freq=False)
     pd.testing.assert_index_equal(loaded.households, sim.households)
     assert loaded.population._fingerprint == sim.population._fingerprint
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *{"A-DEC": "Y-DEC", "2A-JUN": "2Y-JUN", "H": "h", "15T": "15min", "S": "s"}.items(),
+        *{"L": "ms", "U": "us", "N": "ns", "W-SAT": "W-SAT", "Q-AUG": "Q-AUG", "M": "M"}.items(),
+    ],
+)
+def test_periods_that_an_older_pandas_saved_come_back(old, new, path):
+    periods = pd.period_range("2024-03-29", periods=5, freq=new)
+    frame = five(born=periods, mixed=periods.astype(object), kind=pd.Categorical(periods))
+    simulate(frame).save(path)
+    _, text, arrays = path.read_bytes().split(b"\n", 2)
+    text = text.decode().replace(f'"{new}"]', f'"{old}"]').replace(f"[{new}]", f"[{old}]")
+    assert f"period[{old}]" in text
+    path.write_bytes(seal(text.encode() + b"\n" + arrays))
+    pd.testing.assert_frame_equal(ns.Simulation.load(path).population.frame, frame)
+
+
+def test_a_save_that_pandas_2_wrote_opens():
+    sim = ns.Simulation.load(Path(__file__).with_name("saved_under_pandas_2.needsim"))
+    assert [born.year for born in sim.population.frame["born"]] == [1980, 1999]
 
 
 def test_ids_of_several_levels_come_back_from_a_save(path):
