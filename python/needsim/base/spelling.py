@@ -22,6 +22,8 @@ _LOOKALIKES = {
     **{0xD7: "*", 0xF7: "/", 0x2260: "!=", 0x2264: "<=", 0x2265: ">="},
     **{full_width: chr(full_width - 0xFEE0) for full_width in range(0xFF01, 0xFF5F)},
 }
+# Joiners and middle dots, which Python takes in a name only from 3.13 on.
+_NEWER_IN_NAMES = re.compile("[\u200c\u200d\u30fb\uff65]")
 _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,15}")
 _NUMBER = re.compile(r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|Infinity)")
 
@@ -62,7 +64,7 @@ def check_name(name: object, place: str) -> str:
         raise field_error(place, f"expected a name, got {shown(name)}")
     typed = plain_characters(name).strip()
     normal = normalize(typed)
-    if not (typed.isidentifier() and normal.isidentifier()):
+    if not (typed.isidentifier() and normal.isidentifier()) or _NEWER_IN_NAMES.search(typed):
         mended = re.sub(r"\W+", "_", normal).strip("_")
         raise field_error(
             place,

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from needsim.base.spelling import CURLY_QUOTES, TRUTHS, fold, plain_characters, shown
@@ -23,6 +23,10 @@ _SECTION = re.compile(r"^([ \t]*\[\[?[ \t]*)([A-Za-z][\w-]*)", re.MULTILINE)
 _TRUTH = re.compile(r"([=:][ \t]*)(True|TRUE|False|FALSE)\b")
 _ENDLESS_KEY = re.compile(r"(?:\.[ \t]*[\w-]+[ \t]*){64}")
 
+# What tells TOML 1.1 from 1.0. tomllib takes the newer only from Python 3.15 on.
+_TOML_MARK = re.compile(_TOML_TEXT.pattern + r"|(,[ \t]*\}|\d:\d\d)|[][{}\n]")
+_NEWER_ESCAPE = re.compile(r"(?<!\\)(?:\\\\)*\\[ex]")
+
 _TOO_DEEP = "tables or lists are nested far deeper than in any model"
 
 # Likely causes, sought in the faulty line once its strings and comments are masked.
@@ -40,7 +44,6 @@ _TOML_CAUSES = [
     (r",\s*\}", "a trailing comma is not allowed in { }; remove it"),
     (r"^\s*(?:;|//)", "a comment begins with '#'"),
     (r"^[\w\s.-]+:", "TOML has '=' between a key and its value, not ':'"),
-    (r"\{[^}]*$", "a table in { } must close on the same line"),
 ]
 _JSON_CAUSES = [
     *_CAUSES,
@@ -67,6 +70,9 @@ def read_toml(text: str, sections: Iterable[str]) -> dict[str, Any]:
     # tomllib takes quadratic time and memory over the parts of a dotted key.
     if _ENDLESS_KEY.search(_masked(_TOML_TEXT, mended)):
         raise ModelError(_TOO_DEEP)
+    for offset, cause in _beyond_toml_1_0(mended):
+        line = mended.count("\n", 0, offset) + 1
+        raise _fault(text, line, _cause(_TOML_TEXT, text, line, _TOML_CAUSES) or cause)
     try:
         return tomllib.loads(mended)
     except tomllib.TOMLDecodeError as error:
@@ -82,6 +88,22 @@ def read_toml(text: str, sections: Iterable[str]) -> dict[str, Any]:
         raise ModelError(_TOO_DEEP) from None
     except ValueError:
         raise ModelError("a number has far too many digits") from None
+
+
+def _beyond_toml_1_0(text: str) -> Iterator[tuple[int, str]]:
+    """The offset of each thing that only some Pythons would read, with the cause."""
+    opened = []
+    for mark in _TOML_MARK.finditer(text):
+        if mark[0] in "[{":
+            opened.append(mark[0])
+        elif mark[0] in "]}":
+            del opened[-1:]
+        elif mark[0] == "\n" and opened[-1:] == ["{"]:
+            yield mark.start(), "a table in { } must close on the same line"
+        elif mark[2]:
+            yield mark.start(), _toml_reason("Invalid value")
+        elif mark[0][0] == '"' and (escape := _NEWER_ESCAPE.search(mark[0])):
+            yield mark.start() + escape.start(), r"\e and \x are not escapes; type the character"
 
 
 def read_json(text: str) -> Any:

@@ -126,6 +126,34 @@ def test_other_ways_to_write_the_same_model_give_that_model(load, clean, old, ne
     assert load(edited(TOML, old, new)) == clean
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("exponent = 2", "exponent = 2,", "line 6, .*trailing comma"),
+        ("exponent = 2", "# squared\n exponent = 2", "line 6, .*close on the same line"),
+        ("step_minutes = 5", "start_hour = 22:30", "line 2, .*write 22:30 as 22.5"),
+        ("or food", r"or \x66ood", "line 18, .*not escapes"),
+        ('"power"', r'"\epower"', "line 6, .*not escapes"),
+        ("needs.rest", 'needs."a\u30fbb"', "is not a name"),
+    ],
+)
+def test_what_only_a_newer_python_would_read_is_refused_on_all(load, old, new, message):
+    with pytest.raises(ns.ModelError, match=message):
+        load(edited(TOML, old, new))
+
+
+def test_a_list_or_a_long_string_may_break_its_line_within_braces(load):
+    model = load(
+        '''
+        needs.fun = { decay = """0.1  # 22:30 ,} \\\\x
+            + 0""", utility = { kind = "points", points = [  # {
+            [0, 0], [1, 1],
+        ] } }
+        '''
+    )
+    assert model.get("fun.utility") == ns.curves.Points([(0, 0), (1, 1)])
+
+
 def test_the_content_decides_the_format_when_the_extension_does_not(load, clean):
     assert load(TOML, "m.toml.txt") == load(JSON, "m") == clean
 
