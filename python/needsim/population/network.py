@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from needsim.arguments.arrays import array, floats
 from needsim.arguments.labels import axes_of, is_counting
 from needsim.arguments.layout import Layout
-from needsim.base.spelling import nearest, shown
+from needsim.base.spelling import fold, nearest, shown
 from needsim.errors import ModelError
 from needsim.population.cells import id_at, plain
 
@@ -127,6 +127,16 @@ def nobody(label: object, layout: Layout) -> str:
     return f"{shown(plain(label))} is no id of the population{hint}"
 
 
+def unread_weight(attributes: Mapping[Any, object]) -> Any:
+    """The name of an edge's attribute that may be meant as its weight, if it has no "weight"."""
+    if "weight" not in attributes:
+        for name, value in attributes.items():
+            is_number = isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool)
+            if is_number or fold(str(name)) in ("weight", "weights"):
+                return name
+    return None
+
+
 def _from_graph(graph: Any, layout: Layout) -> Any:
     import pandas as pd
 
@@ -135,8 +145,26 @@ def _from_graph(graph: Any, layout: Layout) -> Any:
     fix = "nx.convert_node_labels_to_integers(graph)" if layout.ids is None else fix
     agents = _matched(pd.Index(nodes, dtype=object, tupleize_cols=False), "node", layout, fix)
     agent_of = dict(zip(nodes, agents.tolist(), strict=True))
+
+    def unweighted(a: object, b: object, attributes: Mapping[Any, object]) -> int:
+        if (name := unread_weight(attributes)) is not None:
+            raise ModelError(
+                f"network: the edge from {_who(agent_of[a], layout)} to "
+                f"{_who(agent_of[b], layout)} has {shown(name)}, but no 'weight'; give "
+                f"nx.set_edge_attributes(graph, nx.get_edge_attributes(graph, {shown(name)}), "
+                "'weight') to weigh by it, or nx.set_edge_attributes(graph, 1, 'weight') not to"
+            )
+        return 1
+
     links = np.fromiter(
-        ((agent_of[a], agent_of[b], w) for a, b, w in graph.edges(data="weight", default=1)),
+        (
+            (
+                agent_of[a],
+                agent_of[b],
+                1 if not has else has["weight"] if "weight" in has else unweighted(a, b, has),
+            )
+            for a, b, has in graph.edges(data=True)
+        ),
         dtype=[("row", np.intp), ("column", np.intp), ("weight", object)],
     )
     ends = links["row"], links["column"]
@@ -150,7 +178,12 @@ def _from_sparse(given: Any, layout: Layout) -> Any:
     _check_shape(given.shape, layout)
     if given.dtype.kind not in "biuf":
         raise TypeError(f"network: weights must be real numbers, got {given.dtype}")
-    return csr_array(given, copy=True)
+    if given.dtype.kind == "b" or given.dtype == np.float64:
+        return csr_array(given, copy=True)
+    # SciPy adds repeated entries in their own type, which overflows, even within `astype`.
+    links = given.copy() if given.format == "coo" else given.tocsr(copy=True)
+    links.data = links.data.astype(np.float64)
+    return csr_array(links)
 
 
 def _from_table(given: Any, layout: Layout) -> Any:

@@ -60,6 +60,26 @@ def test_a_dense_matrix_may_have_any_layout(given):
     assert_links(built(given), W)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.float32])
+@pytest.mark.parametrize("form", ["coo", "csr", "csc"])
+def test_repeated_entries_add_up_beyond_what_their_type_holds(form, dtype):
+    ones, zeros = np.ones(300, dtype), np.zeros(300, int)
+    ones[0] = first = 2**24 if dtype is np.float32 else 1
+    parts = (ones, (zeros, zeros)) if form == "coo" else (ones, zeros, [0, 300, 300, 300, 300])
+    given = getattr(sparse, f"{form}_array")(parts, shape=(4, 4))
+    assert built(given).network[0, 0] == first + 299
+    assert (given.nnz, given.dtype) == (300, dtype)
+
+
+@pytest.mark.parametrize("attributes", [{"WEIGHT": 2}, {"Weight": "2"}, {"strength": np.int8(2)}])
+def test_a_weight_under_another_name_is_not_dropped(attributes):
+    graph = nx.Graph([(0, 1, {"kind": "kin", "is_new": True}), (2, 3, attributes)])
+    with pytest.raises(ns.ModelError, match=f"from agent 2 to agent 3 has '{min(attributes)}'"):
+        built(graph)
+    nx.set_edge_attributes(graph, 1, "weight")
+    assert built(graph).network.sum() == 4
+
+
 def test_unsorted_and_repeated_entries_mean_what_they_do_to_scipy_and_are_left_alone():
     given = sparse.csr_array(([1.0, 2, 3, 0], [3, 1, 3, 0], [0, 3, 4, 4, 4]), shape=(4, 4))
     sim = built(given)
