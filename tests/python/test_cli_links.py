@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+import networkx as nx
+import numpy as np
 import pytest
 
 MODEL = """
@@ -11,7 +13,7 @@ MODEL = """
 gift = 1
 [needs.fun]
 [attributes.purse]
-max = 1000
+max = 100000
 rate = "network_total(gift)"
 """
 PEOPLE = "who,gift\n7,1\nb,10\n07,100\n"
@@ -48,11 +50,45 @@ def purse(outcome):
         LINKS.replace("source,target,weight", "From, To, Weight"),
         LINKS.partition("\n")[2],
         LINKS.partition("\n")[2].replace(",", " "),
+        "Links from one to another\n\n" + LINKS,
+        "Links from one to another\n" + LINKS.replace(",", " "),
+        "# Nodes: 3, Edges: 2\n# FromNodeId\tToNodeId\tWeight\n7\tb\t0.5\n07\tb\t2\n",
+        "# From the club to us\n7  b\t0.5 \n# And later\n 07 b 2\n",
+        "% sym weighted\n% 2 3 3\n7 b 0.5\n07 b 2\n",
+        "# weight,source,target\n0.5,7,b\n2,07,b\n".replace("# ", "#"),
+        "# weight,source,target\n0.5,7,b\n2,07,b\n",
+        "7;b;0,5\n07;b;2,0\n",
+        "7 b 0,5\n07 b 2,0\n",
+        "7 b {'WEIGHT': 0.5}\n07 b {'Weight': 2}\n",
+        LINKS + "b,07,2\nb,7,0.5\n",
         ",weight,target,kind,source\n0,0.5,b,kin,7\n1,2,b,friend,07\n\n",
     ],
 )
 def test_links_read_the_same_however_the_file_was_saved(with_links, content):
     assert purse(with_links(content, "run", "--json")) == pytest.approx(BOTH_WAYS)
+
+
+@pytest.mark.parametrize("name", ["l.txt", "l.gz", "l.bz2"])
+@pytest.mark.parametrize("delimiter", " ,\t")
+@pytest.mark.parametrize("write", [nx.write_edgelist, nx.write_weighted_edgelist])
+def test_links_are_read_as_networkx_writes_them(with_links, write, delimiter, name):
+    graph = nx.Graph()
+    graph.add_edge("7", "b", weight=np.float64(0.5), kind='old, "good" friend', since=2010)
+    graph.add_edge("07", "b", weight=2)
+    write(graph, name, delimiter=delimiter)
+    assert purse(with_links("", "run", "--json", "--network", name)) == pytest.approx(BOTH_WAYS)
+
+
+def test_an_edge_without_attributes_weighs_one_and_pythons_point_is_decimal(with_links):
+    outcome = with_links("7 b {}\n07 b {'weight': 1.125}\n", "run", "--json", "--decimal=,")
+    assert purse(outcome) == pytest.approx((11 + 1.125 * 110) / 3)
+
+
+@pytest.mark.parametrize(("mark", "weight"), [(".", 1.05), (",", 1050)])
+def test_a_weight_that_could_be_in_thousands_asks_for_the_mark(with_links, mark, weight):
+    assert "--decimal" in with_links("7;b;1.050\n", "run")[2]
+    outcome = with_links("7;b;1.050\n", "run", "--json", "--decimal", mark)
+    assert purse(outcome) == pytest.approx(weight * 11 / 3)
 
 
 def test_the_source_of_a_directed_link_reads_its_target(with_links):
@@ -63,6 +99,16 @@ def test_the_source_of_a_directed_link_reads_its_target(with_links):
 def test_without_ids_links_are_by_place_and_weigh_one(with_links):
     outcome = with_links("source,target\n0,4\n2,2\n", "run", "--json", people=["--agents=5"])
     assert purse(outcome) == pytest.approx(3 / 5)
+
+
+@pytest.mark.parametrize(
+    ("in_people", "in_links"), [("%d", "%.18e"), ("%d", "%.1f"), ("%.1f", "%d")]
+)
+def test_whole_ids_may_have_become_floats_in_one_file(with_links, in_people, in_links):
+    np.savetxt("q.csv", [[70, 1], [0, 10], [5, 100]], in_people, ",", header="who,gift")
+    np.savetxt("k.txt", [[70, 0, 3]], in_links, header="source target weight")
+    outcome = with_links("", "run", "--json", "--population=q.csv", "--network=k.txt")
+    assert purse(outcome) == pytest.approx(3 * 11 / 3)
 
 
 def test_sweep_and_tune_take_the_same_links(with_links):
@@ -83,6 +129,14 @@ def test_sweep_and_tune_take_the_same_links(with_links):
         (LINKS + "b,b,high\n", "'weight', line 4: .*'high'; write a plain number$"),
         (LINKS + "b,b\n", "line 4: ends before the column 'weight'"),
         (LINKS.replace("weight", "strength"), "'strength' is not read; name it weight"),
+        ("source;target;strength\n7;b;\n07;b;2,5\n", "'strength' is not read"),
+        ("# From To Time\n7 b 1700000000\n", "'time' is not read"),
+        ("7 b {'strength': 2}\n", "line 1: 'strength' is not read"),
+        ("7 b {'weight': exit()}\n", "line 1: cannot read the attributes"),
+        ("# A club\n7 b {'weight': -1}\n", "'weight', line 2: must be finite"),
+        ("x,b\n7,b,1\n", "line 1: expected the columns' names"),
+        ("7,b,1\n" + LINKS, "line 1: may be a link"),
+        (LINKS + "b,07,2\nb,7,3\n", "line 4: repeats the link of line 3"),
         (LINKS.replace("source,target", "ego,alter"), "line 1: expected the columns' names"),
         ("7,b\n07,b,2\n", "line 2: '2' is in column 3"),
         ("", "line 1: expected the columns' names"),

@@ -1,5 +1,7 @@
 """A population from a CSV file, on the command line."""
 
+import bz2
+import gzip
 import json
 import re
 from pathlib import Path
@@ -40,7 +42,17 @@ def with_people(needsim):
         PEOPLE.replace("\n", "\r"),
         PEOPLE.replace(",", ";").replace(".", ","),
         PEOPLE.replace("who,home,kind,wgt", "Who,HOME,Kind,WGT"),
-        PEOPLE.replace(",", ";").replace(".", ",").replace(";2;", ";2,000;"),
+        PEOPLE.replace(",", ";").replace(".", ",").replace(";2;", ";2,00;"),
+        PEOPLE.replace(",", ";").replace(";2;", ";2,0;"),
+        PEOPLE.upper().replace("ADULT", "adult").replace("CHILD", "child"),
+        PEOPLE.replace("1.1,", "\u00e9,", 1).replace("1.1,", "e\u0301,"),
+        "Survey\n" + PEOPLE,
+        "Pace\n" + PEOPLE,
+        "Survey,,,,\n" + PEOPLE,
+        '"Our street", 2024; a survey\n\nExported:,today\n\n' + PEOPLE.replace(",", "\t"),
+        "# pace, in km/h\n# who,home,kind,wgt,pace\n" + PEOPLE,
+        "# " + PEOPLE,
+        PEOPLE.replace("\n", ',"one,\ntwo"\n').replace('"one,\ntwo"', '"my\nnote"', 1),
         "sep=;\n" + PEOPLE.replace(",", ";"),
         PEOPLE.replace("0.5", '"0,5"').replace("1.25", '"1,250"'),
         PEOPLE.replace(",", " , ").replace("adult", '"adult"').replace('" ,', '",'),
@@ -55,6 +67,76 @@ def test_people_read_the_same_however_the_file_was_saved(with_people, content):
     assert json.loads(out)["size.mean"] == pytest.approx((2 * 2 + 1 + 2) / 4)
 
 
+@pytest.mark.parametrize(("name", "packing"), [("p.csv.gz", gzip), ("P.BZ2", bz2)])
+def test_a_compressed_file_is_read_unless_it_is_damaged(with_people, name, packing):
+    packed = packing.compress(PEOPLE.encode("utf-16"))
+    Path(name).write_bytes(packed)
+    out = with_people("", "run", "--json", "--population", name)[1]
+    assert json.loads(out)["fun.last"] == pytest.approx(FUN)
+    for damaged in (packed[:-9], packed[:12] + bytes(20) + packed[32:], PEOPLE.encode()):
+        Path(name).write_bytes(damaged)
+        status, _, err = with_people("", "run", "--population", name)
+        assert status == 2
+        assert re.search(f"{name}: .*damaged", err)
+
+
+@pytest.fixture
+def with_incomes(needsim):
+    """The mean of two incomes, beside columns whose own marks say nothing about theirs."""
+
+    def call(first, second, *more):
+        Path("m.toml").write_text("[parameters]\nincome = 0\na = 0\nb = 0\n[needs.fun]")
+        Path("p.csv").write_text(f"income;a;b;label\n{first};0,5;0.5;1.234\n{second};1;1;1,234\n")
+        options = ["--population=p.csv", "--measure=m=income", "--days=0.1", "--json"]
+        status, out, err = needsim("run", "m.toml", *options, *more)
+        return err if status else json.loads(out)["m.mean"]
+
+    return call
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "total"),
+    [
+        ("2.400", "0.5", 2.9),
+        ("2,400", "0,5", 2.9),
+        ("2.400", "0.125", 2.525),
+        ("2.400", "1234.567", 1236.967),
+        ("2,400", "1,234.5", 3634.5),
+        ("2.400", "1.234,5", 3634.5),
+        ("2.400", "1.000.000", 1_002_400),
+        ("2\u00a0400", "\u22121\u202f234,5", 1165.5),
+        ("2'400", "1'234.5", 3634.5),
+        ("2,4E+03", ",5", 2400.5),
+    ],
+)
+@pytest.mark.parametrize("option", [[], ["--decimal=."], ["--decimal=,"]])
+def test_a_column_that_shows_its_mark_is_read_by_it(with_incomes, first, second, total, option):
+    assert with_incomes(first, second, *option) == pytest.approx(total / 2)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "with_point", "with_comma"),
+    [
+        ("2.400", "950", 952.4, 3350),
+        ("2,400", "-12,000", -9600, -9.6),
+        ("2.400", "1,000", 1002.4, 2401),
+    ],
+)
+def test_any_other_column_asks_for_the_mark(with_incomes, first, second, with_point, with_comma):
+    assert re.search("'income', line 2.*--decimal", with_incomes(first, second))
+    assert with_incomes(first, second, "--decimal", ".") == pytest.approx(with_point / 2)
+    assert with_incomes(first, second, "--decimal", ",") == pytest.approx(with_comma / 2)
+
+
+def test_a_decimal_mark_needs_a_table(needsim):
+    assert "give --population or --network" in needsim("run", "basic", "--decimal=,")[2]
+
+
+def test_a_header_is_not_taken_for_a_title_because_a_row_is_wider(needsim):
+    Path("p.csv").write_text("called\nSmith, Ann\nDoe, Bo\n")
+    assert "line 2: 'Ann' is in column 2" in needsim("run", "basic", "--population=p.csv")[2]
+
+
 def test_sweep_and_tune_take_the_same_people(with_people):
     out = with_people(PEOPLE, "sweep", "--vary=child:fun.start=0.9", "--metric=fun.last")[1]
     assert float(out.split(",")[-1]) == pytest.approx(FUN + 0.4 / 4)
@@ -66,13 +148,21 @@ def test_sweep_and_tune_take_the_same_people(with_people):
     ("content", "words"),
     [
         ("", "a line that names the columns"),
-        ("Survey\n" + PEOPLE, "no title or notes above it"),
-        ("Survey,,,,\n" + PEOPLE, "line 2: 'home' is in column 2, which line 1 does not name"),
+        ("a,1,adult,1,1\n" + PEOPLE, "line 1: may be a person, but is above the columns' names"),
+        ("Survey\n\n" + PEOPLE.replace("0.5", "slow"), "'pace', line 4"),
+        (PEOPLE.replace("NA", '"N\nA"').replace("child", "chilf"), "line 4: unknown agent type"),
+        *(
+            (PEOPLE.replace("1.10", gap), "'home', line 3: .* stands for a missing value")
+            for gap in ("NA", "n/a", "#N/A", "NaN", "NULL", "None", "<NA>", ".", "-", "#REF!")
+        ),
+        (PEOPLE.replace("1.10", "1.0").replace("1.1", "1"), "line 3: 1.0 may be the household 1"),
+        (PEOPLE.replace("1.10", "1.23457E+11"), "line 3: .*a spreadsheet has rounded"),
+        (PEOPLE.replace("0.5", '"0,5"'), "'pace', line 2: '0,5' is no number with a decimal point"),
         (PEOPLE.partition("\n")[2], "line 1: '1.1' is no column's name"),
         (PEOPLE + PEOPLE, "line 5: repeats the columns' names"),
         (PEOPLE + "Source: us\n", "line 5: ends before the column 'pace'"),
         (PEOPLE.replace("0.5", "0,5"), "line 2: '5' is in column 6"),
-        (PEOPLE.replace("0.5", '"1,500"'), "line 2: expected a number.*write a decimal point"),
+        (PEOPLE.replace("0.5", '"1,500"'), "line 2: the mark in '1,500'.*--decimal"),
         (PEOPLE.replace("0.5", "slow"), "'pace', line 2: .*'slow'; write a plain number"),
         (PEOPLE.replace("\nb,1.10", "\n\nb,"), "'home', line 4: the value is missing; fill it in"),
         (PEOPLE.replace("child", "chilf"), "line 3: unknown agent type 'chilf'; did you mean"),
@@ -80,7 +170,7 @@ def test_sweep_and_tune_take_the_same_people(with_people):
         (PEOPLE.replace("\nc,", "\n,"), "line 4: the id is missing"),
         (PEOPLE.replace("\nb,", '\n"b,'), "line 3: .*quote"),
         (PEOPLE.replace("home", "homes"), "--household: .* 'home'; did you mean 'homes'"),
-        (PEOPLE.replace(",", ";").replace(".", ",").replace(";2;", ";2.000;"), "line 2: the point"),
+        (PEOPLE.replace(",", ";").replace(".", ",").replace(";2;", ";2.000;"), "line 2: the mark"),
         (PEOPLE.replace("wgt", "pace"), "two columns are named 'pace'"),
         (PEOPLE.replace("NA", "Zoë").encode("cp1252"), "save it as 'CSV UTF-8'"),
     ],

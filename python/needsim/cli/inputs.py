@@ -34,6 +34,8 @@ class Inputs:
     @classmethod
     def of(cls, options: argparse.Namespace) -> Self:
         """Reads the files that the options name."""
+        if options.decimal and options.population is None and options.network is None:
+            raise ValueError("--decimal says how a table is read; give --population or --network")
         model = load(options.model)
         with at("--set"):
             model = model.replace({path: value_of(path, value) for path, value in options.set})
@@ -68,7 +70,7 @@ def _agents(options: argparse.Namespace, model: Model) -> Agents:
         raise ValueError("--agents and --population both say who is there; keep only one")
     from needsim.cli.people import read_population
 
-    people = read_population(options.population, columns, model)
+    people = read_population(options.population, columns, model, options.decimal)
     changed = [path for path, _ in options.set]
     for path, column in questions.hidden(model, changed, Reading(people, model).paths):
         raise ValueError(
@@ -87,7 +89,7 @@ def _network(options: argparse.Namespace, model: Model, agents: Agents) -> Links
 
     with warnings.catch_warnings(action="ignore"):  # The run itself gives them.
         layout = Setup.of(model, agents, None, 0, None).layout()
-    return read_network(options.network, layout, options.directed)
+    return read_network(options.network, layout, options.directed, options.decimal)
 
 
 def is_example(name: str) -> bool:

@@ -1,60 +1,123 @@
 """A network from a CSV file with a line for each link."""
 
-from pathlib import Path
+import ast
+import re
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from needsim.arguments.layout import Layout
-from needsim.base.spelling import at, fold, number_in, shown
-from needsim.cli.tables import as_table, read_decimal_commas, read_rows
+from needsim.base.spelling import at, fold, shown
+from needsim.cli import tables
+from needsim.cli.numbers import with_decimal_points
 from needsim.errors import ModelError
 from needsim.population import cells
-from needsim.population.network import Links, agents_called, linked, nobody
+from needsim.population.network import Links, agents_called, linked, nobody, unread_weight
 
 _COLUMNS = ["source", "target", "weight"]
-_ALSO = {"from": "source", "to": "target"}
+_ALSO = {"from": "source", "to": "target", "fromnodeid": "source", "tonodeid": "target"}
+_SEPARATORS = tables.SEPARATORS + " "
+#: The end of a line in which NetworkX has written an edge's attributes.
+_ATTRIBUTES = re.compile(r"""(?<=[,;|\s])\{(?:['"].*)?\}(?=\s*$)""")
+_NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
+_FLOAT = re.compile(r"[0-9]{1,15}\.0|[0-9]\.[0-9]{18}e\+(?:0[0-9]|1[0-4])")
+_LIKE_A_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?%?")
 
 
-def read_network(path: str, layout: Layout, directed: bool) -> Links:
+def read_network(path: str, layout: Layout, directed: bool, decimal: str | None) -> Links:
     """The links among `layout`'s agents. Raises ModelError, naming the file and the line."""
     with at(path):
-        table = _table(read_rows(Path(path).read_bytes()), layout)
+        table = _table(tables.read_lines(path), layout, decimal)
         ends = _agents(table["source"], layout), _agents(table["target"], layout)
+        weights = _weights(table)
+        directed = directed or _lists_both_ways(ends, weights)
         _refuse_repeats(table.index, np.column_stack(ends), directed)
-        read_decimal_commas(table, set(table.columns) - {"weight"})
-        return linked(ends, _weights(table), layout, directed)
+        return linked(ends, weights, layout, directed)
 
 
-def _table(rows: dict[int, list[str]], layout: Layout) -> pd.DataFrame:
+def _table(typed: list[str], layout: Layout, decimal: str | None) -> pd.DataFrame:
     """With the columns under their usual names, even if the file names none."""
-    if all(len(row) == 1 for row in rows.values()):  # As NetworkX and SNAP write them.
-        rows = {line: row[0].split() for line, row in rows.items()}
-    line = min(rows, default=1)
-    first = rows.get(line, [])
-    names = [_ALSO.get(fold(name), fold(name)) for name in first]
-    if {"source", "target"} <= set(names):
-        table = as_table({**rows, line: names}, "link")
-    elif len(first) in (2, 3) and (agents_called(pd.Index(first[:2]), layout) >= 0).all():
-        table = as_table({0: _COLUMNS[: len(first)], **rows}, "link")
-    else:
+    lines = ["" if tables.COMMENT.match(line) else line for line in typed]
+    written = {}
+    for place, line in enumerate(lines):
+        if "{" in line and (found := _ATTRIBUTES.search(line)):
+            written[place + 1] = _written_weight(found[0], place + 1)
+            lines[place] = line[: found.start()] + written[place + 1]
+    table = _named(lines, typed, layout)
+    if "weight" in table:
+        table["weight"] = with_decimal_points(table["weight"], "." if written else decimal)
+        return table
+    for name in table.columns.difference(_COLUMNS):
+        if any(map(_LIKE_A_NUMBER.fullmatch, table[name].unique())):
+            raise ModelError(f"the column {shown(name)} is not read; name it weight, or drop it")
+    return table
+
+
+def _named(lines: list[str], typed: list[str], layout: Layout) -> pd.DataFrame:
+    """The rows below the line of names or, without one, from the first line that is no comment."""
+    start = tables.find_start(lines, _SEPARATORS, _header_score)
+    if _header_score(start.cells):
+        return tables.read_table(lines, start, _names(start.cells), "link")
+    line = start.line
+    # SNAP and NumPy name the columns in the last comment.
+    above = tables.COMMENT.sub("", typed[line - 2], count=1) if line > 1 else ""
+    commented = _names(re.findall(r"[^,;|\s]+", above))
+    for separator in _SEPARATORS:
+        row = tables.cells_of([lines[line - 1]], separator)
+        width = max((at for at, cell in enumerate(row, 1) if cell), default=0)
+        is_named = len(commented) == width and _header_score(commented)
+        names = commented if is_named else _COLUMNS[:width]
+        ends = [cell for name, cell in zip(names, row, strict=False) if name in _COLUMNS[:2]]
+        if len(ends) > 1 and (_called(ends, layout) >= 0).all():
+            rows = tables.read_rows(lines, tables.Start(line, separator, row))
+            return tables.with_names(rows, names, line)
+    raise ModelError(
+        f"line {line}: expected the columns' names, as in source,target,weight, or a link "
+        f"between two agents, got {shown(typed[line - 1])}; a note begins with '# '"
+    )
+
+
+def _names(row: list[str]) -> list[str]:
+    return [_ALSO.get(name, name) for name in (fold(cell).lstrip("#") for cell in row)]
+
+
+def _header_score(row: list[str]) -> int:
+    """A header names both ends, and most begin with them, as a title's "from" and "to" do not."""
+    names, ends = _names(row), {"source", "target"}
+    return (ends <= set(names)) + (ends == set(names[:2]))
+
+
+def _written_weight(text: str, line: int) -> str:
+    """The weight in an edge's attributes, such as {'weight': 2.5}. They are never executed."""
+    try:
+        attributes = dict(ast.literal_eval(_NUMPY_SCALAR.sub(r"\1", text)))
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         raise ModelError(
-            f"line {line}: expected the columns' names, as in source,target,weight, or a link "
-            f"between two agents, got {shown(','.join(first))}"
-        )
-    if "weight" not in table:
-        for name in table.columns.difference(_COLUMNS):
-            if number_in(table[name].iloc[0]) is not None:
-                raise ModelError(
-                    f"the column {shown(name)} is not read; name it weight, or drop it"
-                )
-    return table[table.columns.intersection(_COLUMNS)].copy()
+            f"line {line}: cannot read the attributes {shown(text)}; write only the weights, with "
+            "nx.write_weighted_edgelist"
+        ) from None
+    attributes = {fold(str(name)): value for name, value in attributes.items()}
+    if (name := unread_weight(attributes)) is not None:
+        raise ModelError(f"line {line}: {shown(name)} is not read; name it weight, or drop it")
+    return '"' + str(attributes.get("weight", 1)).replace('"', '""') + '"'
+
+
+def _called(labels: list[str], layout: Layout) -> NDArray[np.intp]:
+    """Each label's agent, or -1. pandas and NumPy may have made 7 into 7.0 in one of the files."""
+    agents = agents_called(pd.Index(labels, dtype=object), layout)
+    if len(lost := np.flatnonzero(agents < 0)):
+        others = [
+            f"{float(label):.17g}" if _FLOAT.fullmatch(label := labels[at]) else f"{label}.0"
+            for at in lost
+        ]
+        agents[lost] = agents_called(pd.Index(others, dtype=object), layout)
+    return agents
 
 
 def _agents(column: "pd.Series[str]", layout: Layout) -> NDArray[np.intp]:
     codes, labels = column.factorize()
-    agents: NDArray[np.intp] = agents_called(pd.Index(labels), layout)[codes]
+    agents: NDArray[np.intp] = _called([*map(str, labels.tolist())], layout)[codes]
     if (lost := agents < 0).any():
         line = column.index[int(lost.argmax())]
         by_place = isinstance(layout.ids, pd.RangeIndex)
@@ -63,6 +126,15 @@ def _agents(column: "pd.Series[str]", layout: Layout) -> NDArray[np.intp]:
             + ("; to link people by a column of theirs, give --id COLUMN" if by_place else "")
         )
     return agents
+
+
+def _lists_both_ways(ends: tuple[NDArray[np.intp], ...], weights: NDArray[np.float64]) -> bool:
+    """Whether every link is also there in reverse, with its weight, as in many of SNAP's files."""
+    if ends[0].sum() != ends[1].sum():
+        return False
+    forth, back = np.lexsort(ends), np.lexsort(ends[::-1])
+    pairs = (ends, ends[::-1], (weights, weights))
+    return all(np.array_equal(first[forth], second[back]) for first, second in pairs)
 
 
 def _refuse_repeats(lines: "pd.Index[int]", ends: NDArray[np.intp], directed: bool) -> None:

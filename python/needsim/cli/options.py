@@ -171,6 +171,12 @@ def _add_population(parser: argparse.ArgumentParser) -> None:
     )
     for role, holds in COLUMNS.items():
         options.add_argument(f"--{role}", metavar="COLUMN", help=f"the column of {holds}")
+    options.add_argument(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="the decimal mark, . or , where a column of people or links leaves it open (1,500)",
+    )
 
 
 def _add_network(parser: argparse.ArgumentParser) -> None:

@@ -3,28 +3,42 @@
 Cells stay text, so that the households 1.1 and 1.10 stay two. A Population reads numbers from text.
 """
 
+import re
 from collections.abc import Mapping
-from pathlib import Path
 
 import pandas as pd
 
 from needsim.base.spelling import at, fold, shown, suggestion
-from needsim.cli.tables import as_table, read_decimal_commas, read_rows
+from needsim.cli import tables
+from needsim.cli.numbers import with_decimal_points
 from needsim.errors import ModelError
 from needsim.model import Model
-from needsim.population import Population
+from needsim.population import Population, cells
 from needsim.population.reading import Reading
 
+#: What R, pandas, databases, statistics packages, spreadsheets and people write for a gap.
+_GAP = re.compile(r"(?i)#?n/?a|n\.a\.|<na>|nan|null|none|\\N|[-.:?\u2013\u2014]+|#[a-z/0]+[!?]")
+#: A spreadsheet saves a number of 12 digits or more as it shows it, with six at most.
+_ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+[1-9]\d")
 
-def read_population(path: str, columns: Mapping[str, str], model: Model) -> Population:
+
+def read_population(
+    path: str, columns: Mapping[str, str], model: Model, decimal: str | None
+) -> Population:
     """The people in a file, checked against the model. Raises ModelError, naming the line.
 
     `columns` names the column of "id" and of each of a Population's roles, where there is one.
     """
     with at(path):
-        table = as_table(read_rows(Path(path).read_bytes()), "person")
+        table = _table(tables.read_lines(path), columns, model)
         roles = {role: _column(table, role, name) for role, name in columns.items()}
-        read_decimal_commas(table, {name for role, name in roles.items() if role != "weight"})
+        table = _spelt_as_parameters(table, roles, model)
+        if "household" in roles:
+            _check_households(table[roles["household"]])
+        others = Population(table.head(1).drop(columns=list(roles.values())))
+        weights = [roles["weight"]] if "weight" in roles else []
+        for name in [*weights, *Reading(others, model).paths.values()]:
+            table[name] = with_decimal_points(table[name], decimal)
         ids = roles.pop("id", None)
         # Checked with its lines' numbers for ids, so that a message can name the line.
         only_ids = [] if ids is None or ids in roles.values() else [ids]
@@ -34,6 +48,56 @@ def read_population(path: str, columns: Mapping[str, str], model: Model) -> Popu
             return Population(table.reset_index(drop=True), **roles)
         _check_ids(table[ids])
         return Population(table.set_index(ids), **roles)
+
+
+def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.DataFrame:
+    """Its header is the line with the most names that the options or the model know."""
+    known = {fold(name) for name in (*columns.values(), *model.parameters)}
+    owners = {*model.level_names, *model.action_names}
+
+    def names(row: list[str]) -> list[str]:
+        return [re.sub(r"^# ", "", cell) for cell in row[:1]] + row[1:]  # As NumPy writes it.
+
+    def is_known(name: str) -> bool:
+        owner, dot, _ = name.rpartition(":")[2].partition(".")
+        return fold(name) in known or (owner in owners if dot else owner in model.parameters)
+
+    start = tables.find_start(
+        lines, tables.SEPARATORS, lambda row: sum(map(is_known, {*filter(None, names(row))}))
+    )
+    return tables.read_table(lines, start, names(start.cells), "person")
+
+
+def _spelt_as_parameters(
+    table: pd.DataFrame, roles: Mapping[str, str], model: Model
+) -> pd.DataFrame:
+    """A header in other letter case, such as AGE, is the parameter if it can be only that."""
+    spellings: dict[str, str] = {}
+    for parameter in model.parameters:
+        alike = {
+            name
+            for name in (*table.columns, *model.parameters)
+            if name.casefold() == parameter.casefold() and name != parameter
+        }
+        if len(alike) == 1 and parameter not in table:
+            spellings |= dict.fromkeys(alike - {*model.parameters, *roles.values()}, parameter)
+    return table.rename(columns=spellings)
+
+
+def _check_households(column: "pd.Series[str]") -> None:
+    """Refuses the cells that would put strangers into one household, or split one."""
+    names = column.unique()
+    for form, problem in [
+        (_GAP, "stands for a missing value; fill it in, or give that household another name"),
+        (_ROUNDED, "is a long id that a spreadsheet has rounded; save the column as text"),
+    ]:
+        if wrong := list(filter(form.fullmatch, names)):
+            cells.refuse(column, column.isin(wrong).to_numpy(), f"{shown(wrong[0])} {problem}")
+    if twins := sorted({*names} & {f"{name}.0" for name in names}):
+        problem = (
+            f"{twins[0]} may be the household {twins[0][:-2]}; write them alike, or rename one"
+        )
+        cells.refuse(column, column.isin(twins).to_numpy(), problem)
 
 
 def _column(table: pd.DataFrame, role: str, name: str) -> str:

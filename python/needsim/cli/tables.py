@@ -1,94 +1,172 @@
-"""A CSV file as spreadsheets save it, as a table of text whose index is the lines' numbers."""
+"""A CSV file as people and programs save it, as a table of text indexed by the lines' numbers."""
 
+import bz2
 import csv
+import gzip
 import io
 import json
 import re
+import unicodedata
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from needsim.base.spelling import number_in, shown
 from needsim.errors import ModelError
 from needsim.population.cells import LINE
 
-_SEPARATORS = ",;\t|"
-_COMMA_NUMBER = "[-+\u2212]?[0-9]+(,[0-9]+)?([eE][-+]?[0-9]+)?"
-_THOUSANDS = "[-+\u2212]?[1-9][0-9]{{0,2}}{}[0-9]{{3}}"
-_HEADER_FIRST = "the first line must name the columns, with no title or notes above it"
+SEPARATORS = ",;\t|"
+#: How a comment begins, or the line by which Excel names the separator.
+COMMENT = re.compile(r"(?:#+|%)(?:\s+|$)|(?i:sep=.$)")
+
+_OPENERS: dict[str, Callable[..., io.BufferedIOBase]] = {".gz": gzip.open, ".bz2": bz2.open}
+_QUOTED = re.compile('"[^"]*"')
+_MOST_LINES_ABOVE = 200
+_MOST_LINES_IN_A_HEADER = 10
 
 
-def read_rows(data: bytes) -> dict[int, list[str]]:
-    """The cells of each row that has any, by the number of its line."""
+class Start(NamedTuple):
+    """A table's first line, counted from 1, with its separator and its cells."""
+
+    line: int
+    separator: str
+    cells: list[str]
+
+
+def read_lines(path: str) -> list[str]:
+    """The lines of a text file, which may be compressed, without their ends."""
+    with _OPENERS.get(Path(path).suffix.lower(), open)(path, "rb") as file:
+        try:
+            data = file.read()
+        except (OSError, EOFError, zlib.error) as error:
+            raise ModelError(f"{error}; is the file damaged, or its extension wrong?") from None
     try:
         text = data.decode(json.detect_encoding(data)).lstrip("\ufeff")
     except UnicodeDecodeError:
         raise ModelError("this is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    header = re.sub(r'"[^"]*"', "", re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0])
-    separator = max(_SEPARATORS, key=header.count)
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows: dict[int, list[str]] = {}
-    line = 1
+    text = unicodedata.normalize("NFC", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def find_start(lines: Sequence[str], separators: str, score: Callable[[list[str]], int]) -> Start:
+    """The first line, and the separator, that give the cells with the highest `score`.
+
+    Among equals, a comment, a lone cell and words between spaces are likelier to be a title.
+    """
+
+    def rank(start: Start) -> tuple[int, ...]:
+        points, filled = score(start.cells), sum(map(bool, start.cells))
+        is_plain = filled > 0 and not COMMENT.match(lines[start.line - 1])
+        is_row = points > 0 and filled > 1 and start.separator != " "
+        return points, is_plain, is_row, -start.line, len(start.cells)
+
+    starts = (
+        Start(at + 1, separator, cells_of(lines[at : at + _MOST_LINES_IN_A_HEADER], separator))
+        for at in range(min(len(lines), _MOST_LINES_ABOVE))
+        for separator in separators
+    )
+    return max(starts, key=rank)
+
+
+def cells_of(lines: Sequence[str], separator: str) -> list[str]:
+    """The cells of the row that begins those lines."""
     try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if any(cells) and (rows or cells[0].lower() != "sep="):  # Excel's own first line.
-                rows[line] = cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise ModelError(f'line {line}: {error}; is a quote (") left open or misplaced?') from None
-    return rows
+        row = next(csv.reader(_ended(lines, separator), delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return []
+    return [cell.strip() for cell in row]
 
 
-def as_table(rows: dict[int, list[str]], noun: str) -> pd.DataFrame:
-    """Indexed by line, and without the nameless columns that spreadsheets and pandas add."""
-    if len(rows) < 2:
+def read_table(lines: Sequence[str], start: Start, names: list[str], noun: str) -> pd.DataFrame:
+    """The rows below a header, whose columns are to have those `names`."""
+    if number := next((name for name in names if number_in(name) is not None), None):
+        raise ModelError(
+            f"line {start.line}: {shown(number)} is no column's name; add a line that names the "
+            "columns"
+        )
+    # Sorting a file's lines moves its header down, and the rows above it are no title.
+    for line in range(start.line - 1, 0, -1):
+        filled = sum(map(bool, cells_of([lines[line - 1]], start.separator)))
+        if not filled or COMMENT.match(lines[line - 1]):
+            break
+        if sum(map(bool, names)) <= filled <= len(names):
+            raise ModelError(
+                f"line {line}: may be a {noun}, but is above the columns' names in line "
+                f"{start.line}; move it below them or, if it is a note, begin it with '# '"
+            )
+    rows = read_rows(lines, start).iloc[1:]
+    if rows.empty:
         raise ModelError(f"expected a line that names the columns, and then a line for each {noun}")
-    first = min(rows)
-    header = rows.pop(first)
-    if number := next((name for name in header if number_in(name) is not None), None):
-        raise ModelError(f"line {first}: {shown(number)} is no column's name; {_HEADER_FIRST}")
-    named = [place for place, name in enumerate(header) if name]
-    known = {0, *named}
-    for line, cells in rows.items():
-        stray = [place for place, cell in enumerate(cells) if cell and place not in known]
-        if stray:
-            raise ModelError(
-                f"line {line}: {shown(cells[stray[0]])} is in column {stray[0] + 1}, which line "
-                f"{first} does not name; {_HEADER_FIRST}, and a cell with a comma needs quotes"
-            )
-        if len(cells) <= named[-1]:
-            raise ModelError(
-                f"line {line}: ends before the column {shown(header[named[-1]])}; give it a cell "
-                "for each column, or remove it if it is a note"
-            )
-        if cells == header:
-            raise ModelError(f"line {line}: repeats the columns' names; remove it")
-    names = [header[place] for place in named]
-    if len(set(names)) < len(names):
-        twice = max(names, key=names.count)
-        raise ModelError(f"line {first}: two columns are named {shown(twice)}; rename or drop one")
-    body = [[cells[place] for place in named] for cells in rows.values()]
-    return pd.DataFrame(body, pd.Index(list(rows), name=LINE), names)
+    table = with_names(rows, names, start.line)
+    alike = rows[rows[0] == start.cells[0]].iloc[:, : len(names)]
+    if len(again := alike.index[(alike == start.cells).all(axis=1)]):
+        raise ModelError(f"line {again[0]}: repeats the columns' names; remove it")
+    return table
 
 
-def read_decimal_commas(table: pd.DataFrame, labels: set[str]) -> None:
-    """Turns them into points, if one cannot mark thousands. Others are refused as numbers."""
-    others = {name: table[name] for name in table.columns if name not in labels}
-    with_commas = {
-        name: commas
-        for name, column in others.items()
-        if len(commas := column[column.str.contains(",", regex=False)])
-        and column.str.fullmatch(f"({_COMMA_NUMBER})?").all()
-    }
-    if all(commas.str.fullmatch(_THOUSANDS.format(",")).all() for commas in with_commas.values()):
-        return
-    for name, column in others.items():
-        if (unclear := column.str.fullmatch(_THOUSANDS.format(r"\."))).any():
-            raise ModelError(
-                f"column {shown(name)}, line {unclear.idxmax()}: the point in "
-                f"{column[unclear].iloc[0]} may mark thousands, as the file has decimal commas; "
-                "save it with one decimal mark, and no mark for thousands"
-            )
-        if name in with_commas:
-            table[name] = column.str.replace(",", ".")
+def read_rows(lines: Sequence[str], start: Start) -> pd.DataFrame:
+    """Each row from `start` on that has any text. A cell beyond the end of its row is None."""
+    lines = lines[start.line - 1 :]
+    ended = _ended(lines, start.separator)
+    unquoted = (_QUOTED.sub("", line) if '"' in line else line for line in ended)
+    width = max(len(start.cells), 1 + max(line.count(start.separator) for line in unquoted))
+    stream = io.StringIO("".join(ended))
+    try:
+        rows = pd.read_csv(
+            stream,
+            sep=start.separator,
+            names=range(width),
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            engine="python",  # The other lets a stray quote join two rows.
+        )
+    except (pd.errors.ParserError, csv.Error) as error:
+        last = stream.getvalue().count("\n", 0, stream.tell() - 1)
+        at = next((at for at in range(last) if lines[at].count('"') % 2), last)
+        raise ModelError(
+            f'line {start.line + at}: {error}; is a quote (") left open or misplaced?'
+        ) from None
+    cells = rows.to_numpy(object)
+    heights = np.ones(len(cells), dtype=np.int64)
+    if len(cells) < len(lines):
+        heights += [sum(cell.count("\n") for cell in row if cell) for row in cells]
+    cells = np.frompyfunc(lambda cell: cell and cell.strip(), 1, 1)(cells)
+    numbers = pd.Index(start.line + heights.cumsum() - heights, name=LINE)
+    table: pd.DataFrame = pd.DataFrame(cells, numbers, dtype=object)[cells.astype(bool).any(axis=1)]
+    return table
+
+
+def with_names(rows: pd.DataFrame, names: list[str], line: int) -> pd.DataFrame:
+    """The columns that `line` names, without the nameless ones that spreadsheets and pandas add."""
+    named = {place: name for place, name in enumerate(names) if name}
+    others = rows.drop(columns=list({0, *named}))
+    if len(strays := np.argwhere(others.to_numpy().astype(bool))):
+        row, place = strays[0]
+        raise ModelError(
+            f"line {rows.index[row]}: {shown(others.iat[row, place])} is in column "
+            f"{others.columns.tolist()[place] + 1}, which line {line} does not name; name it, put "
+            "quotes around a cell that holds the separator, or begin a title with '# '"
+        )
+    table = rows[list(named)].set_axis(list(named.values()), axis=1)
+    if len(twice := table.columns[table.columns.duplicated()]):
+        raise ModelError(
+            f"line {line}: two columns are named {shown(twice[0])}; rename or drop one"
+        )
+    if (short := table.iloc[:, -1].isna()).any():
+        raise ModelError(
+            f"line {short.idxmax()}: ends before the column {shown(table.columns[-1])}; give it a "
+            "cell for each column, or remove it if it is a note"
+        )
+    return table
+
+
+def _ended(lines: Sequence[str], separator: str) -> list[str]:
+    if separator == " ":
+        return [line.replace("\t", " ").strip() + "\n" for line in lines]
+    return [line + "\n" for line in lines]
