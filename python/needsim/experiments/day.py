@@ -17,12 +17,14 @@ class Day:
     Attributes:
         weekdays: Those that are kept, with 0 for Monday; None for all.
         names: Names in `Result.series`, such as "sleep.share".
+        days_later: As in `Binned.fold`.
     """
 
     bin_minutes: float
     by: str | None
     weekdays: tuple[int, ...] | None
     names: tuple[str, ...]
+    days_later: tuple[int, ...] = ()
 
     def shape(self, setup: Setup) -> tuple[int, int, int]:
         """One world's day: (groups, slots from midnight, `names` and then `agent.hours`)."""
@@ -33,5 +35,5 @@ class Day:
         """Each world's day, flattened: (worlds, the product of `shape`)."""
         binned = result._data.binned
         assert binned is not None
-        days: Floats = binned.fold(self.names, self.weekdays)
+        days: Floats = binned.fold(self.names, self.weekdays, days_later=self.days_later)
         return days.reshape(len(days), -1)

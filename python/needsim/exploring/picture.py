@@ -22,7 +22,7 @@ from matplotlib.ticker import MaxNLocator
 from needsim.display.plots import canvas
 from needsim.display.plots.happenings import shown_events
 from needsim.display.plots.history import draw_history
-from needsim.display.plots.tempogram import draw_day
+from needsim.display.plots.tempogram import draw_day, simulated_shares
 from needsim.display.plots.timeline import Selection
 from needsim.simulation import Result, time_use
 from needsim.simulation.series import checked_weekdays
@@ -228,6 +228,6 @@ class _Day(_Framed):
         return self._figure.axes[:: 1 if self._observed is None else 2]
 
     def _draw(self, result: Result) -> None:
-        groups = time_use.shares_by_slot(result, result._data.require_binned(), self._weekdays)
+        groups = simulated_shares(result, self._observed, self._weekdays)
         for ax, shares in zip(self._panels(), groups, strict=False):
             draw_day(ax, shares, time_use.states(result))

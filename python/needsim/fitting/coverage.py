@@ -38,7 +38,7 @@ def require_every_slot(experiment: Experiment, observed: Observed) -> None:
         days=days, record=0, bin_minutes=slots.bin_minutes, progress=False
     )._data.binned
     assert binned is not None
-    hours = slots.total(binned.fold([], weekdays)).ravel()
+    hours = slots.total(binned.fold([], weekdays, days_later=experiment.day.days_later)).ravel()
     if len(missed := slots.hours[(hours == 0) & ~np.isnan(observed.values).all((0, 2))]):
         begin = experiment.model.start_hour + 24 * experiment.warmup_days
         which = "" if weekdays is None else f" on the weekdays {list(weekdays)} (day 0 is a Monday)"

@@ -30,7 +30,7 @@ from needsim.fitting.solver import Solver
 from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents, whole
-from needsim.simulation.series import checked_weekdays
+from needsim.simulation.series import checked_weekdays, slot_hours
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,8 @@ def fit(
             action's column is its share of the slot, 0..1. An empty cell is left out.
         by: "type", or a column of the population. `observed` then has a column of that name, and a
             day for each group that was observed.
-        weekdays: The days of the week to compare, with 0 for Monday; by default, all.
+        weekdays: The days of the week to compare, with 0 for Monday; by default, all. Hour 25 of
+            a Friday is on Saturday.
         targets: Metrics that are to be met too, as in `tune`.
         budget: The most points that the search may try. The check and the intervals take about
             two more for each path.
@@ -97,7 +98,9 @@ def fit(
             "with model.replace"
         )
     require_whole_steps(model, table)
-    day = Day(table.slots.bin_minutes, by, checked_weekdays(weekdays), tuple(table.series_names))
+    minutes = table.slots.bin_minutes
+    later = table.slots.days_later(slot_hours(minutes))
+    day = Day(minutes, by, checked_weekdays(weekdays), tuple(table.series_names), later)
     experiment = dataclasses.replace(experiment, day=day).with_checked_metrics(space.point(start))
     require_every_slot(experiment, table)
     # At its largest, a batch is held about four times over while its days are pooled.

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _Floats = NDArray[np.float64]
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "."}  # As `fold` leaves them.
+_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", ":"}  # As `fold` leaves them.
 # Noise can carry a number out of its range, but not by this share of the range.
 _LEEWAY = 0.25
 

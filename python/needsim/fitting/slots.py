@@ -17,16 +17,22 @@ from needsim.base.wording import clock_time, counted
 
 _DAY_SECONDS = 86_400
 _CLOCK = re.compile(r"(\d\d?)(?::([0-5]\d)(?::([0-5]\d))?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
+_SPAN = re.compile(r"(?:from\s+)?(.+?)(?:-|\bto\b)(.+)", re.IGNORECASE)
 # Hours rounded to two decimals, such as 7.33, are within so many minutes of a whole minute.
 _ROUNDING_MINUTES = 0.31
 
 
 @dataclass(frozen=True)
 class Slots:
-    """A day cut into slots of `seconds`, of which the first begins `offset` after midnight."""
+    """A day cut into slots of `seconds`, of which the first begins `offset` after midnight.
+
+    Attributes:
+        overnight: The slots that begin on the day after the diary's own, as hour 25 does.
+    """
 
     seconds: int
     offset: int
+    overnight: tuple[int, ...]
 
     @classmethod
     def of(cls, times: Sequence[object]) -> tuple[Slots, NDArray[np.int64]]:
@@ -52,7 +58,10 @@ class Slots:
                 f"{first} lasts {counted(width / 60, 'minute')}, and the next row after {second} "
                 f"comes {counted(gaps[odd[0]] / 60, 'minute')} later"
             )
-        return cls(width, int(distinct[0]) % width), starts // width
+        _check_spans(times, width)
+        slots = starts // width
+        overnight = _overnight(hours, slots, _DAY_SECONDS // width)
+        return cls(width, int(distinct[0]) % width, overnight), slots
 
     @property
     def count(self) -> int:
@@ -68,6 +77,12 @@ class Slots:
     def bin_minutes(self) -> float:
         """The widest bins from midnight of which every slot is a whole number."""
         return math.gcd(self.seconds, self.offset) / 60
+
+    def days_later(self, hours: NDArray[np.float64]) -> tuple[int, ...]:
+        """For each of those times of day, the midnights since the diary's own day."""
+        seconds = np.rint(3600 * hours).astype(np.int64) - self.offset
+        is_overnight = np.isin(seconds // self.seconds % self.count, self.overnight)
+        return tuple((is_overnight.astype(int) + (seconds < 0)).tolist())
 
     def total(self, bins: NDArray[np.float64]) -> NDArray[np.float64]:
         """Adds (..., bins from midnight, columns) up into (..., slots, columns)."""
@@ -95,16 +110,57 @@ def _hour(time: object) -> float:
 
 
 def _typed_hour(text: str) -> float | None:
-    """Of a span such as "07:00-07:30" it is the start; "7-8 pm" would not say which seven."""
-    start, _, end = plain_characters(text).partition("-")
-    is_span = _CLOCK.fullmatch(end.strip()) and not end.strip().lower().endswith(("m", "m."))
-    clock = _CLOCK.fullmatch((start if is_span else plain_characters(text)).strip())
-    if not clock:
-        return number_in(text)
+    """A number, a time by the clock, or the start of a span."""
+    if span := _span(text):
+        return _clock_hour(span[0])
+    clock = _CLOCK.fullmatch(plain_characters(text).strip())
+    return _clock_hour(clock) if clock else number_in(text)
+
+
+def _span(text: str) -> tuple[re.Match[str], re.Match[str]] | None:
+    """The ends of "07:00-07:30" or "From 07:00 to 07:29". "7-8 pm" does not say which seven."""
+    span = _SPAN.fullmatch(plain_characters(text).strip())
+    start, end = (span and _CLOCK.fullmatch(span[part].strip()) for part in (1, 2))
+    return (start, end) if start and end and bool(start[4]) == bool(end[4]) else None
+
+
+def _clock_hour(clock: re.Match[str]) -> float:
     hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
     if clock[4]:
         hour = hour % 12 + 12 * (clock[4] in "pP")
     return hour + minute / 60 + second / 3600
+
+
+def _check_spans(times: Sequence[object], width: int) -> None:
+    """A span ends where the next slot begins, or one of its own last units before that."""
+    for time in times:
+        if isinstance(time, str) and (span := _span(time)):
+            start, end = span
+            unit = 1 if end[3] else 60 if end[2] else 3600
+            short = round(width - 3600 * (_clock_hour(end) - _clock_hour(start))) % _DAY_SECONDS
+            if short not in (0, unit):
+                raise ValueError(
+                    f"observed: {shown(time)} is not as long as the least gap between two rows, "
+                    f"{counted(width / 60, 'minute')}; give slots of one length, with a row of "
+                    "empty cells for one that was not observed"
+                )
+
+
+def _overnight(hours: NDArray[np.float64], slots: NDArray[np.int64], count: int) -> tuple[int, ...]:
+    """The slots at hour 24 or later, or else those to which the rows run on through midnight."""
+    late = set(slots[hours >= 24].tolist())
+    if both := late & set(slots[hours < 24].tolist()):
+        alike = hours[slots == min(both)]
+        raise ValueError(
+            f"observed has {len(alike)} rows for {clock_time(alike.min())}, as hour "
+            f"{alike.min():g} and as hour {alike.max():g}; keep one, or write them alike"
+        )
+    order = list(dict.fromkeys(slots.tolist()))
+    if not late and 0 in order:
+        evening, night = order[: order.index(0)], order[order.index(0) :]
+        if evening[-1:] == [count - 1] and night + evening == sorted(order):
+            late = set(night)
+    return tuple(sorted(late))
 
 
 def _seconds(hours: NDArray[np.float64]) -> NDArray[np.int64]:

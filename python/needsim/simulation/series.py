@@ -98,12 +98,17 @@ class Binned:
         return self.values[..., self.names.index(name)]
 
     def fold(
-        self, names: Sequence[str], weekdays: Weekdays = None, pooled: bool = False
+        self,
+        names: Sequence[str],
+        weekdays: Weekdays = None,
+        pooled: bool = False,
+        days_later: Sequence[int] = (),
     ) -> _Floats:
         """The means for each time of day, in which a bin counts by its WEIGHT.
 
         Returns (worlds, groups, slots from midnight, `names` and then WEIGHT), with one world for
-        all if `pooled`. A mean is NaN in a slot that no step began in.
+        all if `pooled`. A mean is NaN in a slot that no step began in. `days_later` has, for each
+        slot, the days by which it follows the one of `weekdays` that it belongs to.
         """
         if self.minutes > MINUTES_A_DAY:
             raise ValueError(
@@ -111,14 +116,15 @@ class Binned:
                 "day; run with shorter ones, such as bin_minutes=30"
             )
         chosen = checked_weekdays(weekdays)
-        kept = slice(None) if chosen is None else np.isin(self.days % 7, chosen)
-        slots = np.rint(self.hours[kept] * 60 / self.minutes).astype(np.int64)
+        slots = np.rint(self.hours * 60 / self.minutes).astype(np.int64)
+        days = self.days - np.take(days_later, slots) if days_later else self.days
+        kept = slice(None) if chosen is None else np.isin(days % 7, chosen)
         terms = self.values[kept][..., [self.names.index(name) for name in (*names, WEIGHT)]]
         weight = terms[..., -1:]
         terms[..., :-1] = np.where(weight > 0, terms[..., :-1], 0) * weight
         # Bin by bin, so that a world's sums do not depend on those beside it.
         sums = np.zeros((len(slot_hours(self.minutes)), *terms.shape[1:]))
-        np.add.at(sums, slots, terms)
+        np.add.at(sums, slots[kept], terms)
         if pooled:
             sums = sums.sum(axis=1, keepdims=True)
         with np.errstate(invalid="ignore"):

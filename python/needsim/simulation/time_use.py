@@ -45,7 +45,9 @@ def states(result: Result) -> list[str]:
     return [*result.model.action_names, "idle"]
 
 
-def shares_by_slot(result: Result, binned: Binned, weekdays: Weekdays) -> NDArray[np.float64]:
+def shares_by_slot(
+    result: Result, binned: Binned, weekdays: Weekdays, days_later: tuple[int, ...] = ()
+) -> NDArray[np.float64]:
     """Each state's share of the time, as (groups, slots of the day, states)."""
     chosen = checked_weekdays(weekdays)
     if chosen is not None and len(binned.days) and not np.isin(binned.days % 7, chosen).any():
@@ -54,7 +56,7 @@ def shares_by_slot(result: Result, binned: Binned, weekdays: Weekdays) -> NDArra
             f"to {binned.days[-1]}, and day 0 is a Monday; run for longer"
         )
     shares = [f"{name}.share" for name in states(result)]
-    return binned.fold(shares, chosen, pooled=True)[0, :, :, :-1]
+    return binned.fold(shares, chosen, pooled=True, days_later=days_later)[0, :, :, :-1]
 
 
 def tempogram(result: Result, binned: Binned, weekdays: Weekdays) -> pd.DataFrame:

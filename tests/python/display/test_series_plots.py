@@ -55,6 +55,14 @@ def test_the_observed_day_stands_beside_each_group_in_its_own_slots(timetable):
     assert "3 agents, weighted, Monday to Friday" in words(figure)
 
 
+@pytest.mark.parametrize(("hours", "share"), [(range(24), 0), (range(4, 28), 1)])
+def test_the_simulated_day_has_the_night_that_the_diary_has(timetable, hours, share):
+    fridays = timetable.replace({"sleep.when": "hour == 22 and weekday == 4"})
+    observed = pd.DataFrame({"hour": hours, "sleep": 0.5})
+    ax = run(fridays, by=None, days=6).plot_tempogram(observed, weekdays=[4]).axes[0]
+    assert [height(ax, "sleep", hour) for hour in (23, 3, 4)] == [1, share, 0]
+
+
 def test_observed_slots_may_run_over_midnight(timetable):
     observed = pd.DataFrame({"hour": [4, 16], "sleep": [0.2, 0.7]})
     ax = run(timetable, by=None).plot_tempogram(observed).axes[1]

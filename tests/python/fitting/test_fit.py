@@ -140,6 +140,16 @@ def test_groups_are_fitted_at_once_with_their_own_and_shared_paths():
     assert np.abs(fit.predicted.work.to_numpy() - observed.work.to_numpy()).max() < 0.05
 
 
+@pytest.mark.parametrize("hours", [[22, 23, 24, 25], ["22:00", "23:00", "00:00", "01:00"]])
+def test_the_small_hours_of_a_fridays_diary_are_on_saturday(hours):
+    observed = pd.DataFrame({"hour": hours, "wave": [0.4, 0.4, 0.5, 0.5]})
+    run = {**RUN, "measures": {"wave": "a * floor((time - 0.01) / 24)"}, "weekdays": [4]}
+    fit = ns.fit(waves(), {"a": (0, 1)}, observed, **{**run, "days": 7})
+    assert fit.predicted["wave"].tolist() == pytest.approx(observed["wave"].tolist(), abs=1e-3)
+    with pytest.raises(ValueError, match="slot at 00:00.*never reach it"):
+        ns.fit(waves(), {"a": (0, 1)}, observed, **{**run, "days": 5})
+
+
 def test_only_the_chosen_weekdays_count():
     def fit(weekdays):
         observed = pd.DataFrame({"hour": [6, 7], "wave": 0.6})

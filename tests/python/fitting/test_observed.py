@@ -30,6 +30,11 @@ def clock(pattern):
     return [format(datetime.time(*divmod(minute, 60)), pattern) for minute in MINUTES]
 
 
+def spans(pattern, minutes):
+    starts = pd.date_range("2014-01-06", periods=72, freq="20min")
+    return [pattern.format(start, start + pd.Timedelta(minutes=minutes)) for start in starts]
+
+
 FORMS = {
     "clean": CLEAN,
     "index": CLEAN.set_index("hour"),
@@ -43,6 +48,8 @@ FORMS = {
     "timestamps": CLEAN.assign(hour=pd.date_range("2014-01-06", periods=72, freq="20min")),
     "from 04:00": pd.concat([CLEAN[12:], CLEAN[:12]]),
     "to 28:00": CLEAN.assign(hour=np.where(HOURS < 4, HOURS + 24, HOURS)),
+    "Eurostat": CLEAN.assign(hour=spans("From {:%H:%M} to {:%H:%M}", 19)),
+    "spans": CLEAN.assign(hour=spans("{:%I:%M %p} - {:%I:%M %p}", 20)),
     "shuffled": CLEAN.sample(frac=1, random_state=0),
     "other names": CLEAN.set_axis(["\ufeffHour", "SLEEP ", "Eat out"], axis=1),
     "series names": CLEAN.set_axis(["hour", "sleep.share", "eat_out.share"], axis=1),
@@ -79,6 +86,25 @@ def test_slots_need_not_begin_at_midnight():
     assert slots.bin_minutes == 60
     totals = slots.total(np.arange(24.0)[:, None])[:, 0]
     assert (totals[0], totals[-1]) == (1 + 2 + 3, 22 + 23 + 0)
+
+
+@pytest.mark.parametrize(
+    ("hours", "later"),
+    [
+        (range(24), []),
+        (range(4, 28), [0, 1, 2, 3]),
+        ([*range(4, 24), *range(4)], [0, 1, 2, 3]),
+        ([25, 22, 23], [1]),
+        ([22, 23, 0, 1], [0, 1]),
+        ([*range(10, 24), *range(4, 10)], []),
+        (range(23, -1, -1), []),
+        (range(1, 24, 3), [0]),
+        (range(4, 28, 3), [0, 1, 2, 3]),
+    ],
+)
+def test_the_hours_that_a_diary_reaches_through_midnight_are_on_the_next_day(hours, later):
+    slots = read(pd.DataFrame({"hour": hours, "sleep": 0.5})).slots
+    assert slots.days_later(np.arange(24.0)) == tuple(int(hour in later) for hour in range(24))
 
 
 def test_each_kind_of_column_has_its_scale_and_an_action_comes_before_a_level():
@@ -119,6 +145,7 @@ def test_groups_are_matched_by_name(key, as_index):
         (CLEAN.assign(hour=clock("%H.%M")), "not 7.30"),
         (CLEAN[:3].assign(hour=[0, 2, 5]), "00:00 lasts 120 minutes.*after 02:00 comes 180"),
         (pd.concat([CLEAN, CLEAN[:1].assign(hour=24)]), "2 rows for 00:00"),
+        (CLEAN[:2].assign(hour=["07:00-07:30", "08:00-08:30"]), "is not as long as.*60 minutes"),
     ],
 )
 def test_a_faulty_table_is_refused_with_the_fix(frame, message):

@@ -16,8 +16,9 @@ from needsim.base.wording import counted, listed, shortened
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots import canvas, time_axes, timeline
 from needsim.display.plots.timeline import Floats
+from needsim.fitting.observed import Observed
 from needsim.simulation import time_use
-from needsim.simulation.series import Binned, Weekdays, checked_weekdays
+from needsim.simulation.series import Weekdays, checked_weekdays, slot_hours
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,9 +39,9 @@ class _Panel(NamedTuple):
 def plot_tempogram(result: Result, observed: pd.DataFrame | None, weekdays: Weekdays) -> Figure:
     """See `Result.plot_tempogram`."""
     binned, days = result._data.require_binned(), checked_weekdays(weekdays)
-    sources = {"": (time_use.shares_by_slot(result, binned, days), 0.0)}
+    sources = {"": (simulated_shares(result, observed, days), 0.0)}
     if observed is not None:
-        sources = {"simulated": sources[""], "observed": _observed_shares(result, binned, observed)}
+        sources = {"simulated": sources[""], "observed": _observed_shares(result, observed)}
     if result.steps == 0 or not result._setup.agents:
         raise ValueError("nobody lived a step in this run, so there is no day to draw")
     groups = [""] if binned.groups is None else [f"{binned.by} = {each}" for each in binned.groups]
@@ -72,6 +73,15 @@ def plot_tempogram(result: Result, observed: pd.DataFrame | None, weekdays: Week
     return figure
 
 
+def simulated_shares(result: Result, observed: pd.DataFrame | None, weekdays: Weekdays) -> Floats:
+    """(groups, slots, actions and idle), in which the small hours are of `observed`'s night."""
+    binned = result._data.require_binned()
+    later: tuple[int, ...] = ()
+    if observed is not None and weekdays is not None:
+        later = _read(result, observed).slots.days_later(slot_hours(binned.minutes))
+    return time_use.shares_by_slot(result, binned, weekdays, later)
+
+
 def draw_day(ax: Axes, shares: Floats, names: list[str], first_hour: float = 0) -> None:
     """Stacks (the day's slots, actions and then idle), and adds nothing else. NaN is blank."""
     edges = np.linspace(0, 24, len(shares) + 1) + first_hour
@@ -94,12 +104,14 @@ def _frame(ax: Axes, hours_apart: int) -> None:
     ax.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _observed_shares(result: Result, binned: Binned, table: pd.DataFrame) -> tuple[Floats, float]:
-    """(groups, its own slots, actions and idle) with NaN for gaps, and the first slot's hour."""
-    from needsim.fitting.observed import Observed
+def _read(result: Result, table: pd.DataFrame) -> Observed:
+    binned = result._data.require_binned()
+    return Observed.read(table, result.model, result._data.measures, binned.by, binned.groups)
 
-    model, names = result.model, time_use.states(result)
-    observed = Observed.read(table, model, result._data.measures, binned.by, binned.groups)
+
+def _observed_shares(result: Result, table: pd.DataFrame) -> tuple[Floats, float]:
+    """(groups, its own slots, actions and idle) with NaN for gaps, and the first slot's hour."""
+    observed, names = _read(result, table), time_use.states(result)
     if not any(observed.is_share):
         raise ValueError(
             f"observed has no action's share to draw; name its columns {listed(names, 'or')}"
