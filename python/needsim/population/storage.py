@@ -24,9 +24,10 @@ Take = Callable[..., NDArray[Any]]
 _NUMBERS = ("|b1", "|i1", "|u1", "<f2", *(f"<{kind}{size}" for kind in "iuf" for size in (2, 4, 8)))
 #: No name that makes pandas open a file, as some time zones do, or NumPy a huge record.
 _DTYPE_NAME = re.compile(r"(?!.*dateutil)[A-Za-z]+\d{0,2}(\[[\w\s,/+:=\[\]-]*\])?")
-#: The units of periods that pandas 2.2 renamed. Every pandas that we support knows the new names.
-_RENAMED = {"A": "Y", "H": "h", "T": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
-_OLD_UNIT = re.compile(rf"(?<![A-Za-z-])[{''.join(_RENAMED)}](?![A-Za-z])")
+_YEAR = pd.Period("2000", "Y").freqstr[0]
+#: The units of periods that pandas 2.2 renamed, and a name for each that this pandas knows.
+_RENAMED = {"A": _YEAR, "Y": _YEAR, "H": "h", "T": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
+_RENAMED_UNIT = re.compile(rf"(?<![A-Za-z-])[{''.join(_RENAMED)}](?![A-Za-z])")
 _MISSING = {"NA": pd.NA, "NaT": pd.NaT}
 #: Each kind of cell that JSON lacks, before its base class: its type, its parts, and the way back.
 _KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[..., Any]]] = {
@@ -45,7 +46,7 @@ _KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[..., Any]]] = {
     "period": (
         pd.Period,
         lambda cell: [cell.ordinal, cell.freqstr],
-        lambda ordinal, freq: pd.Period(ordinal=ordinal, freq=_with_new_units(freq)),
+        lambda ordinal, freq: pd.Period(ordinal=ordinal, freq=_with_known_units(freq)),
     ),
     "interval": (pd.Interval, lambda cell: [cell.left, cell.right, cell.closed], pd.Interval),
 }
@@ -150,15 +151,15 @@ def _name_of(dtype: Any) -> str:
     return name
 
 
-def _with_new_units(frequency: str) -> str:
-    return _OLD_UNIT.sub(lambda unit: _RENAMED[unit[0]], frequency)
+def _with_known_units(frequency: str) -> str:
+    return _RENAMED_UNIT.sub(lambda unit: _RENAMED[unit[0]], frequency)
 
 
 def _dtype_named(name: str) -> Any:
     if name == "str":  # pandas 2 has no such dtype, and takes this for NumPy's.
         return pd.Series([""]).dtype
     if name.startswith("period["):
-        name = _with_new_units(name)
+        name = _with_known_units(name)
     dtype = pd.api.types.pandas_dtype(name) if _DTYPE_NAME.fullmatch(name) else None
     if dtype is None or (isinstance(dtype, np.dtype) and dtype.kind not in "biufmMO"):
         raise ModelError(f"{shown(name)} is no dtype that a save holds")

@@ -105,19 +105,21 @@ def test_ids_households_and_labels_come_back_from_a_save_with_their_dtypes(value
 
 
 @pytest.mark.parametrize(
-    ("old", "new"),
+    ("saved", "unit"),
     [
-        *{"A-DEC": "Y-DEC", "2A-JUN": "2Y-JUN", "H": "h", "15T": "15min", "S": "s"}.items(),
-        *{"L": "ms", "U": "us", "N": "ns", "W-SAT": "W-SAT", "Q-AUG": "Q-AUG", "M": "M"}.items(),
+        *{"A-DEC": "Y", "Y-DEC": "Y", "2A-JUN": pd.offsets.YearEnd(2, month=6)}.items(),
+        *{"H": "h", "h": "h", "15T": "15min", "S": "s", "L": "ms", "U": "us", "N": "ns"}.items(),
+        *{"W-SAT": "W-SAT", "Q-AUG": "Q-AUG", "M": "M"}.items(),
     ],
 )
-def test_periods_that_an_older_pandas_saved_come_back(old, new, path):
-    periods = pd.period_range("2024-03-29", periods=5, freq=new)
+def test_periods_that_another_pandas_saved_come_back(saved, unit, path):
+    periods = pd.period_range("2024-03-29", periods=5, freq=unit)
+    own = periods.freqstr
     frame = five(born=periods, mixed=periods.astype(object), kind=pd.Categorical(periods))
     simulate(frame).save(path)
     _, text, arrays = path.read_bytes().split(b"\n", 2)
-    text = text.decode().replace(f'"{new}"]', f'"{old}"]').replace(f"[{new}]", f"[{old}]")
-    assert f"period[{old}]" in text
+    text = text.decode().replace(f'"{own}"]', f'"{saved}"]').replace(f"[{own}]", f"[{saved}]")
+    assert f"period[{saved}]" in text
     path.write_bytes(seal(text.encode() + b"\n" + arrays))
     pd.testing.assert_frame_equal(ns.Simulation.load(path).population.frame, frame)
 
