@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from needsim.arguments.labels import warn
 from needsim.base.spelling import fold, plain_characters, shown, suggestion
 from needsim.base.wording import clock_time, listed
 from needsim.errors import ModelError
@@ -266,7 +265,7 @@ def _check_range(label: Hashable, quantity: _Quantity, numbers: _Floats) -> None
 def _check_shares(shares: _Floats, times: list[Any]) -> None:
     totals = np.nansum(shares, axis=1)
     if totals.max() > 1 + _LEEWAY:
-        warn(
+        raise ValueError(
             f"observed: the actions' shares add to {totals.max():.3g} at hour "
             f"{times[totals.argmax()]}, but an agent does one thing at a time, so no model can "
             "match that; count only the main activity"

@@ -178,6 +178,6 @@ def test_a_slot_written_as_a_span_is_read_by_its_start():
         read_household(hour=["7-8 pm"], sleep=0.5)
 
 
-def test_shares_that_no_model_could_match_get_a_warning():
-    with pytest.warns(UserWarning, match="add to 1.4 at hour 12"):
+def test_shares_that_no_model_could_match_are_refused():
+    with pytest.raises(ValueError, match="add to 1.4 at hour 12"):
         read_household(hour=[0, 12], sleep=[0.2, 0.9], eat=[0.1, 0.5])
