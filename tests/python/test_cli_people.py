@@ -156,6 +156,8 @@ def test_sweep_and_tune_take_the_same_people(with_people):
             for gap in ("NA", "n/a", "#N/A", "NaN", "NULL", "None", "<NA>", ".", "-", "#REF!")
         ),
         (PEOPLE.replace("1.10", "1.0").replace("1.1", "1"), "line 3: 1.0 may be the household 1"),
+        (PEOPLE + "Total,3,adult,4,3.75\n", "line 5: seems to sum up the others"),
+        ("# of kids,age\nnone,old\ntwo,young\n", "line 1: may be a comment or the columns' names"),
         (PEOPLE.replace("1.10", "1.23457E+11"), "line 3: .*a spreadsheet has rounded"),
         (PEOPLE.replace("0.5", '"0,5"'), "'pace', line 2: '0,5' is no number with a decimal point"),
         (PEOPLE.partition("\n")[2], "line 1: '1.1' is no column's name"),

@@ -39,14 +39,22 @@ def read_network(path: str, layout: Layout, directed: bool, decimal: str | None)
 def _table(typed: list[str], layout: Layout, decimal: str | None) -> pd.DataFrame:
     """With the columns under their usual names, even if the file names none."""
     lines = ["" if tables.COMMENT.match(line) else line for line in typed]
-    written = {}
-    for place, line in enumerate(lines):
-        if "{" in line and (found := _ATTRIBUTES.search(line)):
-            written[place + 1] = _written_weight(found[0], place + 1)
-            lines[place] = line[: found.start()] + written[place + 1]
-    table = _named(lines, typed, layout)
+    start = tables.find_start(lines, _SEPARATORS, _header_score)
+    if _header_score(start.cells):
+        table = tables.read_table(lines, start, _names(start.cells), "link")
+    else:
+        may_be_an_id = layout.ids is not None and any(
+            each.startswith("#") for each in (*layout.text_ids(), *layout.named)
+        )
+        for place, line in enumerate(lines):
+            if line.startswith("#") and not may_be_an_id:
+                lines[place] = ""
+            elif "{" in line and (found := _ATTRIBUTES.search(line)):
+                lines[place] = line[: found.start()] + _written_weight(found[0], place + 1)
+                decimal = "."
+        table = _without_header(lines, typed, layout)
     if "weight" in table:
-        table["weight"] = with_decimal_points(table["weight"], "." if written else decimal)
+        table["weight"] = with_decimal_points(table["weight"], decimal)
         return table
     for name in table.columns.difference(_COLUMNS):
         if any(map(_LIKE_A_NUMBER.fullmatch, table[name].unique())):
@@ -54,12 +62,9 @@ def _table(typed: list[str], layout: Layout, decimal: str | None) -> pd.DataFram
     return table
 
 
-def _named(lines: list[str], typed: list[str], layout: Layout) -> pd.DataFrame:
-    """The rows below the line of names or, without one, from the first line that is no comment."""
-    start = tables.find_start(lines, _SEPARATORS, _header_score)
-    if _header_score(start.cells):
-        return tables.read_table(lines, start, _names(start.cells), "link")
-    line = start.line
+def _without_header(lines: list[str], typed: list[str], layout: Layout) -> pd.DataFrame:
+    """`lines` are those that were `typed`, with each comment made blank."""
+    line = next((at for at, text in enumerate(lines, 1) if text.strip(_SEPARATORS)), 1)
     # SNAP and NumPy name the columns in the last comment.
     above = tables.COMMENT.sub("", typed[line - 2], count=1) if line > 1 else ""
     commented = _names(re.findall(r"[^,;|\s]+", above))
@@ -70,6 +75,11 @@ def _named(lines: list[str], typed: list[str], layout: Layout) -> pd.DataFrame:
         names = commented if is_named else _COLUMNS[:width]
         ends = [cell for name, cell in zip(names, row, strict=False) if name in _COLUMNS[:2]]
         if len(ends) > 1 and (_called(ends, layout) >= 0).all():
+            if not is_named and _header_score(commented[:2]):
+                raise ModelError(
+                    f"line {line - 1}: names {len(commented)} columns, but line {line} has "
+                    f"{width}; name each"
+                )
             rows = tables.read_rows(lines, tables.Start(line, separator, row))
             return tables.with_names(rows, names, line)
     raise ModelError(

@@ -62,10 +62,23 @@ def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.Dat
         owner, dot, _ = name.rpartition(":")[2].partition(".")
         return fold(name) in known or (owner in owners if dot else owner in model.parameters)
 
-    start = tables.find_start(
-        lines, tables.SEPARATORS, lambda row: sum(map(is_known, {*filter(None, names(row))}))
-    )
-    return tables.read_table(lines, start, names(start.cells), "person")
+    def score(row: list[str]) -> int:
+        return sum(map(is_known, {*filter(None, names(row))}))
+
+    start = tables.find_start(lines, tables.SEPARATORS, score)
+    above = tables.cells_of(["", *lines][start.line - 1 : start.line], start.separator)
+    if not score(start.cells) and len(above) == len(start.cells) > 1 and all(above):
+        raise ModelError(
+            f"line {start.line - 1}: may be a comment or the columns' names; remove it, or the "
+            "mark that begins it"
+        )
+    table = tables.read_table(lines, start, names(start.cells), "person")
+    if fold(table.iloc[-1].iloc[0]) in ("total", "totals", "grandtotal", "average"):
+        raise ModelError(
+            f"line {table.index[-1]}: seems to sum up the others; remove it or, if it is a person, "
+            "move it up"
+        )
+    return table
 
 
 def _spelt_as_parameters(
