@@ -191,8 +191,14 @@ def test_a_value_that_a_column_would_hide_is_refused(with_people, command):
     assert "column for pace" in err
 
 
-def test_a_column_that_looks_like_a_role_is_pointed_out(needsim):
-    Path("p.csv").write_text("household\n1\n2\n")
-    status, _, err = needsim("run", "basic", "--population=p.csv", "--json")
-    assert status == 0
+def test_a_column_that_looks_like_a_slip_is_refused_unless_it_is_a_label(needsim):
+    Path("p.csv").write_text("household,hunger_decy\n1,1\n2,1\n")
+    command = ("run", "basic", "--population=p.csv", "--json")
+    status, _, err = needsim(*command)
+    assert status == 2
     assert "give --household 'household'" in err
+    assert "give --label 'household' --label 'hunger_decy'" in err
+    labelled = needsim(*command, "--label=Household", "--label=hunger_decy")
+    assert labelled == needsim("run", "basic", "--agents=2", "--json")
+    assert "--label: there is no column 'age'" in needsim(*command, "--label=age")[2]
+    assert "--label names a column" in needsim("run", "basic", "--label=age")[2]

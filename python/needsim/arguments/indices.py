@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from needsim.arguments.arrays import array
 from needsim.arguments.labels import axes_of
-from needsim.arguments.layout import DIMENSIONS, Layout
-from needsim.arguments.matching import is_pairs, matched
+from needsim.arguments.layout import Layout
+from needsim.arguments.matching import matched
 from needsim.arguments.scalars import lone
 from needsim.errors import BadIndexError
 
@@ -21,33 +21,37 @@ _PLAIN = frozenset({int, bool, EllipsisType, type(None)})
 
 def take(values: NDArray[Any], index: Any, layout: Layout, place: str = "index") -> Any:
     """What `index` picks of an array that has that layout. Raises BadIndexError."""
-    return indexed(values, numpy_index(index, layout, place), layout, place)
+    return indexed(values, numpy_index(index, layout, place)[0], layout, place)
 
 
-def numpy_index(index: Any, layout: Layout, place: str) -> tuple[Any, ...]:
-    """`index` as a tuple of what NumPy takes. Names or ids alone pick those in every world."""
+def numpy_index(index: Any, layout: Layout, place: str) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """`index` as a tuple of what NumPy takes, and the dimension that each part says it is for.
+
+    Names, ids or labels alone pick those agents in every world.
+    """
     if isinstance(index, tuple):
         given = index
     elif type(index) in _PLAIN:
-        return (index,)
-    elif (pairs := _pairs(index, place)) is not None:
-        return _from_pairs(pairs, layout, place)
+        return (index,), (None,)
+    elif (pairs := _pairs(index, layout, place)) is not None:
+        given = pairs
     else:
         given = (index,)
-    converted = [_part(part, layout, place) for part in given]
-    parts = tuple(part for part, _ in converted)
-    if not any(meant for _, meant in converted):
-        return parts
+    if _PLAIN.issuperset(map(type, given)):
+        return given, (None,) * len(given)
+    parts, meanings = zip(*[_part(part, layout, place) for part in given], strict=True)
+    if not any(meanings):
+        return parts, meanings
     dimensions = tuple(layout.sizes)
-    if len(parts) == 1 and dimensions == ("world", converted[0][1]):
-        return (slice(None), *parts)
-    for (_, meant), axis in zip(converted, first_axes(parts, len(dimensions)), strict=True):
+    if len(parts) == 1 and dimensions == ("world", *meanings):
+        return (slice(None), *parts), dimensions
+    for meant, axis in zip(meanings, first_axes(parts, len(dimensions)), strict=True):
         if meant and dimensions[axis : axis + 1] != (meant,):
             raise BadIndexError(
                 f"{place}: the axes here are ({', '.join(dimensions)}), so axis {axis} cannot pick "
                 f"by {meant}; follow that order, and put several names in one list"
             )
-    return parts
+    return parts, meanings
 
 
 def first_axes(parts: tuple[Any, ...], dimensions: int) -> list[int]:
@@ -78,28 +82,21 @@ def indexed(values: NDArray[Any], parts: tuple[Any, ...], layout: Layout, place:
         ) from None
 
 
-def _pairs(index: Any, place: str) -> Any:
-    """The (world, agent) pairs that such an index holds, or that a mask over one picks."""
-    if is_pairs(index):
-        return index
-    axes = axes_of(index)
-    if len(axes) == 1 and is_pairs(axes[0].labels):
+def _pairs(index: Any, layout: Layout, place: str) -> tuple[Any, ...] | None:
+    """The levels of a (world, agent) index, or a mask over one as an array."""
+    if len(axes := axes_of(index)) == 1 and layout.pairs(axes[0].labels):
         mask = _whole_or_boolean(index, array(index, place), place)
         if mask.dtype == bool:
-            return axes[0].labels[mask].reorder_levels(DIMENSIONS).sort_values()
-    return None
-
-
-def _from_pairs(pairs: Any, layout: Layout, place: str) -> tuple[Any, ...]:
-    if layout.member != "agent":
-        raise BadIndexError(f"{place}: picks agents, but a stock is indexed by household")
-    for name in DIMENSIONS:
-        if name not in layout.sizes and len(pairs.unique(name)) > 1:
+            return (np.broadcast_to(matched(index, mask, layout, place), layout.shape),)
+    if not (levels := layout.pairs(index)):
+        return None
+    for name, labels in levels.items():
+        if name not in layout.sizes and (name != "world" or len(labels.unique()) > 1):
             raise BadIndexError(
-                f"{place}: picks from several {name}s, but there is no {name} axis here; select "
-                f"one with .xs(0, level={name!r})"
+                f"{place}: picks by {name}, but there is no {name} axis here; select one with "
+                f".xs(0, level={name!r})"
             )
-    return tuple(np.asarray(pairs.get_level_values(name)) for name in layout.sizes)
+    return tuple(levels[name] for name in layout.sizes)
 
 
 def _part(given: Any, layout: Layout, place: str) -> tuple[Any, str | None]:
@@ -114,8 +111,9 @@ def _part(given: Any, layout: Layout, place: str) -> tuple[Any, str | None]:
         raise BadIndexError(f"{place}: an index needs an order; give a list, such as sorted(...)")
     if hasattr(given, "__index__") and not hasattr(given, "__array__"):
         return operator.index(given), None
-    if layout.has_ids and (labels := _ids_in(given, layout)) is not None:
-        return _from_ids(labels, layout, place), layout.member
+    meant = layout.dimension_of(getattr(given, "name", None))
+    if layout.has_ids and (labels := _ids_in(given, meant, layout)) is not None:
+        return _from_ids(labels, meant or layout.member, layout, place), meant or layout.member
     if isinstance(given, Iterable) and not (isinstance(given, str) or hasattr(given, "shape")):
         given = list(given)
     values = array(given, place)
@@ -126,30 +124,34 @@ def _part(given: Any, layout: Layout, place: str) -> tuple[Any, str | None]:
             indices = np.reshape([layout.one(member, item) for item in items.flat], items.shape)
             return (indices if indices.ndim else int(indices)), member
     values = _whole_or_boolean(given, values, place)
-    if values.dtype == bool:
-        return _mask(given, values, layout, place) if axes_of(given) else (values, None)
-    name = getattr(given, "name", None)
-    return (values if values.ndim else int(values)), name if name in DIMENSIONS else None
+    if values.dtype != bool:
+        return (values if values.ndim else int(values)), meant
+    if len(axes := axes_of(given)) != 1 or axes[0].labels is None:
+        own = layout.dimension_of(axes[0].name) if len(axes) == 1 else None
+        return values if len(axes) == 1 else matched(given, values, layout, place), own
+    along = "world" if layout.dimension_of(axes[0].name) == "world" else layout.last
+    return matched(given, values, layout.only(along), place), along
 
 
-def _ids_in(given: Any, layout: Layout) -> Any:
+def _ids_in(given: Any, meant: str | None, layout: Layout) -> Any:
     """The ids that a pandas Index holds, or a column that is named for them. Otherwise None."""
     import pandas as pd
 
-    name = getattr(given, "name", None)
-    if name is not None and name in layout.id_columns and len(axes_of(given)) == 1:
-        given = pd.Index(np.asarray(given).tolist())
-    is_ids = isinstance(given, pd.Index) and given.dtype.kind != "b" and layout.is_of_ids(given)
-    return given if is_ids else None
+    if meant and len(axes_of(given)) == 1:
+        given = pd.Index(np.asarray(given).tolist(), name=given.name)
+    if not isinstance(given, pd.Index) or given.dtype.kind == "b":
+        return None
+    return None if layout.ids_for(meant or layout.member, given) is None else given
 
 
-def _from_ids(labels: Any, layout: Layout, place: str) -> NDArray[np.intp]:
-    indices = layout.found(labels)
+def _from_ids(labels: Any, dimension: str, layout: Layout, place: str) -> NDArray[np.intp]:
+    indices = layout.indices(dimension, labels)
     if (indices < 0).any():
         raise BadIndexError(
-            f"{place}: this picks by id, and no {layout.member} has the id "
+            f"{place}: this picks by id, and no {dimension} has the id "
             f"{labels[indices < 0].tolist()[0]!r}; use .to_numpy() to pick by place"
         )
+    layout.check_not_people(dimension, labels, indices, place)
     return indices
 
 
@@ -164,13 +166,3 @@ def _whole_or_boolean(given: Any, values: NDArray[Any], place: str) -> NDArray[A
         f"{place} must be whole numbers, booleans, slices or agents' names, got "
         f"{reprlib.repr(given)}; fill any gaps, and convert with .astype(int) or .astype(bool)"
     )
-
-
-def _mask(given: Any, mask: NDArray[Any], layout: Layout, place: str) -> tuple[Any, str | None]:
-    if mask.ndim != 1:
-        return matched(given, mask, layout, layout.places(), place), None
-    name = axes_of(given)[0].name
-    if name not in DIMENSIONS:
-        name = layout.member if layout.has_ids else None
-    line = layout.only(name or "agent")
-    return matched(given, mask, line, line.places(), place), name

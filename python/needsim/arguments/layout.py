@@ -1,7 +1,7 @@
 """The worlds and the agents, or households, that an array or an index is about."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.arguments.labels import is_counting
 from needsim.arguments.scalars import lone, whole
 from needsim.base.spelling import suggestion
 from needsim.errors import BadIndexError, UnknownNameError
@@ -28,15 +29,19 @@ class Layout:
     Attributes:
         sizes: The size of "world" and then of "agent" or "household", for those that the array has.
         named: Agents' indices by name.
-        ids: A pandas Index with the id of each agent or household, by which a Series is matched to
-            them. With None, a Series is taken in order.
+        ids: A pandas Index with the id of each agent or household. With None, their labels are
+            their places and names.
         id_columns: The names of the columns that hold those ids, in a table or a result.
+        other: With a population's households, theirs for the agents' layout, and the reverse.
+        homes: With those, the index of each agent's household.
     """
 
     sizes: Mapping[str, int]
     named: Mapping[str, int] = field(default_factory=dict)
     ids: Any = None
     id_columns: tuple[Any, ...] = ()
+    other: "Layout | None" = None
+    homes: NDArray[np.int64] | None = None
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -58,9 +63,74 @@ class Layout:
         """Whether the array has an axis whose places have ids."""
         return self.ids is not None and self.member in self.sizes
 
-    def is_of_ids(self, labels: Any) -> bool:
-        """Whether a pandas Index is read as ids. A result's "world" and "agent" are indices."""
-        return self.has_ids and (labels.name not in DIMENSIONS or labels.name == self.ids.name)
+    @property
+    def last(self) -> str:
+        """The dimension of the array's last axis."""
+        return self.member if self.member in self.sizes else "world"
+
+    def count(self, dimension: str) -> int:
+        """How many worlds, agents or households there are."""
+        return self._owner(dimension).sizes.get(dimension, 1)
+
+    def dimension_of(self, name: Any) -> str | None:
+        """The dimension that the name of an axis or of a column stands for, if any."""
+        for each in (self, self.other):
+            if each is not None and name is not None and name in each.id_columns:
+                return each.member
+        return str(name) if name in (*DIMENSIONS, "household") else None
+
+    def pairs(self, labels: Any) -> dict[str, Any]:
+        """The two levels of an index such as a summary's (world, agent), or else nothing."""
+        if getattr(labels, "nlevels", 1) != 2:
+            return {}
+        names = [self.dimension_of(name) or "" for name in labels.names]
+        if names.count("world") != 1 or not all(names):
+            return {}
+        return {name: labels.get_level_values(at) for at, name in enumerate(names)}
+
+    def ids_for(self, dimension: str, labels: Any) -> Any:
+        """The ids that a pandas Index holds some of, or None if it holds places or names."""
+        ids = None if dimension == "world" else self._owner(dimension).ids
+        return ids if ids is None or labels.name != "agent" or ids.name == "agent" else None
+
+    def indices(self, dimension: str, labels: Any) -> NDArray[np.intp]:
+        """The index along a dimension of each label in a pandas Index, or -1 for a stranger."""
+        import pandas as pd
+
+        if self.ids_for(dimension, labels) is not None:
+            return self._owner(dimension).found(labels)
+        found = np.array(pd.RangeIndex(self.count(dimension)).get_indexer(labels.to_flat_index()))
+        if dimension == "agent" and labels.dtype.kind not in "biuf":
+            lost = labels[found < 0]
+            found[found < 0] = [self.named.get(x, -1) if isinstance(x, str) else -1 for x in lost]
+        return found
+
+    def label(self, dimension: str, labels: Any, index: int) -> Any:
+        """What such labels call the one at that index."""
+        ids = self.ids_for(dimension, labels)
+        return index if ids is None else ids[index : index + 1].tolist()[0]
+
+    def not_among(self, dimension: str, labels: Any) -> str:
+        """The end of a sentence about a stranger among such labels."""
+        if self.ids_for(dimension, labels) is None:
+            return f"while they are numbered from 0 to {self.count(dimension) - 1}"
+        known = "ids" if dimension == "agent" else "households"
+        return f"which is no {dimension}'s id; sim.{known} has them"
+
+    def check_not_people(
+        self, dimension: str, labels: Any, found: Any, place: str, *, are_all_needed: bool = False
+    ) -> None:
+        """Raises BadIndexError if the ids of the households `found` could as well be people's."""
+        if dimension != "household" or self.other is None or self.dimension_of(labels.name):
+            return
+        people = self.other.found(labels)
+        if self.homes is None or (people < 0).any() or np.array_equal(self.homes[people], found):
+            return
+        if not are_all_needed or np.isin(found, self.homes[people]).all():
+            raise BadIndexError(
+                f"{place}: its labels could be the people's ids or the households'; label it by "
+                f"household, in an index named {self.id_columns[-1]!r}, as .groupby(...) does"
+            )
 
     def found(self, labels: Any) -> NDArray[np.intp]:
         """The index of each id in a pandas Index, or -1 for what is no id."""
@@ -76,7 +146,9 @@ class Layout:
 
     def only(self, dimension: str) -> "Layout":
         """The layout of one dimension. One that the array lacks has the size 1."""
-        return replace(self, sizes={dimension: self.sizes.get(dimension, 1)})
+        if dimension not in self._lines:
+            self._lines[dimension] = replace(self, sizes={dimension: self.sizes.get(dimension, 1)})
+        return self._lines[dimension]
 
     def places(self, rows: NDArray[np.intp] | None = None) -> Places:
         """Where those rows of the flattened array lie, or else all of them."""
@@ -95,7 +167,7 @@ class Layout:
         if dimension != "world" and isinstance(value, str) and value in self.named:
             return self.named[value]
         if dimension != "world" and self.has_ids and isinstance(value, str | tuple):
-            return self._with_id(value)
+            return self._with_id(value, "name or id" if self.named else "id")
         if dimension != "world" and isinstance(value, str):
             name = str(value)
             raise UnknownNameError(f"no agent is named {name!r}{suggestion(name, self.named)}")
@@ -110,7 +182,57 @@ class Layout:
             return ""
         return f"; a number picks by place, so write '{number}' for the {self.member} with that id"
 
-    def _with_id(self, given: str | tuple[Any, ...]) -> int:
+    def id_of_another(self, places: int | NDArray[Any]) -> Any:
+        """The first id that is one of those numbers or spells it, unless it is at that place."""
+        if not self.has_ids or self.ids.nlevels > 1 or self._has_places_for_ids:
+            return None
+        import pandas as pd
+
+        spellings = (int,) if self.ids.dtype.kind in "iuf" else (int, str)
+        if isinstance(places, int) and not any(spell(places) in self.ids for spell in spellings):
+            return None
+        numbers = np.ravel(places)
+        for spell in spellings if self._may_hold_numbers else ():
+            found = self.found(labels := pd.Index(numbers.astype(spell)))
+            if (others := (found >= 0) & (found != numbers)).any():
+                return labels[others].tolist()[0]
+        return None
+
+    def with_ids(self, given: Any) -> NDArray[np.intp]:
+        """The index of one id, or those of a list of ids. Without `ids`, a place is the id."""
+        import pandas as pd
+
+        if self.ids is None:
+            ids = pd.RangeIndex(self.count(self.member))
+            return Layout({self.member: len(ids)}, ids=ids).with_ids(given)
+        given = lone(given)
+        is_one = isinstance(given, tuple) and self.ids.inferred_type in ("mixed", "empty")
+        if is_one or isinstance(given, str | bytes) or not isinstance(given, Iterable):
+            return np.array(self._with_id(given, "id"))
+        if not isinstance(given, pd.Index):
+            given = pd.Index([lone(each) for each in given])
+        found = self.found(given).copy()
+        found[found < 0] = [self._with_id(each, "id") for each in given[found < 0].tolist()]
+        return found
+
+    @cached_property
+    def _lines(self) -> dict[str, "Layout"]:
+        return {}
+
+    @cached_property
+    def _has_places_for_ids(self) -> bool:
+        return self.ids.dtype.kind in "iu" and is_counting(self.ids)
+
+    @cached_property
+    def _may_hold_numbers(self) -> bool:
+        if self.ids.inferred_type == "string":
+            return any(map(_WHOLE_NUMBER.fullmatch, self.ids.tolist()))
+        return self.ids.dtype.kind not in "bmM"
+
+    def _owner(self, dimension: str) -> "Layout":
+        return self.other if self.other and dimension == self.other.member else self
+
+    def _with_id(self, given: Any, sought: str) -> int:
         import pandas as pd
 
         if (index := int(self.found(pd.Index([given]))[0])) >= 0:
@@ -118,8 +240,9 @@ class Layout:
         is_number = isinstance(given, str) and _WHOLE_NUMBER.fullmatch(given)
         if is_number and (index := int(self.found(pd.Index([int(str(given))]))[0])) >= 0:
             return index
-        given = str(given) if isinstance(given, str) else given
+        given = given.item() if isinstance(given, np.generic) else given
+        names = [] if sought == "id" else self.named
         raise UnknownNameError(
-            f"no {self.member} has the {'name or id' if self.named else 'id'} {given!r}"
-            + suggestion(str(given), [*self.named, *self.text_ids()])
+            f"no {self.member} has the {sought} {given!r}"
+            + suggestion(str(given), [*names, *self.text_ids()])
         )

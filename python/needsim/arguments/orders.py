@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.arrays import array
-from needsim.arguments.labels import axes_of
 from needsim.arguments.layout import Layout
 from needsim.arguments.matching import matched
-from needsim.arguments.rows import picked_rows
+from needsim.arguments.picking import by_position
 from needsim.base.spelling import normalize, suggestion
 from needsim.errors import UnknownNameError
 
@@ -23,11 +22,9 @@ def order_numbers(given: Any, layout: Layout, names: list[str]) -> NDArray[np.in
     if isinstance(given, Mapping):
         orders = np.full(layout.shape, NO_ORDER, dtype=np.int64)
         for index, action in given.items():
-            orders.flat[picked_rows(index, layout, "actions")] = _number(action, names)
+            orders.flat[by_position(index, layout, is_key=True)] = _number(action, names)
         return orders
-    numbers = _numbers(given, names)
-    if axes_of(given):
-        numbers = matched(given, numbers, layout, layout.places(), "actions")
+    numbers = matched(given, _numbers(given, names), layout, "actions")
     try:
         return np.broadcast_to(numbers, layout.shape)
     except ValueError:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from needsim.arguments.indices import first_axes, indexed, numpy_index, width
+from needsim.arguments.indices import indexed, numpy_index, width
 from needsim.arguments.layout import Layout
 
 _ALL = slice(None)
@@ -19,14 +19,15 @@ def picked_rows(index: Any, layout: Layout, place: str = "index") -> NDArray[np.
         return np.array(row)
     if index is ... or index is None:
         return np.arange(math.prod(shape)).reshape(shape)
-    parts = numpy_index(index, layout, place)
+    parts = numpy_index(index, layout, place)[0]
     indexed(layout.blank, parts, layout, place)  # For NumPy's own checks.
     if len(parts) == 1 and width(parts[0]) == 2:
         return np.flatnonzero(parts[0])
     if parts and parts[0] is ...:
         parts = (_ALL,) * (len(shape) - sum(map(width, parts))) + parts[1:]
     if not shape or any(width(part) != 1 for part in parts):
-        return _by_any_parts(parts, shape)
+        places = [np.broadcast_to(each, shape)[parts] for each in layout.places().values()]
+        return np.asarray(np.ravel_multi_index(places, shape) if shape else np.array(0)[parts])
     first, second = (*parts, _ALL, _ALL)[:2]
     if len(shape) == 1:
         return np.asarray(_along(first, shape[0]))
@@ -56,27 +57,3 @@ def _along(part: Any, size: int) -> Any:
     if not isinstance(part, np.ndarray):
         return part % size
     return np.flatnonzero(part) if part.dtype == bool else part.astype(np.intp) % max(size, 1)
-
-
-def _by_any_parts(parts: tuple[Any, ...], shape: tuple[int, ...]) -> NDArray[np.intp]:
-    if not shape:
-        return np.asarray(np.zeros((), np.intp)[parts])
-    # Each axis shrinks to the indices that are picked along it, and the index follows suit.
-    kept: dict[int, NDArray[np.intp]] = {}
-    shrunk: list[Any] = []
-    for part, first in zip(parts, first_axes(parts, len(shape)), strict=True):
-        if not width(part):
-            shrunk.append(part)
-        elif isinstance(part, slice):
-            kept[first] = np.arange(*part.indices(shape[first]))
-            shrunk.append(slice(None))
-        else:
-            picks = np.asarray(part)
-            for axis, each in enumerate(picks.nonzero() if picks.dtype == bool else [picks], first):
-                kept[axis] = _along(each.ravel(), shape[axis])
-                shrunk.append(np.arange(each.size).reshape(each.shape))
-    lines = [kept[axis] if axis in kept else np.arange(count) for axis, count in enumerate(shape)]
-    grids = np.broadcast_arrays(*np.ix_(*lines))
-    return np.asarray(
-        sum(grid[tuple(shrunk)] * math.prod(shape[axis + 1 :]) for axis, grid in enumerate(grids))
-    )

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.arrays import floats
-from needsim.arguments.labels import Axis, axes_of, is_counting, warn
+from needsim.arguments.labels import Axis, axes_of
 
 _Floats = NDArray[np.float64]
-_NAME_THE_DRIVES = "name the drives, as in pd.DataFrame(satisfaction, columns=model.drive_names)"
 
 
 def paired(satisfaction: Any, weights: Any) -> tuple[_Floats, _Floats]:
@@ -21,29 +20,30 @@ def paired(satisfaction: Any, weights: Any) -> tuple[_Floats, _Floats]:
     ):
         pairs = [paired(satisfaction, row) for row in weights]
         return pairs[0][0], floats([shares for _, shares in pairs], "weights")
+    if isinstance(satisfaction, list | tuple) and any(map(axes_of, satisfaction)):
+        if len({tuple(tuple(_names(axis)) for axis in axes_of(row)) for row in satisfaction}) > 1:
+            raise ValueError("satisfaction: its rows differ in their labels; give one DataFrame")
+        pairs = [paired(row, weights) for row in satisfaction]
+        return np.array([levels for levels, _ in pairs]), pairs[0][1]
     levels, level_axes = _labelled(satisfaction, "satisfaction")
     shares, share_axes = _labelled(weights, "weights")
-    if not share_axes:
+    if not share_axes or not levels.ndim:
         return levels, shares
 
     first, second = _drive_axes(level_axes, share_axes, hasattr(weights, "dims"))
-    drives, names = _names(level_axes[first]) if level_axes else [], _names(share_axes[second])
-    levels = np.moveaxis(levels, first, -1) if level_axes else levels
-    shares = np.moveaxis(shares, second, -1)
-    if names == drives or not names:
+    levels, shares = np.moveaxis(levels, first, -1), np.moveaxis(shares, second, -1)
+    names, places = _names(share_axes[second]), list(range(levels.shape[-1]))
+    drives = _names(level_axes[first]) if level_axes else []
+    if not names or names == drives:
         return levels, shares
-    if set(names) & set(drives):
-        if set(names) != set(drives) or len(set(names)) < len(names):
-            raise ValueError(
-                f"weights are for {names}, but satisfaction has {drives}; give one weight to each, "
-                "and 0 to leave one out"
-            )
-        return levels, shares[..., [names.index(drive) for drive in drives]]
-    problem = f"weights are for {names}, which satisfaction does not name"
-    if isinstance(weights, Mapping):
-        raise ValueError(f"{problem}; {_NAME_THE_DRIVES}, or list the weights in order")
-    warn(f"{problem}, so they are taken in order; {_NAME_THE_DRIVES}, or use .to_numpy()")
-    return levels, shares
+    for known in (drives, places):
+        if len(names) == len(set(names)) == len(known) and set(names) == set(known):
+            return levels, shares[..., [names.index(drive) for drive in known]]
+    raise ValueError(
+        f"weights are for {names}, but satisfaction has {drives or places}; name the drives, as in "
+        "pd.DataFrame(satisfaction, columns=model.drive_names), and give one weight to each, or "
+        "use .to_numpy() or a list to take the weights in order"
+    )
 
 
 def _labelled(given: Any, place: str) -> tuple[_Floats, list[Axis]]:
@@ -53,7 +53,7 @@ def _labelled(given: Any, place: str) -> tuple[_Floats, list[Axis]]:
 
 
 def _names(axis: Axis) -> list[Any]:
-    return [] if is_counting(axis.labels) else list(axis.labels)
+    return [] if axis.labels is None else list(axis.labels)
 
 
 def _drive_axes(levels: list[Axis], shares: list[Axis], by_dimension: bool) -> tuple[int, int]:

@@ -62,15 +62,15 @@ class Inputs:
 def _agents(options: argparse.Namespace, model: Model) -> Agents:
     columns = {role: name for role in COLUMNS if (name := getattr(options, role)) is not None}
     if options.population is None:
-        if columns:
-            raise ValueError(f"--{next(iter(columns))} names a column; give --population FILE too")
+        if given := [*columns, *["label"] * bool(options.label)]:
+            raise ValueError(f"--{given[0]} names a column; give --population FILE too")
         agents: Agents = options.agents or _USUAL_AGENTS
         return agents
     if options.agents is not None:
         raise ValueError("--agents and --population both say who is there; keep only one")
     from needsim.cli.people import read_population
 
-    people = read_population(options.population, columns, model, options.decimal)
+    people = read_population(options.population, columns, model, options.decimal, options.label)
     changed = [path for path, _ in options.set]
     for path, column in questions.hidden(model, changed, Reading(people, model).paths):
         raise ValueError(

@@ -177,6 +177,7 @@ def _add_population(parser: argparse.ArgumentParser) -> None:
         metavar="MARK",
         help="the decimal mark, . or , where a column of people or links leaves it open (1,500)",
     )
+    _repeated(options, "--label", str, "COLUMN", "a column that sets nothing, whatever its name")
 
 
 def _add_network(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,8 @@ Cells stay text, so that the households 1.1 and 1.10 stay two. A Population read
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 
 import pandas as pd
 
@@ -23,7 +24,11 @@ _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+[1-9]\d")
 
 
 def read_population(
-    path: str, columns: Mapping[str, str], model: Model, decimal: str | None
+    path: str,
+    columns: Mapping[str, str],
+    model: Model,
+    decimal: str | None,
+    labels: Iterable[str] = (),
 ) -> Population:
     """The people in a file, checked against the model. Raises ModelError, naming the line.
 
@@ -32,22 +37,24 @@ def read_population(
     with at(path):
         table = _table(tables.read_lines(path), columns, model)
         roles = {role: _column(table, role, name) for role, name in columns.items()}
-        table = _spelt_as_parameters(table, roles, model)
+        kept = {_column(table, "label", name) for name in labels} - {roles.get("id")}
+        table = _spelt_as_parameters(table, {*roles.values(), *kept}, model)
         if "household" in roles:
             _check_households(table[roles["household"]])
-        others = Population(table.head(1).drop(columns=list(roles.values())))
+        others = Population(table.head(1).drop(columns=[*roles.values(), *kept]))
         weights = [roles["weight"]] if "weight" in roles else []
         for name in [*weights, *Reading(others, model).paths.values()]:
             table[name] = with_decimal_points(table[name], decimal)
         ids = roles.pop("id", None)
+        people = partial(Population, labels=kept)
         # Checked with its lines' numbers for ids, so that a message can name the line.
         only_ids = [] if ids is None or ids in roles.values() else [ids]
-        reading = Reading(Population(table.drop(columns=only_ids), **roles), model)
+        reading = Reading(people(table.drop(columns=only_ids), **roles), model)
         reading.types, reading.traits()
         if ids is None:
-            return Population(table.reset_index(drop=True), **roles)
+            return people(table.reset_index(drop=True), **roles)
         _check_ids(table[ids])
-        return Population(table.set_index(ids), **roles)
+        return people(table.set_index(ids), **roles)
 
 
 def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.DataFrame:
@@ -81,9 +88,7 @@ def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.Dat
     return table
 
 
-def _spelt_as_parameters(
-    table: pd.DataFrame, roles: Mapping[str, str], model: Model
-) -> pd.DataFrame:
+def _spelt_as_parameters(table: pd.DataFrame, declared: set[str], model: Model) -> pd.DataFrame:
     """A header in other letter case, such as AGE, is the parameter if it can be only that."""
     spellings: dict[str, str] = {}
     for parameter in model.parameters:
@@ -93,7 +98,7 @@ def _spelt_as_parameters(
             if name.casefold() == parameter.casefold() and name != parameter
         }
         if len(alike) == 1 and parameter not in table:
-            spellings |= dict.fromkeys(alike - {*model.parameters, *roles.values()}, parameter)
+            spellings |= dict.fromkeys(alike - {*model.parameters, *declared}, parameter)
     return table.rename(columns=spellings)
 
 

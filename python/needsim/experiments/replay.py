@@ -51,7 +51,7 @@ class Replay:
             record_minutes=1440 * math.ceil(time / 24),
             progress=False,
         )
-        seen = simulation.agent(agent)
+        seen = simulation.agent(agent=agent)
         names = ["mood", *model.level_names]
         levels = [f"{name} {seen[name]:.4g}" for name in names[:_MOST_LEVELS]]
         actions = [
@@ -79,7 +79,7 @@ class Replay:
                 f"  sim = ns.Simulation({self._arguments()})",
                 f"  result = sim.run(hours={time!r}, "
                 f"record={{'worlds': [{self.world}], 'agents': [{agent}]}})",
-                f"  agent = sim.agent({agent}, world={self.world})",
+                f"  agent = sim.agent(agent={agent}, world={self.world})",
             ]
         )
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +33,7 @@ class Population:
     Agent i is row i, and its id is that row's index. A column named like one of the model's
     parameters or paths sets that for each person. Any other is a label, which comes back in
     results. Raises ModelError, naming the column and the row's id, for a cell that cannot be used.
+    A simulation refuses a column that looks like a slip for a parameter, a path or an argument.
 
     Args:
         frame: A pandas DataFrame with a row for each person, in any order. It is copied.
@@ -41,8 +42,9 @@ class Population:
         type: The column of agent types' names.
         weight: The column of survey weights, each 0 or more, by which means are weighted.
         name: The column of names, no two alike.
+        labels: Columns that set nothing, whatever their names look like.
 
-    Each of the last four may also name a level of the index.
+    Each of the last five may also name a level of the index.
     """
 
     def __init__(
@@ -52,10 +54,12 @@ class Population:
         type: Hashable | None = None,
         weight: Hashable | None = None,
         name: Hashable | None = None,
+        labels: str | Iterable[Hashable] | None = None,
     ) -> None:
         self._frame = _own_copy(frame)
         given = zip(ROLES, (household, type, weight, name), strict=True)
         self._roles = {role: self._known(role, key) for role, key in given if key is not None}
+        self._labels = self._read_labels(() if labels is None else labels)
         # Each row's household, numbered from 0 by first appearance, and the id of each number.
         # The ids are None without `household`, as the weights are without `weight`.
         self._household_numbers, self._households = self._read_households()
@@ -94,7 +98,12 @@ class Population:
         from needsim.population.storage import stored_cell, stored_table
 
         roles = {role: stored_cell(name, strict) for role, name in self._roles.items()}
-        return {"roles": roles, **stored_table(self._frame, strict)}
+        labels = {"labels": [stored_cell(name, strict) for name in self._labels]}
+        return {
+            "roles": roles,
+            **stored_table(self._frame, strict),
+            **(labels if self._labels else {}),
+        }
 
     def _column(self, name: Hashable) -> pd.Series[Any]:
         """A copy of one column, or of one level of the index."""
@@ -125,11 +134,12 @@ class Population:
         return len(self._frame)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._frame, *map(self._roles.get, ROLES))
+        return type(self), (self._frame, *map(self._roles.get, ROLES), self._labels)
 
     def __repr__(self) -> str:
         roles = "".join(f", {role}={shown(key)}" for role, key in self._roles.items())
-        return f"<Population: {self._headline()}{roles}>"
+        labels = f", labels={shown(list(self._labels))}" if self._labels else ""
+        return f"<Population: {self._headline()}{roles}{labels}>"
 
     def _repr_html_(self) -> str:
         """The display in a notebook."""
@@ -141,19 +151,24 @@ class Population:
         return people
 
     def _known(self, role: str, key: Any) -> Hashable:
-        if not isinstance(key, Hashable) or isinstance(key, tuple):
+        if role != "labels" and (not isinstance(key, Hashable) or isinstance(key, tuple)):
             raise TypeError(
                 f"{role} must be the name of one column, got {type(key).__name__}; put the values "
                 f"in the table first, as in frame.assign({role}=...), and give {role}={role!r}"
             )
         known = [*self._frame.columns, *(name for name in self.ids.names if name is not None)]
-        if key not in known:
+        if not isinstance(key, Hashable) or key not in known:
             raise ModelError(
                 f"{role}: the table has no column {shown(key)}"
                 + suggestion(str(key), map(str, known))
             )
         name: Hashable = cells.plain(key)
         return name
+
+    def _read_labels(self, given: object) -> tuple[Hashable, ...]:
+        names = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        known = {self._known("labels", name) for name in names}
+        return tuple(sorted(known, key=repr))
 
     def _read_households(self) -> tuple[NDArray[np.int64], pd.Index[Any] | None]:
         if "household" not in self._roles:

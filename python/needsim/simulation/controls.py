@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from needsim.arguments.layout import Layout
 from needsim.arguments.matching import numbers_for
+from needsim.arguments.picking import picked
 from needsim.arguments.rows import picked_rows
 from needsim.simulation import arguments
 from needsim.simulation.arguments import checked_name, name_and_index
@@ -18,59 +20,133 @@ _Floats = NDArray[np.float64]
 
 
 class Controls(Readings):
-    """What a simulation can be told. Each call changes one thing, in the core, or nothing."""
+    """What a simulation can be told. Each call changes one thing, in the core, or nothing.
+
+    A call is for everybody, unless it says who: with `agent=` (places or names) or `id=`, and
+    `world=`, each a value or a list; or with any NumPy `index=`. An index may also be given by
+    position, but not a number that could be an agent or a world, or a place or another's id.
+    """
 
     def __setitem__(self, key: str | tuple[Any, ...], level: ArrayLike) -> None:
         """Sets a level, for all agents or with `sim[name, index]`. It must lie in its range."""
         name, index = name_and_index(key)
-        rows, levels = self._written(name, level, index)
-        self._core.set(name, rows.ravel(), levels)
+        layout = self._layout_of(name)
+        rows = picked_rows(index, layout)
+        self._core.set(name, rows.ravel(), _written(name, level, layout, rows))
 
-    def change(self, name: str, amount: ArrayLike, index: Any = ...) -> Any:
-        """Adds `amount` to a level and clamps it, for the agents at any NumPy `index`, or named.
+    def change(
+        self,
+        name: str,
+        amount: ArrayLike,
+        who: Any = ...,
+        /,
+        *,
+        index: Any = None,
+        agent: Any = ...,
+        world: Any = None,
+        id: Any = ...,
+        household: Any = ...,
+    ) -> Any:
+        """Adds `amount` to a level and clamps it, for everybody or for those picked.
 
-        Returns the change that really happened, in the shape of what `index` picks.
+        A stock is picked by the ids in `household`. With `agent` or `id`, each of those agents adds
+        the amount to its own household's.
+
+        Returns the change that really happened, in the shape of what was picked.
         """
-        rows, amounts = self._written(checked_name(name), amount, index)
+        layouts, is_stock = self._layouts, self._is_stock(checked_name(name))
+        is_by_agent = agent is not ... or id is not ...
+        if household is not ...:
+            if is_by_agent or not is_stock:
+                raise TypeError("household= picks a stock's households, without agent= or id=")
+            id = household
+        layout = layouts[is_stock and not is_by_agent]
+        rows = picked(layout, who, index, agent, world, id)
+        amounts = _written(name, amount, layout, rows)
+        if is_stock and is_by_agent:
+            worlds, agents = np.divmod(rows, max(layout.shape[-1], 1))
+            homes = 0 if layout.homes is None else layout.homes[agents]
+            rows = np.asarray(worlds * layout.count("household") + homes)
         changes = self._core.change(name, rows.ravel(), amounts)
         return changes.reshape(rows.shape) if rows.ndim else float(changes[0])
 
-    def start_action(self, action: str, index: Any = ...) -> NDArray[np.bool_]:
-        """Orders the agents at any NumPy `index`, or named, to start an action now.
+    def start_action(
+        self,
+        action: str,
+        who: Any = ...,
+        /,
+        *,
+        index: Any = None,
+        agent: Any = ...,
+        world: Any = None,
+        id: Any = ...,
+    ) -> NDArray[np.bool_]:
+        """Orders everybody, or those picked, to start an action now.
 
         It needs the action's `when` and its costs, which agents pay in index order. It interrupts
         any other action and serves no drive. An agent that is doing it already just goes on.
 
         Returns a mask, in the per-agent shape, of all who are now doing it.
         """
-        rows = picked_rows(index, self._layout)
+        rows = picked(self._layout, who, index, agent, world, id)
         return self._per_agent(self._core.start_action(checked_name(action), rows.ravel()))
 
-    def stop_action(self, index: Any = ...) -> None:
-        """Interrupts what the agents at any NumPy `index`, or named, are doing.
+    def stop_action(
+        self,
+        who: Any = ...,
+        /,
+        *,
+        index: Any = None,
+        agent: Any = ...,
+        world: Any = None,
+        id: Any = ...,
+    ) -> None:
+        """Interrupts what everybody, or those picked, are doing.
 
         They decide afresh at the next step, so they may well start it again.
         """
-        self._core.stop_action(picked_rows(index, self._layout).ravel())
+        self._core.stop_action(picked(self._layout, who, index, agent, world, id).ravel())
 
-    def trigger(self, event: str, index: Any = ...) -> None:
-        """Fires an event now, whatever its conditions, for the living agents at `index`.
+    def trigger(
+        self,
+        event: str,
+        who: Any = ...,
+        /,
+        *,
+        index: Any = None,
+        agent: Any = ...,
+        world: Any = None,
+        id: Any = ...,
+    ) -> None:
+        """Fires an event now, whatever its conditions, for all the living or for those picked.
 
-        A household's event fires once in each household that `index` touches.
+        A household's event fires once in each household of those agents.
         """
-        rows = picked_rows(index, self._layout).ravel()
-        if index is ... and self.shape[-1] == 0:  # Each world still has its household.
-            rows = np.arange(self._worlds.get("world", 1))
-        self._core.trigger(checked_name(event), rows)
+        layout = self._layout
+        if layout.shape[-1] == 0 and who is agent is id is ... and (index is None or index is ...):
+            layout = layout.only("world")  # Each world still has its household.
+        rows = picked(layout, who, index, agent, world, id)
+        self._core.trigger(checked_name(event), rows.ravel())
 
-    def remove_agent(self, index: Any) -> None:
-        """The agents at any NumPy `index`, or named, are gone for good, as by `life.ends`.
+    def remove_agent(
+        self,
+        who: Any = None,
+        /,
+        *,
+        index: Any = None,
+        agent: Any = ...,
+        world: Any = None,
+        id: Any = ...,
+    ) -> None:
+        """Those picked are gone for good, as by `life.ends`.
 
         They keep their places in every array, and their levels stand still.
         """
-        if index is None:
-            raise TypeError("remove_agent needs an index or a name; to remove everybody, give ...")
-        self._core.remove_agent(picked_rows(index, self._layout).ravel())
+        if who is index is world is None and agent is id is ...:
+            raise TypeError(
+                "remove_agent needs a name, agent=, id= or an index; to remove everybody, give ..."
+            )
+        self._core.remove_agent(picked(self._layout, who, index, agent, world, id).ravel())
 
     def add_agent(
         self,
@@ -106,17 +182,15 @@ class Controls(Readings):
             raise ValueError("id: only a Population's agents have ids; give a name instead")
         return self._core.add_agent(name, kind, 0)
 
-    def _written(self, name: str, given: ArrayLike, index: Any) -> tuple[NDArray[np.intp], _Floats]:
-        """The rows that `index` picks, in its shape, and a flat array of a number for each."""
-        layout = self._layout_of(name)
-        rows = picked_rows(index, layout)
-        numbers = numbers_for(given, layout, f"what is written to {name}", rows)
-        if numbers.shape == rows.shape:
-            return rows, numbers.ravel()
-        try:
-            return rows, np.broadcast_to(numbers, rows.shape).ravel()
-        except ValueError:
-            raise ValueError(
-                f"{name}: numbers of shape {numbers.shape} do not broadcast to the shape "
-                f"{rows.shape}"
-            ) from None
+
+def _written(name: str, given: ArrayLike, layout: Layout, rows: NDArray[np.intp]) -> _Floats:
+    """A flat array of a number for each of those rows."""
+    numbers = numbers_for(given, layout, f"what is written to {name}", rows)
+    if numbers.shape == rows.shape:
+        return numbers.ravel()
+    try:
+        return np.broadcast_to(numbers, rows.shape).ravel()
+    except ValueError:
+        raise ValueError(
+            f"{name}: numbers of shape {numbers.shape} do not broadcast to the shape {rows.shape}"
+        ) from None

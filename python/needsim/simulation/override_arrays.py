@@ -22,17 +22,16 @@ def override_array(setup: Setup, path: str, given: Any) -> _Floats:
     """A copy of shape (1 or worlds, 1 or agents). Raises ModelError unless it fits."""
     is_shared = setup.model._core.is_of_household(path)
     agents, homes = setup.layout(), setup.household_layout()
+    layout = _layout_for(given, agents, homes) if is_shared else agents
     try:
-        by_household = homes is not None and _is_by_household(setup, homes, given, path, is_shared)
-        numbers = numbers_for(given, homes if homes and by_household else agents, path)
+        numbers = numbers_for(given, layout, path)
     except (TypeError, ValueError) as error:
         refusal = ModelError(str(error))  # Which begins with the path.
         refusal.path = path
         raise refusal from None
-    if homes is not None and (by_household or (is_shared and not axes_of(given))):
-        if numbers.shape[-1:] == homes.shape[-1:]:
-            numbers = numbers[..., setup.households]
-    elif is_shared and numbers.shape == (setup.worlds,) and not (agents.has_ids and axes_of(given)):
+    if layout is homes and numbers.shape[-1:] == layout.shape[-1:]:
+        numbers = numbers[..., setup.households]
+    elif is_shared and homes is None and numbers.shape == (setup.worlds,):
         numbers = numbers[:, None]
     sizes = zip(numbers.shape[::-1], setup.shape[::-1], strict=False)
     if numbers.ndim > len(setup.shape) or any(size not in (1, full) for size, full in sizes):
@@ -46,24 +45,20 @@ def override_array(setup: Setup, path: str, given: Any) -> _Floats:
     return np.array(numbers, ndmin=2)
 
 
-def _is_by_household(setup: Setup, homes: Layout, given: Any, path: str, is_shared: bool) -> bool:
-    """Whether its labels are households': by name or, for a household's field, by their ids."""
-    axes, agents = axes_of(given), setup.layout()
-    names = {axis.name for axis in axes} - {None}
-    if not axes or names & {"agent", agents.ids.name}:
-        return False
-    if not names.isdisjoint(homes.id_columns):
-        return True
+def _layout_for(given: Any, agents: Layout, homes: Layout | None) -> Layout:
+    """A household's field takes a value for each agent, or for each household. Which is this?"""
+    axes = [axis for axis in axes_of(given) if axis.name != "world"]
+    if not axes:
+        return agents if axes_of(given) else homes or agents
     labels = axes[-1].labels
-    if not is_shared or labels is None or not homes.is_of_ids(labels):
-        return False
-    as_agents, as_homes = agents.found(labels), homes.found(labels)
-    fits_agents = len(labels) == setup.agents and (as_agents >= 0).all()
-    if fits_agents and (as_homes >= 0).all() and (setup.households[as_agents] != as_homes).any():
-        raise ValueError(
-            f"{path}: its index could be the people's ids or the households'; say which, with "
-            ".rename_axis('household') or by making it a column of the population"
-        )
-    # If neither fits, the refusal is to speak of whichever comes nearer.
-    nearness = [(as_homes >= 0).sum() / len(homes.ids), (as_agents >= 0).sum() / setup.agents]
-    return not fits_agents and bool(nearness[0] >= nearness[1])
+    if any(agents.dimension_of(axis.name) for axis in axes) or agents.pairs(labels):
+        return agents
+    if homes is None:
+        is_by_world = agents.ids is None and np.shape(given) == (agents.sizes.get("world"),)
+        return agents.only("world") if is_by_world else agents
+
+    def misfits(layout: Layout) -> int:
+        known = int((layout.found(labels) >= 0).sum())
+        return len(labels) + len(layout.ids) - 2 * known
+
+    return homes if labels is None else min(homes, agents, key=misfits)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.arguments.indices import take
 from needsim.arguments.layout import Layout
+from needsim.arguments.picking import check_not_an_id, picked
+from needsim.arguments.scalars import lone
 from needsim.base.spelling import normalize, suggestion
 from needsim.errors import UnknownNameError
 from needsim.model import Model
@@ -105,7 +107,7 @@ class Readings:
         setup, named = self._standing_setup() if self._arrivals else self._setup, _Named(self._core)
         sizes = {**self._worlds, "agent": self._core.agents}
         agents = dataclasses.replace(setup.layout(named), sizes=sizes)
-        return agents, setup.household_layout() or Layout(self._worlds, named)
+        return agents, agents.other or Layout(self._worlds, named)
 
     @property
     def _layouts(self) -> tuple[Layout, Layout]:
@@ -247,14 +249,26 @@ class Readings:
 
     __iter__ = None  # Else `in` and `for` would call __getitem__ with numbers.
 
-    def agent(self, index_or_name: Hashable, world: int = 0) -> _core.Agent:
-        """A read-only view of one agent, which follows the simulation."""
-        agent = self._core.agent(*self._locate(index_or_name, world))
-        agent._owner = self  # The core only borrows the model's Python equations.
-        return agent
+    def agent(
+        self, index_or_name: Any = None, world: Any = 0, *, agent: Any = ..., id: Any = ...
+    ) -> Any:
+        """A read-only view of one agent, which follows the simulation.
 
-    def explain(self, agent: Hashable = 0, world: int = 0) -> pd.DataFrame:
-        """One agent's next decision, as the decider makes it. It changes nothing.
+        Say who with a name, or with `agent=` for a place or `id=` for an id. With a list of agents
+        or of worlds, it gives a list of views, world by world.
+        """
+        if index_or_name is None and agent is ... and id is ...:
+            raise TypeError("say which agent: by name, or with agent= or id=")
+        who = self._locate(index_or_name, agent, world, id)
+        return self._view(*who) if isinstance(who, tuple) else [self._view(*each) for each in who]
+
+    def explain(
+        self, index_or_name: Any = None, world: Any = 0, *, agent: Any = ..., id: Any = ...
+    ) -> pd.DataFrame:
+        """An agent's next decision, as the decider makes it. It changes nothing.
+
+        Say who as for `agent`; by default it is the first. With a list of agents or of worlds, the
+        table begins with the columns `world` and `agent`.
 
         There is a row for each drive and each action that could relieve it, with its `utility`,
         `preference`, `relief` (satisfaction an hour) and `score`. `plan` is the tuple of actions
@@ -266,8 +280,17 @@ class Readings:
         """
         import pandas as pd
 
-        rows = self._core.explain(*self._locate(agent, world))
-        columns = {name: [row[at] for row in rows] for at, name in enumerate(_EXPLAINED)}
+        if index_or_name is None and agent is ... and id is ...:
+            agent = 0
+        who = self._locate(index_or_name, agent, world, id)
+        columns: dict[str, list[Any]] = {}
+        if isinstance(who, tuple):
+            rows = self._core.explain(*who)
+        else:
+            told = [(each, row) for each in who for row in self._core.explain(*each)]
+            rows = [row for _, row in told]
+            columns = {"world": [at[1] for at, _ in told], "agent": [at[0] for at, _ in told]}
+        columns |= {name: [row[at] for row in rows] for at, name in enumerate(_EXPLAINED)}
         columns["drive"] = [drive or None for drive in columns["drive"]]
         for at, name in enumerate(_EXPLAINED_IF_USED, len(_EXPLAINED)):
             if rows and rows[0][at] is not None:
@@ -286,8 +309,27 @@ class Readings:
     def _layout_of(self, name: str) -> Layout:
         return self._layouts[self._is_stock(name)]
 
-    def _locate(self, agent: Hashable, world: int) -> tuple[int, int]:
-        return self._layout.one("agent", agent), self._layout.one("world", world)
+    def _view(self, agent: int, world: int) -> _core.Agent:
+        view = self._core.agent(agent, world)
+        view._owner = self  # The core only borrows the model's Python equations.
+        return view
+
+    def _locate(
+        self, who: Any, agent: Any, world: Any, id: Any
+    ) -> tuple[int, int] | list[tuple[int, int]]:
+        """One agent's index and world, or a list of those if a list was given."""
+        layout, one = self._layout, lone(agent if who is None else who)
+        is_one = type(one) is int or isinstance(one, str | np.integer) or type(who) is tuple
+        is_one_world = type(world) is int or not isinstance(lone(world), Iterable | slice | None)
+        if is_one and is_one_world and id is ... and (who is None or agent is ...):
+            if who is not None and layout.ids is not None and isinstance(one, int | np.integer):
+                check_not_an_id(int(one), layout)
+            return layout.one("agent", one), layout.one("world", world)
+        if who is not None and not isinstance(one, str | Iterable | slice):
+            layout.one("agent", one)  # It refuses what is no whole number.
+        rows = picked(layout, who, None, agent, ... if world is None else world, id)
+        found = [divmod(row, layout.shape[-1])[::-1] for row in rows.ravel().tolist()]
+        return found if rows.ndim else found[0]
 
 
 def _joined(groups: Groups, added: list[tuple[str | None, int]]) -> Groups:

@@ -47,6 +47,7 @@ _FILE: _Layout = {
 }
 _NETWORK = {"starts": "<i4", "others": "<i4", "weights": "<f8"}
 _POPULATION: _Layout = {"roles": (dict,), "index": (list,), "columns": (list,), "joined": (list,)}
+_LABELS: _Layout = {"labels": (list,)}
 _GROUP: _Layout = {"type": (str, _NONE), "count": (int,)}
 _NAME: _Layout = {"agent": (int,), "name": (str,)}
 _OVERRIDE_1: _Layout = {"path": (str,), "value": _ANY, "beneath_types": (bool,)}
@@ -140,10 +141,12 @@ def _stored_population(setup: Setup) -> dict[str, Any] | None:
 def _with_population(setup: Setup, given: object, arrays: container.Arrays) -> Setup:
     from needsim.population.storage import read_cell, read_table
 
-    stored = _table(given, _POPULATION, "population")
+    has_labels = isinstance(given, dict) and "labels" in given
+    stored = _table(given, {**_POPULATION, **(_LABELS if has_labels else {})}, "population")
     try:
         frame = read_table(stored, lambda table, *dtypes: arrays.take(table, "array", 1, *dtypes))
-        people = Population(frame, **{k: read_cell(v) for k, v in stored["roles"].items()})
+        roles = {role: read_cell(name) for role, name in stored["roles"].items()}
+        people = Population(frame, **roles, labels=map(read_cell, stored.get("labels", ())))
         joined = tuple((own, home) for own, home in map(read_cell, stored["joined"]))
         names = {**dict(enumerate(people._names())), **setup.names}
         setup = dataclasses.replace(setup, population=people, joined=joined, names=names)

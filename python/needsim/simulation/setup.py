@@ -21,6 +21,7 @@ from needsim.model.values import Value, from_plain, to_expr, typed_path
 from needsim.population import Population, cells, roster
 from needsim.population.network import Links, Network
 from needsim.population.reading import Reading
+from needsim.population.slips import check_columns
 from needsim.simulation.arguments import Agents, Groups, agent_groups, whole
 from needsim.simulation.override_arrays import override_array
 
@@ -106,7 +107,7 @@ class Setup:
         reading = Reading(agents, model)
         counts = np.bincount(reading.types).tolist()
         groups = tuple(each for each in zip(setup.kinds, counts, strict=False) if each[1])
-        reading.warn_of_near_misses()
+        check_columns(reading)
         warn_of_absent_types(reading.paths, groups)
         return replace(
             setup, groups=groups, names=dict(enumerate(agents._names())), population=agents
@@ -256,14 +257,17 @@ class Setup:
         """What a per-agent array or index is read against, with its own names or those."""
         columns = () if self.ids is None else ("id", self.ids.name)
         named = self._named if named is None else named
-        return Layout({**self._worlds, "agent": self.agents}, named, self.ids, columns)
+        agents = Layout({**self._worlds, "agent": self.agents}, named, self.ids, columns)
+        if self.population is None or (ids := self.household_ids) is None:
+            return agents
+        sizes = {**self._worlds, "household": len(ids)}
+        columns = ("household", self.population._roles["household"])
+        households = Layout(sizes, {}, ids, columns, agents, self.households)
+        return replace(agents, other=households, homes=self.households)
 
     def household_layout(self) -> Layout | None:
         """The same for a per-household one, or None unless a population names the households."""
-        if self.population is None or (ids := self.household_ids) is None:
-            return None
-        columns = ("household", self.population._roles["household"])
-        return Layout({**self._worlds, "household": len(ids)}, {}, ids, columns)
+        return self.layout({}).other
 
     def build(self, *, to_restore: bool = False) -> _core.Simulation:
         """A new simulation at its start. It only borrows the model's Python equations."""

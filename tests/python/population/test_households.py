@@ -169,7 +169,7 @@ def test_text_that_spells_a_number_picks_that_id(dtype):
     sim["food", "20"] = 7
     assert sim["fun"].tolist() == [0.6, 0.25, 0.25, 0.6, 0.6]
     assert sim["food"].tolist() == [1, 1, 7]
-    assert (sim.agent("0").index, sim.agent(0).index) == (3, 0)
+    assert (sim.agent("0").index, sim.agent(agent=0).index) == (3, 0)
     with pytest.raises(KeyError, match="no agent has the id '03'"):
         sim.explain("03")
 
@@ -186,7 +186,7 @@ def test_text_that_spells_a_number_picks_that_id(dtype):
 )
 def test_an_id_given_as_a_place_is_refused_with_the_fix(call, worlds):
     sim = simulate(five().set_axis(range(100, 105)), worlds=worlds)
-    with pytest.raises(IndexError, match="write '102' for the agent with that id"):
+    with pytest.raises(IndexError, match="write (id=102|'102') for the .* with that id"):
         call(sim)
 
 

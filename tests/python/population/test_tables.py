@@ -114,7 +114,7 @@ def test_a_trait_out_of_its_range_names_the_person():
         (five(**{"appetite": 1, "appetite ": 2}), "both set appetite"),
         (five().rename(columns={"hh": "HH"}), "no column 'hh'; did you mean 'HH'"),
         (five(**{"hunger.decy": 1}), "column 'hunger.decy' .*did you mean 'decay'"),
-        (five(**{"appetite.1": 1}), "column 'appetite.1' .*rename it"),
+        (five(**{"appetite.1": 1}), "column 'appetite.1' .*labels="),
         (five(**{"chld:appetite": 1}), "column 'chld:appetite' .*did you mean 'child'"),
         (five(**{"hunger.utility": 1}), "hunger.utility: is a curve"),
         (five(**{"hunger.priority": 1}), "hunger.priority: is fixed"),
@@ -134,39 +134,6 @@ def test_a_table_in_the_wrong_place_is_shown_the_right_one():
         ns.Population(five(), weight=five()["wgt"])
     with pytest.raises(ns.ModelError, match="has no agent types"):
         simulate(five(), ns.example("household"))
-
-
-@pytest.mark.parametrize(
-    ("column", "meant"),
-    [
-        ("apetite", "appetite"),
-        ("Appetite", "appetite"),
-        ("hunger", "hunger.start"),
-        ("hunger_decay", "hunger.decay"),
-    ],
-)
-def test_a_label_that_looks_like_a_trait_gets_a_warning_at_the_callers_line(column, meant):
-    with pytest.warns(UserWarning, match=f"'{column}' is only a label.*'{meant}'") as caught:
-        sim = simulate(five(**{column: 0.25}))
-    assert caught[0].filename.endswith("surveys.py")
-    assert 0.25 not in sim[meant]
-
-
-@pytest.mark.parametrize("role", ["household", "type", "weight"])
-def test_a_column_named_for_a_role_that_it_was_not_given_gets_a_warning(role):
-    with pytest.warns(UserWarning, match=f"give {role}='{role}'"):
-        ns.Simulation(MODEL, ns.Population(five(**{role: 1})))
-
-
-def test_a_column_named_for_what_everybody_shares_gets_a_warning():
-    with pytest.warns(UserWarning, match="start_hour cannot be a number for each person"):
-        assert simulate(five(start_hour=3)).hour == 8
-
-
-def test_a_survey_weight_never_sets_a_parameter_in_silence():
-    with pytest.warns(UserWarning, match="is the population's weight, so it does not set"):
-        sim = ns.Simulation(MODEL, people(five(appetite=3), weight="appetite"))
-    assert sim["appetite"].tolist() == [1] * 5
 
 
 def test_labels_come_back_as_they_were_gaps_and_all():
@@ -228,25 +195,3 @@ def test_a_population_shows_its_size_and_its_text_as_text():
     assert "&lt;script&gt;" in html
     assert "<i>" not in html
     assert "4 more rows" in html
-
-
-@pytest.mark.parametrize(
-    ("example", "meant"), [("house", "bathroom.seats"), ("colony", "blight.per_hour")]
-)
-def test_a_label_like_a_field_of_a_place_or_an_event_gets_a_warning(example, meant):
-    frame = pd.DataFrame({meant.replace(".", "_"): [2, 2]})
-    with pytest.warns(UserWarning, match=f"is only a label.*'{meant}'"):
-        ns.Simulation(ns.example(example), ns.Population(frame))
-
-
-def test_a_household_size_that_the_rows_belie_gets_a_warning():
-    simulate(five(household_size=[2, 2, 2, 1, 2]))
-    with pytest.warns(UserWarning, match="household_size counts each household's rows"):
-        sim = simulate(five(household_size=[2, 2, 2, 4, 2]))
-    assert sim["household_size"].tolist() == [2, 2, 2, 1, 2]
-
-
-@pytest.mark.parametrize("column", ["household_id", "HHID"])
-def test_household_ids_that_are_not_given_as_such_get_a_warning(column):
-    with pytest.warns(UserWarning, match=f"in one household; give household='{column}'"):
-        ns.Simulation(MODEL, ns.Population(pd.DataFrame({column: [1, 2]})))

@@ -120,13 +120,13 @@ def perform(sim, call, households=None):
         case "tick", minutes:
             return sim, sim.tick(minutes * sim.clock.seconds_per_hour / 60)
         case "order", action, *whom:
-            return sim, sim.start_action(action, _index(*whom))
+            return sim, sim.start_action(action, index=_index(*whom))
         case "trigger", event, *whom:
             return sim, sim.trigger(event, index=_index(*whom))
         case "stop", *whom:
             return sim, sim.stop_action(index=_index(*whom))
         case "remove", *whom:
-            return sim, sim.remove_agent(_index(*whom))
+            return sim, sim.remove_agent(index=_index(*whom))
         case "add", kind, None:
             return sim, sim.add_agent(type=kind)
         case "add", kind, home:
@@ -140,7 +140,7 @@ def perform(sim, call, households=None):
         case "aside", keep_fork:
             # What is done to one of a simulation and its fork must leave the other alone.
             spoilt, kept = (sim, sim.fork()) if keep_fork else (sim.fork(), sim)
-            spoilt.change("need0", -0.25, (0, 0))
+            spoilt.change("need0", -0.25, index=(0, 0))
             spoilt.step(0)
             return kept, None
         case ("pickle",):
@@ -150,6 +150,6 @@ def perform(sim, call, households=None):
     if any(stock.name == level for stock in sim.model.stocks):
         index = (world, households[agent]) if households else world
     if verb == "change":
-        return sim, sim.change(level, number, index)
+        return sim, sim.change(level, number, index=index)
     sim[level, index] = number
     return sim, None

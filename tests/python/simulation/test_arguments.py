@@ -69,7 +69,11 @@ every_way = pytest.mark.parametrize("way", [written, changed, overridden])
         (np.ma.array(LINE), None, LINE),
         (pd.Series(LINE, dtype="Float64"), None, LINE),
         (pd.Series(LINE, dtype=object), None, LINE),
-        (pd.Series(LINE, index=[30, 10, 20]), None, LINE),
+        (pd.Series(LINE)[::-1], None, LINE),
+        (pd.Series(LINE).rename_axis("agent")[::-1], 3, LINE),
+        (pd.Series({"Bob": 0.3, 0: 0.1, "Ann": 0.2}), 3, LINE),
+        (pd.DataFrame(GRID).iloc[[2, 0, 1], ::-1], 3, GRID),
+        ([pd.Series(row)[::-1] for row in GRID], 3, GRID),
         ([Decimal("0.1"), Fraction(1, 5), xr.DataArray(0.3)], None, LINE),
         (xr.DataArray(0.5), None, 0.5),
         (Decimal("0.5"), 3, 0.5),
@@ -115,7 +119,16 @@ def test_a_generator_is_read_in_order(way):
         ({0.1, 0.2, 0.3}, "sorted"),
         ([[0.1], [0.2, 0.3]], "one length"),
         (SHUFFLED[:-1], "reindex"),
-        (CUBE[:2, :2], "shape"),
+        (CUBE[:2, :2], "lacks 2"),
+        (CUBE[:2, :2].drop_vars(["world", "agent"]), "shape"),
+        (pd.Series(LINE, index=[30, 10, 20]), "has 30.*to_numpy"),
+        (pd.Series(LINE, index=[0, 1, -1]), "has -1"),
+        (pd.Series(LINE, index=[0, 1, 1]), "repeats 1"),
+        (pd.Series(LINE, index=[0, "Ann", "Cy"]), "has 'Cy'"),
+        (pd.Series({2: 0.1}), "lacks 0"),
+        (pd.DataFrame([LINE]), "worlds by its index, which lacks 1"),
+        (COLUMN.loc[[1]], r"lacks \(0, 0\)"),
+        (CUBE.expand_dims("time"), "name each axis"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_with_its_place_and_fix(way, values, fix):
@@ -125,32 +138,37 @@ def test_what_cannot_be_honoured_is_refused_with_its_place_and_fix(way, values, 
     assert error.match(fix)
 
 
-@every_way
-@pytest.mark.parametrize(
-    "values",
-    [
-        pd.Series(LINE, index=[2, 0, 1]),
-        pd.Series(LINE, index=pd.Index([2, 0, 1], name="agent")),
-        pd.Series(LINE, index=["Bob", 0, "Ann"]),
-        pd.DataFrame([LINE] * 3, columns=[2, 0, 1]),
-        pd.DataFrame([LINE] * 3, index=[2, 0, 1]),
-        [pd.Series(LINE, index=[2, 0, 1])] * 3,
-    ],
-)
-def test_a_reordered_index_is_taken_in_order_with_a_warning_at_the_users_line(way, values):
-    with pytest.warns(UserWarning, match="fun.*index.*sort_index") as caught:
-        assert way(values, 3)[1] == pytest.approx(LINE)
-    assert {warning.filename for warning in caught} == {__file__}
-
-
 def test_labels_are_compared_with_the_agents_that_are_picked():
     sim, levels = trio(), pd.Series(LINE, index=[2, 0, 1])
     sim["fun", levels.index] = levels
     assert sim["fun"].tolist() == [0.2, 0.3, 0.1]
     sim["fun", [2, 1]] = CUBE[2]
     assert sim["fun"].tolist() == [0.2, 0.8, 0.9]
-    with pytest.warns(UserWarning, match="index"):
-        sim["fun", ["Ann", "Bob"]] = pd.Series({"Bob": 1, "Ann": 0})
+    sim["fun", ["Ann", "Bob"]] = pd.Series({"Bob": 1, "Ann": 0})
+    assert sim["fun"].tolist() == [0.2, 0, 1]
+    with pytest.raises(ValueError, match="lacks 2"):
+        sim["fun", [1, 2]] = pd.Series([0.5, 0.6])
+
+
+def test_a_series_for_one_agent_in_several_worlds_must_say_what_it_runs_along():
+    sim = trio(3)
+    with pytest.raises(ValueError, match="rename_axis"):
+        sim["fun", :, 0] = pd.Series(LINE)
+    sim["fun", :, 0] = pd.Series(LINE).rename_axis("world")[::-1]
+    sim["fun", "Ann"] = pd.Series({"Bob": 1, "Ann": 0.5})
+    assert sim["fun", :, :2].tolist() == [[0.1, 0.5], [0.2, 0.5], [0.3, 0.5]]
+    pair = ns.Simulation(MODEL, 2, worlds=3, overrides={"food.start": pd.Series(LINE)[::-1]})
+    pair["fun", :, 1] = pd.Series(LINE)[::-1]
+    assert pair["fun", :, 1].tolist() == pair["food"].tolist() == LINE.tolist()
+
+
+@pytest.mark.parametrize("worlds", [None, 3])
+def test_orders_follow_their_labels(worlds):
+    sim = trio(worlds)
+    with pytest.raises(ValueError, match="actions: .* lacks 0"):
+        sim.step(pd.Series({2: "play"}))
+    sim.step(pd.Series(["play", None, "chat"], index=[2, 0, 1]), decide=False)
+    assert (sim.action == ["idle", "chat", "play"]).all()
 
 
 def test_a_stock_follows_the_labels_of_its_worlds():
@@ -170,7 +188,7 @@ def test_an_override_does_not_follow_later_changes_to_its_array():
 def test_a_series_is_matched_to_agents_who_have_ids():
     layout = Layout({"world": 2, "agent": 3}, ids=pd.Index(["c", "a", "b"]))
     levels = pd.Series({"a": 1, "b": 2, "c": 3})
-    assert numbers_for(levels, layout, "fun").tolist() == [3, 1, 2]
+    assert numbers_for(levels, layout, "fun").tolist() == [[3, 1, 2]]
     assert rows.picked_rows(levels > 2, layout).tolist() == [[0], [3]]
     for wrong, cause in [(levels[:2], "lacks 'c'"), (levels.reset_index(drop=True), "has 0")]:
         with pytest.raises(ValueError, match=cause):
@@ -237,9 +255,10 @@ def test_a_bad_index_is_refused_with_the_fix(name, index, error, fix):
         trio(3).change(name, 0, index)
 
 
-def test_a_reordered_mask_is_warned_of():
-    with pytest.warns(UserWarning, match="index"):
-        assert trio()["hunger", pd.Series([True, False, False], index=[2, 1, 0])].tolist() == [0.1]
+def test_a_mask_follows_its_labels():
+    mask = pd.Series([True, False, False], index=[2, 1, 0])
+    assert trio()["hunger", mask].tolist() == [0.3]
+    assert trio(3)["hunger", mask].tolist() == GRID[:, 2:].tolist()
 
 
 @settings(max_examples=300, deadline=None, derandomize=True)
@@ -368,9 +387,14 @@ def test_named_weights_meet_their_drives(satisfaction, weights):
     assert ns.weighted_mood(satisfaction, weights).ravel() == pytest.approx([1 / 4, 1.25 / 4])
 
 
-def test_weights_whose_names_meet_nothing_are_not_taken_in_silence():
-    with pytest.warns(UserWarning, match="taken in order"):
-        assert ns.weighted_mood([1, 0], WEIGHTS) == 0.75
+def test_weights_are_matched_by_their_labels_or_refused():
+    assert ns.weighted_mood([1, 0], pd.Series({1: 3, 0: 1})) == 0.25
+    rows = [row for _, row in SATISFACTION.iterrows()]
+    assert ns.weighted_mood(rows, WEIGHTS) == pytest.approx([1 / 4, 1.25 / 4])
+    with pytest.raises(ValueError, match="rows differ in their labels"):
+        ns.weighted_mood([rows[0], rows[1][::-1]], [1, 3])
+    with pytest.raises(ValueError, match="name the drives"):
+        ns.weighted_mood([1, 0], WEIGHTS)
     with pytest.raises(ValueError, match="name the drives"):
         ns.weighted_mood([1, 0], dict(WEIGHTS))
     with pytest.raises(ValueError, match="one weight to each"):

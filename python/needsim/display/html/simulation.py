@@ -49,7 +49,9 @@ def _state(simulation: Simulation) -> Iterator[Html]:
     alive = simulation.alive.ravel()[: setup.agents]
     shown = np.flatnonzero(alive)[:_MOST_AGENTS]
     effects = _effects(simulation, shown)
-    yield markup.row(*(_agent(setup, simulation.agent(at), effects[at]) for at in shown.tolist()))
+    yield markup.row(
+        *(_agent(setup, simulation.agent(agent=at), effects[at]) for at in shown.tolist())
+    )
     if not alive.all() or model.life._given():
         yield _lives(simulation, alive, where)
     if model.stocks:
@@ -83,7 +85,7 @@ def _effects(simulation: Simulation, agents: NDArray[np.intp]) -> dict[int, list
     for index, name in enumerate(simulation.model.event_names):
         parts = simulation._core.event_mood(index, True).ravel()
         for agent, own in cells.items():
-            if count := simulation.agent(agent).evaluate(f"active({name})"):
+            if count := simulation.agent(agent=agent).evaluate(f"active({name})"):
                 part = float(parts[agent])
                 fill = NEUTRAL if not part else CALM if part > 0 else ALARM
                 words = f"mood {part:+.2g}" if part else "active"
