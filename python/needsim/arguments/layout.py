@@ -93,29 +93,22 @@ class Layout:
         ids = None if dimension == "world" else self._owner(dimension).ids
         return ids if ids is None or labels.name != "agent" or ids.name == "agent" else None
 
-    def indices(self, dimension: str, labels: Any) -> NDArray[np.intp]:
-        """The index along a dimension of each label in a pandas Index, or -1 for a stranger."""
+    def known(self, dimension: str, labels: Any) -> Any:
+        """A pandas Index of what such labels call each world, agent or household."""
         import pandas as pd
 
+        ids = self.ids_for(dimension, labels)
+        return pd.RangeIndex(self.count(dimension)) if ids is None else ids
+
+    def indices(self, dimension: str, labels: Any) -> NDArray[np.intp]:
+        """The index along a dimension of each label in a pandas Index, or -1 for a stranger."""
         if self.ids_for(dimension, labels) is not None:
             return self._owner(dimension).found(labels)
-        found = np.array(pd.RangeIndex(self.count(dimension)).get_indexer(labels.to_flat_index()))
+        found = np.array(self.known(dimension, labels).get_indexer(labels.to_flat_index()))
         if dimension == "agent" and labels.dtype.kind not in "biuf":
             lost = labels[found < 0]
             found[found < 0] = [self.named.get(x, -1) if isinstance(x, str) else -1 for x in lost]
         return found
-
-    def label(self, dimension: str, labels: Any, index: int) -> Any:
-        """What such labels call the one at that index."""
-        ids = self.ids_for(dimension, labels)
-        return index if ids is None else ids[index : index + 1].tolist()[0]
-
-    def not_among(self, dimension: str, labels: Any) -> str:
-        """The end of a sentence about a stranger among such labels."""
-        if self.ids_for(dimension, labels) is None:
-            return f"while they are numbered from 0 to {self.count(dimension) - 1}"
-        known = "ids" if dimension == "agent" else "households"
-        return f"which is no {dimension}'s id; sim.{known} has them"
 
     def check_not_people(
         self, dimension: str, labels: Any, found: Any, place: str, *, are_all_needed: bool = False
@@ -182,17 +175,21 @@ class Layout:
             return ""
         return f"; a number picks by place, so write '{number}' for the {self.member} with that id"
 
+    def is_id(self, number: int) -> bool:
+        """Whether a number is an id or spells one, where ids are not simply places."""
+        spellings = self._spellings
+        return bool(spellings) and (
+            number in self.ids or (str in spellings and str(number) in self.ids)
+        )
+
     def id_of_another(self, places: int | NDArray[Any]) -> Any:
         """The first id that is one of those numbers or spells it, unless it is at that place."""
-        if not self.has_ids or self.ids.nlevels > 1 or self._has_places_for_ids:
+        if not (self.is_id(places) if isinstance(places, int) else self._spellings):
             return None
         import pandas as pd
 
-        spellings = (int,) if self.ids.dtype.kind in "iuf" else (int, str)
-        if isinstance(places, int) and not any(spell(places) in self.ids for spell in spellings):
-            return None
         numbers = np.ravel(places)
-        for spell in spellings if self._may_hold_numbers else ():
+        for spell in self._spellings:
             found = self.found(labels := pd.Index(numbers.astype(spell)))
             if (others := (found >= 0) & (found != numbers)).any():
                 return labels[others].tolist()[0]
@@ -220,14 +217,15 @@ class Layout:
         return {}
 
     @cached_property
-    def _has_places_for_ids(self) -> bool:
-        return self.ids.dtype.kind in "iu" and is_counting(self.ids)
-
-    @cached_property
-    def _may_hold_numbers(self) -> bool:
+    def _spellings(self) -> tuple[type, ...]:
+        """The types as which a place could be another's id."""
+        if not self.has_ids or self.ids.nlevels > 1 or self.ids.dtype.kind in "bmM":
+            return ()
+        if self.ids.dtype.kind in "iuf":
+            return () if self.ids[0] == 0 and is_counting(self.ids) else (int,)
         if self.ids.inferred_type == "string":
-            return any(map(_WHOLE_NUMBER.fullmatch, self.ids.tolist()))
-        return self.ids.dtype.kind not in "bmM"
+            return (str,) if any(map(str.isdigit, self.ids.tolist())) else ()
+        return int, str
 
     def _owner(self, dimension: str) -> "Layout":
         return self.other if self.other and dimension == self.other.member else self

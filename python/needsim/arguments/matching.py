@@ -10,6 +10,7 @@ from needsim.arguments.labels import Axis, axes_of, is_counting
 from needsim.arguments.layout import Layout, Places
 
 _Rows = NDArray[np.intp]
+_IDS = {"agent": "sim.ids", "household": "sim.households"}
 _IN_ORDER = "or use .to_numpy() to take the values in order"
 
 
@@ -92,13 +93,20 @@ def _positions(levels: dict[str, Any], layout: Layout, places: Places, place: st
 
     if "agent" in places and "household" in levels and layout.homes is not None:
         places = {**places, "household": layout.homes[places["agent"]]}
+    (name, labels), *others = levels.items()
+    is_plain = name == "agent" and name in places and not others and labels.nlevels == 1
+    if is_plain and labels.dtype != bool and labels.equals(layout.known(name, labels)):
+        return places[name]
     found = {}
     for name, labels in levels.items():
         if name in places:
             found[name] = layout.indices(name, labels)
             if (lost := found[name] < 0).any():
                 stranger = labels[lost].tolist()[0]
-                raise refusal(f"has {stranger!r}, {layout.not_among(name, labels)}")
+                among = f"while they are numbered from 0 to {layout.count(name) - 1}"
+                if layout.ids_for(name, labels) is not None:
+                    among = f"which is no {name}'s id in {_IDS[name]}"
+                raise refusal(f"has {stranger!r}, {among}")
             layout.check_not_people(name, labels, found[name], place, are_all_needed=True)
         elif len(labels.unique()) != 1:
             raise refusal(f"has several {name}s, while there is no {name} axis here")
@@ -108,13 +116,19 @@ def _positions(levels: dict[str, Any], layout: Layout, places: Places, place: st
     own = np.arange(len(labels))
     order[tuple(found.values())] = own
     if (repeats := order[tuple(found.values())] != own).any():
-        raise refusal(f"repeats {labels[repeats].tolist()[0]!r}")
+        raise refusal(f"repeats {_one([each[repeats][:1] for each in levels.values()])}")
     wanted = np.broadcast_arrays(*(places[name] for name in found))
     positions = np.asarray(order[tuple(wanted)])
     if (lacking := positions < 0).any():
         first = [
-            layout.label(name, levels[name], int(each[lacking][0]))
+            layout.known(name, levels[name])[each[lacking][:1]]
             for name, each in zip(found, wanted, strict=True)
         ]
-        raise refusal(f"lacks {first[0] if len(first) == 1 else tuple(first)!r}")
+        raise refusal(f"lacks {_one(first)}")
     return positions
+
+
+def _one(levels: list[Any]) -> str:
+    """The first label of an index with those levels."""
+    parts = tuple(each.tolist()[0] for each in levels)
+    return repr(parts if len(parts) > 1 else parts[0])

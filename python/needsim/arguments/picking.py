@@ -48,8 +48,13 @@ def picked(layout: Layout, who: Any, index: Any, agent: Any, world: Any, id: Any
 def by_position(who: Any, layout: Layout, *, is_key: bool = False) -> _Rows:
     """The rows of an index that no keyword explains. Raises BadIndexError if it could mean two."""
     place, shape = "actions" if is_key else "index", layout.shape
-    if layout.ids is None and (len(shape) < 2 or (type(who) is tuple and len(who) > 1)):
+    # The usual cases first, which need no more than a look at the last axis.
+    last = who[-1] if type(who) is tuple and len(who) == len(shape) > 0 else None
+    last = who if len(shape) < 2 and last is None else last
+    if last is not None and (layout.ids is None or (type(last) is int and not layout.is_id(last))):
         return picked_rows(who, layout, place)
+    if type(who) is np.ndarray and who.dtype == bool and who.shape == shape:
+        return np.flatnonzero(who)
     parts, meanings = numpy_index(who, layout, place)
     for part, meant, axis in zip(parts, meanings, first_axes(parts, len(shape)), strict=True):
         if meant and isinstance(who, list):  # Places among names.

@@ -201,7 +201,7 @@ def test_a_stock_is_read_and_written_by_household():
     assert sim["food"].tolist() == [[3, 16, 2], [3, 16, 7]]
     assert sim["food", pd.Index(["y", "z"])].tolist() == [[2, 3], [7, 3]]
     assert sim.evaluate("food")[1].tolist() == [3, 16, 3, 7, 16]
-    with pytest.raises(ValueError, match="'a', which is no household's id; .*sim.households"):
+    with pytest.raises(ValueError, match="'a', which is no household's id in sim.households"):
         sim["food"] = BY_ID
 
 
