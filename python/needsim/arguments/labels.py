@@ -1,4 +1,4 @@
-"""What the axes of a pandas or xarray object say, and the warning that they were not followed."""
+"""What the axes of a pandas or xarray object say, and a warning at the caller's line."""
 
 import inspect
 import warnings

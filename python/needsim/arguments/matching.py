@@ -108,8 +108,11 @@ def _positions(levels: dict[str, Any], layout: Layout, places: Places, place: st
                     among = f"which is no {name}'s id in {_IDS[name]}"
                 raise refusal(f"has {stranger!r}, {among}")
             layout.check_not_people(name, labels, found[name], place, are_all_needed=True)
-        elif len(labels.unique()) != 1:
-            raise refusal(f"has several {name}s, while there is no {name} axis here")
+        elif len(labels.unique()) != 1 or (name == "agent" and layout.other is not None):
+            raise ValueError(
+                f"{place}: its index labels {name}s, but there is no {name} axis here; reduce it "
+                f"to a value for each {layout.last} with .groupby(...), or select with .xs(...)"
+            )
     if not found:
         return np.zeros((), np.intp)
     order = np.full([layout.count(name) for name in found], -1)

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -230,6 +230,7 @@ class Result:
         levels: str | Iterable[str] | None = None,
         *,
         agent: int | str | None = None,
+        id: Hashable = None,
         world: int | None = None,
         start: Duration | None = None,
         end: Duration | None = None,
@@ -241,17 +242,24 @@ class Result:
         Args:
             levels: The names of the levels, measures or "mood" to draw, a panel each.
             agent: Only this recorded agent, by index or name.
+            id: The same, by a population's id.
             world: Only this recorded world.
             start: The game hours, as `time`, at which to begin.
             end: The game hours at which to stop.
         """
 
     def plot_actogram(
-        self, agent: int | str | None = None, world: int | None = None, *, ax: Axes | None = None
+        self,
+        index_or_name: int | str | None = None,
+        world: int | None = None,
+        *,
+        agent: int | str | None = None,
+        id: Hashable = None,
+        ax: Axes | None = None,
     ) -> Figure:
         """Draws one agent's actions with a row for each day, and returns the Matplotlib figure.
 
-        `agent` and `world` default to the first that were recorded.
+        Say who as for `Simulation.agent`. The agent and `world` default to the first recorded.
         """
 
     def plot_budget(self, ax: Axes | None = None) -> Figure:

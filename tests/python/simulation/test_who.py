@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 
 import needsim as ns
 
@@ -185,6 +186,16 @@ def test_needsims_own_views_of_an_agent_go_by_place():
         ns.testing.assert_never(model, "fun < 0.01", days=0.1, agents=people)
 
 
+def test_plots_take_an_id_and_refuse_a_number_that_could_be_one():
+    result = town(None).run(hours=2)
+    with pytest.raises(IndexError, match="id=2 for the id, or agent=2"):
+        result.plot_actogram(2)
+    figures = [result.plot_actogram(id=2), result.plot_actogram(agent=2), result.plot(id=2)]
+    pyplot.close("all")
+    assert [each.axes[0].get_title(loc="left")[0] for each in figures[:2]] == ["D", "C"]
+    assert figures[2].axes[-1].get_yticklabels()[0].get_text() == "D"
+
+
 def test_the_keys_of_orders_are_held_to_the_same_rule():
     with pytest.raises(IndexError, match=r"\(\.\.\., 1\) for the agent"):
         ns.Simulation(MODEL, 2, worlds=2).step({1: "play"})
@@ -238,5 +249,6 @@ def test_an_index_that_is_named_for_the_households_is_matched_to_them():
     sim["fun"] = larders / 100
     assert (sim["food"].tolist(), sim["fun"].tolist()) == ([10, 20, 30], [0.1, 0.2, 0.3])
     assert sim["fun", larders > 15].tolist() == [0.2, 0.3]
-    with pytest.raises(ValueError, match="no agent axis"):
-        sim["food"] = SINGLES["larder"].rename_axis("agent")
+    for count in (1, 3):
+        with pytest.raises(ValueError, match="no agent axis.*each household"):
+            sim["food"] = SINGLES["larder"].rename_axis("agent")[:count]

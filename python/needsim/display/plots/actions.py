@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,11 +25,16 @@ _MOST_TYPES = 4
 
 
 def plot_actogram(
-    result: Result, agent: int | str | None, world: int | None, ax: Axes | None
+    result: Result,
+    index_or_name: int | str | None,
+    world: int | None,
+    agent: int | str | None,
+    id: Hashable,
+    ax: Axes | None,
 ) -> Figure:
     """See `Result.plot_actogram`."""
     _require_agents(result)
-    recorded = Selection(result, agent, world)
+    recorded = Selection(result, timeline.agent_meant(result, index_or_name, agent, id), world)
     chosen = Selection(result, int(recorded.agents[0]), int(recorded.worlds[0]))
     model = result.model
     begin, finish = result.start + model.start_hour, result.end + model.start_hour

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,11 +35,13 @@ def plot_history(
     result: Result,
     levels: str | Iterable[str] | None,
     agent: int | str | None,
+    id: Hashable,
     world: int | None,
     start: Duration | None,
     end: Duration | None,
 ) -> Figure:
     """See `Result.plot`."""
+    agent = timeline.agent_meant(result, None, agent, id)
     model, view = result.model, _View(result, levels, agent, world, start, end)
     heights = [max(0.62, 2.4 / len(view.names))] * len(view.names)
     if view.event_rows:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from needsim.arguments.scalars import whole
+from needsim.arguments.picking import check_not_an_id
+from needsim.arguments.scalars import lone, whole
 from needsim.base.wording import shortened
 from needsim.display.overview import agent_label
 from needsim.display.palette import NEUTRAL, colour
@@ -50,6 +52,19 @@ class Episodes(NamedTuple):
             return np.asarray(passed * times - sums)
 
         return since(self.start[own]) - since(self.end[own])
+
+
+def agent_meant(
+    result: Result, who: int | str | None, agent: int | str | None, id: Hashable
+) -> int | str | None:
+    """The place or name of the agent that a plot is given by position, as `agent` or as `id`."""
+    if sum(each is not None for each in (who, agent, id)) > 1:
+        raise TypeError("say who in one way: by position, with agent= or with id=")
+    if id is not None:
+        return int(result._setup.layout().with_ids([id])[0])
+    if isinstance(number := lone(who), int | np.integer):
+        check_not_an_id(int(number), result._setup.layout())
+    return agent if who is None else who
 
 
 class Selection:
