@@ -1,7 +1,8 @@
 """The worlds and the agents, or households, that an array or an index is about."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -33,7 +34,7 @@ class Layout:
             their places and names.
         id_columns: The names of the columns that hold those ids, in a table or a result.
         other: With a population's households, theirs for the agents' layout, and the reverse.
-        homes: With those, the index of each agent's household.
+        homes: With those, it gives the index of each agent's household.
     """
 
     sizes: Mapping[str, int]
@@ -41,7 +42,7 @@ class Layout:
     ids: Any = None
     id_columns: tuple[Any, ...] = ()
     other: "Layout | None" = None
-    homes: NDArray[np.int64] | None = None
+    homes: Callable[[], NDArray[np.int64]] | None = None
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -117,9 +118,9 @@ class Layout:
         if dimension != "household" or self.other is None or self.dimension_of(labels.name):
             return
         people = self.other.found(labels)
-        if self.homes is None or (people < 0).any() or np.array_equal(self.homes[people], found):
+        if self.homes is None or (people < 0).any() or np.array_equal(self.homes()[people], found):
             return
-        if not are_all_needed or np.isin(found, self.homes[people]).all():
+        if not are_all_needed or np.isin(found, self.homes()[people]).all():
             raise BadIndexError(
                 f"{place}: its labels could be the people's ids or the households'; label it by "
                 f"household, in an index named {self.id_columns[-1]!r}, as .groupby(...) does"
@@ -177,10 +178,14 @@ class Layout:
 
     def is_id(self, number: int) -> bool:
         """Whether a number is an id or spells one, where ids are not simply places."""
-        spellings = self._spellings
-        return bool(spellings) and (
-            number in self.ids or (str in spellings and str(number) in self.ids)
-        )
+        return number >= self.least_id and any(each(number) in self.ids for each in self._spellings)
+
+    @cached_property
+    def least_id(self) -> float:
+        """No number below this is an id or spells one."""
+        if not self._spellings:
+            return math.inf
+        return float(self.ids.min()) if self.ids.dtype.kind in "iuf" else -math.inf
 
     def id_of_another(self, places: int | NDArray[Any]) -> Any:
         """The first id that is one of those numbers or spells it, unless it is at that place."""

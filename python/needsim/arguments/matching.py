@@ -25,7 +25,7 @@ def matched(
     given: Any, values: NDArray[Any], layout: Layout, place: str, rows: _Rows | None = None
 ) -> NDArray[Any]:
     """The `values` of `given`, each where its labels say. Raises ValueError if they do not fit."""
-    if not values.ndim:
+    if not values.ndim or type(given) is np.ndarray or (type(given) is list and values.ndim == 1):
         return values
     if values.ndim == 2 and isinstance(given, list | tuple) and any(map(axes_of, given)):
         line = layout.only(layout.last)
@@ -57,7 +57,9 @@ def matched(
 def _dimensions(axes: list[Axis], layout: Layout, places: Places, place: str) -> list[str]:
     """What each axis runs along: by its name, or else as in a per-agent array."""
     names, labels = [layout.dimension_of(axis.name) for axis in axes], axes[0].labels
-    are_worlds = labels is None or (layout.indices("world", labels) >= 0).all()
+    are_worlds = labels is None or (
+        len(labels) <= layout.count("world") and (layout.indices("world", labels) >= 0).all()
+    )
     if len(axes) == 1:
         if names[0] or labels is None or not (are_worlds and _is_across_worlds(places)):
             return [names[0] or layout.last]
@@ -92,7 +94,7 @@ def _positions(levels: dict[str, Any], layout: Layout, places: Places, place: st
         )
 
     if "agent" in places and "household" in levels and layout.homes is not None:
-        places = {**places, "household": layout.homes[places["agent"]]}
+        places = {**places, "household": layout.homes()[places["agent"]]}
     (name, labels), *others = levels.items()
     is_plain = name == "agent" and name in places and not others and labels.nlevels == 1
     if is_plain and labels.dtype != bool and labels.equals(layout.known(name, labels)):

@@ -19,7 +19,7 @@ NO_ORDER = -1
 
 def order_numbers(given: Any, layout: Layout, names: list[str]) -> NDArray[np.int64]:
     """Each agent's order as its place in `names`, or -1 for none, in the layout's shape."""
-    if isinstance(given, Mapping):
+    if type(given) is dict or isinstance(given, Mapping):
         orders = np.full(layout.shape, NO_ORDER, dtype=np.int64)
         for index, action in given.items():
             orders.flat[by_position(index, layout, is_key=True)] = _number(action, names)

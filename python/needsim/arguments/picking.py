@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from needsim.arguments.indices import first_axes, numpy_index
 from needsim.arguments.layout import Layout
-from needsim.arguments.rows import picked_rows
+from needsim.arguments.rows import lone_row, picked_rows
 from needsim.arguments.scalars import lone
 from needsim.errors import BadIndexError
 
@@ -16,6 +16,13 @@ _Rows = NDArray[np.intp]
 
 def picked(layout: Layout, who: Any, index: Any, agent: Any, world: Any, id: Any) -> _Rows:
     """The rows that a call's arguments pick. On a stock's layout, `id` is a household's."""
+    if agent is id is ... and index is world is None:
+        row = None if who is ... else lone_row(who, layout.shape)
+        if row is not None and (
+            layout.ids is None or (who[-1] if type(who) is tuple else who) < layout.least_id
+        ):
+            return np.array(row)
+        return picked_rows(who, layout) if who is ... or who is None else by_position(who, layout)
     has_who, has_index = who is not ... and who is not None, index is not ... and index is not None
     if has_who + has_index + (agent is not ...) + (id is not ...) > 1 or (
         has_index and world is not None
@@ -24,7 +31,7 @@ def picked(layout: Layout, who: Any, index: Any, agent: Any, world: Any, id: Any
             "say who in one way: by position, with agent= or with id=, and world= if you like; or "
             "with index= alone"
         )
-    if agent is ... and id is ... and world is None:
+    if agent is id is ... and world is None:
         return by_position(who, layout) if has_who else picked_rows(index, layout)
     if agent is None or id is None:
         raise TypeError("agent= and id= cannot be None; leave them out to pick everybody")

@@ -15,7 +15,7 @@ _ALL = slice(None)
 def picked_rows(index: Any, layout: Layout, place: str = "index") -> NDArray[np.intp]:
     """`np.arange(size).reshape(shape)[index]`, where None picks all. Raises BadIndexError."""
     shape = layout.shape
-    if (row := _lone_row(index, shape)) is not None:
+    if (row := lone_row(index, shape)) is not None:
         return np.array(row)
     if index is ... or index is None:
         return np.arange(math.prod(shape)).reshape(shape)
@@ -36,7 +36,7 @@ def picked_rows(index: Any, layout: Layout, place: str = "index") -> NDArray[np.
     return np.asarray(add(_along(first, shape[0]) * shape[1], _along(second, shape[1])))
 
 
-def _lone_row(index: Any, shape: tuple[int, ...]) -> int | None:
+def lone_row(index: Any, shape: tuple[int, ...]) -> int | None:
     """The row, if the index is a whole number in range for each axis."""
     parts = index if type(index) is tuple else (index,)
     if len(parts) != len(shape):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable, Iterable
 from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +43,7 @@ def check_columns(reading: Reading) -> None:
         for role, name in people._roles.items()
         if typed(name) in model.parameters
     }
-    paths = _paths_by_word(model) if reading.labels else {}
+    paths = _paths_by_word(*_vocabulary(model)) if reading.labels else {}
     for name in reading.labels:
         problems[name] = _as_role(name, people, model) or _as_setting(name, people, model, paths)
     for name in people.ids.names:
@@ -86,26 +88,38 @@ def _as_setting(
     return None
 
 
-def _paths_by_word(model: Model) -> dict[str, str]:
-    """Paths by the names that people give them: `hunger_decay`, `decay_hunger` or just `hunger`."""
+def _vocabulary(model: Model) -> tuple[tuple[Any, ...], ...]:
+    """The names and classes of all that has fields, then the levels, parameters and agent types."""
     levels = [*model.needs, *model.drive_types, *model.attributes, *model.stocks]
     named = (*levels, *model.places, *model.actions, *model.events)
-    owners = [
-        *((each.name, each) for each in named),
-        ("decider", model.decider),
-        ("life", model.life),
-    ]
+    owners = [(each.name, type(each)) for each in named]
+    return (
+        (*owners, ("decider", type(model.decider)), ("life", type(model.life))),
+        tuple(each.name for each in levels),
+        tuple(model.parameters),
+        tuple(each.name for each in model.agent_types),
+    )
+
+
+@lru_cache(maxsize=8)
+def _paths_by_word(
+    owners: tuple[tuple[str, Any], ...],
+    levels: tuple[str, ...],
+    parameters: tuple[str, ...],
+    types: tuple[str, ...],
+) -> dict[str, str]:
+    """Paths by the names that people give them: `hunger_decay`, `decay_hunger` or just `hunger`."""
     parts = {
         f"{name}.{field}": [name, field]
         for name, owner in owners
-        for field in fields_of(type(owner))
+        for field in fields_of(owner)
         if field != "name"
     }
-    for name in model.parameters:
-        parts |= {f"{kind.name}:{name}": [kind.name, name] for kind in model.agent_types}
+    for name in parameters:
+        parts |= {f"{kind}:{name}": [kind, name] for kind in types}
         parts[name] = name.split("_")
     paths = {_word("".join(words[::by])): path for by in (-1, 1) for path, words in parts.items()}
-    return paths | {_word(level.name): f"{level.name}.start" for level in levels}
+    return paths | {_word(level): f"{level}.start" for level in levels}
 
 
 def _word(text: str) -> str:

@@ -65,7 +65,7 @@ class Controls(Readings):
         amounts = _written(name, amount, layout, rows)
         if is_stock and is_by_agent:
             worlds, agents = np.divmod(rows, max(layout.shape[-1], 1))
-            homes = 0 if layout.homes is None else layout.homes[agents]
+            homes = 0 if layout.homes is None else layout.homes()[agents]
             rows = np.asarray(worlds * layout.count("household") + homes)
         changes = self._core.change(name, rows.ravel(), amounts)
         return changes.reshape(rows.shape) if rows.ndim else float(changes[0])
@@ -88,7 +88,7 @@ class Controls(Readings):
 
         Returns a mask, in the per-agent shape, of all who are now doing it.
         """
-        rows = picked(self._layout, who, index, agent, world, id)
+        rows = picked(self._layouts[0], who, index, agent, world, id)
         return self._per_agent(self._core.start_action(checked_name(action), rows.ravel()))
 
     def stop_action(
@@ -105,7 +105,7 @@ class Controls(Readings):
 
         They decide afresh at the next step, so they may well start it again.
         """
-        self._core.stop_action(picked(self._layout, who, index, agent, world, id).ravel())
+        self._core.stop_action(picked(self._layouts[0], who, index, agent, world, id).ravel())
 
     def trigger(
         self,
@@ -146,7 +146,7 @@ class Controls(Readings):
             raise TypeError(
                 "remove_agent needs a name, agent=, id= or an index; to remove everybody, give ..."
             )
-        self._core.remove_agent(picked(self._layout, who, index, agent, world, id).ravel())
+        self._core.remove_agent(picked(self._layouts[0], who, index, agent, world, id).ravel())
 
     def add_agent(
         self,

@@ -322,8 +322,8 @@ class Readings:
         is_one = type(one) is int or isinstance(one, str | np.integer) or type(who) is tuple
         is_one_world = type(world) is int or not isinstance(lone(world), Iterable | slice | None)
         if is_one and is_one_world and id is ... and (who is None or agent is ...):
-            is_number = who is not None and not isinstance(one, (str, tuple))
-            if is_number and layout.ids is not None and layout.is_id(one):
+            is_number = layout.ids is not None and not isinstance(one, (str, tuple))
+            if is_number and who is not None and one >= layout.least_id:
                 check_not_an_id(int(one), layout)
             return layout.one("agent", one), layout.one("world", world)
         if who is not None and not isinstance(one, str | Iterable | slice):

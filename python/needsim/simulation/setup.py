@@ -262,8 +262,8 @@ class Setup:
             return agents
         sizes = {**self._worlds, "household": len(ids)}
         columns = ("household", self.population._roles["household"])
-        households = Layout(sizes, {}, ids, columns, agents, self.households)
-        return replace(agents, other=households, homes=self.households)
+        households = Layout(sizes, {}, ids, columns, agents, lambda: self.households)
+        return replace(agents, other=households, homes=households.homes)
 
     def household_layout(self) -> Layout | None:
         """The same for a per-household one, or None unless a population names the households."""
