@@ -57,10 +57,16 @@ void step(Simulation& simulation, const std::optional<Rows>& actions, std::int64
   Eigen::ArrayXi orders(actions ? actions->size() : 0);
   const std::int64_t* const given = actions ? actions->data() : nullptr;
   std::uint64_t lost = 0;
-  for (Eigen::Index row = 0; row < orders.size(); ++row) {
-    orders[row] = static_cast<int>(given[row]);
-    lost |= static_cast<std::uint64_t>(given[row]) + 1;
-  }
+  const auto narrow = [&, out = orders.data()](Eigen::Index first, Eigen::Index count) {
+    for (Eigen::Index row = first; row < first + count; ++row) {
+      out[row] = static_cast<int>(given[row]);
+      lost |= static_cast<std::uint64_t>(given[row]) + 1;
+    }
+  };
+  // At -O2 only a loop of a known length is vectorised.
+  const Eigen::Index whole = orders.size() / 32 * 32;
+  for (Eigen::Index first = 0; first < whole; first += 32) narrow(first, 32);
+  narrow(whole, orders.size() - whole);
   if (lost > std::numeric_limits<int>::max())
     throw std::invalid_argument("actions: a number is no action's, and not -1");
   const ReleaseIfLarge release(simulation, steps > 32);
@@ -90,8 +96,9 @@ py::array_t<double> filled(const Simulation& simulation, bool by_world,
     const ReleaseIfLarge release(simulation);
     // A world without agents still has a row.
     Eigen::ArrayXd unseen(numbers.size() > 0 ? 0 : simulation.worlds() * width);
-    fill(numbers.size() > 0 ? Out(numbers.mutable_data(), numbers.size())
-                            : Out(unseen.data(), unseen.size()));
+    Out out = numbers.size() > 0 ? Out(numbers.mutable_data(), numbers.size())
+                                 : Out(unseen.data(), unseen.size());
+    fill(out);
   }
   make_read_only(numbers);
   return numbers;
@@ -100,7 +107,7 @@ py::array_t<double> filled(const Simulation& simulation, bool by_world,
 py::array_t<double> read_name(const Simulation& simulation, const py::str& name, bool by_world) {
   const std::string normal = normal_name(name);
   return filled(simulation, by_world, {simulation.agents()},
-                [&](Out out) { simulation.read_into(normal, out); });
+                [&](Out& out) { simulation.read_into(normal, out); });
 }
 
 py::array_t<double> read_drives(const Simulation& simulation, const std::string& reading,
@@ -108,25 +115,25 @@ py::array_t<double> read_drives(const Simulation& simulation, const std::string&
   const Model model = simulation.model();
   const auto drives = std::ssize(model.spec().needs) + std::ssize(model.spec().drive_types);
   return filled(simulation, by_world, {simulation.agents(), drives},
-                [&](Out out) { simulation.read_drives_into(reading, out); });
+                [&](Out& out) { simulation.read_drives_into(reading, out); });
 }
 
 py::array_t<double> read_stock(const Simulation& simulation, const py::str& name, bool by_world) {
   const std::string normal = normal_name(name);
   return filled(simulation, by_world, {simulation.households()},
-                [&](Out out) { simulation.read_stock_into(normal, out); });
+                [&](Out& out) { simulation.read_stock_into(normal, out); });
 }
 
 py::array_t<double> event_mood(const Simulation& simulation, int event, bool by_world) {
   const std::string name = simulation.model().event_names().at(event);
   return filled(simulation, by_world, {simulation.agents()},
-                [&](Out out) { out = simulation.event_mood(name).head(out.size()); });
+                [&](Out& out) { out = simulation.event_mood(name).head(out.size()); });
 }
 
 /// The numbers, and whether they are those of a condition.
 py::tuple evaluate(const Simulation& simulation, const Expr& expression, bool by_world) {
   bool is_condition = false;
-  const auto numbers = filled(simulation, by_world, {simulation.agents()}, [&](Out out) {
+  const auto numbers = filled(simulation, by_world, {simulation.agents()}, [&](Out& out) {
     is_condition = simulation.evaluate_into(expression, out);
   });
   return py::make_tuple(numbers, is_condition);

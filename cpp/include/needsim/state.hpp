@@ -74,7 +74,7 @@ class StateColumn {
     return numbers;
   }
   /// A count of rows that takes little memory, and little more time than reading all at once.
-  Eigen::Index rows_in_a_piece() const { return std::max<Eigen::Index>(rows_ / 16, 4096); }
+  Eigen::Index rows_in_a_piece() const { return 1 + (32'768 / std::max<Eigen::Index>(width_, 1)); }
 
  private:
   Eigen::Index rows_;
@@ -86,7 +86,7 @@ class StateColumn {
 /// All that changes as a simulation runs.
 struct State {
   GameTime time;
-  /// Each kind that the model has, by the names in docs/cpp.md.
+  /// Each kind that the model has, by its name in the table of columns, src/model/columns.hpp.
   std::map<std::string, StateColumn> columns;
   std::vector<PendingCount> pending;
   /// Episodes cut short since the last step ended, which belong to the next step to end. An

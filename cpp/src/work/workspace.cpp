@@ -7,10 +7,11 @@ namespace needsim::detail {
 
 namespace {
 
-/// Into the cache. The memory need not exist.
+/// Into the second cache, which can wait for many more lines at once than the first. The memory
+/// need not exist.
 [[gnu::always_inline]] inline void fetch(const void* first, std::size_t bytes) {
   for (std::size_t at = 0; at < bytes; at += 64)
-    __builtin_prefetch(static_cast<const char*>(first) + at);
+    __builtin_prefetch(static_cast<const char*>(first) + at, 0, 1);
 }
 
 }  // namespace
@@ -83,6 +84,23 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
   ledger.keeps_pending = false;
 }
 
+void Workspace::show_levels(double hours) {
+  if (hours == 0) return;
+  const Levels levels(scenario, tile(), hours);
+  const auto show = [&](Block& block) {
+    if (!std::exchange(block.is_shown, true) && tile().shown_hours != hours)
+      levels.show(block.index());
+  };
+  bool shows_all = true;
+  for (Block& block : blocks_) {
+    shows_all = shows_all && block.concerned != 0;
+    if (block.concerned == 0) continue;
+    show(lane_at(household({block, std::countr_zero(block.concerned)}).first).block);
+    show(block);
+  }
+  if (shows_all) tile().shown_hours = hours;
+}
+
 void Workspace::note_everything() {
   ledger.keeps_pending = true;
   for (Block& block : blocks_) block.recorded = block.present;
@@ -90,21 +108,23 @@ void Workspace::note_everything() {
 
 void Workspace::derive(int lane) {
   fresh = 0;
+  tile().shown_hours = 0;
   tile().find_households(lane);
   for (Block& block : blocks().subspan(lane / kLanes)) {
     block.words[kAllLanesWord] = ~LaneMask{0};
     run(code.blueprint.traits, block);
-    derive_masks(block);
+    derive_masks(block, std::max(lane - block.first, 0));
   }
   if (!code.joint_actions.empty()) find_parties();
 }
 
-void Workspace::derive_masks(Block& block) {
+void Workspace::derive_masks(Block& block, int first) {
   for (int word = kFirstWords; word < catalog.columns.doing; ++word)
     block.words[word] &= block.present;
-  std::fill(block.words + kYieldingWord, block.words + kFirstWords, 0);
-  std::fill_n(block.doing, catalog.action_count(), 0);
-  for (int index = 0; index < block.lanes; ++index) {
+  const LaneMask kept = bit(first) - 1;
+  for (int word = kYieldingWord; word < kFirstWords; ++word) block.words[word] &= kept;
+  for (int action = 0; action < catalog.action_count(); ++action) block.doing[action] &= kept;
+  for (int index = first; index < block.lanes; ++index) {
     const Lane lane{block, index};
     const int action = lane.whole("action");
     write_action_columns(lane, action);
@@ -253,9 +273,10 @@ double Workspace::compute_on_demand(const Slot& slot, Lane lane) const {
   return slot.read(aside, lane.index);
 }
 
-Frame Workspace::run(const Query& query, const Block& block) {
+Frame Workspace::run(const Query& query, const Block& block, LaneMask wanted) {
   if (block.columns_ahead != nullptr) prefetch(query.program, block.columns_ahead);
   Frame made = frame(block);
+  made.wanted = wanted;
   made.spaces[static_cast<int>(Space::kAggregates)] = query_aggregates_.of_block(block.first);
   run_with_scratch(query.program, made, query_scratch_, block.lanes);
   return made;

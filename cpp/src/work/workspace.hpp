@@ -38,12 +38,9 @@ class Workspace {
   /// Computes all that follows from the identity and the state, where the lanes before `lane` have
   /// not changed.
   void derive(int lane = 0);
-  /// Puts the levels, that many game hours into the step, into the columns.
-  void show_levels(double hours) const {
-    if (hours == 0) return;
-    const Levels levels(scenario, tile(), hours);
-    for (const Block& block : blocks_) levels.show(block.index());
-  }
+  /// Puts the levels, that many game hours into the step, into the columns of the blocks that are
+  /// concerned, and of those in which their households begin.
+  void show_levels(double hours);
   /// Fills the work columns that its blueprint adds to the step's traits.
   void compute_added_traits() {
     for (const Block& block : blocks_) run(blueprint_.traits, block);
@@ -108,7 +105,7 @@ class Workspace {
     query_aggregates_.compute(query, all_blocks(), *scenario.population, frame_, query_scratch_);
   }
   /// Returns the frame from which to read its outputs. It must have been prepared.
-  Frame run(const Query& query, const Block& block);
+  Frame run(const Query& query, const Block& block, LaneMask wanted = kEveryLane);
   [[gnu::always_inline]] double read(const Slot& slot, Lane lane) const {
     if (slot.at.space == Space::kConstant) return slot.number;
     if (slot.at.space == Space::kBlock) return lane.block.columns[slot.at.offset + lane.index];
@@ -222,7 +219,7 @@ class Workspace {
   void recount(const AggregateCode& aggregate);
   void brief_mates();
   void debrief_mates();
-  void derive_masks(Block& block);
+  void derive_masks(Block& block, int first);
   void find_parties();
   BlockRun all_blocks() {
     const Sheet<double>& columns = tile().columns;
