@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import json
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from needsim import _core
 from needsim.base.advice import for_reader
 from needsim.equation import METHODS
-from needsim.errors import field_error
+from needsim.errors import ModelError, field_error
 from needsim.model.curves import CURVE, Curve
-from needsim.model.records import EMPTY, Kind, Record
+from needsim.model.records import EMPTY, Kind, Record, plain
 from needsim.model.scalars import (
     Number,
     check_fixed,
@@ -38,6 +40,17 @@ def check_equation_number(value: object, path: str) -> float:
     return check_fixed(value, path, f"an expression for it goes in an agent type's {where}")
 
 
+def checksum_of(fixed: Mapping[str, float]) -> str | None:
+    """What shows, in a file, that those numbers were not edited. None if there are none."""
+    text = repr(sorted((name, float(number)) for name, number in fixed.items()))
+    return f"{zlib.crc32(text.encode()):08x}" if fixed else None
+
+
+def fields_as_text(drive_type: object, names: Iterable[str]) -> dict[str, str]:
+    """Those fields of a drive type, each in JSON."""
+    return {name: json.dumps(plain(getattr(drive_type, name, None))) for name in names}
+
+
 def _list_of(kind: Kind) -> Kind:
     def check(items: object, place: str) -> tuple[Any, ...]:
         return tuple(kind.check(item, place) for item in check_list(items, place, "a list"))
@@ -47,6 +60,7 @@ def _list_of(kind: Kind) -> Kind:
 
 _Text = Annotated[str, Kind(_check_text)]
 _Numbers = Annotated[Mapping[str, float], table_of(Kind(check_fixed))]
+_TextTable = Annotated[Mapping[str, str], table_of(Kind(_check_text))]
 _Curves = Annotated[Mapping[str, Curve | str | float], table_of(CURVE)]
 _Terms = Annotated[Sequence[float | str], _list_of(Kind(check_number, number_to_core))]
 _Texts = Annotated[Sequence[str], _list_of(Kind(_check_text))]
@@ -60,6 +74,8 @@ class TracedEquation(Record):
         compiled: The name of the class.
         fields: Its numbers, which the expressions read as `self.NAME`.
         fixed: Those of its numbers that were worked into the expressions instead.
+        checksum: Of `fixed`. The files of needsim 0.1 have none.
+        drive: The fields of its drive type that were worked in too, by `fields_as_text`.
         terms: What `term(1)` stands for, and so on.
         curves: The curve objects that it calls, as `curves.NAME(x)`.
         faults: What `fault(1)` or `refuse(1)` says, and so on.
@@ -68,6 +84,8 @@ class TracedEquation(Record):
     compiled: _Text
     fields: _Numbers = EMPTY
     fixed: _Numbers = EMPTY
+    checksum: _Text | None = dataclasses.field(default=None, compare=False)
+    drive: _TextTable = EMPTY
     get_equation_raw_level: Number
     get_equation_max: Number
     change_in_output_change: Number
@@ -76,7 +94,7 @@ class TracedEquation(Record):
     calculate_equation_drive_level_change: Number | None = None
     terms: _Terms = ()
     curves: _Curves = EMPTY
-    faults: _Texts = ()
+    faults: _Texts = dataclasses.field(default=(), compare=False, metadata={"incidental": True})
 
     @property
     def numbers(self) -> dict[str, float]:
@@ -86,15 +104,7 @@ class TracedEquation(Record):
     def with_number(self, name: str, value: object, path: str) -> TracedEquation:
         """A copy with another value for one of `numbers`."""
         if name in self.fixed and value != self.fixed[name]:
-            fix = for_reader(
-                "hand an instance back with load(path, equations=...)",
-                command="do so in Python and save the model again",
-            )
-            raise field_error(
-                path,
-                f"was worked into the expressions when {self.compiled} was traced; to "
-                f"change it, {fix}",
-            )
+            raise self.worked_in(path)
         number = check_equation_number(value, path)
         if name in self.fixed:
             return self
@@ -102,8 +112,25 @@ class TracedEquation(Record):
         changed = {**self.fields, name: int(number) if is_whole else float(number)}
         return dataclasses.replace(self, fields=changed)
 
+    def worked_in(self, path: str, lead: str = "was") -> ModelError:
+        """The refusal of a change to something that only tracing again could change."""
+        fix = for_reader(
+            "hand an instance back with load(path, equations=...)",
+            command="do so in Python and save the model again",
+        )
+        problem = f"{lead} worked into the expressions when {self.compiled} was traced"
+        return field_error(path, f"{problem}; to change it, {fix}")
+
+    def outdated_by(self, drive_type: object) -> str | None:
+        """A field of the drive type that is no longer what was worked into the expressions."""
+        now = fields_as_text(drive_type, self.drive)
+        return next((name for name in now if now[name] != self.drive[name]), None)
+
     def to_core(self, place: str) -> _core.Equation:
         """The core's equation."""
+        if self.checksum not in (None, checksum_of(self.fixed)):
+            numbers = ", ".join(self.fixed) or "it"
+            raise self.worked_in(f"{place}.fixed", f"was edited, but {numbers} was")
         given = self._core_fields(place)
         return _core.traced_equation(
             self.compiled,
