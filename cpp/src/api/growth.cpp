@@ -4,8 +4,8 @@
 
 #include "api/parts.hpp"
 #include "needsim/simulation.hpp"
-#include "step/happen.hpp"
 #include "step/intervention.hpp"
+#include "step/life.hpp"
 #include "work/start.hpp"
 
 namespace needsim {

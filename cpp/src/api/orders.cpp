@@ -7,7 +7,8 @@
 
 #include "api/parts.hpp"
 #include "needsim/simulation.hpp"
-#include "step/happen.hpp"
+#include "step/events.hpp"
+#include "step/life.hpp"
 
 namespace needsim {
 

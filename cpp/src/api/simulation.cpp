@@ -11,7 +11,7 @@
 #include "inspect/explain.hpp"
 #include "inspect/reasons.hpp"
 #include "needsim/machine.hpp"
-#include "step/happen.hpp"
+#include "step/life.hpp"
 #include "work/start.hpp"
 
 namespace needsim {

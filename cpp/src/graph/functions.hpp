@@ -26,6 +26,9 @@ class LaneFunction {
   virtual bool is_boolean() const { return false; }
   /// Whether it is a random draw.
   virtual bool is_draw() const { return false; }
+  /// Whether it is a curve with a step in it, and a bound on its slope if it is none.
+  virtual bool has_steps() const { return false; }
+  virtual double steepest() const { return kInfinity; }
   /// The kernel's operation for it. Fills in whatever that needs of the instruction.
   virtual Op prepare(Instruction& /*instruction*/) const { return Op::kCall; }
 };

@@ -143,12 +143,12 @@ Term Graph::by_action(const std::vector<Term>& traits) {
   return intern(node);
 }
 
-Term Graph::aggregate(Aggregation aggregation, Term value) {
-  if (const NodeId* known = find(&Graph::aggregates_, {aggregation, value.id}))
-    return {this, *known};
+Term Graph::aggregate(Aggregation aggregation, Term value, Term members) {
+  const std::tuple key(aggregation, value.id, members.id);
+  if (const NodeId* known = find(&Graph::aggregates_, key)) return {this, *known};
   Node node;
   node.kind = Node::Kind::kAggregate;
-  node.operands[0] = value.id;
+  node.operands = {value.id, members.id, kNoNode};
   node.aggregation = aggregation;
   node.index = aggregate_count_;
   node.varies = kByState;
@@ -158,7 +158,7 @@ Term Graph::aggregate(Aggregation aggregation, Term value) {
   const Term made = intern(node);
   ++aggregate_count_;
   reach_ = std::max(reach_, reach_of(aggregation));
-  aggregates_.emplace(std::pair(aggregation, value.id), made.id);
+  aggregates_.emplace(key, made.id);
   return made;
 }
 

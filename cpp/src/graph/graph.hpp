@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <string>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -120,8 +121,9 @@ class Graph {
     return index < first_table_ ? base_->by_action_table(index) : tables_[index - first_table_];
   }
 
-  /// The sum or mean of each living agent's own `value`.
-  Term aggregate(Aggregation aggregation, Term value);
+  /// The sum or mean of each agent's own `value`, over the living or else over those who have 1 in
+  /// the stored column `members`.
+  Term aggregate(Aggregation aggregation, Term value, Term members = {});
   /// That of the widest of its aggregates.
   Reach reach() const { return reach_; }
 
@@ -165,7 +167,7 @@ class Graph {
   /// With the base's.
   int aggregate_count_ = 0;
   Reach reach_ = Reach::kAgent;
-  std::map<std::pair<Aggregation, NodeId>, NodeId> aggregates_;
+  std::map<std::tuple<Aggregation, NodeId, NodeId>, NodeId> aggregates_;
   std::deque<Node> nodes_;
   std::unordered_map<Key, NodeId, KeyHash> known_;
   std::deque<std::vector<NodeId>> tables_;

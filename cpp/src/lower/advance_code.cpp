@@ -1,13 +1,17 @@
 // Compiles the advance of a step: the midpoint rule on every store.
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 
+#include "graph/calculus.hpp"
 #include "lower/formulas.hpp"
 #include "lower/moment.hpp"
+#include "lower/pulls.hpp"
 #include "lower/step_code.hpp"
 #include "vm/assembler.hpp"
 
@@ -26,8 +30,7 @@ class AdvanceCompiler {
         at_middle_(compiler.lowerers(view(true))) {}
 
   void compile() {
-    for (int store = 0; store < catalog_.store_count(); ++store)
-      rates_.push_back(net_rate(at_middle_, store, true));
+    for (int store = 0; store < catalog_.store_count(); ++store) rates_.push_back(slope(store));
     compile_move();
     compile_slopes();
     compile_present_rates();
@@ -44,11 +47,17 @@ class AdvanceCompiler {
     Term fresh;
   };
 
+  /// The exact slope of a quick pull.
+  struct Solution {
+    Term applies;
+    Term slope;
+  };
+
   /// Mood, equation drives and `active` stand as the decision saw them, and aggregates as they are
   /// once its starts are applied.
   Lowerer::View view(bool midpoint) {
     Lowerer::View made{{},
-                       midpoint,
+                       midpoint ? Lowerer::Clock::kMidpoint : Lowerer::Clock::kNow,
                        std::bind_front(&AdvanceCompiler::held, this),
                        [this](Aggregation aggregation, const Formula& operand) {
                          return graph_.aggregate(aggregation, compiler_.each(at_start_, operand));
@@ -61,7 +70,8 @@ class AdvanceCompiler {
     Assembler assembler(layout_, Assembler::Mode::kHoist);
     call_only_where_rates_apply(assembler);
     for (RateCheck& check : code_.rate_checks) {
-      check.broken = assembler.flag(is_not_finite({&graph_, check.rate}));
+      const Term checked{&graph_, check.rate};
+      check.broken = assembler.flag(check.is_of_pull ? checked : is_not_finite(checked));
       layout_.may_fault = true;
     }
     // Every rate is known before any level moves.
@@ -98,7 +108,7 @@ class AdvanceCompiler {
     Assembler assembler(layout_, Assembler::Mode::kHoist);
     code_.present_rates.resize(catalog_.store_count());
     for (int store = 0; store < catalog_.store_count(); ++store) {
-      assembler.output(net_rate(compiler_.as_things_stand(), store, false),
+      assembler.output(by_action(net_rates(compiler_.as_things_stand(), store)),
                        code_.present_rates[store], Assembler::Lifetime::kBrief);
     }
     for (int action = 0; action < catalog_.action_count(); ++action) {
@@ -169,58 +179,152 @@ class AdvanceCompiler {
     return sum->range.nan ? graph_.operation(Op::kClamp, sum, low, high) : clip(sum, low, high);
   }
 
+  Term slope(int store) {
+    std::vector<Term> slopes = net_rates(at_middle_, store);
+    for (const auto& [action, solved] : solutions_[store])
+      slopes[action + 1] = select(solved.applies, solved.slope, slopes[action + 1]);
+    return by_action(slopes);
+  }
+
   /// Computed only for the stores that some rate reads.
   Term half(int store) {
     if (const auto found = halves_.find(store); found != halves_.end()) return found->second;
-    const Term rate = net_rate(at_start_, store, true);
-    const Term result =
-        rate.is(0) ? stored_term(catalog_, graph_, store) : moved(store, rate, span() * 0.5);
-    return halves_[store] = result;
+    std::vector<Term> rates = net_rates(at_start_, store);
+    const Term level = stored_term(catalog_, graph_, store);
+    // Most actions leave the rate as it is for the idle.
+    std::map<NodeId, bool> is_quick;
+    for (int action = kNone; action < catalog_.action_count(); ++action) {
+      Term& rate = rates[action + 1];
+      if (!is_quick.contains(rate.id))
+        is_quick[rate.id] = Pull{rate, level, step_hours()}.may_be_quick();
+      if (is_quick[rate.id]) rate = tame_pull(store, action);
+    }
+    const Term rate = by_action(rates);
+    return halves_[store] = rate.is(0) ? level : moved(store, rate, span() * 0.5);
   }
 
-  /// If it `is_checked`, its parts that might not be finite join the `rate_checks`.
-  Term net_rate(const Compiler::Lowerers& lowerers, int store, bool is_checked) {
-    // For idle, then for each action.
-    std::vector<Term> rates;
+  /// Solves or checks a store's pull under an action. Returns its rate up to the midpoint.
+  Term tame_pull(int store, int action) {
+    const auto each = [&](const std::function<Term(const Pull&)>& formula) {
+      return compiler_.each(at_start_, [&](Lowerer& lowerer) {
+        std::optional<Term> sum;
+        for (const int level : levels_in(store)) {
+          const Term part = level_rate(lowerer, level, action);
+          sum = sum ? *sum + part : part;
+        }
+        return formula({sum.value_or(Term{}), stored_term(catalog_, graph_, store), step_hours()});
+      });
+    };
+    solutions_[store][action] = {each(&Pull::is_solved),
+                                 each([](const Pull& pull) { return pull.mean_over(1); })};
+    const Level& owner = catalog_.stored(store);
+    const double width = owner.is_stock() ? 1 : owner.max - owner.min;
+    const Term is_too_quick = each([&](const Pull& pull) {
+      return pull.is_too_quick(moved(store, pull.rate, span() * 0.5),
+                               std::isfinite(width) ? width : 1);
+    });
+    const std::vector<int> replacing = actions_replacing(levels_in(store));
+    const bool own = action == kNone;
+    if (!is_too_quick.is(0) && (own || std::ranges::count(replacing, action) > 0)) {
+      code_.rate_checks.push_back({{},
+                                   is_too_quick.id,
+                                   pulling_path(store, action),
+                                   own ? replacing : std::vector{action},
+                                   own,
+                                   owner.is_stock(),
+                                   true});
+    }
+    return each([](const Pull& pull) { return pull.mean_over(0.5); });
+  }
+
+  /// The first of a store's rates under an action that reads it.
+  std::string pulling_path(int store, int action) {
+    const std::vector<int> levels = levels_in(store);
+    const auto found = std::ranges::find_if(levels, [&](int level) {
+      const Term rate = compiler_.each(
+          at_start_, [&](Lowerer& lowerer) { return level_rate(lowerer, level, action); });
+      return !derivative(rate, stored_term(catalog_, graph_, store)).is(0);
+    });
+    return rate_path(found != levels.end() ? *found : levels[0], action);
+  }
+
+  double step_hours() const { return catalog_.minutes_at(1) / 60; }
+
+  /// An attribute and the drives synced to it, or else one level.
+  std::vector<int> levels_in(int store) const {
+    std::vector<int> levels;
     for (int level = 0; std::cmp_less(level, catalog_.levels.size()); ++level) {
-      if (catalog_.levels[level].store != store) continue;
-      const std::vector<Term> parts = level_rates(lowerers, level, is_checked);
+      if (catalog_.levels[level].store == store) levels.push_back(level);
+    }
+    return levels;
+  }
+
+  bool replaces(int action, int level) const {
+    return action != kNone &&
+           std::ranges::count(compiler_.fields().entries(action, kRates), level) > 0;
+  }
+
+  std::vector<int> actions_replacing(const std::vector<int>& levels) const {
+    std::vector<int> actions;
+    for (int action = 0; action < catalog_.action_count(); ++action) {
+      if (std::ranges::any_of(levels, [&](int level) { return replaces(action, level); }))
+        actions.push_back(action);
+    }
+    return actions;
+  }
+
+  std::string rate_path(int level, int action) const {
+    return replaces(action, level) ? compiler_.fields().entry_path(action, kRates, level)
+                                   : formulas::own_rate_path(catalog_.levels[level]);
+  }
+
+  /// One level's part in its store's rate under an action, or kNone.
+  Term level_rate(Lowerer& lowerer, int level, int action) const {
+    const auto given =
+        replaces(action, level) ? lowerer.optional_field(rate_path(level, action)) : std::nullopt;
+    return (given ? *given : formulas::own_rate(lowerer, level)) * catalog_.levels[level].scale;
+  }
+
+  /// For idle and then for each action.
+  std::vector<Term> net_rates(const Compiler::Lowerers& lowerers, int store) {
+    std::vector<Term> rates;
+    for (const int level : levels_in(store)) {
+      const std::vector<Term> parts = level_rates(lowerers, level);
       if (rates.empty()) {
         rates = parts;
       } else {
         std::ranges::transform(rates, parts, rates.begin(), [](Term a, Term b) { return a + b; });
       }
     }
-    return by_action(rates);
+    return rates;
   }
 
-  /// One level's part in its store's rate, for idle and then for each action.
-  std::vector<Term> level_rates(const Compiler::Lowerers& lowerers, int level, bool is_checked) {
-    const auto watch = [&](RateCheck check) {
-      if (is_checked && !graph_[check.rate].range.finite())
-        code_.rate_checks.push_back(std::move(check));
-    };
+  /// The same for one level. In a step, those that might not be finite join the `rate_checks`.
+  std::vector<Term> level_rates(const Compiler::Lowerers& lowerers, int level) {
     const Level& named = catalog_.levels[level];
-    const Term own = compiler_.each(lowerers, [&](Lowerer& lowerer) {
-      return formulas::own_rate(lowerer, level) * named.scale;
-    });
-    std::vector<Term> rates = {own};
-    std::vector<int> replacing;
-    for (int action = 0; action < catalog_.action_count(); ++action) {
-      const std::vector<int>& levels = compiler_.fields().entries(action, kRates);
-      if (std::ranges::find(levels, level) == levels.end()) {
-        rates.push_back(own);
-        continue;
+    const std::vector<int> replacing = actions_replacing({level});
+    const auto lower = [&](int action) {
+      Term rate = compiler_.each(
+          lowerers, [&](Lowerer& lowerer) { return level_rate(lowerer, level, action); });
+      // A switch at the midpoint could stop its own level short of itself for ever.
+      if (const auto half = halves_.find(named.store);
+          &lowerers == &at_middle_ && half != halves_.end()) {
+        rate = substitute(rate, half->second, stored_term(catalog_, graph_, named.store),
+                          half->second);
       }
-      const std::string path = compiler_.fields().entry_path(action, kRates, level);
-      rates.push_back(compiler_.each(lowerers, [&](Lowerer& lowerer) {
-        const auto given = lowerer.optional_field(path);
-        return (given ? *given : formulas::own_rate(lowerer, level)) * named.scale;
-      }));
-      replacing.push_back(action);
-      watch({{}, rates.back().id, path, {action}, false, false});
-    }
-    watch({{}, own.id, formulas::own_rate_path(named), replacing, true, named.is_stock()});
+      if (const bool own = action == kNone;
+          &lowerers != &compiler_.as_things_stand() && !rate->range.finite()) {
+        code_.rate_checks.push_back({{},
+                                     rate.id,
+                                     rate_path(level, action),
+                                     own ? replacing : std::vector{action},
+                                     own,
+                                     named.is_stock()});
+      }
+      return rate;
+    };
+    std::vector<Term> rates(catalog_.action_count() + 1, lower(kNone));
+    for (const int action : replacing) rates[action + 1] = lower(action);
     return rates;
   }
 
@@ -255,6 +359,8 @@ class AdvanceCompiler {
   std::vector<Term> rates_;
   std::map<std::string, Held> held_;
   std::map<int, Term> halves_;
+  /// By store, and then by action or kNone.
+  std::map<int, std::map<int, Solution>> solutions_;
 };
 
 }  // namespace

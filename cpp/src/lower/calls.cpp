@@ -83,7 +83,7 @@ const std::map<std::string, BuiltIn>& built_ins() {
 struct DrawKind {
   std::size_t arguments;
   Distribution distribution;
-  /// Whether it is drawn in each step, rather than once for life.
+  /// Whether it is drawn in each step in any field. The others are for life in most.
   bool anew;
 };
 
@@ -269,12 +269,13 @@ Term Lowerer::chance(Term rate, Term uniform) const {
   const std::string& name = expression->text;
   const DrawKind& kind = draws().at(name);
   require_arguments(expression, scope, kind.arguments, kind.arguments);
+  const bool anew = kind.anew || scope.kind.is(FieldKind::kDrawsAnew);
   const int position = scope.draws++;
   Terms terms;
   const Reads read = reads_of([&] {
     for (const Expr& argument : expression->arguments) terms.push_back(lower(argument, scope));
   });
-  if (!kind.anew && !read.changing.empty()) {
+  if (!anew && !read.changing.empty()) {
     throw field_error(place(scope.path),
                       name + "() is drawn once, so its arguments may " +
                           "read only what does not change in a run, but they read " +
@@ -283,10 +284,10 @@ Term Lowerer::chance(Term rate, Term uniform) const {
 
   const bool is_shared = scope.kind.is(FieldKind::kOfHousehold);
   if (!is_shared) reads_.per_agent = scope.path;
-  if (kind.anew) reads_.changing = name + "()";
-  reads_.random = reads_.random || kind.anew;
+  if (anew) reads_.changing = name + "()";
+  reads_.random = reads_.random || anew;
   const Term standard = standard_draw(kind.distribution, scope.path, position,
-                                      is_shared ? Scope::kHousehold : Scope::kAgent, kind.anew);
+                                      is_shared ? Scope::kHousehold : Scope::kAgent, anew);
   if (kind.anew) return terms.empty() ? standard : chance(terms[0], standard);
   return terms[0] + (name == "normal" ? terms[1] : terms[1] - terms[0]) * standard;
 }

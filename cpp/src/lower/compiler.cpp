@@ -5,6 +5,7 @@
 
 #include "base/stack.hpp"
 #include "base/text.hpp"
+#include "graph/calculus.hpp"
 #include "needsim/errors.hpp"
 
 namespace needsim::detail {
@@ -118,11 +119,7 @@ Term Compiler::merge_anew(const std::vector<NodeId>& by_type) {
       for (const NodeId id : by_type) column.push_back(graph_[id].operands.at(position));
       operands.at(position) = merge(column);
     }
-    result = graph_.operation(first->op, operands[0], operands[1], operands[2], first->function);
-    if (const std::string* path = graph_.path_of(first.id)) graph_.note_path(result.id, *path);
-    if (const Requirement* rule = graph_.requirement_of(first.id)) {
-      graph_.note_requirement(result.id, {rule->path, rule->rule, operands[1].id});
-    }
+    result = with_operands(first, operands);
   } else {
     const Term type = index_column(graph_, kTypeColumn, kByAgent);
     for (std::size_t index = 1; index < by_type.size(); ++index) {

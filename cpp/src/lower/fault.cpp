@@ -79,12 +79,18 @@ std::string field_around(const std::string& place) {
 
 }  // namespace
 
+Whereabouts whereabouts(const Frame& frame, int lane) {
+  const auto index = [&](int column) {
+    return static_cast<std::int64_t>(Slot{column_operand(column)}.read(frame, lane));
+  };
+  return {index(kAgentColumn), index(kWorldColumn), index(kWorldIdColumn),
+          frame.spaces[static_cast<int>(Space::kMoment)][kTime]};
+}
+
 void raise_fault(const Graph& graph, NodeId node, const Frame& frame, int lane,
                  const std::string& place) {
   Tracer tracer(graph, frame, lane);
-  const auto index = [&](int column) { return static_cast<std::int64_t>(tracer.column(column)); };
-  const Whereabouts where{index(kAgentColumn), index(kWorldColumn), index(kWorldIdColumn),
-                          tracer.moment(kTime)};
+  const Whereabouts where = whereabouts(frame, lane);
 
   std::string origin = place;
   std::string reached;

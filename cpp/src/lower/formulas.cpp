@@ -20,6 +20,16 @@ Term action_field_or(Lowerer& lowerer, int action, FieldName name, double if_abs
       .value_or(constant(lowerer, if_absent));
 }
 
+std::optional<Term> event_field(Lowerer& lowerer, int event, FieldName name) {
+  return lowerer.optional_field(path_of(catalog_of(lowerer).spec.events[event].name, name));
+}
+
+Term event_chance(Lowerer& lowerer, int event) {
+  return lowerer.chance(
+      event_field(lowerer, event, &Event::per_hour).value_or(constant(lowerer, 0)),
+      event_draw(lowerer, event));
+}
+
 /// The sum of `term(timing, level)` over the entries that an action promises and `term` counts.
 template <class Function>
 std::optional<Term> sum_promised(Lowerer& lowerer, int action, const Function& term) {
@@ -203,20 +213,38 @@ Term score(Lowerer& lowerer, int action, int drive, Term worth) {
 }
 
 Term is_by_chance(Lowerer& lowerer, int event) {
-  const std::string& name = catalog_of(lowerer).spec.events[event].name;
-  return constant(lowerer, lowerer.optional_field(path_of(name, &Event::per_hour)) ? 1 : 0);
+  return constant(lowerer, event_field(lowerer, event, &Event::per_hour) ? 1 : 0);
 }
 
 Term event_test(Lowerer& lowerer, int event) {
+  const auto when = event_field(lowerer, event, &Event::when);
+  if (is_by_chance(lowerer, event).is(0)) return when.value_or(constant(lowerer, 0));
+  return both(event_when(lowerer, event), event_chance(lowerer, event));
+}
+
+Term event_when(Lowerer& lowerer, int event) {
+  return event_field(lowerer, event, &Event::when).value_or(constant(lowerer, 1));
+}
+
+Term is_when_drawn(Lowerer& lowerer, int event) {
+  return constant(lowerer, lowerer.reads_of([&] { event_when(lowerer, event); }).random ? 1 : 0);
+}
+
+Term expected_occurrences(Lowerer& lowerer, int event) {
+  return event_field(lowerer, event, &Event::per_hour).value_or(constant(lowerer, 0)) *
+         (catalog_of(lowerer).minutes_at(1) / 60);
+}
+
+Term event_draw(Lowerer& lowerer, int event) {
   const Catalog& catalog = catalog_of(lowerer);
-  const std::string& name = catalog.spec.events[event].name;
-  const auto when = lowerer.optional_field(path_of(name, &Event::when));
-  const auto rate = lowerer.optional_field(path_of(name, &Event::per_hour));
-  if (!rate) return when.value_or(constant(lowerer, 0));
-  const Term comes =
-      lowerer.chance(*rate, lowerer.standard_draw(Distribution::kUniform, name + ".fires", 0,
-                                                  catalog.events[event].scope, true));
-  return when ? both(*when, comes) : comes;
+  return lowerer.standard_draw(Distribution::kUniform, catalog.spec.events[event].name + ".fires",
+                               0, catalog.events[event].scope, true);
+}
+
+Term event_comes(Lowerer& lowerer, int event) {
+  if (is_by_chance(lowerer, event).is(0)) return constant(lowerer, 0);
+  return is_when_drawn(lowerer, event).is(1) ? event_chance(lowerer, event)
+                                             : event_test(lowerer, event);
 }
 
 std::string own_rate_path(const Level& level) {

@@ -50,6 +50,15 @@ Term score(Lowerer& lowerer, int action, int drive, Term worth);
 /// Whether an event has a `per_hour`, and its test: its `when`, and that chance if it has one.
 Term is_by_chance(Lowerer& lowerer, int event);
 Term event_test(Lowerer& lowerer, int event);
+/// Its `when`, or 1 without it, and whether that reads a fresh draw.
+Term event_when(Lowerer& lowerer, int event);
+Term is_when_drawn(Lowerer& lowerer, int event);
+/// How often it is expected in a step, and the uniform draw that says how often it comes.
+Term expected_occurrences(Lowerer& lowerer, int event);
+Term event_draw(Lowerer& lowerer, int event);
+/// Whether it comes by chance. A `when` that fails rules that out, unless it is drawn anew for each
+/// occurrence.
+Term event_comes(Lowerer& lowerer, int event);
 
 /// A level's own rate of change per hour, in its own scale.
 Term own_rate(Lowerer& lowerer, int level);

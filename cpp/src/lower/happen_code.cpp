@@ -14,10 +14,24 @@ void call_where_it_matters(Compiler& compiler, Assembler& assembler) {
   for (int index = 0; index < compiler.catalog().event_count(); ++index) {
     const std::string& name = compiler.catalog().spec.events[index].name;
     need(compiler.each(formulas::event_test, index));
+    const Term comes = compiler.each(formulas::event_comes, index);
+    need(comes);
+    if (!comes.is(0)) need(compiler.each(formulas::event_when, index));
     need(compiler.each([&](Lowerer& lowerer) { return lowerer.field(name, &Event::hours); }));
     for (const Term amount : effect_amounts(compiler, path_of(name, &Event::changes))) need(amount);
   }
   assembler.call_where_needed(needs);
+}
+
+void compile_count(Compiler& compiler, Assembler& assembler, Layout& layout, int index,
+                   EventCode& event) {
+  const Term expected = compiler.each(formulas::expected_occurrences, index);
+  assembler.output(expected, event.expected, Assembler::Lifetime::kOnDemand);
+  assembler.output(compiler.each(formulas::event_draw, index), event.draw,
+                   Assembler::Lifetime::kOnDemand);
+  // With more, a step may be long, or have too many rounds.
+  constexpr double kFewOccurrences = 8;
+  layout.may_fault = layout.may_fault || expected->range.high > kFewOccurrences;
 }
 
 void compile_events(Compiler& compiler, Layout& layout, StepCode& code) {
@@ -30,6 +44,13 @@ void compile_events(Compiler& compiler, Layout& layout, StepCode& code) {
     event.holds = assembler.flag(compiler.each(formulas::event_test, index));
     event.by_chance = assembler.flag(compiler.each(formulas::is_by_chance, index));
     event.retest_word = layout.words++;
+    event.repeat_word = layout.words++;
+    const Term comes = compiler.each(formulas::event_comes, index);
+    if (comes.is(0)) continue;
+    event.comes = assembler.flag(comes);
+    event.when = assembler.flag(compiler.each(formulas::event_when, index));
+    event.is_when_drawn = assembler.flag(compiler.each(formulas::is_when_drawn, index));
+    event.count_column = layout.new_work_column();
   }
   assembler.cut(code.tests);
   for (int index = 0; index < catalog.event_count(); ++index) {
@@ -39,6 +60,7 @@ void compile_events(Compiler& compiler, Layout& layout, StepCode& code) {
         compiler.each([&](Lowerer& lowerer) { return lowerer.field(name, &Event::hours); }),
         event.hours, Assembler::Lifetime::kOnDemand);
     compile_effects(compiler, assembler, path_of(name, &Event::changes), false, event.changes);
+    if (event.count_column != kNone) compile_count(compiler, assembler, layout, index, event);
   }
   assembler.cut(code.changes);
   assembler.finish();

@@ -78,16 +78,20 @@ struct Reads {
 /// Turns the fields of one type of agent into graph terms, checking them as it goes.
 class Lowerer {
  public:
+  /// kStepJustEnded moves only `hour`, `day` and `weekday`, to the start of that step.
+  enum class Clock : std::uint8_t { kNow, kMidpoint, kStepJustEnded };
+
   /// The state and time that the expressions see.
   struct View {
     /// A store's value, if it is not the stored one.
     std::function<Term(int)> store;
-    /// Whether the time is that of the middle of the step.
-    bool midpoint = false;
+    Clock clock = Clock::kNow;
     /// If set, gives mood, equation drives and `active`, by their names and usual formulas.
     std::function<Term(const std::string&, const Formula&)> held;
     /// If set, gives aggregates. They are otherwise of the state as it is stored.
     std::function<Term(Aggregation, const Formula&)> aggregate;
+    /// Whether `alive` is 1 for everybody.
+    bool all_alive = false;
   };
 
   /// All members throw ModelError for a field that breaks a rule.
@@ -219,6 +223,8 @@ Term index_column(Graph& graph, int column, Varies varies);
 Term own_index(Graph& graph, Scope scope);
 /// 1 for the living, where agents may be otherwise.
 Term alive_term(Graph& graph);
+/// The same for those for whom the next step to end counts. It is the first derived column.
+Term counted_term(const Catalog& catalog, Graph& graph);
 /// A store as it is stored.
 Term stored_term(const Catalog& catalog, Graph& graph, int store);
 /// One of the MomentSlots.

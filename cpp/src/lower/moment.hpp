@@ -17,6 +17,9 @@ enum MomentSlot : std::uint8_t {
   kMidTime,
   kMidHour,
   kMidDay,
+  /// The clock at the start of the step that is under way or, on a boundary, has just ended.
+  kLastHour,
+  kLastDay,
   /// Game hours to the step's end.
   kSpan,
   kBaseMomentSize,
@@ -25,18 +28,19 @@ enum MomentSlot : std::uint8_t {
 /// Describes the moment `from` of the way through `step`.
 inline void describe_moment(const Catalog& catalog, std::int64_t step, double from,
                             double* moment) {
-  const auto clock_face = [&](double fraction, int time, int hour, int day) {
+  const auto clock_face = [&](double fraction, int hour, int day) {
     const double minutes = catalog.minutes_at(static_cast<double>(step) + fraction);
     const double since_midnight = (catalog.spec.start_hour * 60) + minutes;
     const auto days = static_cast<double>(static_cast<std::int64_t>(since_midnight / 1440));
-    moment[time] = minutes / 60;
     moment[hour] = (since_midnight - (days * 1440)) / 60;
     moment[day] = days;
     return minutes;
   };
   moment[kStep] = static_cast<double>(step);
-  moment[kMinutes] = clock_face(from, kTime, kHour, kDay);
-  clock_face((from + 1) / 2, kMidTime, kMidHour, kMidDay);
+  moment[kMinutes] = clock_face(from, kHour, kDay);
+  moment[kTime] = moment[kMinutes] / 60;
+  moment[kMidTime] = clock_face((from + 1) / 2, kMidHour, kMidDay) / 60;
+  clock_face(from == 0 && step > 0 ? -1 : 0, kLastHour, kLastDay);
   moment[kSpan] = catalog.minutes_at(1 - from) / 60;
 }
 

@@ -20,13 +20,17 @@ Term own_index(Graph& graph, Scope scope) {
 
 Term alive_term(Graph& graph) { return graph.column(kAliveColumn, Range::between(0, 1), kByState); }
 
+Term counted_term(const Catalog& catalog, Graph& graph) {
+  return graph.column(catalog.columns.count, Range::between(0, 1), kByState);
+}
+
 Term stored_term(const Catalog& catalog, Graph& graph, int store) {
   const Level& level = catalog.stored(store);
   return graph.column(store_column(store), Range::between(level.min, level.max), kByState);
 }
 
 Term moment_term(Graph& graph, int slot) {
-  const bool within_day = slot == kHour || slot == kMidHour || slot == kSpan;
+  const bool within_day = slot == kHour || slot == kMidHour || slot == kLastHour || slot == kSpan;
   return graph.moment(slot, Range::between(0, within_day ? 24 : 1e19),
                       slot == kHour ? kByHour : kByTime);
 }
@@ -182,7 +186,7 @@ Term Lowerer::event_mood(int event) {
 
 Term Lowerer::alive() {
   reads_.changing = reads_.per_agent = "alive";
-  return workshop_.mortal ? alive_term(graph_) : graph_.constant(1);
+  return workshop_.mortal && !view_.all_alive ? alive_term(graph_) : graph_.constant(1);
 }
 
 std::optional<Term> Lowerer::built_in(const std::string& name) {
@@ -193,10 +197,13 @@ std::optional<Term> Lowerer::built_in(const std::string& name) {
   }
   if (name == "alive") return alive();
   const bool is_day = name == "day" || name == "weekday";
-  const int slot = name == "time" ? kTime : name == "hour" ? kHour : is_day ? kDay : kNone;
-  if (slot == kNone) return std::nullopt;
+  if (name != "time" && name != "hour" && !is_day) return std::nullopt;
   if (reads_.changing.empty()) reads_.changing = name;
-  const Term now = moment_term(graph_, view_.midpoint ? slot + kMidTime - kTime : slot);
+  // By Clock.
+  constexpr std::array<std::array<int, 3>, 3> kSlots = {
+      {{kTime, kHour, kDay}, {kMidTime, kMidHour, kMidDay}, {kTime, kLastHour, kLastDay}}};
+  const auto [time, hour, day] = kSlots.at(static_cast<std::size_t>(view_.clock));
+  const Term now = moment_term(graph_, is_day ? day : name == "hour" ? hour : time);
   return name == "weekday" ? modulo(now, graph_.constant(7)) : now;
 }
 

@@ -406,7 +406,7 @@ StepCode::StepCode(Compiler& compiler)
   layout.words = compiler.catalog().columns.words;
   layout.moment_size = kBaseMomentSize;
   layout.may_fault = compiler.catalog().has_external;
-  if (mortal) counted_column = layout.columns++;
+  if (mortal) counted_column = layout.columns++;  // First, where `counted_term` reads it.
   compiler.graph().renew_budget();
   StepCompiler phases(compiler, layout, *this);
   phases.compile_decision();

@@ -76,6 +76,16 @@ struct EventCode {
   Flag by_chance;
   /// The word in which a step notes whose `when` is to be read again.
   int retest_word = 0;
+  /// Only by chance: for whom it comes at least once, the draw and the mean that say how often, and
+  /// the work column and the word in which a step notes that count and who has more to come.
+  Flag comes;
+  Slot draw;
+  Slot expected;
+  int count_column = kNone;
+  int repeat_word = 0;
+  /// Its `when` alone, and for whom that reads a fresh draw.
+  Flag when;
+  Flag is_when_drawn;
   Slot hours;
   std::vector<Effect> changes;
 };
@@ -124,15 +134,17 @@ struct Supplier {
   Slot amount;
 };
 
-/// A rate that might not be finite.
+/// A rate that might not be finite, or might be too quick for the step.
 struct RateCheck {
   Flag broken;
+  /// The rate or, if it `is_of_pull`, the condition that it is too quick.
   NodeId rate = kNoNode;
   std::string path;
   /// The actions under which it applies or, for a level's own rate, does not.
   std::vector<int> actions;
   bool own = false;
   bool of_stock = false;
+  bool is_of_pull = false;
 };
 
 /// One step of a simulation, compiled. The programs of each group form a chain.

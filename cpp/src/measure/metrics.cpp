@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "lower/measures.hpp"
 #include "needsim/errors.hpp"
 
 namespace needsim {
@@ -83,13 +84,16 @@ std::vector<Sampled> list_sampled(const Catalog& catalog, const RunOptions& opti
 std::vector<Sampled> lower_sampled(Compiler& compiler, const RunOptions& options) {
   std::vector<Sampled> sampled = list_sampled(compiler.catalog(), options);
   auto measure = options.measures.begin();
+  MeasureLowerer measures(compiler);
   for (Sampled& each : sampled) {
-    const bool is_measure = each.kind == Sampled::Kind::kMeasure;
-    const Expr expression = is_measure ? (measure++)->second : Expr::name(each.name);
+    const std::string place = "measures." + each.name;
+    if (each.kind == Sampled::Kind::kMeasure) {
+      each.term = measures.lower((measure++)->second, place);
+      continue;
+    }
     each.term = compiler.each([&](Lowerer& lowerer) {
-      return each.kind == Sampled::Kind::kAlive
-                 ? lowerer.alive()
-                 : lowerer.expression(expression, "measures." + each.name);
+      return each.kind == Sampled::Kind::kAlive ? lowerer.alive()
+                                                : lowerer.expression(Expr::name(each.name), place);
     });
   }
   return sampled;

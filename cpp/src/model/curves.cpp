@@ -44,6 +44,18 @@ class Polyline final : public detail::LaneFunction {
     return {low, high, x.nan};
   }
 
+  bool has_steps() const override {
+    return std::ranges::adjacent_find(knots_, [](const detail::Knot& a, const detail::Knot& b) {
+             return a.x == b.x && a.y != b.y;
+           }) != knots_.end();
+  }
+
+  double steepest() const override {
+    double most = 0;
+    for (const detail::Knot& knot : knots_) most = std::max(most, std::abs(knot.slope));
+    return most;
+  }
+
   /// The kernel tries every piece on every lane, which beats a search for all but long curves.
   detail::Op prepare(detail::Instruction& instruction) const override {
     constexpr std::size_t kMostTried = 32;

@@ -33,6 +33,8 @@ struct FieldKind {
     kOfHousehold = 1U << 7U,
     /// Only whether it is 0 counts.
     kCondition = 1U << 8U,
+    /// It is read when something happens, so a `uniform` or `normal` written in it is fresh.
+    kDrawsAnew = 1U << 9U,
   };
 
   bool is(Mark mark) const { return (marks & mark) != 0; }
@@ -83,13 +85,13 @@ constexpr void field_table(const Row& field) {
   field(&Place::seats, "seats", {kTrait, kWhole, kOfHousehold});
 
   field(&Action::rates, "rates", {kLive, kAny, kNoStocks});
-  field(&Action::on_start, "on_start", {kLive});
-  field(&Action::on_finish, "on_finish", {kLive});
-  field(&Action::on_interrupt, "on_interrupt", {kLive});
+  field(&Action::on_start, "on_start", {kLive, kAny, kDrawsAnew});
+  field(&Action::on_finish, "on_finish", {kLive, kAny, kDrawsAnew});
+  field(&Action::on_interrupt, "on_interrupt", {kLive, kAny, kDrawsAnew});
   field(&Action::when, "when", {kLive, kAny, kCondition});
   field(&Action::forced, "forced", {kLive, kAny, kCondition});
   field(&Action::until, "until", {kLive, kAny, kCondition | kWithSlack});
-  field(&Action::minutes, "minutes", {kLive, kPositive});
+  field(&Action::minutes, "minutes", {kLive, kPositive, kDrawsAnew});
   field(&Action::preference, "preference", {kLive});
   field(&Action::place, "place", {kFixed});
   field(&Action::participants, "participants", {kFixed});
@@ -97,7 +99,7 @@ constexpr void field_table(const Row& field) {
   field(&Action::interruptible, "interruptible", {kTrait});
 
   field(&Event::when, "when", {kLive, kAny, kCondition | kWithSlack});
-  field(&Event::changes, "changes", {kLive});
+  field(&Event::changes, "changes", {kLive, kAny, kDrawsAnew});
   field(&Event::scope, "scope", {kFixed});
   field(&Event::hours, "hours", {kTrait, kNonNegative, kMayBeInfinite});
   field(&Event::stacks, "stacks", {kFixed});

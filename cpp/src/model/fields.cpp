@@ -181,7 +181,8 @@ void Fields::install(FieldsByPath& fields, const std::string& path, FieldKind ki
     const auto role = next->arguments.size() > 1 ? kCurve
                       : kind.role == kCurve      ? kTrait
                                                  : kind.role;
-    const unsigned inherited = kind.marks & (FieldKind::kOfEquation | FieldKind::kOfHousehold);
+    const unsigned inherited = kind.marks & (FieldKind::kOfEquation | FieldKind::kOfHousehold |
+                                             (role == kLive ? FieldKind::kDrawsAnew : 0));
     install(fields, inner, {role, FieldKind::Rule::kAny, inherited, kind.level}, next->arguments[0],
             source);
     field.parts.push_back(inner);

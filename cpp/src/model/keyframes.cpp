@@ -63,6 +63,13 @@ class AnimationCurve final : public detail::LaneFunction {
     return {-kBound, kBound, !(x.finite() && x.low > -kBound && x.high < kBound)};
   }
 
+  bool has_steps() const override {
+    return std::ranges::adjacent_find(keys_, [](const Keyframe& a, const Keyframe& b) {
+             return a.value != b.value &&
+                    (a.time == b.time || std::isinf(a.out_slope) || std::isinf(b.in_slope));
+           }) != keys_.end();
+  }
+
  private:
   double at(double time) const {
     if (std::isnan(time)) return time;

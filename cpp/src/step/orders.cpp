@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "step/intervention.hpp"
 
@@ -29,56 +30,69 @@ void compute_for_orders(Workspace& work) {
                           }});
 }
 
-/// The ordered who are living, are not doing the action, and for whom its `when` holds.
-LaneMask willing(const Workspace& work, const Block& block, int action) {
+/// Those of `among` who are living, are not doing the action, and for whom its `when` holds.
+LaneMask willing(const Workspace& work, const Block& block, int action, LaneMask among) {
   const ActionCode& code = work.code.actions[action];
-  return work.test(code.when, block, block.ordered & block.flag("living") & ~block.doing[action],
+  return work.test(code.when, block, among & block.flag("living") & ~block.doing[action],
                    [&] { return path_of(code.name, &Action::when); });
 }
 
 bool needs_nothing(const ActionCode& action) { return !action.may_cost && !action.meets(); }
 
-/// `give_order`, once `compute_for_orders` has run.
-void start_ordered(Worker& worker, int action) {
-  Workspace& work = worker.work;
+/// Starts the first of `turns` if it can, with those of the rest who have the same joint action.
+/// Nobody who is asked has a turn of its own afterwards.
+void take_turn(Worker& worker, std::span<OrderTurn> turns) {
+  const int action = turns[0].action;
+  if (!worker.work.code.actions[action].is_joint()) {
+    const Lane lane = worker.work.lane_at(turns[0].lane);
+    if (worker.effects.seats.has_room(lane, action) && !worker.effects.shortage(lane, action))
+      worker.effects.start(lane, action, kNone, false);
+    return;
+  }
   Party& party = worker.partners.party;
   party.gather_for(action);
-  worker.effects.seats.open();
-  for (Block& block : work.blocks()) {
-    const LaneMask lanes = willing(work, block, action);
-    if (needs_nothing(work.code.actions[action])) {
-      for_each_lane(lanes,
-                    [&](int at) { worker.effects.start({block, at}, action, kNone, false); });
-      continue;
-    }
-    for_each_lane(lanes, [&](int index) {
-      const Lane lane{block, index};
-      // Those left over in the last household do not start.
-      if (!party.members().empty() && party.members()[0].lane < work.household(lane).first)
-        party.gather_for(action);
-      if (!party.admit({lane.in_tile()}) || !party.is_full()) return;
-      party.start();
-      party.gather_for(action);
-    });
+  if (!party.admit({turns[0].lane})) return;
+  for (OrderTurn& turn : turns.subspan(1)) {
+    if (turn.household != turns[0].household) return;
+    if (turn.action != action) continue;
+    turn.action = kNone;
+    if (party.admit({turn.lane}) && party.is_full()) return party.start();
   }
-  worker.effects.settle_stocks();
 }
 
-/// Whether one agent's start of the action can change what is computed for another.
-bool reaches_others(const StepCode& code, int action) {
-  const auto on_stock = [](const std::vector<Effect>& effects) {
-    return std::ranges::any_of(effects, &Effect::on_stock);
-  };
-  return inputs_of_orders(code) != 0 || !code.joint_actions.empty() ||
-         on_stock(code.actions[action].on_start) ||
-         std::ranges::any_of(code.actions, on_stock, &ActionCode::on_interrupt);
+/// Carries out the orders of the `ordered` lanes, where `given(block, action)` has those for one.
+template <class Given>
+void carry_out(Worker& worker, int first_action, int end_action, const Given& given) {
+  Workspace& work = worker.work;
+  compute_for_orders(work);
+  worker.effects.seats.open();
+  std::vector<OrderTurn>& turns = worker.order_turns;
+  turns.clear();
+  for (Block& block : work.blocks()) {
+    for (int action = first_action; block.ordered != 0 && action < end_action; ++action) {
+      const bool is_contested = work.code.actions[action].contested;
+      for_each_lane(willing(work, block, action, given(block, action)), [&](int index) {
+        const Lane lane{block, index};
+        if (!is_contested) return worker.effects.start(lane, action, kNone, false);
+        turns.push_back(
+            {work.household(lane).first, lane.in_tile(), lane.at("paid_minutes"), action});
+      });
+    }
+  }
+  std::ranges::sort(turns, [](const OrderTurn& a, const OrderTurn& b) {
+    return std::tie(a.household, a.paid_minutes, a.lane) <
+           std::tie(b.household, b.paid_minutes, b.lane);
+  });
+  for (std::size_t turn = 0; turn < turns.size(); ++turn) {
+    if (turns[turn].action != kNone) take_turn(worker, std::span(turns).subspan(turn));
+  }
+  worker.effects.settle_stocks();
 }
 
 }  // namespace
 
 void give_order(Worker& worker, int action) {
-  compute_for_orders(worker.work);
-  start_ordered(worker, action);
+  carry_out(worker, action, action + 1, [](const Block& block, int) { return block.ordered; });
 }
 
 void give_orders(Worker& worker, std::span<const int> by_row, double hours) {
@@ -87,36 +101,19 @@ void give_orders(Worker& worker, std::span<const int> by_row, double hours) {
   // For each block: who has no order, and then who has each.
   std::vector<LaneMask>& masks = worker.order_masks;
   masks.assign(work.blocks().size() * (actions + 1), 0);
-  const auto given = [&](const Block& block) {
-    return &masks[(static_cast<std::size_t>(block.index()) * (actions + 1)) + 1];
+  const auto given = [&](const Block& block, int action) -> LaneMask& {
+    return masks[(static_cast<std::size_t>(block.index()) * (actions + 1)) + 1 + action];
   };
-  for (const Block& block : work.blocks()) {
-    LaneMask* const own = given(block);
+  LaneMask any = 0;
+  for (Block& block : work.blocks()) {
+    LaneMask* const own = &given(block, kNone) + 1;
     work.for_each_row(block, [&](int lane, std::int64_t row) { own[by_row[row]] |= bit(lane); });
+    block.ordered = 0;
+    for (int action = 0; action < actions; ++action)
+      block.ordered |= own[action] & ~block.doing[action];
+    any |= block.ordered;
   }
-  // Picks those with an order in that range for something new, and returns whether there is any.
-  const auto pick = [&](int first, int end) {
-    LaneMask any = 0;
-    for (Block& block : work.blocks()) {
-      block.ordered = 0;
-      for (int action = first; action < end; ++action)
-        block.ordered |= given(block)[action] & ~block.doing[action];
-      any |= block.ordered;
-    }
-    return any != 0;
-  };
-  bool is_computed = false;
-  for (int action = 0; action < actions; ++action) {
-    if (!pick(action, action + 1)) continue;
-    if (!is_computed) {
-      // What no start will change is computed once, for the later orders too.
-      if (!reaches_others(work.code, action)) pick(action, actions);
-      compute_for_orders(work);
-      pick(action, action + 1);
-    }
-    intervene(work, hours, [&] { start_ordered(worker, action); });
-    is_computed = !reaches_others(work.code, action);
-  }
+  if (any != 0) intervene(work, hours, [&] { carry_out(worker, 0, actions, given); });
 }
 
 void find_who_can_start(Worker& worker, bool* by_row) {
@@ -129,7 +126,7 @@ void find_who_can_start(Worker& worker, bool* by_row) {
   for (int action = 0; action < actions; ++action) {
     party.gather_for(action);
     for (Block& block : work.blocks()) {
-      LaneMask able = willing(work, block, action);
+      LaneMask able = willing(work, block, action, block.present);
       for_each_lane(needs_nothing(work.code.actions[action]) ? 0 : able, [&](int lane) {
         if (!party.would_admit({block, lane})) able &= ~bit(lane);
       });

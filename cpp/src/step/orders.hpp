@@ -7,12 +7,12 @@
 // Starts and stops without a decision, for each block's `ordered` lanes.
 namespace needsim::detail {
 
-/// Orders `action` for each in turn, as far as `when`, the seats and the costs allow. For a joint
-/// action they are grouped as they come.
+/// Orders `action` for each, as far as `when`, the seats and the costs allow. They take turns as a
+/// decision's equals do, and for a joint action they are grouped as they come.
 void give_order(Worker& worker, int action);
 
-/// The same for each action in turn, each as an intervention at `hours` into the step. `by_row` has
-/// an action or kNone for every row of the population. It picks the lanes itself.
+/// The same for an action or kNone for every row of the population, as one intervention at `hours`
+/// into the step. It picks the lanes itself.
 void give_orders(Worker& worker, std::span<const int> by_row, double hours);
 
 /// Fills in the tile's part of a table of (rows, actions): whether the agent would be doing the

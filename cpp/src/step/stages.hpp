@@ -44,7 +44,13 @@ inline auto go_idle(const double* now) {
     LaneMask listed = 0;
     for (const int action : check.actions) listed |= block.doing[action];
     broken &= check.own ? ~listed : listed;
-    if (broken != 0) work.fault(check.rate, block, broken, [&] { return check.path; });
+    if (broken == 0) continue;
+    if (check.is_of_pull) {
+      work.refuse(block, broken, check.path, "would bring its level to rest within half a step",
+                  "lower step_minutes from " + show(work.catalog.spec.step_minutes) +
+                      ", or make the rate fade more slowly");
+    }
+    work.fault(check.rate, block, broken, [&] { return check.path; });
   }
 }
 

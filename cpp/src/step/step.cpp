@@ -1,6 +1,7 @@
 #include "step/step.hpp"
 
-#include "step/happen.hpp"
+#include "step/events.hpp"
+#include "step/life.hpp"
 #include "step/stages.hpp"
 
 namespace needsim::detail {

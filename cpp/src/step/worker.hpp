@@ -10,6 +10,15 @@
 
 namespace needsim::detail {
 
+/// An order that waits for its turn at a household's stocks, seats and partners.
+struct OrderTurn {
+  /// The household's first lane, and the agent's.
+  int household;
+  int lane;
+  double paid_minutes;
+  int action;
+};
+
 /// All the scratch that one thread needs for a step. It shares no cache line with what others read.
 struct alignas(128) Worker {
   Worker(const Scenario& scenario, const Blueprint& blueprint) : work(scenario, blueprint) {}
@@ -63,6 +72,7 @@ struct alignas(128) Worker {
   /// Whether agents choose in a decision. If not, nobody starts anything in it.
   bool chooses = true;
   std::vector<LaneMask> order_masks;
+  std::vector<OrderTurn> order_turns;
   std::vector<std::unique_ptr<Worker>> mates;
 };
 

@@ -10,10 +10,11 @@ std::vector<AggregateCode> compile_aggregates(Graph& graph, Layout& layout, Asse
   for (auto next = layout.aggregates.end(); next != layout.aggregates.begin();) {
     const Term term{&graph, *--next};
     AggregateCode& code = all.emplace_back(term->aggregation, term->index, term->aggregates);
+    if (term->operands[1] != kNoNode) code.members = term.operand(1)->index;
     Assembler assembler(layout, mode);
     const Term own = term.operand(0);
     if (mode == Assembler::Mode::kHoist && code.aggregation == Aggregation::kTotal &&
-        own->boolean && !own->range.nan) {
+        code.members == kAliveColumn && own->boolean && !own->range.nan) {
       code.counts_word = assembler.flag(own).word;
       code.counted_word = layout.words++;
     } else {

@@ -76,6 +76,8 @@ struct AggregateCode {
   /// In Space::kAggregates.
   int column;
   Inputs bit;
+  /// The stored column that has 1 for those whom it covers.
+  int members = kAliveColumn;
   /// Puts each agent's own value in Space::kOutput or, for a count, in `counts_word`.
   Program operand = {};
   /// Only for a household's count: who is to be counted, and who was when that was last done.

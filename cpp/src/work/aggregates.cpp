@@ -45,7 +45,7 @@ void Aggregates::reduce(const AggregateCode& code, const BlockRun& blocks,
   values_.resize(std::max(alive_.size(), lanes_.size()));
   if (!values_.empty()) {
     share_out(crew, blocks.lanes,
-              [&](int first, int end) { list_by_agent(blocks, population, first, end); });
+              [&](int first, int end) { list_by_agent(code, blocks, population, first, end); });
   }
   share_out(crew, blocks.lanes, [&](int first, int end) {
     blocks.mortal ? reduce_network<true>(code, population, first, end)
@@ -56,7 +56,7 @@ void Aggregates::reduce(const AggregateCode& code, const BlockRun& blocks,
 template <bool kMortal>
 void Aggregates::reduce_households(const AggregateCode& code, const BlockRun& blocks) {
   const Column result = column(code.column);
-  const Column alive = column(blocks, kAliveColumn);
+  const Column alive = column(blocks, code.members);
   const bool is_mean = code.aggregation == Aggregation::kMean;
   const auto reduce_each = [&](const auto& into, const auto& lives) {
     int first = 0;
@@ -76,9 +76,9 @@ void Aggregates::reduce_households(const AggregateCode& code, const BlockRun& bl
   reduce_each(result, alive);
 }
 
-void Aggregates::list_by_agent(const BlockRun& blocks, const Population& population, int first,
-                               int end) {
-  const Column alive = column(blocks, kAliveColumn);
+void Aggregates::list_by_agent(const AggregateCode& code, const BlockRun& blocks,
+                               const Population& population, int first, int end) {
+  const Column alive = column(blocks, code.members);
   for_each_world(population, first, end, [&](int world, int from, int to) {
     for (int place = from; place < to; ++place) {
       const int lane = world + place;

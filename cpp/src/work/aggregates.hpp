@@ -60,7 +60,8 @@ class Aggregates {
   }
   template <bool kMortal>
   void reduce_households(const AggregateCode& code, const BlockRun& blocks);
-  void list_by_agent(const BlockRun& blocks, const Population& population, int first, int end);
+  void list_by_agent(const AggregateCode& code, const BlockRun& blocks,
+                     const Population& population, int first, int end);
   template <bool kMortal>
   void reduce_network(const AggregateCode& code, const Population& population, int first, int end);
 

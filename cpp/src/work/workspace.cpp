@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "needsim/errors.hpp"
+
 namespace needsim::detail {
 
 namespace {
@@ -288,6 +290,13 @@ Frame Workspace::run(const Query& query, const Block& block, LaneMask wanted) {
   made.spaces[static_cast<int>(Space::kAggregates)] = query_aggregates_.of_block(block.first);
   run_with_scratch(query.program, made, query_scratch_, block.lanes);
   return made;
+}
+
+void Workspace::refuse(const Block& block, LaneMask lanes, const std::string& path,
+                       const std::string& problem, const std::string& fix) const {
+  throw agent_error<SimulationError>(path, path + ": " + problem + " for ",
+                                     whereabouts(frame(block), std::countr_zero(lanes)),
+                                     "; " + fix);
 }
 
 void Workspace::poll_now() {

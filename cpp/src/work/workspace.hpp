@@ -70,6 +70,7 @@ class Workspace {
   }
   const double* moment() const { return frame_.spaces[static_cast<int>(Space::kMoment)]; }
   double minutes() const { return moment()[kMinutes]; }
+  int moment_size() const { return blueprint_.layout.moment_size; }
 
   Frame frame(const Block& block) const {
     Frame made = frame_;
@@ -138,6 +139,9 @@ class Workspace {
                                           const Place& place) const {
     raise_fault(*blueprint_.graph, node, frame(block), std::countr_zero(lanes), place());
   }
+  /// The same for a field that has a `problem` with the length of the step.
+  [[noreturn]] void refuse(const Block& block, LaneMask lanes, const std::string& path,
+                           const std::string& problem, const std::string& fix) const;
 
   /// Makes `action` the one that `doing` sees and whose rates apply.
   void show_action(Lane lane, int action);

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from display.breakages import BREAKAGES
 from hypothesis import given
-from reference.strategies import FEATURES, property_settings, scenarios
+from reference.strategies import FEATURES, property_settings, scenarios, unless_the_step_is_too_long
 
 import needsim as ns
 from needsim._core import Reason
@@ -73,6 +73,7 @@ def test_the_counted_reasons_are_those_that_explain_gives(breakage):
 
 @property_settings(40, cost=4)
 @given(scenarios(features=FEATURES))
+@unless_the_step_is_too_long()
 def test_in_any_model_every_finding_has_a_cause_and_a_real_path(scenario):
     result = scenario.simulation().run(days=2)
     for finding in result.diagnose():

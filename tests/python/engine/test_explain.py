@@ -7,7 +7,13 @@ import numpy as np
 import pytest
 from engine.scenes import DRINK, HUNGER, THIRST, meal, scene
 from hypothesis import given
-from reference.strategies import Hoard, perform, property_settings, scenarios
+from reference.strategies import (
+    Hoard,
+    perform,
+    property_settings,
+    scenarios,
+    unless_the_step_is_too_long,
+)
 
 import needsim as ns
 
@@ -206,6 +212,7 @@ def test_the_chosen_row_is_what_the_next_step_starts_and_no_level_leaves_its_ran
 
     @property_settings(50, cost=2)
     @given(scenarios(most_events=6))
+    @unless_the_step_is_too_long()
     def holds(scenario):
         sim, step = scenario.simulation(), scenario.model["step_minutes"]
         for event in [("tick", 0), *scenario.script]:

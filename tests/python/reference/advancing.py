@@ -1,40 +1,73 @@
 """Advance and Finish. A level moves along its slope as time passes, so it is always current."""
 
+import math
+
+from reference import pulls
 from reference.arithmetic import SLACK, clamp, compare
 from reference.view import View
 
 
 def set_midpoint_slopes(world, held):
     """Once Decide's starts are applied. `held` has what each agent's Decide saw."""
-    minutes, pinned = world.households[0].model.step_minutes / 2, world.views(held)
+    clock, pinned = world.clock, world.views(held)
+    minutes = world.households[0].model.step_minutes
+    owners = [*(agent for agent in world.agents if agent.alive), *world.households]
 
-    def views_at(minute, levels):
-        return {
-            agent: View(
-                agent,
-                levels(agent) | levels(agent.household),
-                minute,
-                world.clock.step,
-                held[agent],
-                pinned=(pinned[agent.household.reader], pinned[agent]),
+    def view_at(minute, agent, levels, switches=None):
+        views = pinned[agent.household.reader], pinned[agent]
+        return View(agent, levels, minute, clock.step, held[agent], None, views, switches)
+
+    halves, solved = {}, {}
+    for owner in owners:
+        agent = owner.reader
+        start = view_at(clock.now, agent, agent.levels | agent.household.levels)
+
+        def rate_at(store, level, start=start):
+            return _net_rate(
+                view_at(clock.now, start.agent, start.levels | {store: level}, start), store
             )
-            for agent in world.agents
-        }
 
-    _set_slopes(world, views_at(world.clock.now, lambda owner: owner.levels))
-    _set_slopes(world, views_at(world.clock.now + minutes, lambda owner: _moved(owner, minutes)))
+        halves[owner] = {}
+        for store in owner.levels:
+            halves[owner][store], solved[owner, store] = _half(start, store, minutes / 60, rate_at)
+
+    for agent in world.agents:
+        agent.slopes = dict.fromkeys(agent.levels, 0)
+    for owner in owners:
+        agent, middle = owner.reader, clock.now + minutes / 2
+        levels = halves.get(agent, agent.levels) | halves[agent.household]
+        for store, level in owner.levels.items():
+            switches = view_at(middle, agent, levels | {store: level})
+            slope = _net_rate(view_at(middle, agent, levels, switches), store)
+            is_switched = slope != _net_rate(view_at(middle, agent, levels), store)
+            agent.household.note("switch on its own level", is_switched)
+            owner.slopes[store] = slope if solved[owner, store] is None else solved[owner, store]
 
 
-def _set_slopes(world, views):
-    for owner in (*world.agents, *world.households):
-        set_slopes(owner, owner.levels, views)
+def _half(start, store, hours, rate_at):
+    """A level at the midpoint, and its exact slope if it has a quick pull, or else None."""
+    level, rate, (low, high) = start[store], _net_rate(start, store), start.limits(store)
+    half = clamp(level + rate * hours / 2, low, high)
+    if pulls.is_linear(start, [path for path, _ in _parts(start, store)], store):
+        strength = rate_at(store, 0) - rate_at(store, 1)
+        if pulls.is_quick(strength, hours):
+            start.agent.household.note("quick pull solved")
+            move = rate * pulls.exact_share(strength, hours / 2) * hours / 2
+            return clamp(level + move, low, high), rate * pulls.exact_share(strength, hours)
+    elif rate:
+        width = high - low if store not in start.model.stocks and math.isfinite(high - low) else 1
+        pulls.refuse_if_too_quick(level, half, rate_at(store, half) / rate, width)
+    return half, None
 
 
 def set_slopes(owner, stores, views):
     """Gives some stores of an agent or a household their net rates in `views`."""
     view = views[owner.reader]
     moves = view.alive or owner is not view.agent
-    owner.slopes |= _net_rates(view, stores) if moves else dict.fromkeys(owner.levels, 0)
+    if moves:
+        owner.slopes |= {store: _net_rate(view, store) for store in stores}
+    else:
+        owner.slopes |= dict.fromkeys(owner.levels, 0)
 
 
 def advance(world, minutes):
@@ -50,20 +83,21 @@ def _moved(owner, minutes):
     }
 
 
-def _net_rates(view, stores):
+def _parts(view, store):
+    """The fields that add up to a store's rate, each with its factor."""
     model, running = view.model, view.agent.running
-    own = [level for level in model.levels if model.store_of(level)[0] in stores]
-    replaced = view.table(running.action, "rates", own) if running else {}
-    rates = dict.fromkeys(stores, 0)
-    for level in own:
-        store, per_unit = model.store_of(level)
-        if level in replaced:
-            rates[store] += replaced[level] * per_unit
-        elif level in model.needs:
-            rates[store] -= view.field(f"{level}.decay")
+    for level in model.levels:
+        holder, per_unit = model.store_of(level)
+        if holder != store:
+            continue
+        if running and view.has(f"{running.action}.rates.{level}"):
+            yield f"{running.action}.rates.{level}", per_unit
         else:
-            rates[store] += view.field(f"{level}.rate") * per_unit
-    return rates
+            yield (f"{level}.decay", -1) if level in model.needs else (f"{level}.rate", per_unit)
+
+
+def _net_rate(view, store):
+    return sum(view.field(path) * factor for path, factor in _parts(view, store))
 
 
 def finish(household, views):

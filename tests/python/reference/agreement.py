@@ -3,10 +3,14 @@
 import math
 
 import numpy as np
+import pytest
 from reference import measuring
 from reference.arithmetic import NearTie
+from reference.pulls import TooQuick
 from reference.scenario import MEASURES, perform
 from reference.worlds import Worlds
+
+import needsim as ns
 
 _TOLERANCE = 1e-9
 
@@ -19,7 +23,10 @@ def check(scenario):
         worlds = Worlds(scenario)
         _compare_state(sim, worlds, "at the start")
         for number, (call, households) in enumerate(scenario.calls()):
-            sim, answer = perform(sim, call, households)
+            try:
+                sim, answer = perform(sim, call, households)
+            except ns.SimulationError as error:
+                return _follow_refusal(worlds, call, error)
             _follow(worlds, call, answer, f"call {number}, {call}")
             _compare_state(sim, worlds, f"after call {number}, {call}")
             twin, _ = perform(twin, call, households)
@@ -28,6 +35,15 @@ def check(scenario):
     except NearTie:
         return {"stopped at a near tie", *(+worlds.seen if worlds else ())}
     return {"compared in full", *+worlds.seen}
+
+
+def _follow_refusal(worlds, call, error):
+    """The only error that a scenario can earn ends it."""
+    if "step_minutes" not in str(error):
+        raise error
+    with pytest.raises(TooQuick):
+        worlds.step(*call[1:]) if call[0] == "step" else worlds.go(call[1])
+    return {"compared in full", "quick pull refused", *+worlds.seen}
 
 
 def _surveys(scenario):
@@ -110,7 +126,7 @@ def _each(by_world):
 
 
 def _read(view, name):
-    return view.doing if name == "action" else view.measure(name)
+    return view.doing if name == "action" else view.evaluate(name)
 
 
 def _compare_views(worlds, views, arrays, place, expected=_read):
@@ -141,7 +157,7 @@ def _compare_state(sim, worlds, place):
 def _compare_history(history, worlds, start, samples, measures, place):
     def expected(view, name):
         if view.alive or name == "alive":
-            return _read(view, measures.get(name, name))
+            return view.measure(measures[name]) if name in measures else _read(view, name)
         return "" if name == "action" else math.nan
 
     names = {*worlds.model.levels, "mood", "action", *measures}

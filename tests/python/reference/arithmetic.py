@@ -84,6 +84,13 @@ def through_keys(keys, pre, post, x):
     return keys[-1]["value"]
 
 
+def has_steps(keys):
+    return any(
+        left["value"] != right["value"] and math.inf in (left["out_slope"], right["in_slope"])
+        for left, right in itertools.pairwise(keys)
+    )
+
+
 def _between_keys(left, right, x):
     if x == left["time"] or math.isinf(left["out_slope"]) or math.isinf(right["in_slope"]):
         return left["value"]
@@ -129,24 +136,40 @@ def _draws(node):
 
 
 @functools.lru_cache(maxsize=4096)
-def _tree(text):
+def parsed(text):
     tree = ast.parse(f"({text}\n)", mode="eval").body
     for position, draw in enumerate(_draws(tree)):
         draw.position = position
     return tree
 
 
-def evaluate(text, view, path, slack=0.0, x=None):
-    """The value of `text`, which stands at `path`, and whose names are looked up in `view`."""
-    return _value(_tree(text), view, path, slack, x, view.model.is_shared(path))
+def reads_a_fresh_draw(view, path):
+    """Whether a field does, as it is written or through others."""
+    text = view.given(path) if view.has(path) else None
+    names = ast.walk(parsed(text)) if isinstance(text, str) else []
+    names = {ast.unparse(node) for node in names if isinstance(node, ast.Name | ast.Attribute)}
+    return any(name in _DRAWS[2:] or reads_a_fresh_draw(view, name) for name in names)
+
+
+def evaluate(text, view, path, slack=0.0, x=(None, None)):
+    """The value of `text`, which stands at `path`, and whose names are looked up in `view`.
+
+    `x` is a curve's argument, and the same as switches see it.
+    """
+    return _value(parsed(text), view, path, slack, x, view.model.is_shared(path))
 
 
 def _value(tree, view, path, slack, x, is_shared):
     """Where `is_shared`, the draws are the household's."""
 
+    def in_switch(node):
+        if view.switches is view:
+            return walk(node)
+        return _value(node, view.switches, path, slack, (x[1], x[1]), is_shared)
+
     def holds(left, relation, right):
         give = {ast.GtE: -slack, ast.LtE: slack}.get(type(relation), 0)
-        return _COMPARISONS[type(relation)](compare(walk(left), walk(right) + give))
+        return _COMPARISONS[type(relation)](compare(in_switch(left), in_switch(right) + give))
 
     def walk(node):
         match node:
@@ -155,7 +178,7 @@ def _value(tree, view, path, slack, x, is_shared):
             case ast.Constant(number):
                 return float(number)
             case ast.Name("x"):
-                return x
+                return x[0]
             case ast.Name(name):
                 return view.read(name, slack)
             case ast.Attribute():
@@ -163,27 +186,30 @@ def _value(tree, view, path, slack, x, is_shared):
             case ast.UnaryOp(ast.USub(), operand):
                 return -walk(operand)
             case ast.UnaryOp(ast.Not(), operand):
-                return float(not walk(operand))
+                return float(not in_switch(operand))
             case ast.BoolOp(operation, operands):
-                return float((all if isinstance(operation, ast.And) else any)(map(walk, operands)))
+                combine = all if isinstance(operation, ast.And) else any
+                return float(combine(map(in_switch, operands)))
             case ast.Compare(first, relations, rest):
                 return float(all(map(holds, [first, *rest], relations, rest)))
             case ast.IfExp(test, then, otherwise):
-                return walk(then if walk(test) else otherwise)
+                return walk(then if in_switch(test) else otherwise)
             case ast.Call(ast.Name("doing"), [ast.Name(action)]):
                 return float(view.doing == action)
             case ast.Call(ast.Name("active"), [ast.Name(event)]):
                 return view.active(event)
             case ast.Call(ast.Name(name), arguments) if name in _DRAWS:
-                return view.draw(is_shared, path, node.position, name, *map(walk, arguments))
+                read = in_switch if name == "chance" else walk
+                return view.draw(is_shared, path, node.position, name, *map(read, arguments))
             case ast.Call(ast.Name(name), [inner]) if name in _AGGREGATES:
                 return view.aggregate(
                     name, (path, node, slack), lambda own: _value(inner, own, path, slack, x, False)
                 )
             case ast.Call(ast.Name(name), arguments) if name in _FUNCTIONS:
-                return float(_FUNCTIONS[name](*map(walk, arguments)))
+                read = in_switch if name in ("between", "floor") else walk
+                return float(_FUNCTIONS[name](*map(read, arguments)))
             case ast.Call(ast.Name(curve), [argument]):
-                return view.curve(curve, walk(argument))
+                return view.curve(curve, walk(argument), in_switch(argument))
         raise NotImplementedError(ast.unparse(node))
 
     return walk(tree)

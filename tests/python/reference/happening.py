@@ -1,11 +1,20 @@
 """Happen: first events, then life."""
 
-from reference.arithmetic import SLACK
+import itertools
+import math
+
+from reference.arithmetic import SLACK, compare, reads_a_fresh_draw
 from reference.view import unexpired
 
 
 def happen(world):
-    firings = [firing for home, views in world.by_household() for firing in _events(home, views)]
+    counts = {}
+    firings = [
+        each for home, views in world.by_household() for each in _events(home, views, counts)
+    ]
+    for occurrence in range(2, max(counts.values(), default=0) + 1):
+        for household, views in world.by_household(occurrence):
+            _fire_again(household, views, counts, occurrence)
     after = world.views()
     for event, view in firings:
         if not view.has(f"{event}.per_hour"):
@@ -31,16 +40,43 @@ def _holds(view, event):
     return bool(view.field(f"{event}.when", SLACK))
 
 
-def _fires(view, event):
+def _count(view, event):
+    """How often an event with a rate comes: the most k for which the draw is below P(k or more)."""
+    mean = view.field(f"{event}.per_hour") * view.model.step_minutes / 60
+    draw = _owner(view, event).drawer.unit(f"{event}.fires", view.step)
+    for count in itertools.count():
+        at_most = sum(math.exp(-mean) * mean**k / math.factorial(k) for k in range(count + 1))
+        if compare(draw, 1 - at_most) >= 0:
+            return count
+
+
+def _passes(view, event, counts):
+    """Tests `when` for one occurrence. If that fails, no more come, unless it is drawn anew."""
+    if not view.has(f"{event}.when") or _holds(view, event):
+        return True
+    if not reads_a_fresh_draw(view, f"{event}.when"):
+        counts[event, view.agent] = 0
+    return False
+
+
+def _fire_again(household, views, counts, occurrence):
+    due = [
+        (event, view)
+        for event in household.model.events
+        for view in subjects(event, views)
+        if counts.get((event, view.agent), 0) >= occurrence
+    ]
+    firings = [(event, view) for event, view in due if _passes(view, event, counts)]
+    household.note("event again in one step", firings)
+    household.note("further occurrence fails its test", len(firings) < len(due))
+    fire(household, firings, views)
+
+
+def _fires(view, event, counts):
     has_when, note = view.has(f"{event}.when"), view.agent.household.note
     if view.has(f"{event}.per_hour"):
-        fires = (not has_when or _holds(view, event)) and view.draw(
-            event in view.model.shared_events,
-            f"{event}.fires",
-            0,
-            "chance",
-            view.field(f"{event}.per_hour"),
-        )
+        counts[event, view.agent] = _count(view, event)
+        fires = _passes(view, event, counts) and counts[event, view.agent] > 0
         note("event at a rate", fires)
         return fires
     tested = _owner(view, event).tested
@@ -49,12 +85,12 @@ def _fires(view, event):
     return tested[event] and not before
 
 
-def _events(household, views):
+def _events(household, views, counts):
     firings = [
         (event, view)
         for event in household.model.events
         for view in subjects(event, views)
-        if _fires(view, event)
+        if _fires(view, event, counts)
     ]
     fire(household, firings, views)
     return firings

@@ -112,6 +112,9 @@ class ModelAuthor(Phrases):
             timing = self.pick(tables)
             level = self.pick(own if timing == "rates" else own + self.stocks)
             tables[timing][level] = self.live(self.width(level) * self.number(-0.3, 0.3))
+        if self.uses("pulls") and self.chance(30):
+            level = self.pick(own)
+            tables["rates"][level] = self.pull(level)
         action = {timing: table for timing, table in tables.items() if table}
         if self.chance(45):
             sated = f"{target} >= 1" if target.startswith("need") else f"{target} <= 0"

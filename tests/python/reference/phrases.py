@@ -210,6 +210,7 @@ class Phrases:
         if self.uses("draws"):
             factors += [
                 lambda: "exp(0.3 * random_normal())",
+                lambda: "uniform(0.5, 1.5)",
                 lambda: "(0.5 + random() if random() < 0.5 else exp(normal(0, 0.2)))",
             ]
         if self.uses("households"):
@@ -273,6 +274,20 @@ class Phrases:
                 {"kind": "points", "points": points},
                 f"{self.number(0.5, 1.5)} * x * knack",
                 self.keyframes(),
+            ]
+        )
+
+    def pull(self, level):
+        """A rate that stops, turns or fades as its own level moves."""
+        rest, speed = self.within(level), self.hourly(0.1, 0.5) * self.width(level)
+        linear = f"{self.hourly(0.3, 4)} * ({rest} - {level})"
+        return self.pick(
+            [
+                f"0 if {level} >= {rest} else {speed}",
+                f"{speed} * (1 - 2 * floor({level} - {rest} >= 0))",
+                f"{-speed} * (worried or between(24 * {self.share([level])}, 9, 20))",
+                *[linear, f"knack * {linear}"] * 2,
+                f"{linear} * (1.2 - mood) * {self.pick([0.3, 1])}",
             ]
         )
 

@@ -178,15 +178,15 @@ class World:
     agents: list = field(default_factory=list)
     households: list = field(default_factory=list)
 
-    def views(self, held=None):
-        """A view for each agent, by agent."""
-        views, now, step = {}, self.clock.now, self.clock.step
+    def views(self, held=None, occurrence=1):
+        """A view for each agent, by agent, with the draws of that occurrence of an event."""
+        views, now, step = {}, self.clock.now, self.clock.step + (occurrence - 1) * 2**43
         for agent in self.agents:
             levels = agent.levels | agent.household.levels
             views[agent] = View(agent, levels, now, step, held and held[agent], views)
         return views
 
-    def by_household(self):
+    def by_household(self, occurrence=1):
         """Each household with its agents' views, all of one moment."""
-        views = self.views()
+        views = self.views(occurrence=occurrence)
         return [(home, [views[agent] for agent in home.agents]) for home in self.households]

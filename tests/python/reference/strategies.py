@@ -1,14 +1,17 @@
 """Hypothesis strategies for whole scenarios: a model, its people, and what is done to them."""
 
+import contextlib
 import math
 import os
 import random
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, reject, settings
 from hypothesis import strategies as st
 from reference.declared import Declared
 from reference.models import ModelAuthor
 from reference.scenario import MEASURES, Hoard, Scenario, perform
+
+import needsim as ns
 
 __all__ = [
     "FEATURES",
@@ -18,6 +21,7 @@ __all__ = [
     "property_settings",
     "scenario_of",
     "scenarios",
+    "unless_the_step_is_too_long",
 ]
 
 LONG_RUN = int(os.environ.get("NEEDSIM_LONG", "0"))
@@ -36,6 +40,7 @@ FEATURES = (
     "policy",
     "surveys",
     "frames",
+    "pulls",
 )
 
 
@@ -52,6 +57,17 @@ def property_settings(examples, cost=1):
         print_blob=True,
         suppress_health_check=list(HealthCheck),
     )
+
+
+@contextlib.contextmanager
+def unless_the_step_is_too_long():
+    """Passes over a scenario with too quick a pull. The reference holds that refusal to be right."""
+    try:
+        yield
+    except ns.SimulationError as error:
+        if "within half a step" not in str(error):
+            raise
+        reject()
 
 
 class _Author(ModelAuthor):

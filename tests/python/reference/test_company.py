@@ -6,7 +6,13 @@ import dataclasses
 
 import numpy as np
 from hypothesis import assume, given
-from reference.strategies import FEATURES, perform, property_settings, scenarios
+from reference.strategies import (
+    FEATURES,
+    perform,
+    property_settings,
+    scenarios,
+    unless_the_step_is_too_long,
+)
 
 
 def with_probes(scenario):
@@ -60,6 +66,7 @@ def test_no_seat_is_overfull_or_lost_and_no_joint_action_has_the_wrong_number_of
 
     @property_settings(25, cost=4)
     @given(scenarios(crowd=12, features=FEATURES).map(with_probes))
+    @unless_the_step_is_too_long()
     def holds(scenario):
         model, sim = scenario.model, scenario.simulation()
         is_joint = any("participants" in action for action in model["actions"].values())

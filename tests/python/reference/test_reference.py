@@ -18,6 +18,7 @@ from reference.strategies import (
     property_settings,
     scenario_of,
     scenarios,
+    unless_the_step_is_too_long,
 )
 
 import needsim as ns
@@ -105,6 +106,14 @@ COVERAGE = {
     "too pressed to be asked": 0.04,
     "turn after being left": 0.004,
     "death in company": 0.004,
+    "switch on its own level": 0.05,
+    "quick pull solved": 0.05,
+    "quick pull refused": 0.004,
+    "fresh uniform or normal": 0.05,
+    "event again in one step": 0.1,
+    "further occurrence fails its test": 0.01,
+    "the dying in a measure": 0.03,
+    "orders served out of index order": 0.1,
 }
 
 
@@ -137,6 +146,7 @@ def test_the_engine_does_what_the_rules_say_in_a_crowd(scenario):
 
 @property_settings(40, cost=4)
 @given(scenarios(features=FEATURES))
+@unless_the_step_is_too_long()
 def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_ones(scenario):
     """The reference is too slow for the runs that fill whole blocks and reuse yesterday's work."""
     assume(all(equation.compiled for equation in scenario.equations.values()))
@@ -155,6 +165,7 @@ def test_any_model_gives_the_same_bits_in_a_long_wide_run_as_in_short_narrow_one
 
 @property_settings(10, cost=10)
 @given(scenarios(features=FEATURES))
+@unless_the_step_is_too_long()
 def test_any_scenario_gives_the_same_bits_in_frames_and_with_a_save_after_each_call(scenario):
     direct, broken = scenario.simulation(threads=1), scenario.simulation(threads=3)
     with tempfile.TemporaryDirectory() as folder:

@@ -180,14 +180,28 @@ def can_start(views, view, action):
     return means.suffice(view, action)
 
 
-def obeying(views, ordered, action):
-    """The parties that an order starts, from the views of a household and of those ordered."""
-    means, parties, party = _Means(views), [], []
-    for view in ordered:
-        if not view.alive or (view.running and view.running.action == action):
+def obeying(views, orders):
+    """The actions and parties that a household's `orders`, an action by view, start in turn."""
+    willing = [
+        view
+        for view, action in orders.items()
+        if view.alive
+        and not (view.running and view.running.action == action)
+        and view.field(f"{action}.when")
+    ]
+    waiting = sorted(willing, key=lambda view: view.agent.last_paid)
+    views[0].agent.household.note("orders served out of index order", waiting != willing)
+    means, starts = _Means(views), []
+    while waiting:
+        action = orders[host := waiting.pop(0)]
+        if not means.suffice(host, action):
             continue
-        if view.field(f"{action}.when") and means.suffice(view, action):
-            party, means = [*party, view], means.after(view, action)
-            if len(party) == view.model.participants(action):
-                parties, party = [*parties, party], []
-    return parties
+        party, left = [host], means.after(host, action)
+        for view in [each for each in waiting if orders[each] == action]:
+            if len(party) < host.model.participants(action):
+                waiting.remove(view)
+                if left.suffice(view, action):
+                    party, left = [*party, view], left.after(view, action)
+        if len(party) == host.model.participants(action):
+            means, starts = left, [*starts, (action, party)]
+    return starts

@@ -1,6 +1,9 @@
 """What one agent reads at one moment."""
 
+import copy
+import functools
 import math
+import re
 from types import SimpleNamespace
 
 from reference.arithmetic import (
@@ -8,20 +11,26 @@ from reference.arithmetic import (
     clamp,
     compare,
     evaluate,
+    has_steps,
     logistic,
     through_keys,
     through_points,
 )
+
+_DRAWS_ANEW = re.compile(r"\w+\.(minutes|(on_start|on_finish|on_interrupt|changes)\.\w+)")
 
 
 class View:
     """One agent's reading of `levels`, its own and its household's. Later effects leave it be.
 
     `others` has the view of each agent of the world at the same moment. Where aggregates are held,
-    `pinned` has in its place the views from which the household's and its own are taken.
+    `pinned` has in its place the views from which the household's and its own are taken. `switches`
+    is the view of comparisons and their like, if that is another.
     """
 
-    def __init__(self, agent, levels, minute, step, held=None, others=None, pinned=None):
+    def __init__(
+        self, agent, levels, minute, step, held=None, others=None, pinned=None, switches=None
+    ):
         self.model, self.agent, self.levels = agent.household.model, agent, dict(levels)
         self.minute, self.step, self.others = minute, step, others
         self.doing, self.alive, self.running = agent.doing, agent.alive, agent.running
@@ -29,6 +38,9 @@ class View:
         self._expiries = agent.expiries | agent.household.expiries
         self._known, self._pinned = dict(held or {}), pinned
         self._evaluated, self._changes, self._reliefs = {}, {}, {}
+        self.switches, self.counts = switches or self, agent.step_counts
+        # A measure's view differs in these.
+        self.clock_minute, self.is_covered, self._drives_from = minute, self.alive, self
 
     def __getitem__(self, name):
         return self.read(name)
@@ -36,16 +48,21 @@ class View:
     def has(self, path):
         return path in self._fields
 
+    def given(self, path):
+        return self._fields[path]
+
     def read(self, name, slack=0.0):
         if name in self.levels:
             return self.levels[name]
         if name == "mood" or name in self.model.drives:
+            if self._drives_from is not self:
+                return self._drives_from[name]
             if name not in self._known:
                 self._known[name] = self._mood() if name == "mood" else self._derived(name)
             return self._known[name]
         if self.has(name):
             return self.field(name, slack)
-        day, minute = divmod(self.model.start_hour * 60 + self.minute, 1440)
+        day, minute = divmod(self.model.start_hour * 60 + self.clock_minute, 1440)
         return {
             "pi": math.pi,
             "time": self.minute / 60,
@@ -83,7 +100,7 @@ class View:
         else:
             weights = dict.fromkeys(self.agent.household.agents, 1)
         living = [(w, self.others[a]) for a, w in weights.items() if a in self.others]
-        living = [(weight, view) for weight, view in living if weight and view.alive]
+        living = [(weight, view) for weight, view in living if weight and view.is_covered]
         if function == "count":
             return float(sum(bool(value_of(view)) for _, view in living))
         total = float(sum(weight * value_of(view) for weight, view in living))
@@ -95,11 +112,13 @@ class View:
 
     def draw(self, is_shared, path, position, function, *arguments):
         drawer = (self.agent.household if is_shared else self.agent).drawer
+        step = self.step if _DRAWS_ANEW.fullmatch(path) else 0
+        self.agent.household.note("fresh uniform or normal", step and len(arguments) == 2)
         match function, *arguments:
             case "uniform", low, high:
-                return low + (high - low) * drawer.unit(path, 0, position)
+                return low + (high - low) * drawer.unit(path, step, position)
             case "normal", mean, spread:
-                return mean + spread * drawer.normal(path, 0, position)
+                return mean + spread * drawer.normal(path, step, position)
             case ("random",):
                 return drawer.unit(path, self.step, position)
             case ("random_normal",):
@@ -119,11 +138,35 @@ class View:
             self._evaluated[path, slack] = evaluate(given, self, path, slack)
         return self._evaluated[path, slack]
 
-    def measure(self, text):
+    def evaluate(self, text):
         """An expression that is no field of the model, and has no draw of its own."""
         return evaluate(text, self, "measure")
 
-    def curve(self, path, x):
+    def measure(self, text):
+        """The same, as it describes the step just ended."""
+        return self._measuring.evaluate(text)
+
+    @functools.cached_property
+    def _measuring(self):
+        view, first = self._of_last_step(), self.others[self.agent.household.reader]
+        view._pinned = first._in_measured_aggregates, self._in_measured_aggregates
+        return view
+
+    @functools.cached_property
+    def _in_measured_aggregates(self):
+        view = self._of_last_step()
+        view.alive, view.is_covered, view.others = True, self.counts, _Measured(self.others)
+        self.agent.household.note("the dying in a measure", self.counts and not self.alive)
+        return view
+
+    def _of_last_step(self):
+        view, minutes = copy.copy(self), self.model.step_minutes
+        view._evaluated, view._known, view.switches = {}, {}, view
+        view.clock_minute = max(math.ceil(self.minute / minutes) - 1, 0) * minutes
+        return view
+
+    def curve(self, path, x, x_in_switches=None):
+        stepped = x if x_in_switches is None else x_in_switches
         match self._fields[path]:
             case {"kind": "linear"}:
                 return x
@@ -134,9 +177,9 @@ class View:
             case {"kind": "points", "points": points}:
                 return through_points(points, x)
             case {"kind": "keyframes", "keys": keys, "pre": pre, "post": post}:
-                return through_keys(keys, pre, post, x)
+                return through_keys(keys, pre, post, stepped if has_steps(keys) else x)
             case text:
-                return evaluate(text, self, path, x=x)
+                return evaluate(text, self, path, x=(x, stepped))
 
     def table(self, owner, timing, among=None):
         """An action's or an event's amounts, for all its levels or for those `among` some."""
@@ -269,6 +312,19 @@ class View:
         unmoved = self.others[self.agent.household.reader], self
         shifted = View(self.agent, levels, self.minute, self.step, pinned=unmoved)
         return shifted.field(f"{drive}.equation.raw") - self.field(f"{drive}.equation.raw")
+
+
+class _Measured:
+    """The views of a world's agents within a measure's aggregates."""
+
+    def __init__(self, views):
+        self._views = views
+
+    def __contains__(self, agent):
+        return agent in self._views
+
+    def __getitem__(self, agent):
+        return self._views[agent]._in_measured_aggregates
 
 
 def unexpired(expiries, minute):

@@ -90,13 +90,7 @@ class Worlds:
 
     def order(self, action, picked):
         """Returns who is now doing it."""
-        with self._following_actions():
-            for household, _, parties in self._touched(
-                "order", picked, lambda views, own: turns.obeying(views, own, action)
-            ):
-                household.note("joint order", len(parties[0]) > 1)
-                gains = [household.start(v, action, None, False, p) for p in parties for v in p]
-                household.apply_to_stocks([gain for own in gains for gain in own])
+        self._order(dict.fromkeys(picked, action))
         return [
             [bool(agent.running and agent.running.action == action) for agent in agents]
             for agents in self.agents
@@ -106,12 +100,27 @@ class Worlds:
         """`orders` has an action's number or -1 for each agent, by world."""
         self._note("step" if decide else "step without deciding")
         every = [(w, a, n) for w, row in enumerate(orders or ()) for a, n in enumerate(row)]
-        orders_before = self.seen["order"] + self.seen["order between boundaries"]
-        for number, action in enumerate(self.model.actions):
-            self.order(action, [(w, a) for w, a, ordered in every if ordered == number])
-        given = self.seen["order"] + self.seen["order between boundaries"] - orders_before
-        self.seen["step that starts several actions"] += given > 1
+        started = self._order({(w, a): self.model.actions[n] for w, a, n in every if n >= 0})
+        self.seen["step that starts several actions"] += len(started) > 1
         self.go((self.clock.step + steps) * self.model.step_minutes - self.clock.now, decide)
+
+    def _order(self, orders):
+        """`orders` has an action by (world, agent). Returns those that somebody started."""
+        by_agent, started = {self.agents[w][a]: each for (w, a), each in orders.items()}, set()
+        with self._following_actions():
+            for household, _, starts in self._touched(
+                "order",
+                orders,
+                lambda views, own: turns.obeying(views, {v: by_agent[v.agent] for v in own}),
+            ):
+                gains = []
+                for action, party in starts:
+                    household.note("joint order", len(party) > 1)
+                    started.add(action)
+                    for view in party:
+                        gains += household.start(view, action, None, False, party)
+                household.apply_to_stocks(gains)
+        return started
 
     def can_start(self):
         """By world, agent and action."""

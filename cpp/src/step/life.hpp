@@ -2,17 +2,13 @@
 
 #include "step/worker.hpp"
 
-// What happens to agents, at the tile's moment: by the rules after each step, or from outside for
+// Lives begin and end, at the tile's moment: by the rules after each step, or from outside for
 // each block's `ordered` lanes.
 namespace needsim::detail {
 
-/// Tests every event, and fires those that are due.
-void fire_events(Worker& worker);
 /// The waiting who are to begin do so, and the living who are to end go.
 void begin_and_end_lives(Worker& worker);
 
-/// For a household's event, all its lanes must be ordered.
-void trigger_event(Worker& worker, int event);
 /// Unless that is in mid-step, the next step does not count for them.
 void end_lives(Worker& worker, bool mid_step);
 /// Those who have just been made begin to live, if `life.begins` holds for them.

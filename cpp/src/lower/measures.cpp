@@ -1,0 +1,30 @@
+#include "lower/measures.hpp"
+
+namespace needsim::detail {
+
+MeasureLowerer::MeasureLowerer(Compiler& compiler)
+    : compiler_(compiler),
+      outside_aggregates_(compiler.lowerers(view(false))),
+      in_aggregates_(compiler.lowerers(view(true))) {}
+
+Lowerer::View MeasureLowerer::view(bool is_in_aggregate) {
+  Lowerer::View made;
+  made.clock = Lowerer::Clock::kStepJustEnded;
+  made.all_alive = is_in_aggregate;
+  made.held = [this](const std::string& /*name*/, const Formula& formula) {
+    return compiler_.each(formula);
+  };
+  made.aggregate = [this](Aggregation aggregation, const Formula& operand) {
+    Graph& graph = compiler_.graph();
+    return graph.aggregate(aggregation, compiler_.each(in_aggregates_, operand),
+                           compiler_.mortal() ? counted_term(compiler_.catalog(), graph) : Term{});
+  };
+  return made;
+}
+
+Term MeasureLowerer::lower(const Expr& expression, const std::string& place) {
+  return compiler_.each(outside_aggregates_,
+                        [&](Lowerer& lowerer) { return lowerer.expression(expression, place); });
+}
+
+}  // namespace needsim::detail

@@ -1,0 +1,62 @@
+#include "lower/pulls.hpp"
+
+#include <optional>
+
+#include "graph/calculus.hpp"
+#include "graph/term.hpp"
+
+namespace needsim::detail {
+namespace {
+
+/// A rate has stopped if less than this share of it is left.
+constexpr double kStopped = 1e-9;
+/// One that only stops, as `sqrt(fun)` does at 0 whatever the step, may leave its level short by
+/// this share of its range.
+constexpr double kMostShortfall = 1e-3;
+
+/// The k of `k * (rest - level)` that stops it in half a step.
+double quickest(const Pull& pull) { return 2 * (1 - kStopped) / pull.step_hours; }
+
+/// The k, if the rate has that form and both numbers are traits.
+std::optional<Term> strength(const Pull& pull) {
+  const Term zero = pull.rate.graph->constant(0);
+  const Term slope = derivative(pull.rate, pull.level);
+  if (!slope.is_trait() || !substitute(pull.rate, pull.level, zero, zero).is_trait()) return {};
+  return -slope;
+}
+
+}  // namespace
+
+bool Pull::may_be_quick() const { return -derivative(rate, level)->range.low >= quickest(*this); }
+
+Term Pull::is_solved() const {
+  const std::optional<Term> k = strength(*this);
+  return k ? rate.graph->operation(Op::kGreaterEqual, *k, rate.graph->constant(quickest(*this)))
+           : rate.graph->constant(0);
+}
+
+Term Pull::mean_over(double part) const {
+  const std::optional<Term> k = strength(*this);
+  if (!k) return rate;
+  Graph& graph = *rate.graph;
+  const Term fading = max(*k, graph.constant(quickest(*this))) * (part * step_hours);
+  const Term share = (1.0 - graph.operation(Op::kExp, -fading)) / fading;
+  return rate * select(is_solved(), share, graph.constant(1));
+}
+
+Term Pull::is_too_quick(Term half, double width) const {
+  Graph& graph = *rate.graph;
+  if (strength(*this) || !may_be_quick()) return graph.constant(0);
+  // Bare comparisons fail for NaN, which is a fault of its own.
+  const auto exceeds = [&](Term a, Term b) { return graph.operation(Op::kGreater, a, b); };
+  const auto size = [&](Term a) { return graph.operation(Op::kAbs, a); };
+  const Term left = substitute(rate, level, level, half) / rate;
+  const Term move = size(half - level);
+  const Term reverses =
+      both(exceeds(graph.constant(-kStopped), left), exceeds(move, (size(level) + 1) * kStopped));
+  const Term stalls = both(exceeds(graph.constant(kStopped), left),
+                           exceeds(move, graph.constant(kMostShortfall * width)));
+  return either(reverses, stalls);
+}
+
+}  // namespace needsim::detail

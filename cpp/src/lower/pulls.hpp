@@ -1,0 +1,27 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+// A *pull* is a rate that fades as its own level moves, as `5 * (0.5 - fun)` does. If it would come
+// to rest within half a step, the midpoint rule stalls or runs away.
+namespace needsim::detail {
+
+/// A level's net rate at a step's start, and the stored level.
+struct Pull {
+  /// Whether the ranges leave open that it is too quick for the midpoint rule.
+  bool may_be_quick() const;
+  /// Where it is too quick, but linear in the level and otherwise of traits, so that it has an
+  /// exact solution.
+  Term is_solved() const;
+  /// Its mean over that part of the step where it `is_solved`, and elsewhere the rate as it is.
+  Term mean_over(double part) const;
+  /// Where it is too quick and has no such solution. `half` is where the rate takes the level in
+  /// half a step, and `width` the size of the level's range.
+  Term is_too_quick(Term half, double width) const;
+
+  Term rate;
+  Term level;
+  double step_hours = 0;
+};
+
+}  // namespace needsim::detail
