@@ -123,8 +123,8 @@ class Simulation {
   void tick(double real_seconds, const Poll& poll = {});
   /// Advances by `game_hours` (0 or more) whatever the clock's speed, measuring nothing.
   void advance(double game_hours, const Poll& poll = {});
-  /// Orders each agent the action with that index (-1 for none), as `start_action` would for each
-  /// action in turn, and advances to the `steps`th boundary from now. `actions` has one element an
+  /// Orders each agent the action with that index (-1 for none), all as by one `start_action`,
+  /// and advances to the `steps`th boundary from now. `actions` has one element an
   /// agent, or none at all. Unless they may `decide`, agents start nothing of themselves at this
   /// boundary or any that is passed. If it throws before the time has moved, no order was given.
   void step(const Eigen::ArrayXi& actions = {}, std::int64_t steps = 1, bool decide = true,

@@ -1,5 +1,6 @@
 #include "lower/pulls.hpp"
 
+#include <algorithm>
 #include <optional>
 
 #include "graph/calculus.hpp"
@@ -25,9 +26,30 @@ std::optional<Term> strength(const Pull& pull) {
   return -slope;
 }
 
+bool may_stop(const Pull& pull, Term rate) {
+  return -derivative(rate, pull.level)->range.low >= quickest(pull);
+}
+
+/// Where moving the level to `half` reverses the rate, or stops it.
+Term stops(Term rate, Term level, Term half, double width) {
+  Graph& graph = *rate.graph;
+  // Bare comparisons fail for NaN, which is a fault of its own.
+  const auto exceeds = [&](Term a, Term b) { return graph.operation(Op::kGreater, a, b); };
+  const auto size = [&](Term a) { return graph.operation(Op::kAbs, a); };
+  const Term left = substitute(rate, level, level, half) / rate;
+  const Term move = size(half - level);
+  const Term reverses =
+      both(exceeds(graph.constant(-kStopped), left), exceeds(move, (size(level) + 1) * kStopped));
+  const Term stalls = both(exceeds(graph.constant(kStopped), left),
+                           exceeds(move, graph.constant(kMostShortfall * width)));
+  return either(reverses, stalls);
+}
+
 }  // namespace
 
-bool Pull::may_be_quick() const { return -derivative(rate, level)->range.low >= quickest(*this); }
+bool Pull::may_be_quick() const {
+  return std::ranges::any_of(with_feedback, [&](Term felt) { return may_stop(*this, felt); });
+}
 
 Term Pull::is_solved() const {
   const std::optional<Term> k = strength(*this);
@@ -44,19 +66,13 @@ Term Pull::mean_over(double part) const {
   return rate * select(is_solved(), share, graph.constant(1));
 }
 
-Term Pull::is_too_quick(Term half, double width) const {
-  Graph& graph = *rate.graph;
-  if (strength(*this) || !may_be_quick()) return graph.constant(0);
-  // Bare comparisons fail for NaN, which is a fault of its own.
-  const auto exceeds = [&](Term a, Term b) { return graph.operation(Op::kGreater, a, b); };
-  const auto size = [&](Term a) { return graph.operation(Op::kAbs, a); };
-  const Term left = substitute(rate, level, level, half) / rate;
-  const Term move = size(half - level);
-  const Term reverses =
-      both(exceeds(graph.constant(-kStopped), left), exceeds(move, (size(level) + 1) * kStopped));
-  const Term stalls = both(exceeds(graph.constant(kStopped), left),
-                           exceeds(move, graph.constant(kMostShortfall * width)));
-  return either(reverses, stalls);
+Term Pull::is_too_quick(const std::function<Term(Term)>& half, double width) const {
+  Term found = rate.graph->constant(0);
+  if (strength(*this)) return found;
+  for (const Term felt : with_feedback) {
+    if (may_stop(*this, felt)) found = either(found, stops(felt, level, half(felt), width));
+  }
+  return found;
 }
 
 }  // namespace needsim::detail

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <functional>
+
 #include "graph/graph.hpp"
 
 // A *pull* is a rate that fades as its own level moves, as `5 * (0.5 - fun)` does. If it would come
@@ -15,11 +18,14 @@ struct Pull {
   Term is_solved() const;
   /// Its mean over that part of the step where it `is_solved`, and elsewhere the rate as it is.
   Term mean_over(double part) const;
-  /// Where it is too quick and has no such solution. `half` is where the rate takes the level in
-  /// half a step, and `width` the size of the level's range.
-  Term is_too_quick(Term half, double width) const;
+  /// Where it is too quick and has no such solution. `half` gives where a rate takes the level in
+  /// half a step, and `width` is the size of the level's range.
+  Term is_too_quick(const std::function<Term(Term)>& half, double width) const;
 
   Term rate;
+  /// The same with what a step holds still following the level, as it does from step to step: mood
+  /// and equation drives; and then means too, as if all were like this agent.
+  std::array<Term, 2> with_feedback;
   Term level;
   double step_hours = 0;
 };

@@ -83,7 +83,7 @@ class Controls(Readings):
     ) -> NDArray[np.bool_]:
         """Orders everybody, or those picked, to start an action now.
 
-        It needs the action's `when` and its costs, which agents pay in index order. It interrupts
+        It needs the action's `when` and its costs, at which agents take turns. It interrupts
         any other action and serves no drive. An agent that is doing it already just goes on.
 
         Returns a mask, in the per-agent shape, of all who are now doing it.

@@ -106,7 +106,7 @@ class Simulation(Controls):
         Args:
             actions: For each agent, an action's place in `model.action_names` or its name. -1, None
                 and "idle" give no order. It broadcasts to the per-agent shape, or is a dict from
-                an index to an action. They are given as by `start_action`, for each action in turn.
+                an index to an action. They are given as by one `start_action`.
             steps: Which boundary from now to stop at. The orders are given only once.
             decide: With False, agents start only the actions that you pass.
         """

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from comparing import FAMILY, assert_same_future, farm, readings
-from engine.test_stepping import MARKET, SCENARIOS, order_in_turn, tick_steps
+from engine.test_stepping import MARKET, SCENARIOS, order_in_turn, tick_steps, without_contests
 
 import needsim as ns
 
@@ -79,7 +79,8 @@ def test_steps_with_reads_and_writes_between_them_do_what_fresh_copies_do(scenar
     kept, fresh = SCENARIOS[scenario](), SCENARIOS[scenario]()
     rng, need = np.random.default_rng(2), kept.model.needs[0].name
     for number in range(120):
-        orders = rng.integers(-9, len(kept.model.actions), size=kept.shape).clip(-1)
+        orders = without_contests(rng.integers(len(kept.model.actions), size=kept.shape), scenario)
+        orders[rng.random(kept.shape) < 0.7] = -1
         kept.step(orders)
         fresh = fresh.fork()
         order_in_turn(fresh, orders)

@@ -9,7 +9,7 @@ from engine.scenes import DRINK, HUNGER, THIRST, meal, scene
 import needsim as ns
 
 HOMES = ns.Population(pd.DataFrame({"home": np.arange(90) % 23}), household="home")
-#: Each order's price depends on what earlier ones left, and on who is at it already.
+#: Each order's price depends on what earlier calls left, and on who is at it already.
 MARKET = ns.Model(
     needs=[ns.Need("fun", decay="0.1 * mood + 0.01 * count(doing(ride))")],
     stocks=[ns.Stock("coins", start=12, rate=5)],
@@ -36,17 +36,25 @@ def tick_steps(sim, steps):
     sim.tick(steps * sim.model.step_minutes)  # A real second is a game minute.
 
 
+def without_contests(orders, scenario):
+    """Where one action's orders bear on another's, only those for the first agent's action."""
+    if scenario in ("house", "market"):
+        return np.where(orders == orders.flat[0], orders, -1)
+    return orders
+
+
 def order_in_turn(sim, orders):
     for number, name in enumerate(sim.model.action_names):
         sim.start_action(name, orders == number)
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_a_step_is_each_actions_order_in_turn_and_then_a_run_to_the_boundary(scenario):
+def test_a_step_is_its_orders_and_then_a_run_to_the_boundary(scenario):
     stepped, ordered = SCENARIOS[scenario](), SCENARIOS[scenario]()
     rng = np.random.default_rng(0)
     for _ in range(60):
         orders = rng.integers(len(stepped.model.action_names), size=stepped.shape)
+        orders = without_contests(orders, scenario)
         orders[rng.random(stepped.shape) < rng.choice([0.2, 0.9, 1])] = -1
         passed, steps = rng.choice([0, 0, 0.25]), int(rng.choice([1, 1, 1, 3, 40]))
         for sim in (stepped, ordered):

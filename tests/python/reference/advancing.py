@@ -13,19 +13,24 @@ def set_midpoint_slopes(world, held):
     minutes = world.households[0].model.step_minutes
     owners = [*(agent for agent in world.agents if agent.alive), *world.households]
 
-    def view_at(minute, agent, levels, switches=None):
+    def view_at(minute, agent, levels, switches=None, following=()):
         views = pinned[agent.household.reader], pinned[agent]
-        return View(agent, levels, minute, clock.step, held[agent], None, views, switches)
+        standing = {name: value for name, value in held[agent].items() if name not in following}
+        return View(agent, levels, minute, clock.step, standing, None, views, switches)
 
     halves, solved = {}, {}
     for owner in owners:
         agent = owner.reader
         start = view_at(clock.now, agent, agent.levels | agent.household.levels)
 
-        def rate_at(store, level, start=start):
-            return _net_rate(
-                view_at(clock.now, start.agent, start.levels | {store: level}, start), store
-            )
+        def rate_at(store, level, all_alike=False, start=start):
+            """With that level alone moved, and mood and the drives that are not called with it."""
+            model, levels = start.model, start.levels | {store: level}
+            called = [name for name, equation in model.equations.items() if not equation.compiled]
+            following = {"mood", *model.computed} - set(called)
+            view = view_at(clock.now, start.agent, levels, start, following)
+            view.all_alike = all_alike
+            return _net_rate(view, store)
 
         halves[owner] = {}
         for store in owner.levels:
@@ -54,9 +59,12 @@ def _half(start, store, hours, rate_at):
             start.agent.household.note("quick pull solved")
             move = rate * pulls.exact_share(strength, hours / 2) * hours / 2
             return clamp(level + move, low, high), rate * pulls.exact_share(strength, hours)
-    elif rate:
-        width = high - low if store not in start.model.stocks and math.isfinite(high - low) else 1
-        pulls.refuse_if_too_quick(level, half, rate_at(store, half) / rate, width)
+        return half, None
+    width = high - low if store not in start.model.stocks and math.isfinite(high - low) else 1
+    for all_alike in (False, store not in start.model.stocks):
+        if first := rate_at(store, level, all_alike):
+            moved = clamp(level + first * hours / 2, low, high)
+            pulls.refuse_if_too_quick(level, moved, rate_at(store, moved, all_alike) / first, width)
     return half, None
 
 

@@ -287,6 +287,10 @@ class Phrases:
                 f"{speed} * (1 - 2 * floor({level} - {rest} >= 0))",
                 f"{-speed} * (worried or between(24 * {self.share([level])}, 9, 20))",
                 *[linear, f"knack * {linear}"] * 2,
+                f"{speed} * (1 + 8 * ({self.number(0.2, 0.6)} - mood))",
+                f"{self.hourly(0.3, 3)} * ({rest} - mean({level}))"
+                if self.uses("aggregates")
+                else 0,
                 f"{linear} * (1.2 - mood) * {self.pick([0.3, 1])}",
             ]
         )

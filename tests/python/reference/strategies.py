@@ -61,7 +61,7 @@ def property_settings(examples, cost=1):
 
 @contextlib.contextmanager
 def unless_the_step_is_too_long():
-    """Passes over a scenario with too quick a pull. The reference holds that refusal to be right."""
+    """Passes over a scenario with too quick a pull, whose refusal the reference checks."""
     try:
         yield
     except ns.SimulationError as error:

@@ -39,6 +39,8 @@ class View:
         self._known, self._pinned = dict(held or {}), pinned
         self._evaluated, self._changes, self._reliefs = {}, {}, {}
         self.switches, self.counts = switches or self, agent.step_counts
+        # Whether a mean is the agent's own value, as in the test of a pull.
+        self.all_alike = False
         # A measure's view differs in these.
         self.clock_minute, self.is_covered, self._drives_from = minute, self.alive, self
 
@@ -85,6 +87,8 @@ class View:
 
     def aggregate(self, function, key, value_of):
         """`key` tells this call in this field from any other."""
+        if self.all_alike and function.endswith("mean"):
+            return value_of(self)
         first = self.agent.household.reader
         shared, own = self._pinned or (self.others[first], self)
         view = own if function.startswith("network") else shared

@@ -170,13 +170,13 @@ def test_a_call_that_starts_and_ends_nothing_for_an_agent_moves_no_bit_of_it():
     assert (called["n"] == left["n"]).tolist() == [True, True, False]
 
 
-def test_a_step_in_mid_step_renews_the_slopes_after_each_actions_orders():
+def test_a_step_in_mid_step_renews_the_slopes_after_all_its_orders():
     busy = "count(not doing(first) and not doing(second))"
     actions = [ordered("first", {"a": busy}), ordered("second", {"a": busy})]
     sim = ns.Simulation(hourly(attributes=[ns.Attribute("a")], actions=actions), 3)
     sim.tick(30)
     sim.step(["second", "first", None])
-    assert sim["a"] == pytest.approx([1 / 2, 2 / 2, 0])
+    assert sim["a"] == pytest.approx([1 / 2, 1 / 2, 0])
 
 
 def test_a_start_in_a_step_that_has_not_ended_counts_in_the_run_that_ends_it():
