@@ -193,6 +193,26 @@ py::tuple members(const Simulation& simulation) {
   return py::make_tuple(copy_of(options.types), copy_of(options.households), options.newcomers);
 }
 
+std::int64_t add_agent(Simulation& simulation, const std::optional<std::string>& name,
+                       const std::optional<std::string>& type, std::int64_t household,
+                       py::handle traits) {
+  using Traits = std::map<std::string, double>;
+  return simulation.add_agent(name, type, household,
+                              traits.is_none() ? Traits() : traits.cast<Traits>());
+}
+
+/// Each as its path and its numbers.
+py::list newcomers_traits(const Simulation& simulation) {
+  py::list traits;
+  for (const Override& given : simulation.newcomers_traits()) {
+    const Eigen::MatrixXd& numbers = *given.numbers;  // NOLINT(bugprone-unchecked-optional-access)
+    traits.append(py::make_tuple(
+        given.path,
+        py::array_t<double, py::array::f_style>({numbers.rows(), numbers.cols()}, numbers.data())));
+  }
+  return traits;
+}
+
 py::dict run(Simulation& simulation, double game_hours,
              std::optional<std::vector<std::string>> metrics, Table measures, const Rows& record,
              std::optional<double> record_minutes, py::handle progress,
@@ -274,7 +294,7 @@ std::vector<Override> to_overrides(const py::sequence& given) {
   std::vector<Override> overrides;
   for (const py::tuple each : given) {
     Override& made = overrides.emplace_back(each[0].cast<std::string>(), Expr(), std::nullopt,
-                                            each[2].cast<bool>(), each[3].cast<bool>());
+                                            each[2].cast<bool>(), each[3].cast<Override::Each>());
     if (py::isinstance<Expr>(each[1])) {
       made.expression = each[1].cast<Expr>();
     } else {
@@ -287,6 +307,12 @@ std::vector<Override> to_overrides(const py::sequence& given) {
 void bind_simulation(py::module_& module) {
   bind_reasons(module);
   bind_state(module);
+  py::native_enum<Override::Each>(module, "Each", "enum.Enum")
+      .value("WORLD", Override::Each::kWorld)
+      .value("HOUSEHOLD", Override::Each::kHousehold)
+      .value("AGENT", Override::Each::kAgent)
+      .value("NEWCOMER", Override::Each::kNewcomer)
+      .finalize();
   py::class_<Simulation>(module, "Simulation", built_by_new<Simulation>())
       .def(py::init(&build))
       .def("fork",
@@ -341,7 +367,8 @@ void bind_simulation(py::module_& module) {
              const auto& mask = *doing;
              return py::array_t<bool>(mask.size(), mask.data(), keeper_of(std::move(doing)));
            })
-      .def("add_agent", &Simulation::add_agent)
+      .def("add_agent", &add_agent)
+      .def("newcomers_traits", &newcomers_traits)
       .def("stop_action",
            [](Simulation& self, const Rows& rows) { self.stop_action(to_vector(rows)); })
       .def("trigger", [](Simulation& self, const py::str& event,

@@ -107,7 +107,7 @@ std::shared_ptr<const DriveTypeEquation> share_equation(const py::object& equati
 /// Tells a borrowed equation which Python DriveType its methods are to be given.
 void introduce(const DriveType& drive_type, const py::handle& python_drive_type);
 
-/// Each is a path, an Expr or a matrix, and the two flags of an Override.
+/// Each is a path, an Expr or a matrix, and an Override's `beneath_types` and `each`.
 std::vector<Override> to_overrides(const py::sequence& given);
 
 py::dict result_to_dict(Result result);

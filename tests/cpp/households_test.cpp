@@ -58,6 +58,23 @@ TEST(Households, AnArrayEqualWithinEachReachesTheirStocksAndTheirNewcomers) {
   EXPECT_ERROR(Simulation(Model(two_meals()), options), ModelError, "agents 0 and 2");
 }
 
+TEST(Households, WhatReachesANewcomerGoesByHowItWasGiven) {
+  const auto decays = [](Override::Each each, Eigen::MatrixXd numbers) {
+    SimulationOptions options = housed({0, 1});
+    options.overrides = {{"hunger.decay", {}, std::move(numbers), false, each}};
+    Simulation simulation(Model(two_meals()), options);
+    simulation.add_agent({}, {}, 1);
+    simulation.add_agent({}, {}, 2);
+    simulation.add_agent({}, {}, 0, {{"hunger.decay", 9}});
+    return listed(Simulation(simulation.model(), simulation.options()).read("hunger.decay"));
+  };
+  using enum Override::Each;
+  EXPECT_EQ(decays(kWorld, Eigen::MatrixXd::Constant(1, 1, 5)), (std::vector<double>{5, 5, 5, 5, 9}));
+  EXPECT_EQ(decays(kHousehold, Eigen::MatrixXd{{5, 5}}), (std::vector<double>{5, 5, 5, 0, 9}));
+  EXPECT_EQ(decays(kAgent, Eigen::MatrixXd{{5, 5}}), (std::vector<double>{5, 5, 0, 0, 9}));
+  EXPECT_ERROR(decays(kHousehold, Eigen::MatrixXd{{5, 5, 5}}), ModelError, "(worlds, households)");
+}
+
 TEST(Households, ASeriesIsTheWeightedMeanOfEachBinAndGroup) {
   SimulationOptions options = crowd(3);
   options.overrides = {{"hunger.decay", {}, Eigen::MatrixXd{{0.01, 0.02, 0.04}}}};

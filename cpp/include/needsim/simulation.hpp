@@ -27,17 +27,29 @@ struct SimulationParts;
 
 /// Another value for the field at `path`, which may begin with an agent type: `child:fun.decay`.
 struct Override {
+  /// What each column of `numbers` is for. That, and never their values, says which of the agents
+  /// who are added later they reach.
+  enum class Each : std::uint8_t {
+    /// There is one column, which reaches all.
+    kWorld,
+    /// They reach all who join those households.
+    kHousehold,
+    /// They reach nobody else. But a household's field, or a field that one reads, must be equal
+    /// within each household, and is then taken as given for each household.
+    kAgent,
+    /// As kAgent, with NaN for the agents whom they do not reach. It holds `add_agent`'s traits.
+    kNewcomer,
+  };
+
   std::string path;
-  /// Used unless `numbers` is given.
+  /// Used unless `numbers` is given. It reaches every agent.
   Expr expression;
-  /// (1 or worlds, 1 or agents). With fewer columns than agents, the later agents are not reached,
-  /// unless it is equal within each of several households: it then reaches all who live in those.
+  /// One row, or one for each world. The columns may end before the agents or households do.
   std::optional<Eigen::MatrixXd> numbers;
   /// Whether an agent type's own override of the field still wins, as if the model were changed.
   bool beneath_types = false;
-  /// An array reaches a newcomer in each world where it is equal across the agents. With this, it
-  /// must be so in all worlds, which is how the newcomers in a save of format 1 were made.
-  bool all_worlds_or_none = false;
+  /// By default kWorld if there is one column, and otherwise kAgent.
+  std::optional<Each> each = {};
 };
 
 /// Row i holds the weights, from 0 to 1e100, that agent i gives to others.
@@ -96,6 +108,8 @@ class Simulation {
   SimulationOptions options(bool with_overrides = true) const;
   /// The places, among the overrides that it was last given, of those that no later ones replace.
   std::vector<int> standing_overrides() const;
+  /// The kNewcomer overrides that end its list: the only ones that `add_agent` adds or changes.
+  std::vector<Override> newcomers_traits() const;
   /// The agents in each world. These three may be asked during another call.
   std::int64_t agents() const;
   std::int64_t worlds() const;
@@ -184,9 +198,11 @@ class Simulation {
   /// Those rows are gone, as by Life::ends. They keep their places in all arrays.
   void remove_agent(const std::vector<std::int64_t>& rows);
   /// Adds an agent to a household of every world, at its start levels, and returns its index. It
-  /// founds the household, if that is the next number.
+  /// founds the household, if that is the next number. `traits` gives it its own numbers, by path,
+  /// on top of all overrides so far; only a founder can set what belongs to a household.
   std::int64_t add_agent(const std::optional<std::string>& name = {},
-                         const std::optional<std::string>& type = {}, std::int64_t household = 0);
+                         const std::optional<std::string>& type = {}, std::int64_t household = 0,
+                         const std::map<std::string, double>& traits = {});
 
   /// The next decision of one agent, from the real decider. It changes nothing.
   std::vector<Consideration> explain(std::int64_t agent = 0, std::int64_t world = 0) const;

@@ -1,5 +1,8 @@
 // Adding an agent.
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
 #include <utility>
 
 #include "api/parts.hpp"
@@ -44,17 +47,73 @@ void draw_newcomers(Worker& worker, double hours, bool founds) {
   take_present_rates(work, hours, new_lines);
 }
 
+using Traits = std::map<std::string, double>;
+
+/// Where the newcomers' traits begin that end a list of overrides.
+template <class Overrides>
+auto last_traits(Overrides& overrides) {
+  return std::find_if(overrides.rbegin(), overrides.rend(),
+                      [](const Override& given) {
+                        return !given.numbers || given.each != Override::Each::kNewcomer ||
+                               given.beneath_types;
+                      })
+      .base();
+}
+
+/// The overrides with the traits of the last of `agents`. Many newcomers share one for a path.
+std::vector<Override> with_traits(std::vector<Override> overrides, const Traits& traits,
+                                  std::int64_t agents) {
+  constexpr double kGap = std::numeric_limits<double>::quiet_NaN();
+  for (const auto& [path, number] : traits) {
+    if (std::isnan(number)) throw field_error(path, "must be a number, but is NaN");
+    if (path.find(':') != std::string::npos) {
+      throw field_error(path, "a trait is for one agent, so leave the agent type out of its path");
+    }
+    auto own = std::ranges::find(last_traits(overrides), overrides.end(), path, &Override::path);
+    if (own == overrides.end()) {
+      own = overrides.insert(own,
+                             {path, {}, Eigen::MatrixXd(1, 0), false, Override::Each::kNewcomer});
+    }
+    Eigen::MatrixXd& numbers = *own->numbers;  // NOLINT(bugprone-unchecked-optional-access)
+    numbers.conservativeResizeLike(Eigen::MatrixXd::Constant(numbers.rows(), agents, kGap));
+    numbers.col(agents - 1).setConstant(number);
+  }
+  return overrides;
+}
+
+/// Compiles for the population's last agent, who has those traits.
+void compile_with_traits(Scenario& scenario, const Traits& traits) {
+  const std::int64_t agents = scenario.population->agents();
+  try {
+    scenario.compile(scenario.compiled->model,
+                     with_traits(scenario.compiled->overrides, traits, agents));
+  } catch (const ModelError& error) {
+    if (!error.unequal_path || !traits.contains(*error.unequal_path)) throw;
+    throw field_error(*error.unequal_path,
+                      "has one value a household, so only a newcomer who founds one can have it "
+                      "as a trait; to change it for a household, override it in a fork");
+  }
+  const FieldsByPath& fields =
+      scenario.compiled->fields().of_type(scenario.population->type_of(agents - 1));
+  for (const auto& [path, number] : traits) {
+    if (fields.contains(path)) continue;
+    throw field_error(path, "only agents of another type have this path; leave it out of traits");
+  }
+}
+
 /// The store has lanes for those rows.
-void welcome(SimulationParts& parts, std::span<const std::int64_t> rows, bool founds) {
+void welcome(SimulationParts& parts, std::span<const std::int64_t> rows, bool founds,
+             const Traits& traits) {
   const auto draw = [&](SimulationParts& into) {
     into.look_at_rows(
         rows, [&](Worker& worker) { draw_newcomers(worker, into.hours_into_step(), founds); });
   };
-  // Only the first agent of a type, or the first beyond an override's array, brings new formulas.
+  // Only traits, the first agent of a type and the first beyond an array bring new formulas.
   // A world's first agent takes over the lane that its stocks had, so that needs a copy too.
   Scenario scenario = parts.scenario;
-  if (!scenario.compiled->serves(parts.population().types(), scenario.census())) {
-    scenario.compile(scenario.compiled->model, scenario.compiled->overrides);
+  if (!traits.empty() ||
+      !scenario.compiled->serves(parts.population().types(), scenario.census())) {
+    compile_with_traits(scenario, traits);
   } else if (parts.population().agents() > 1) {
     return draw(parts);
   }
@@ -66,8 +125,15 @@ void welcome(SimulationParts& parts, std::span<const std::int64_t> rows, bool fo
 }  // namespace
 }  // namespace detail
 
+std::vector<Override> Simulation::newcomers_traits() const {
+  const detail::SimulationParts::Use parts(*parts_);
+  const std::vector<Override>& overrides = parts->scenario.compiled->overrides;
+  return {detail::last_traits(overrides), overrides.end()};
+}
+
 std::int64_t Simulation::add_agent(const std::optional<std::string>& name,
-                                   const std::optional<std::string>& type, std::int64_t household) {
+                                   const std::optional<std::string>& type, std::int64_t household,
+                                   const std::map<std::string, double>& traits) {
   const detail::SimulationParts::Use parts(*parts_);
   parts->will_change();
   std::shared_ptr<detail::Population>& population = parts->scenario.population;
@@ -84,7 +150,7 @@ std::int64_t Simulation::add_agent(const std::optional<std::string>& name,
         population->positions_of(std::span(rows).first(agent > 0 ? rows.size() : 0));
     parts->store().insert(parts->scenario, positions, parts->state.in_mid_step());
     inserted = std::move(positions);
-    detail::welcome(*parts, rows, founds);
+    detail::welcome(*parts, rows, founds, traits);
   } catch (...) {
     population->remove_last();
     parts->store().erase(parts->catalog(), inserted, parts->state.in_mid_step());

@@ -143,6 +143,18 @@ Term Graph::by_action(const std::vector<Term>& traits) {
   return intern(node);
 }
 
+const std::map<std::string, Aggregation>& aggregations() {
+  using enum Aggregation;
+  static const std::map<std::string, Aggregation> table = {
+      {"count", kTotal},
+      {"total", kTotal},
+      {"mean", kMean},
+      {"network_total", kNetworkTotal},
+      {"network_mean", kNetworkMean},
+  };
+  return table;
+}
+
 Term Graph::aggregate(Aggregation aggregation, Term value) {
   if (const NodeId* known = find(&Graph::aggregates_, {aggregation, value.id}))
     return {this, *known};

@@ -38,6 +38,8 @@ using Inputs = std::uint64_t;
 inline constexpr Inputs kFromEquations = kByEquations | kByAnswers;
 
 enum class Aggregation : std::uint8_t { kTotal, kMean, kNetworkTotal, kNetworkMean };
+/// The functions that are aggregates, by name.
+const std::map<std::string, Aggregation>& aggregations();
 
 /// Who must be at hand to work on one agent.
 enum class Reach : std::uint8_t { kAgent, kHousehold, kWorld };

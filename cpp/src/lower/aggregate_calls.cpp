@@ -6,18 +6,6 @@
 
 namespace needsim::detail {
 
-const std::map<std::string, Aggregation>& aggregations() {
-  using enum Aggregation;
-  static const std::map<std::string, Aggregation> table = {
-      {"count", kTotal},
-      {"total", kTotal},
-      {"mean", kMean},
-      {"network_total", kNetworkTotal},
-      {"network_mean", kNetworkMean},
-  };
-  return table;
-}
-
 [[gnu::noinline]] Term Lowerer::aggregate(const Expr& expression, Context& scope) {
   require_arguments(expression, scope, 1, 1);
   const std::string& name = expression->text;

@@ -159,8 +159,8 @@ Term Lowerer::overridden(const Field& field, Context& scope, std::span<const Axi
   const auto as_written = [&] {
     if (!field.expression) {
       throw field_error(scope.path,
-                        "only an override array gives this field, and that does "
-                        "not reach an added agent; give the field a value in the model too");
+                        "only an array or a trait gives this field, and that does not reach an "
+                        "added agent or the others; give the field a value in the model too");
     }
     const Expr& written = *field.expression;
     if (written->kind == Expr::Kind::kNumber && !std::isfinite(written->number) &&
@@ -180,6 +180,7 @@ Term Lowerer::overridden(const Field& field, Context& scope, std::span<const Axi
 }
 
 Term Lowerer::look_up(const Numbers& numbers, Axis axis) {
+  if ((numbers->array() == (*numbers)(0, 0)).all()) return graph_.constant((*numbers)(0, 0));
   const std::string key = "lookup " + std::to_string(std::hash<Numbers>{}(numbers));
   return graph_.operation(
       Op::kCall, index_column(graph_, kWorldColumn, kByAgent),

@@ -210,9 +210,6 @@ class Lowerer {
   Reads reads_;
 };
 
-/// The functions that are aggregates, by name.
-const std::map<std::string, Aggregation>& aggregations();
-
 /// A block's column of small whole numbers, as a term.
 Term index_column(Graph& graph, int column, Varies varies);
 /// The index of each lane's agent or household.

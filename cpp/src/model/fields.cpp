@@ -43,7 +43,7 @@ void erase_parts(FieldsByPath& fields, const Field& field) {
 }  // namespace
 
 Fields::Fields(const Catalog& catalog, const std::vector<Override>& overrides,
-               std::span<const std::int32_t> households)
+               Households households)
     : catalog_(catalog),
       households_(households),
       by_type_(catalog.type_count(), std::make_shared<FieldsByPath>()) {
@@ -57,6 +57,7 @@ Fields::Fields(const Catalog& catalog, const std::vector<Override>& overrides,
   }
   apply_all(overrides);
   households_ = {};
+  shared_ = {};
 }
 
 template <class Item>

@@ -11,28 +11,14 @@
 #include <string>
 #include <vector>
 
+#include "model/array_layers.hpp"
 #include "model/catalog.hpp"
 #include "model/field_table.hpp"
 #include "model/paths.hpp"
+#include "model/shared_paths.hpp"
 #include "needsim/simulation.hpp"
 
 namespace needsim::detail {
-
-using Numbers = std::shared_ptr<const Eigen::MatrixXd>;
-
-/// What an array holds a number for, in the order in which those win.
-enum Axis : std::uint8_t { kEachAgent, kEachHousehold, kEachWorld };
-inline constexpr std::array kAxes = {kEachAgent, kEachHousehold, kEachWorld};
-
-/// The numbers that overrides give a field along one axis.
-struct ArrayLayer {
-  /// (1 or worlds, the agents or households that it reaches, or 1); null if there is none.
-  Numbers numbers;
-  /// Of the same shape, 1 where it reaches; null if it does so throughout.
-  Numbers reaches;
-  /// Which of a simulation's overrides gave each row, or kNone.
-  std::shared_ptr<const std::vector<int>> sources;
-};
 
 /// One field of one type of agent. An agent has the first of `arrays` that reaches it, or else
 /// `expression`.
@@ -46,12 +32,13 @@ struct Field {
   FieldKind kind;
   /// Absent for an optional field that is left out.
   std::optional<Expr> expression;
-  /// By Axis.
-  std::array<ArrayLayer, kAxes.size()> arrays = {};
+  ArrayLayers arrays = {};
   /// The paths of the fields inside `expression`, which go when that is replaced.
   std::vector<std::string> parts;
   /// Which of a simulation's overrides gave `expression`, or kNone.
   int expression_source = kNone;
+  /// Those that have given it arrays since, in order.
+  std::vector<int> array_sources = {};
 };
 
 /// Every field of one type of agent, by path.
@@ -73,10 +60,9 @@ struct Promised {
 /// The fields of a model with all overrides applied.
 class Fields {
  public:
-  /// `households` has each agent's, or is empty if there is only one. Throws ModelError for a path
-  /// that is unknown or cannot be overridden.
+  /// Throws ModelError for a path that is unknown or cannot be overridden.
   Fields(const Catalog& catalog, const std::vector<Override>& overrides,
-         std::span<const std::int32_t> households = {});
+         Households households = {});
 
   const FieldsByPath& of_type(int type) const { return *by_type_[type]; }
   /// The levels in a table, in order, for any type of agent.
@@ -121,22 +107,22 @@ class Fields {
                       const std::optional<Expr>& expression, int source = kNone);
 
   // In overrides.cpp.
-  /// What one override has made of the layers beneath it, so that agent types share the result.
-  using Overlays = std::map<Numbers, ArrayLayer>;
   void apply_all(const std::vector<Override>& overrides);
   void apply(const Override& given, int source);
-  bool apply_to(FieldsByPath& fields, const Location& location, const Override& given,
-                const Field& layers, int source, Overlays& overlays);
+  bool apply_to(FieldsByPath& fields, const Location& location, const Override& given, int source);
+  void lay_all_arrays(const std::vector<Override>& overrides);
 
   const Catalog& catalog_;
-  /// Only while it is being made.
-  std::span<const std::int32_t> households_;
+  /// These two only while it is being made.
+  Households households_;
+  SharedPaths shared_;
   /// Types without overrides of their own share one.
   std::vector<std::shared_ptr<FieldsByPath>> by_type_;
   std::map<std::string, LevelTable> tables_;
   std::vector<std::array<const std::vector<int>*, kTimings.size()>> action_entries_;
-  /// The overrides that added an entry to a table, and so fixed its place there.
-  std::vector<int> entry_sources_;
+  /// The overrides that matter even when later ones replace them: they added an entry to a table,
+  /// and so fixed its place there, or made a household's field read another.
+  std::vector<int> lasting_sources_;
 };
 
 /// The paths of some fields, for suggestions.

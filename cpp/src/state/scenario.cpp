@@ -13,13 +13,17 @@ void Scenario::compile(const Model& model, std::vector<Override> overrides) {
   for (const Override& given : overrides) {
     if (!given.numbers) continue;
     const Eigen::MatrixXd& numbers = *given.numbers;
-    if ((numbers.rows() != 1 && numbers.rows() != population->worlds()) ||
-        numbers.cols() > population->rows_per_world()) {
+    const Override::Each each = each_of(given);
+    const auto [columns, most] = each == Override::Each::kWorld ? std::pair("1", std::int64_t{1})
+                                 : each == Override::Each::kHousehold
+                                     ? std::pair("households", population->households())
+                                     : std::pair("agents", population->agents());
+    if ((numbers.rows() != 1 && numbers.rows() != population->worlds()) || numbers.cols() > most) {
       throw field_error(given.path, "an array of shape (" + std::to_string(numbers.rows()) + ", " +
                                         std::to_string(numbers.cols()) +
-                                        ") does not fit (worlds, agents) = (" +
+                                        ") does not fit (worlds, " + columns + ") = (" +
                                         std::to_string(population->worlds()) + ", " +
-                                        std::to_string(population->agents()) + ")");
+                                        std::to_string(most) + ")");
     }
   }
   auto made = std::make_shared<const CompiledModel>(model, std::move(overrides),

@@ -1,6 +1,9 @@
 """Checks on the arguments of simulations and experiments."""
 
+import math
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,7 @@ from needsim.arguments.scalars import lone
 from needsim.arguments.scalars import whole as whole
 from needsim.base.spelling import check_name, normalize
 from needsim.errors import ModelError, UnknownNameError
-from needsim.model.values import to_expr
+from needsim.model.values import to_expr, typed_path
 from needsim.population import Population
 
 #: A count for each world, a count for each agent type, in order, or a table of people.
@@ -53,6 +56,37 @@ def checked_name(name: object) -> str:
     if not name.isascii() and name.encode(errors="replace").decode() != name:
         raise UnknownNameError(f"the name {name!r} is not valid Unicode: it holds a lone surrogate")
     return name
+
+
+def trait_table(traits: Any) -> dict[str, float]:
+    """A newcomer's `traits`, as a number for each normalised path. A Series serves as a dict."""
+    if not hasattr(traits, "items"):
+        raise TypeError(f"traits must be a dict of path: number, got {traits!r}")
+    table = {}
+    for given, number in traits.items():
+        if (path := typed_path(given, "traits")) in table:
+            raise ValueError(f"traits: {path} is given twice; keep one")
+        table[path] = _number(number, f"traits: {path}")
+    return table
+
+
+def newcomers_weight(weight: object, population: Population | None) -> float:
+    """The `weight` of one who joins a simulation of that population."""
+    if population is None or population._weights is None:
+        raise ValueError(
+            "weight: everybody here counts alike; to have weights, build the simulation from "
+            "ns.Population(frame, weight=...)"
+        )
+    if not 0 <= (number := _number(weight, "weight")) < math.inf:
+        raise ValueError(f"weight must be finite and not negative, got {number:g}")
+    return number
+
+
+def _number(given: object, place: str) -> float:
+    number = lone(given)
+    if not isinstance(number, Real | Decimal | np.bool_) or isinstance(number, np.timedelta64):
+        raise TypeError(f"{place} must be one number, got {given!r}")
+    return float(number)
 
 
 def name_and_index(key: object) -> tuple[str, Any]:

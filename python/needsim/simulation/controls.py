@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -155,11 +155,14 @@ class Controls(Readings):
         *,
         household: Hashable = None,
         id: Hashable = None,
+        traits: Mapping[str, float] | None = None,
+        weight: float | None = None,
     ) -> int:
         """Adds an agent to every world, at its start levels, and returns its index.
 
-        An override's array or a population's column reaches it only where that is equal across the
-        agents, or within each household. It has the weight 1.
+        It has its type's traits, under every override that is a number, an expression, or an array
+        for each world or household. A column or an array for each agent does not reach it, except
+        that it shares a household's fields, and the parameters that those read, with its household.
 
         Args:
             name: A name that no other agent has.
@@ -168,6 +171,10 @@ class Controls(Readings):
                 founds one.
             id: Its id among a population's. By default the next whole number, if the ids are such,
                 and otherwise its name, or "newcomer 1".
+            traits: Its own number for each of those paths or parameters. Only one who founds a
+                household can set what belongs to that.
+            weight: Its weight, if the population has weights. By default the mean of its
+                household's, or of everybody's if it founds one.
         """
         kind, name = arguments.type_name(type), None if name is None else checked_name(name)
         if household is not None and not self._by_household:
@@ -175,12 +182,15 @@ class Controls(Readings):
                 "household: everybody here is in one household; to have several, build the "
                 "simulation from ns.Population(frame, household=...)"
             )
+        own = None if traits is None else arguments.trait_table(traits)
+        if weight is not None:
+            weight = arguments.newcomers_weight(weight, self.population)
         if self._arrivals is not None:
-            number = self._arrivals.announce(self._core.agents, id, name, household)
-            return self._core.add_agent(name, kind, number)
+            number = self._arrivals.announce(self._core.agents, id, name, household, weight)
+            return self._core.add_agent(name, kind, number, own)
         if id is not None:
             raise ValueError("id: only a Population's agents have ids; give a name instead")
-        return self._core.add_agent(name, kind, 0)
+        return self._core.add_agent(name, kind, 0, own)
 
 
 def _written(name: str, given: ArrayLike, layout: Layout, rows: NDArray[np.intp]) -> _Floats:

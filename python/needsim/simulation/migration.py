@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from needsim._core import Each
 from needsim.errors import ModelError
-from needsim.simulation.setup import Setup
+from needsim.simulation.setup import Override, Setup
 
 _COLUMNS = {
     **dict.fromkeys(["levels", "ended_minutes", "held"], (2, "<f8")),
@@ -62,12 +63,33 @@ def from_format_2(state: dict[str, Any]) -> dict[str, Any]:
     return {**state, "columns": columns}
 
 
-def setup_from_format_1(setup: Setup) -> Setup:
-    """Those who were added after an override's array keep the traits that they had."""
-    overrides = (
-        each._replace(all_worlds_or_none=True)
-        if isinstance(each.value, np.ndarray) and 1 < each.value.shape[1] < setup.agents
-        else each
-        for each in setup.overrides
-    )
+def with_inherited_traits(setup: Setup, all_worlds_or_none: list[bool]) -> Setup:
+    """Formats 1 and 2 do not say what an array is for, and their newcomers inherited by its values.
+
+    Those keep what they had, as their own traits. There is a flag for each override.
+    """
+    overrides = [trait for column in setup.columns for trait in _inherited(setup, column, False)]
+    for given, as_one in zip(setup.overrides, all_worlds_or_none, strict=True):
+        if isinstance(given.value, np.ndarray) and given.value.shape[1] != 1:
+            overrides += [given._replace(each=Each.AGENT), *_inherited(setup, given, as_one)]
+        else:
+            overrides.append(given)
     return dataclasses.replace(setup, overrides=tuple(overrides))
+
+
+def _inherited(setup: Setup, given: Override, all_worlds_or_none: bool) -> list[Override]:
+    """An array reached them in the worlds where it was equal across all, or in each household."""
+    numbers = np.asarray(given.value)
+    worlds, count = numbers.shape
+    if not 0 < count < setup.agents or worlds not in (1, setup.worlds):
+        return []
+    homes = setup.households
+    firsts = np.unique(homes, return_index=True)[1][homes]
+    known = np.pad(numbers, [(0, 0), (0, setup.agents - count)], constant_values=np.nan)
+    within = (numbers == numbers[:, firsts[:count]]).all(axis=1, keepdims=True)
+    across = (numbers == numbers[:, :1]).all(axis=1, keepdims=True)
+    if all_worlds_or_none and not across.all():
+        return []
+    traits = np.where(across, numbers[:, :1], np.where(within, known[:, firsts], np.nan))
+    traits[:, :count] = np.nan
+    return [] if np.isnan(traits).all() else [given._replace(value=traits, each=Each.NEWCOMER)]

@@ -96,6 +96,7 @@ class Readings:
                 setup,
                 groups=_joined(setup.groups, [(kind, len(list(run))) for kind, run in runs]),
                 names=self._core.names(),
+                overrides=setup.overrides_in(self._core),
                 newcomers=newcomers,
                 joined=self._arrivals.among(agents) if self._arrivals else (),
             )

@@ -51,7 +51,12 @@ _LABELS: _Layout = {"labels": (list,)}
 _GROUP: _Layout = {"type": (str, _NONE), "count": (int,)}
 _NAME: _Layout = {"agent": (int,), "name": (str,)}
 _OVERRIDE_1: _Layout = {"path": (str,), "value": _ANY, "beneath_types": (bool,)}
-_OVERRIDE: _Layout = {**_OVERRIDE_1, "all_worlds_or_none": (bool,)}
+_OVERRIDES: Mapping[int, _Layout] = {
+    1: _OVERRIDE_1,
+    2: {**_OVERRIDE_1, "all_worlds_or_none": (bool,)},
+    3: {**_OVERRIDE_1, "each": (str,)},
+}
+_EACH = {each.name.lower(): each for each in _core.Each}
 _CLOCK: _Layout = {"speed": (str,), "fast_multiplier": (float,), "seconds_per_hour": (float,)}
 _TIME: _Layout = {"step": (int,), "fraction": (float,), "carry": (float,)}
 _STATE: _Layout = {**_TIME, "columns": (dict,), "waiting": (dict,)}
@@ -63,7 +68,11 @@ def write(path: str | os.PathLike[str], saved: Mapping[str, Any]) -> None:
     """Stores a simulation's `setup`, `state` and `clock`."""
     setup: Setup = saved["setup"]
     overrides = [
-        {**one._asdict(), "value": one.value if _is_array(one) else to_plain(one.value)}
+        {
+            **one._asdict(),
+            "value": one.value if _is_array(one) else to_plain(one.value),
+            "each": one.each.name.lower(),
+        }
         for one in setup.overrides
     ]
     in_table = len(setup.population or ())  # Their names are in the table.
@@ -95,12 +104,13 @@ def read(
     fields = _table(content, _FILE_1 if version == 1 else _FILE, "the file")
     groups = [_table(group, _GROUP, "agents") for group in fields["agents"]]
     names = [_table(entry, _NAME, "names") for entry in fields["names"]]
+    overrides = [_table(entry, _OVERRIDES[version], "overrides") for entry in fields["overrides"]]
     setup = Setup(
         Model.from_dict(fields["model"], equations),
         tuple((group["type"], whole(group["count"], "agents")) for group in groups),
         None if fields["worlds"] is None else whole(fields["worlds"], "worlds", least=1),
         whole(fields["seed"], "seed", most=2**64 - 1),
-        tuple(_override(version, entry, arrays) for entry in fields["overrides"]),
+        tuple(_override(entry, arrays) for entry in overrides),
         whole(fields["threads"], "threads", most=2**20),
         {whole(entry["agent"], "names"): entry["name"] for entry in names},
         arrays.take(fields["world_ids"], "world_ids", 1, "<i8").copy(),
@@ -108,13 +118,17 @@ def read(
         network=_network(fields.get("network"), arrays),
     )
     if fields.get("population") is not None:
-        setup = _with_population(setup, fields["population"], arrays)
+        setup = _with_population(version, setup, fields["population"], arrays)
     clock = _table(fields["clock"], _CLOCK, "clock")
     if clock["speed"] not in _core.GameSpeed.__members__:
         raise ModelError(f"clock.speed: {shown(clock['speed'])} is no GameSpeed")
+    state = _state(version, fields["state"], arrays, setup)
+    if version < 3:
+        as_one = [entry.get("all_worlds_or_none", True) for entry in overrides]
+        setup = migration.with_inherited_traits(setup, as_one)
     return {
-        "setup": migration.setup_from_format_1(setup) if version == 1 else setup,
-        "state": _state(version, fields["state"], arrays, setup),
+        "setup": setup,
+        "state": state,
         "clock": tuple(clock[name] for name in _CLOCK),
     }
 
@@ -138,7 +152,7 @@ def _stored_population(setup: Setup) -> dict[str, Any] | None:
     return {**setup.population._stored(), "joined": [stored_cell(each) for each in setup.joined]}
 
 
-def _with_population(setup: Setup, given: object, arrays: container.Arrays) -> Setup:
+def _with_population(version: int, setup: Setup, given: object, arrays: container.Arrays) -> Setup:
     from needsim.population.storage import read_cell, read_table
 
     has_labels = isinstance(given, dict) and "labels" in given
@@ -147,7 +161,11 @@ def _with_population(setup: Setup, given: object, arrays: container.Arrays) -> S
         frame = read_table(stored, lambda table, *dtypes: arrays.take(table, "array", 1, *dtypes))
         roles = {role: read_cell(name) for role, name in stored["roles"].items()}
         people = Population(frame, **roles, labels=map(read_cell, stored.get("labels", ())))
-        joined = tuple((own, home) for own, home in map(read_cell, stored["joined"]))
+        # Before format 3, every newcomer had the weight 1.
+        entries = [read_cell(each) + (1.0,) * (version < 3) for each in stored["joined"]]
+        joined = tuple((own, home, float(weight)) for own, home, weight in entries)
+        if not all(0 <= weight < np.inf for _, _, weight in joined):
+            raise ModelError("a newcomer's weight must be finite and not negative")
         names = {**dict(enumerate(people._names())), **setup.names}
         setup = dataclasses.replace(setup, population=people, joined=joined, names=names)
         fits = setup.agents - len(people) == len(joined) == setup.newcomers
@@ -187,12 +205,13 @@ def _table(given: object, layout: _Layout, place: str) -> dict[str, Any]:
     return given
 
 
-def _override(version: int, entry: object, arrays: container.Arrays) -> Override:
-    fields = _table(entry, _OVERRIDE_1 if version == 1 else _OVERRIDE, "overrides")
+def _override(fields: Mapping[str, Any], arrays: container.Arrays) -> Override:
     path, value = typed_path(fields["path"]), fields["value"]
     is_array = isinstance(value, dict) and "dtype" in value
     given = arrays.take(value, path, 2, "<f8").copy() if is_array else from_plain(value, path)
-    return Override(**{**fields, "path": path, "value": given})
+    if (each := _EACH.get(fields.get("each", "world"))) is None:
+        raise ModelError(f"overrides: each cannot be {shown(fields['each'])}")
+    return Override(path, given, fields["beneath_types"], each)
 
 
 def _state(version: int, given: object, arrays: container.Arrays, setup: Setup) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from needsim.errors import ModelError
 from needsim.model import Model, questions
 from needsim.model.values import Value, from_plain, to_expr, typed_path
 from needsim.population import Population, cells, roster
+from needsim.population.arrivals import Arrival
 from needsim.population.network import Links, Network
 from needsim.population.reading import Reading
 from needsim.population.slips import check_columns
@@ -37,20 +38,20 @@ class Override(NamedTuple):
 
     Attributes:
         path: The field's path, which may begin with an agent type.
-        value: A value of a model, or numbers of shape (1 or worlds, 1 or the agents it reaches).
+        value: A value of a model, or numbers with one row, or one for each world.
         beneath_types: Whether agent types' own overrides still win, as after `Model.replace`.
-        all_worlds_or_none: Whether it reaches newcomers only if it can in every world.
+        each: What the columns of those numbers are for, which says what newcomers they reach.
     """
 
     path: str
     value: Value | NDArray[np.float64]
     beneath_types: bool = False
-    all_worlds_or_none: bool = False
+    each: _core.Each = _core.Each.WORLD
 
-    def to_core(self) -> tuple[str, _core.Expr | NDArray[np.float64], bool, bool]:
+    def to_core(self) -> tuple[str, _core.Expr | NDArray[np.float64], bool, _core.Each]:
         """The same for the core."""
         given = self.value if isinstance(self.value, np.ndarray) else to_expr(self.value, self.path)
-        return self.path, given, self.beneath_types, self.all_worlds_or_none
+        return self.path, given, self.beneath_types, self.each
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class Setup:
         population: The table that the first agents come from, if any. Its columns lie beneath
             `overrides`.
         newcomers: How many of the last agents were added after the start.
-        joined: With a population, the id and the household's id of each of those.
+        joined: With a population, the id, the household's id and the weight of each of those.
         network: The links among the other agents, if there are any.
     """
 
@@ -81,7 +82,7 @@ class Setup:
     world_ids: Sequence[int] | NDArray[np.int64] = ()
     population: Population | None = None
     newcomers: int = 0
-    joined: tuple[tuple[Hashable, Hashable], ...] = ()
+    joined: tuple[Arrival, ...] = ()
     network: Network | None = None
 
     @classmethod
@@ -153,21 +154,21 @@ class Setup:
         weights = None if self.population is None else self.population._weights
         if weights is None or not self.newcomers:
             return weights
-        return np.append(weights, np.ones(self.newcomers))
+        return np.append(weights, [weight for _, _, weight in self.joined])
 
     @cached_property
     def ids(self) -> pd.Index[Any] | None:
         """Each agent's id, or None without a population."""
         if self.population is None:
             return None
-        return roster.extended(self.population.ids, [own for own, _ in self.joined])
+        return roster.extended(self.population.ids, [own for own, _, _ in self.joined])
 
     @cached_property
     def household_ids(self) -> pd.Index[Any] | None:
         """The id of each household, or None unless a population names them."""
         if self.population is None or (known := self.population._households) is None:
             return None
-        homes = dict.fromkeys(home for _, home in self.joined)
+        homes = dict.fromkeys(home for _, home, _ in self.joined)
         return roster.extended(known, [home for home in homes if home not in known])
 
     @cached_property
@@ -176,7 +177,7 @@ class Setup:
         if self.population is None or (ids := self.household_ids) is None:
             return np.zeros(self.agents, dtype=np.int64)
         numbers, added = self.population._household_numbers, self.joined
-        return np.append(numbers, [ids.get_loc(home) for _, home in added]) if added else numbers
+        return np.append(numbers, [ids.get_loc(home) for _, home, _ in added]) if added else numbers
 
     @property
     def column_paths(self) -> tuple[str, ...]:
@@ -187,7 +188,9 @@ class Setup:
     def columns(self) -> tuple[Override, ...]:
         """The population's columns that set a path, as the overrides that they amount to."""
         traits = [] if self.population is None else self._reading.traits()
-        return tuple(Override(path, numbers[None]) for path, numbers in traits)
+        return tuple(
+            Override(path, numbers[None], each=_core.Each.AGENT) for path, numbers in traits
+        )
 
     def who(self, agent: int) -> str:
         """For a message: "agent 3" or, with a population, "id 'p17'"."""
@@ -217,7 +220,7 @@ class Setup:
                 name = label
                 while name in (*columns, "agent", "world") or (name != label and name in labels):
                     name = f"{name}_label"
-                columns[name] = self.population._column(label).reset_index(drop=True).reindex(index)
+                columns[name] = roster.padded(self.population._column(label), index)
         return pd.DataFrame(columns, index=index)
 
     def grouping(self, by: Hashable) -> tuple[NDArray[np.int64], pd.Index[Any]]:
@@ -315,6 +318,13 @@ class Setup:
             return self
         return replace(self, overrides=tuple(self.overrides[place] for place in places))
 
+    def overrides_in(self, core: _core.Simulation) -> tuple[Override, ...]:
+        """Its overrides, with the traits of those who have been added to `core` since."""
+        kept, each = list(self.overrides), _core.Each.NEWCOMER
+        while kept and kept[-1].each is each and not kept[-1].beneath_types:
+            kept.pop()
+        return *kept, *(Override(*trait, each=each) for trait in core.newcomers_traits())
+
     def check_overrides(self, overrides: Mapping[str, object] | None) -> tuple[Override, ...]:
         """An `overrides` argument, with the general before the particular so that both hold."""
         if overrides is None:
@@ -354,7 +364,8 @@ class Setup:
         is_array = isinstance(value, Iterable) or hasattr(value, "__len__")
         if isinstance(value, str | Mapping) or not is_array:
             return Override(path, from_plain(value, path))
-        return Override(path, override_array(self, path, value))
+        numbers, each = override_array(self, path, value)
+        return Override(path, numbers, each=each)
 
 
 def warn_of_absent_types(paths: Iterable[str], groups: Groups) -> None:

@@ -83,7 +83,7 @@ def test_a_simulations_override_wins_over_an_agent_types(overrides, expected):
     assert sim["play.minutes"].tolist() == expected
 
 
-def test_an_array_reaches_a_newcomer_only_if_it_is_equal_across_agents():
+def test_an_array_reaches_a_newcomer_only_if_it_is_not_for_each_agent():
     overrides = {
         "hunger.decay": [0.1, 0.2],
         "fun.decay": [[0.3], [0.4]],
@@ -91,7 +91,7 @@ def test_an_array_reaches_a_newcomer_only_if_it_is_equal_across_agents():
     }
     sim = ns.Simulation(ns.example("basic"), 2, worlds=2, overrides=overrides)
     sim.add_agent()
-    assert [sim[path][:, 2].tolist() for path in overrides] == [[0.08] * 2, [0.3, 0.4], [0.5] * 2]
+    assert [sim[path][:, 2].tolist() for path in overrides] == [[0.08] * 2, [0.3, 0.4], [0.04] * 2]
 
 
 def test_a_fork_with_overrides_changes_the_future_and_not_the_past():

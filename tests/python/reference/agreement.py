@@ -62,8 +62,8 @@ def _follow(worlds, call, answer, place):
             worlds.stop(picked(*whom))
         case "remove", *whom:
             worlds.remove(picked(*whom))
-        case "add", kind, home:
-            assert answer == worlds.add(kind, home), place
+        case "add", kind, home, own:
+            assert answer == worlds.add(kind, home, **own), place
         case "fork", overrides if overrides:
             worlds.change_rules(overrides)
         case "set", level, number, world, agent:

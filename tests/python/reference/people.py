@@ -1,12 +1,16 @@
 """Who the agents are, and the fields that each one lives by."""
 
+import ast
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from reference.declared import put
+from reference.scenario import ByHome
 
 #: The columns of a scenario's table that override nothing.
 ROLES = ("kind", "home", "weight", "side")
+AGGREGATES = ("count", "total", "mean", "network_total", "network_mean")
 
 
 class Person(NamedTuple):
@@ -14,6 +18,21 @@ class Person(NamedTuple):
     home: str | None = None
     weight: float = 1
     side: str | None = None
+
+
+class Given(NamedTuple):
+    """For each world, the numbers of some agents by index, or of some households by id."""
+
+    each: str
+    rows: list[dict]
+
+
+def _names(node):
+    """Those that an expression reads outside aggregates."""
+    if isinstance(node, ast.Call) and node.func.id in AGGREGATES:
+        return set()
+    own = {ast.unparse(node)} if isinstance(node, ast.Name | ast.Attribute) else set()
+    return own.union(*map(_names, ast.iter_child_nodes(node)))
 
 
 class People:
@@ -50,18 +69,25 @@ class People:
     def household_of(self, index):
         return self.homes.index(self.persons[index].home)
 
-    def add(self, kind, home):
-        self.persons.append(Person(kind, home))
-        return len(self.persons) - 1
+    def add(self, kind, home, traits=None, weight=None):
+        mates = [person for person in self.persons if person.home == home] or self.persons
+        weight = fmean(person.weight for person in mates) if weight is None else weight
+        index = len(self.persons)
+        self.persons.append(Person(kind, home, weight))
+        for path, number in (traits or {}).items():
+            self._overrides.append((path, Given("agent", [{index: number}])))
+        return index
 
     def override(self, overrides):
         """Within one call, a path for one type wins over that for all."""
-        shape = self._scenario.worlds, len(self.persons)
         for path in sorted(overrides, key=lambda path: ":" in path):
             given = overrides[path]
-            self._overrides.append(
-                (path, np.broadcast_to(given, shape).tolist() if isinstance(given, list) else given)
-            )
+            if isinstance(given, ByHome):
+                given = Given("household", [dict(given.numbers)])
+            elif isinstance(given, list):
+                each = "world" if np.shape(given)[1:] == (1,) else "agent"
+                given = Given(each, [dict(enumerate(row)) for row in np.atleast_2d(given).tolist()])
+            self._overrides.append((path, given))
 
     def is_overridden(self, owner):
         """Whether any type or override has named a field of `owner`."""
@@ -75,18 +101,28 @@ class People:
         own = self._scenario.model["agent_types"].get(kind, {}).get("overrides", {})
         for typed_path, given in [*own.items(), *self._overrides]:
             only_for, _, path = typed_path.rpartition(":")
-            if isinstance(given, list):
-                given = self._entry(given[world], index)
+            if isinstance(given, Given):
+                given = self._entry(path, given, world, index)
             if only_for in ("", kind) and given is not None:
                 put(fields, path, given)
         return fields
 
-    def _entry(self, row, index):
-        """An array reaches a newcomer where it is equal across all, or within every household."""
-        if index < len(row):
-            return row[index]
-        if len(set(row)) == 1:
-            return row[0]
-        pairs = {(person.home, number) for person, number in zip(self.persons, row, strict=False)}
-        by_home = dict(pairs)
-        return by_home.get(self.persons[index].home) if len(by_home) == len(pairs) else None
+    def _entry(self, path, given, world, index):
+        """What reaches a newcomer goes by how it was given, and never by its values."""
+        row, home = given.rows[world % len(given.rows)], self.persons[index].home
+        if given.each != "agent":
+            return row[0] if given.each == "world" else row.get(home)
+        if index not in row and self._is_shared(path):
+            return {self.persons[other].home: number for other, number in row.items()}.get(home)
+        return row.get(index)
+
+    def _is_shared(self, path, readers=()):
+        """Whether it is a household's field, or one that such a field has ever read."""
+        return self._model.is_shared(path) or any(
+            isinstance(text, str)
+            and path in text
+            and reader not in readers
+            and path in _names(ast.parse(text))
+            and self._is_shared(reader, (*readers, path))
+            for reader, text in [*self._model.fields.items(), *self._overrides]
+        )

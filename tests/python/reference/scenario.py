@@ -60,6 +60,20 @@ class FussyHoard(CompiledHoard):
 
 
 @dataclass
+class ByHome:
+    """An override with a number for each household's id."""
+
+    numbers: dict
+
+
+def _for_engine(overrides):
+    return {
+        path: pd.Series(given.numbers).rename_axis("home") if isinstance(given, ByHome) else given
+        for path, given in overrides.items()
+    }
+
+
+@dataclass
 class Scenario:
     """A model in its file form, its people, and what is done to them.
 
@@ -67,7 +81,8 @@ class Scenario:
 
     `script` holds ("tick", minutes), ("run", minutes, arguments), ("set" or "change", level,
     number, world, agent), ("order", action, *whom), ("trigger", event, *whom), ("stop" or "remove",
-    *whom), ("add", type, household), ("step", orders or None, steps, decide), ("can_start",),
+    *whom), ("add", type, household, its traits and weight), ("step", orders or None, steps,
+    decide), ("can_start",),
     ("evaluate", expression), ("fork", overrides), ("pickle",) and ("aside", whether to go on with
     the fork). `whom` is a world, or None for all, and a list of agents.
     """
@@ -89,7 +104,12 @@ class Scenario:
         if self.network:
             arguments["network"] = np.array(self.network)
         return ns.Simulation(
-            model, agents, worlds=self.worlds, seed=self.seed, overrides=self.overrides, **arguments
+            model,
+            agents,
+            worlds=self.worlds,
+            seed=self.seed,
+            overrides=_for_engine(self.overrides),
+            **arguments,
         )
 
     def calls(self):
@@ -128,12 +148,10 @@ def perform(sim, call, households=None):
             return sim, sim.stop_action(index=_index(*whom))
         case "remove", *whom:
             return sim, sim.remove_agent(index=_index(*whom))
-        case "add", kind, None:
-            return sim, sim.add_agent(type=kind)
-        case "add", kind, home:
-            return sim, sim.add_agent(type=kind, household=home)
+        case "add", kind, home, own:
+            return sim, sim.add_agent(type=kind, household=home, **own)
         case "fork", overrides:
-            return sim.fork(overrides), None
+            return sim.fork(_for_engine(overrides)), None
         case "step", orders, steps, decide:
             return sim, sim.step(orders and np.array(orders), steps=steps, decide=decide)
         case ("can_start",):

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from reference.declared import Declared
 from reference.models import ModelAuthor
-from reference.scenario import MEASURES, Hoard, Scenario, perform
+from reference.scenario import MEASURES, ByHome, Hoard, Scenario, perform
 
 __all__ = [
     "FEATURES",
@@ -68,8 +68,7 @@ class _Author(ModelAuthor):
     def row(self, span, model, path):
         """A number for each agent. Some rows are equal across all, and some within households."""
         declared = Declared(model, {})
-        # No agent can be added where a field has no value but in an array that misses it.
-        if (self.growing and path not in declared.fields) or self.chance(25):
+        if self.chance(25):
             return [self.among(span)] * len(self.homes)
         if path == "land" or declared.is_shared(path) or ("home" in self.table and self.chance(40)):
             numbers = {home: self.among(span) for home in self.homes}
@@ -77,15 +76,20 @@ class _Author(ModelAuthor):
         return [self.among(span) for _ in self.homes]
 
     def numbers(self, span, model, path):
-        """A row for all worlds or for each, a number for each world, or one for all."""
-        return self.pick(
-            [
+        """One for all, or a number for each world, agent or household."""
+        forms = [lambda: [[self.among(span)] for _ in range(self.worlds)], lambda: self.among(span)]
+        if self.may_miss(model, path):
+            forms += [
                 lambda: [self.row(span, model, path)],
                 lambda: [self.row(span, model, path) for _ in range(self.worlds)],
-                lambda: [[self.among(span)] for _ in range(self.worlds)],
-                lambda: self.among(span),
             ]
-        )()
+            if "home" in self.table:
+                forms.append(lambda: ByHome({home: self.among(span) for home in self.homes}))
+        return self.pick(forms[::-1])()
+
+    def may_miss(self, model, path):
+        """No agent can be added where a field has no value but in an array that misses it."""
+        return not self.growing or path in Declared(model, {}).fields
 
     def simulation_overrides(self, model):
         table = {}
@@ -140,6 +144,7 @@ class _Author(ModelAuthor):
         if self.stocks and self.chance(40):
             field, span = self.pick({"start": (0, 3), "capacity": (5, 6)}.items())
             columns[f"{self.pick(self.stocks)}.{field}"] = span
+        columns = {path: span for path, span in columns.items() if self.may_miss(model, path)}
         self.table |= {path: self.row(span, model, path) for path, span in columns.items()}
 
     def network(self):
@@ -187,8 +192,14 @@ class _Author(ModelAuthor):
         home = None
         if "home" in self.table:
             home = f"new{len(self.homes)}" if self.chance(40) else self.noise.choice(self.homes)
+        paths = [self.override(model) for _ in range(self.count(0, 2))]
+        if home is not None and home not in self.homes and self.chance(50):
+            paths.append(self.shared_override())
+        own = {"traits": {p: self.among(span) for p, span in paths if self.may_miss(model, p)}}
+        if "weight" in self.table and self.chance(30):
+            own["weight"] = self.number(0, 3)
         self.homes.append(home)
-        return self.pick([None, *model["agent_types"]]), home
+        return self.pick([None, *model["agent_types"]]), home, own
 
     def calls(self, model):
         """One call, which may come after a frame that is shorter than a step."""

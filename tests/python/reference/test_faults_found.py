@@ -3,7 +3,6 @@
 import pickle
 
 import pandas as pd
-import pytest
 
 import needsim as ns
 
@@ -14,17 +13,10 @@ def people(homes, columns=None):
     return ns.Population(pd.DataFrame({"home": list(homes), **(columns or {})}), household="home")
 
 
-@pytest.mark.parametrize("other_world", [[0.3, 0.3, 0.4], [0.3, 0.5, 0.4]])
-def test_a_households_number_reaches_its_newcomer_whatever_another_world_is_given(other_world):
-    overrides = {"fun.decay": [[0.1, 0.1, 0.2], other_world]}
-    sim = ns.Simulation(PLAIN, people("aab"), worlds=2, overrides=overrides)
-    sim.add_agent(household="a")
-    assert sim["fun.decay"][0, 3] == 0.1
-
-
 def test_a_households_number_reaches_a_newcomer_whom_a_later_array_misses():
-    population = people("aab", {"fun.decay": [0.1, 0.1, 0.2]})
-    sim = ns.Simulation(PLAIN, population, overrides={"fun.decay": [0.3, 0.4, 0.5]})
+    by_home = pd.Series({"a": 0.1, "b": 0.2}).rename_axis("home")
+    sim = ns.Simulation(PLAIN, people("aab"), overrides={"fun.decay": by_home})
+    sim = sim.fork({"fun.decay": [0.3, 0.4, 0.5]})
     sim.add_agent(household="a")
     assert sim["fun.decay"].tolist() == [0.3, 0.4, 0.5, 0.1]
 
@@ -38,12 +30,12 @@ def test_an_override_of_a_column_outlasts_saves_after_a_removal():
     assert sim["fun.decay"].tolist() == [0.3, 0.3]
 
 
-def test_a_founder_with_a_type_takes_a_stocks_number_in_the_worlds_where_all_share_it():
+def test_a_founder_with_a_type_takes_the_models_number_for_a_stock_whatever_the_others_have():
     child = ns.AgentType("child", overrides={"fun.decay": 1})
     model = ns.Model(needs=PLAIN.needs, stocks=PLAIN.stocks, agent_types=[child])
     sim = ns.Simulation(model, people("ab"), worlds=2, overrides={"food.rate": [[1, 2], [3, 3]]})
     sim.add_agent(type="child", household="c")
-    assert sim.evaluate("food.rate")[:, 2].tolist() == [0, 3]
+    assert sim.evaluate("food.rate")[:, 2].tolist() == [0, 0]
 
 
 def test_an_action_is_forced_on_time_when_its_hours_depend_on_a_trait():

@@ -148,10 +148,10 @@ class Worlds:
         ):
             happening.fire(household, [(event, view) for view in subjects], views)
 
-    def add(self, kind, home):
+    def add(self, kind, home, **own):
         """Returns the newcomer's index. In mid-step it idles for the rest of the step."""
         self._note("newcomer")
-        is_new, index = home not in self.people.homes, self.people.add(kind, home)
+        is_new, index = home not in self.people.homes, self.people.add(kind, home, **own)
         self._admit([index])
         for world in self.worlds if self.clock.in_mid_step else ():
             agent, views = world.agents[index], world.views()

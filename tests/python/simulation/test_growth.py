@@ -71,7 +71,7 @@ def test_an_override_that_only_a_newcomer_would_see_is_kept(tmp_path):
     for each in (sim, ns.Simulation.load(tmp_path / "save")):
         each.add_agent(type="adult")
         each.add_agent(type="child")
-        assert each["fun.decay"].tolist() == [[0.3, 0.4, 0.1, 0.7], [0.5, 0.6, 0.5, 0.7]]
+        assert each["fun.decay"].tolist() == [[0.3, 0.4, 0.5, 0.7], [0.5, 0.6, 0.5, 0.7]]
 
 
 def resident_bytes():
