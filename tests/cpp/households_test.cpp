@@ -69,7 +69,8 @@ TEST(Households, WhatReachesANewcomerGoesByHowItWasGiven) {
     return listed(Simulation(simulation.model(), simulation.options()).read("hunger.decay"));
   };
   using enum Override::Each;
-  EXPECT_EQ(decays(kWorld, Eigen::MatrixXd::Constant(1, 1, 5)), (std::vector<double>{5, 5, 5, 5, 9}));
+  EXPECT_EQ(decays(kWorld, Eigen::MatrixXd::Constant(1, 1, 5)),
+            (std::vector<double>{5, 5, 5, 5, 9}));
   EXPECT_EQ(decays(kHousehold, Eigen::MatrixXd{{5, 5}}), (std::vector<double>{5, 5, 5, 0, 9}));
   EXPECT_EQ(decays(kAgent, Eigen::MatrixXd{{5, 5}}), (std::vector<double>{5, 5, 0, 0, 9}));
   EXPECT_ERROR(decays(kHousehold, Eigen::MatrixXd{{5, 5, 5}}), ModelError, "(worlds, households)");

@@ -176,7 +176,11 @@ Term Lowerer::overridden(const Field& field, Context& scope, std::span<const Axi
   if (axis == kEachAgent) reads_.per_agent = scope.path;
   const Term given = look_up(layer.numbers, axis);
   const Term reached = is_reached(layer, axis);
-  return reached.is(1) ? given : select(reached, given, overridden(field, scope, axes.subspan(1)));
+  if (reached.is(1)) return given;
+  // The numbers are checked at once, though the expression beneath can be only as it runs.
+  if (field.kind.role == kLive)
+    apply_rules(field, scope.path, select(reached, given, graph_.constant(1)));
+  return select(reached, given, overridden(field, scope, axes.subspan(1)));
 }
 
 Term Lowerer::look_up(const Numbers& numbers, Axis axis) {

@@ -46,7 +46,7 @@ class Arrivals:
             self._keep(count)
         household = self._checked_household(household)
         if id is None:
-            id = self._new_id(name)
+            id = self._new_id(name, household)
         elif self._is_taken(id := _checked(id, self._levels, "id")):
             raise ValueError(f"id: there is already an agent with the id {shown(id)}")
         number = self._number_of(household)
@@ -132,12 +132,27 @@ class Arrivals:
                 )
         return list(map(_highest_of, self._levels))
 
-    def _new_id(self, name: str | None) -> Hashable:
+    @cached_property
+    def _household_level(self) -> int | None:
+        """The level of the ids that holds the household, if they have several."""
+        people, names = self._population, list(self._known.names)
+        role = people._roles.get("household")
+        is_level = role is not None and role in names and role not in people._frame.columns
+        return names.index(role) if is_level and len(names) > 1 else None
+
+    def _new_id(self, name: str | None, household: Hashable) -> Hashable:
         """The next whole number, or else the name, or "newcomer 1"; likewise at each level."""
         count, tops = len(self._ids) + 1, self._highest
         while True:
             text = name or f"{NEWCOMERS} {count}"
-            parts = tuple(text if top is None else top + count for top in tops)
+            parts = tuple(
+                household
+                if level == self._household_level
+                else text
+                if top is None
+                else top + count
+                for level, top in enumerate(tops)
+            )
             id = parts if len(parts) > 1 else parts[0]
             if not self._is_taken(id):
                 return id
@@ -158,7 +173,7 @@ def _checked(given: Any, levels: list[pd.Index[Any]], place: str) -> Hashable:
     parts: tuple[Any, ...] = given if isinstance(given, tuple) else (given,)
     if not all(isinstance(part, Hashable) for part in parts):
         raise TypeError(f"{place} must be one id, got {shown(given)}")
-    if pd.isna(list(parts)).any() or "" in parts:
+    if any(map(pd.isna, parts)) or "" in parts:
         raise ValueError(f"{place}: an id cannot be missing, got {shown(given)}")
     try:
         if len(levels) == 1:

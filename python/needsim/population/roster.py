@@ -30,7 +30,7 @@ def as_id(given: Hashable, known: pd.Index[Any]) -> Hashable:
 
     kind = known.inferred_type
     if kind in ("integer", "floating") and isinstance(given, numbers.Real):
-        id: Any = int(given) if kind == "integer" else float(given)  # type: ignore[call-overload]
+        id: Any = int(given) if kind == "integer" else float(given)
     elif kind in ("integer", "floating", "string"):
         id = given if kind == "string" and isinstance(given, str) else None
     elif known.dtype == object:
@@ -58,19 +58,16 @@ def extended(ids: pd.Index[Any], added: list[Any]) -> pd.Index[Any]:
         codes = np.append(ids.codes, [kind.categories.get_loc(each) for each in added])
         return pd.CategoricalIndex(pd.Categorical.from_codes(codes, dtype=kind), name=ids.name)
     # Ids that have outgrown their dtype get a wider one, which changes none of them.
-    for dtype in (ids.dtype, *(["int64"] if ids.dtype.kind in "iu" and ids.max() < 2**63 else [])):
+    for dtype in (ids.dtype, *([np.dtype("int64")] if ids.dtype.kind in "iu" else [])):
         with contextlib.suppress(TypeError, ValueError, OverflowError, NotImplementedError):
-            if (more := pd.Index(added, dtype=dtype, tupleize_cols=False)).tolist() == added:
-                return _both(ids.astype(dtype), more)
-    return _both(ids.astype(object), pd.Index(added, dtype=object, tupleize_cols=False))
-
-
-def _both(ids: pd.Index[Any], more: pd.Index[Any]) -> pd.Index[Any]:
-    """`Index.append` would guess a dtype for objects."""
-    import pandas as pd
-
-    both = pd.concat([pd.Series(each, dtype=ids.dtype) for each in (ids, more)])
-    return pd.Index(both, dtype=ids.dtype, name=ids.name, tupleize_cols=False).rename(ids.name)
+            more = pd.Index(added, dtype=dtype, name=ids.name, tupleize_cols=False)
+            known = ids.astype(dtype, copy=False)
+            is_exact = more.tolist() == added and (
+                dtype == ids.dtype or known.tolist() == ids.tolist()
+            )
+            if is_exact and not pd.api.types.is_object_dtype(dtype):
+                return known.append(more)
+    return pd.Index([*ids.tolist(), *added], dtype=object, name=ids.name, tupleize_cols=False)
 
 
 def padded(column: pd.Series[Any], index: pd.RangeIndex) -> pd.Series[Any]:

@@ -281,7 +281,7 @@ def test_a_newcomer_joins_a_household_or_founds_one():
     assert sim["appetite"][0, 5:].tolist() == [1, 1, 1]
     agents = sim.run(hours=1).agents.loc[0]
     assert agents["household"].tolist() == [30, 10, 30, 20, 10, 10, 7, 7]
-    assert agents["weight"].tolist() == [1, 2, 0.5, 0, 4, 1, 1, 1]
+    assert agents["weight"].tolist() == [1, 2, 0.5, 0, 4, (2 + 4) / 2, 10.5 / 6, 10.5 / 6]
     assert agents["type"][5] == "child"
 
 

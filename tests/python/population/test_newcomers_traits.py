@@ -1,5 +1,6 @@
 """What a newcomer has: its traits, its weight, its id and its labels."""
 
+import json
 import pickle
 
 import numpy as np
@@ -7,12 +8,13 @@ import pandas as pd
 import pytest
 
 import needsim as ns
+from needsim.simulation.container import seal
 
 MODEL = ns.Model(
     parameters={"land": 1, "soil": 1, "crop": "land * 2", "skill": 1},
     needs=[ns.Need("fun", decay=0.5, utility=ns.curves.Power(2))],
     stocks=[ns.Stock("food", start=4, rate="crop + mean(skill)")],
-    actions=[ns.Action("play", minutes=60)],
+    actions=[ns.Action("play", minutes="60 + fun")],
     agent_types=[
         ns.AgentType("adult"),
         ns.AgentType("baby", overrides={"fun.decay": 0.25, "fun.utility": "x"}),
@@ -164,6 +166,7 @@ class TestItsOwnTraits:
         [
             ({"fun.decya": 1}, ns.ModelError, "fun.decay"),
             ({"fun.start": 2}, ns.ModelError, "must lie in 0..1"),
+            ({"play.minutes": -1}, ns.ModelError, "must be above 0"),
             ({"fun.decay": np.nan}, ns.ModelError, "NaN"),
             ({"fun.decay": np.inf}, ns.ModelError, "finite"),
             ({"fun.decay": "skill"}, TypeError, "one number"),
@@ -183,6 +186,28 @@ class TestItsOwnTraits:
             sim.add_agent("Ann", "baby", household="a", traits=traits)
         assert sim.add_agent("Ann", household="b") == 3
         assert (sim["fun.decay"][3], sim["land"][3], sim.ids[3]) == (0.5, 1, 3)
+
+
+def test_newcomers_in_a_save_of_format_2_keep_what_they_inherited_by_value(tmp_path, copied):
+    columns = {"w": 9, "soil": [7, 7, 8], "land": 3}
+    overrides = {"fun.decay": [[2, 2, 2], [1, 2, 3]]}
+    sim = simulation("aab", columns, weight="w", worlds=2, overrides=overrides)
+    lodger_and_founder(sim, "soil")
+    sim.save(path := tmp_path / "old")
+    _, text, arrays = path.read_bytes().split(b"\n", 2)
+    fields = json.loads(text)
+    fields["state"]["settled"] = 0.0
+    fields["population"]["joined"] = [each[:-1] for each in fields["population"]["joined"]]
+    del fields["overrides"][0]["each"]
+    fields["overrides"][0]["all_worlds_or_none"] = False
+    path.write_bytes(seal(json.dumps(fields).encode() + b"\n" + arrays, version=2))
+
+    sim = ns.Simulation.load(path)
+    sim.add_agent(type="baby", household="a", traits={"soil": 4})
+    sim = copied(sim)
+    assert sim["fun.decay"][:, 3:].tolist() == [[2, 2, 0.25], [0.25] * 3]
+    assert (sim["soil"][0, 3:].tolist(), sim["land"][0, 3:].tolist()) == ([7, 1, 4], [3, 3, 3])
+    assert sim.run(hours=1).agents["weight"].tolist()[3:6] == pytest.approx([1, 1, 19 / 3])
 
 
 class TestItsWeight:
@@ -266,6 +291,12 @@ class TestItsLabelsAndId:
         found = copied(sim).ids
         assert found.tolist() == [*ids.tolist(), expected]
         assert found.to_frame().dtypes.tolist() == ids.to_frame().dtypes.tolist()
+
+    def test_a_new_id_has_its_household_at_that_level(self):
+        ids = pd.MultiIndex.from_tuples([(7, 1), (7, 2), (8, 1)], names=["home", "person"])
+        sim = ns.Simulation(MODEL, ns.Population(pd.DataFrame(index=ids), household="home"))
+        sim.add_agent(household=7)
+        assert sim.ids[3] == (7, 3)
 
     def test_categorical_ids_gain_a_category(self, copied):
         sim = simulation(index=pd.CategoricalIndex(LONG))
