@@ -159,8 +159,8 @@ Term Lowerer::overridden(const Field& field, Context& scope, std::span<const Axi
   const auto as_written = [&] {
     if (!field.expression) {
       throw field_error(scope.path,
-                        "only an override array gives this field, and that does "
-                        "not reach an added agent; give the field a value in the model too");
+                        "only an array or a trait gives this field, and that does not reach an "
+                        "added agent or the others; give the field a value in the model too");
     }
     const Expr& written = *field.expression;
     if (written->kind == Expr::Kind::kNumber && !std::isfinite(written->number) &&
@@ -176,10 +176,15 @@ Term Lowerer::overridden(const Field& field, Context& scope, std::span<const Axi
   if (axis == kEachAgent) reads_.per_agent = scope.path;
   const Term given = look_up(layer.numbers, axis);
   const Term reached = is_reached(layer, axis);
-  return reached.is(1) ? given : select(reached, given, overridden(field, scope, axes.subspan(1)));
+  if (reached.is(1)) return given;
+  // The numbers are checked at once, though the expression beneath can be only as it runs.
+  if (field.kind.role == kLive)
+    apply_rules(field, scope.path, select(reached, given, graph_.constant(1)));
+  return select(reached, given, overridden(field, scope, axes.subspan(1)));
 }
 
 Term Lowerer::look_up(const Numbers& numbers, Axis axis) {
+  if ((numbers->array() == (*numbers)(0, 0)).all()) return graph_.constant((*numbers)(0, 0));
   const std::string key = "lookup " + std::to_string(std::hash<Numbers>{}(numbers));
   return graph_.operation(
       Op::kCall, index_column(graph_, kWorldColumn, kByAgent),
