@@ -1,6 +1,7 @@
 #include "api/questions.hpp"
 #include "base/text.hpp"
 #include "bindings.hpp"
+#include "check/findings.hpp"
 #include "lower/compiler.hpp"
 #include "model/field_table.hpp"
 #include "model/paths.hpp"
@@ -73,6 +74,15 @@ void bind_model(py::module_& module) {
       .def_property_readonly("action_names", &Model::action_names)
       .def_property_readonly("event_names", &Model::event_names)
       .def_property_readonly("warnings", &Model::warnings)
+      .def("warnings_under",
+           [](const Model& self, const py::sequence& overrides) {
+             return detail::warnings_under(self, to_overrides(overrides));
+           })
+      .def("unread_parameters",
+           [](const Model& self, const std::vector<std::optional<std::string>>& types,
+              const Table& measures, const py::sequence& overrides) {
+             return detail::unread_parameters(self, types, measures, to_overrides(overrides));
+           })
       .def("sample_curve",
            [](const Model& self, const std::string& path, const Array<double>& x,
               const std::optional<std::string>& type) {

@@ -13,6 +13,7 @@ py::dict result_to_dict(Result result) {
   py::dict fields;
   fields["steps"] = own.steps;
   fields["metrics"] = own.metrics;
+  fields["of_households"] = own.of_households;
   fields["summary"] = view_of(own.summary, owner);
   fields["series_names"] = history.names;
   fields["series"] = view_of(history.series, owner);

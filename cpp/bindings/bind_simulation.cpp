@@ -193,20 +193,29 @@ py::tuple members(const Simulation& simulation) {
   return py::make_tuple(copy_of(options.types), copy_of(options.households), options.newcomers);
 }
 
+/// Fills `fields`, if that is given, even if the run is stopped on its way.
 py::dict run(Simulation& simulation, double game_hours,
              std::optional<std::vector<std::string>> metrics, Table measures, const Rows& record,
              std::optional<double> record_minutes, py::handle progress,
              std::optional<double> bin_minutes, const std::optional<Array<double>>& weights,
-             const std::optional<Rows>& groups) {
+             const std::optional<Rows>& groups, const std::optional<py::dict>& fields) {
   const RunOptions options{std::move(metrics), std::move(measures), to_vector(record),
                            record_minutes,     bin_minutes,         listed(weights),
                            listed(groups)};
-  Result result;
-  {
+  py::dict out = fields.value_or(py::dict());
+  std::optional<Result> result;
+  const auto hand_over = [&] {
+    if (result) out.attr("update")(result_to_dict(std::move(*result)));
+  };
+  try {
     const WithoutGil release;
-    result = simulation.run(game_hours, options, poll_for(progress));
+    result = simulation.run(game_hours, options, poll_for(progress), fields ? &result : nullptr);
+  } catch (const std::exception&) {
+    hand_over();
+    throw;
   }
-  return result_to_dict(std::move(result));
+  hand_over();
+  return out;
 }
 
 py::list explain(const Simulation& simulation, std::int64_t agent, std::int64_t world) {
@@ -316,7 +325,7 @@ void bind_simulation(py::module_& module) {
       .def("can_start", &can_start)
       .def("run", &run, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
            py::arg("bin_minutes") = py::none(), py::arg("weights") = py::none(),
-           py::arg("groups") = py::none())
+           py::arg("groups") = py::none(), py::arg("into") = py::none())
       .def("read", &read_name)
       .def("read_drives", &read_drives)
       .def("read_stock", &read_stock)

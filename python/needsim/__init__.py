@@ -7,7 +7,7 @@ from needsim import curves, examples, lending, testing, unity
 from needsim._core import Agent, AgentBatch, GameClock, GameSpeed
 from needsim.base.version import __version__, build_info
 from needsim.equation import DriveTypeEquation, ExpressionEquation, Mapping, OutputChange
-from needsim.errors import ModelError, SimulationError
+from needsim.errors import ModelError, ModelWarning, SimulationError
 from needsim.examples import example
 from needsim.experiments import Tuning, log, sensitivity, sweep, sweep_points, tune
 from needsim.exploring import explore
@@ -50,6 +50,7 @@ __all__ = [
     "Mapping",
     "Model",
     "ModelError",
+    "ModelWarning",
     "Need",
     "OutputChange",
     "Place",

@@ -1,6 +1,7 @@
-"""The exceptions that needsim raises. The C++ core raises these same classes."""
+"""The exceptions and warnings of needsim. The C++ core raises these same classes."""
 
 import inspect
+import warnings
 
 #: Places that a message may begin with, but that are no field.
 _ARGUMENTS = ("equations", "evaluate", "measures", "model", "overrides", "path")
@@ -38,6 +39,18 @@ class BadIndexError(IndexError, ValueError):
     """An agent or a world that is not there. Catch it as an IndexError or a ValueError."""
 
 
+class ModelWarning(UserWarning):
+    """Something that is allowed, but probably not meant. Every warning of needsim's is one."""
+
+
+def warn(message: str) -> None:
+    """Gives a ModelWarning at the nearest line outside needsim."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "needsim":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, ModelWarning, stacklevel=level)
+
+
 def field_error(place: str, problem: str) -> ModelError:
     """An error that says "place: problem", and has that place for its `path`."""
     error = ModelError(f"{place}: {problem}")
@@ -60,4 +73,4 @@ def id_note(agent: int) -> str:
     return ""
 
 
-ModelError.__module__ = SimulationError.__module__ = "needsim"
+ModelError.__module__ = ModelWarning.__module__ = SimulationError.__module__ = "needsim"

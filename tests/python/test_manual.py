@@ -47,6 +47,7 @@ def each(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
+@pytest.mark.filterwarnings("error::needsim.ModelWarning")
 @each([page for page in PAGES if blocks(page, "python")])
 def test_a_pages_python_runs_in_order_as_a_script(page, tmp_path, monkeypatch):
     script = types.ModuleType("__main__")
@@ -75,7 +76,9 @@ def test_a_pages_toml_parses_and_its_whole_models_load(page, tmp_path):
     for code in blocks(page, "toml"):
         if {"needs", "drive_types"} & tomllib.loads(code).keys():
             (tmp_path / "model.toml").write_text(code, encoding="utf-8")
-            assert ns.Model.load(tmp_path / "model.toml").drive_names
+            model = ns.Model.load(tmp_path / "model.toml")
+            assert model.drive_names
+            assert model.warnings == []
 
 
 @each(PAGES)

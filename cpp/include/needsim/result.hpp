@@ -38,7 +38,8 @@ struct Series {
   std::vector<double> hours;
   std::int64_t groups = 0;
   /// Those of a History but stocks, `<action>.share`, `idle.share`, and `agent.hours`, which is
-  /// the weight of the others. They are NaN where that is 0.
+  /// the weight of the others. They are NaN where that is 0. In a world of several households, the
+  /// measures among `Result::of_households` are weighed by `household.hours`, which then follows.
   std::vector<std::string> names;
   /// (bins * worlds * groups, names), with the rows nested in that order.
   Eigen::MatrixXd values;
@@ -80,6 +81,9 @@ struct Result {
   Series series = {};
   /// Of the recorded rows, by row and then by time.
   std::vector<Occurrence> events = {};
+  /// The stocks, and the measures that are equal across each household by what they read. A mean of
+  /// one of these is over households.
+  std::vector<std::string> of_households = {};
 
   /// One column of `summary`. Throws UnknownName.
   Eigen::VectorXd metric(const std::string& name) const;

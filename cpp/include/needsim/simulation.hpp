@@ -131,8 +131,10 @@ class Simulation {
             const Poll& poll = {});
   /// Advances by `game_hours` (above 0) whatever the clock's speed, and measures the steps that
   /// end. Throws ModelError for a bad metric or measure, and std::length_error if the recording
-  /// would not fit in memory.
-  Result run(double game_hours, const RunOptions& options = {}, const Poll& poll = {});
+  /// would not fit in memory. If an error or `poll` stops it on the way, `partial` gets the Result
+  /// for the steps that it finished.
+  Result run(double game_hours, const RunOptions& options = {}, const Poll& poll = {},
+             std::optional<Result>* partial = nullptr);
 
   /// A level in its own scale, `mood`, a parameter or a numeric path. Throws UnknownName.
   Eigen::ArrayXd read(const std::string& name) const;

@@ -1,9 +1,12 @@
 #include "api/questions.hpp"
 
 #include <bitset>
+#include <set>
+#include <unordered_set>
 
 #include "lower/compiler.hpp"
 #include "measure/metrics.hpp"
+#include "model/traced_equation.hpp"
 #include "needsim/errors.hpp"
 
 namespace needsim::detail {
@@ -56,6 +59,48 @@ std::vector<std::string> reading_the_hour(const Model& model, const std::vector<
     if ((field->varies & kByHour) != 0) reading.push_back(path);
   }
   return reading;
+}
+
+std::vector<std::string> unread_parameters(const Model& model,
+                                           const std::vector<std::optional<std::string>>& types,
+                                           const Table& measures,
+                                           const std::vector<Override>& overrides) {
+  const Catalog& catalog = *model.catalog();
+  if (catalog.has_external) return {};
+  const Fields fields(catalog, overrides);
+  std::set<std::string> unread;
+  for (const auto& parameter : catalog.spec.parameters) unread.insert(parameter.first);
+
+  std::vector<const FieldsByPath*> tables;
+  tables.reserve(types.size());
+  for (const auto& type : types)
+    tables.push_back(&fields.of_type(catalog.type_index(type, "agents")));
+  std::vector<Expr> open;
+  const auto follow = [&](const Field& field) {
+    if (field.expression) open.push_back(*field.expression);
+  };
+  for (const FieldsByPath* table : tables) {
+    for (const auto& [path, field] : *table) {
+      if (!unread.contains(path)) follow(field);
+    }
+  }
+  for (const auto& measure : measures) open.push_back(measure.second);
+  for (const EquationDrive& equation : catalog.equations) {
+    const TracedEquation* traced = catalog.traced(equation.drive);
+    if (traced == nullptr) continue;
+    for (const auto& method : traced->expressions) open.push_back(method.second);
+    open.insert(open.end(), traced->terms.begin(), traced->terms.end());
+  }
+
+  for (std::unordered_set<const Expr::Node*> seen; !open.empty() && !unread.empty();) {
+    const Expr next = open.back();
+    open.pop_back();
+    if (!seen.insert(next.identity()).second) continue;
+    open.insert(open.end(), next->arguments.begin(), next->arguments.end());
+    if (next->kind != Expr::Kind::kName || unread.erase(next->text) == 0) continue;
+    for (const FieldsByPath* table : tables) follow(table->at(next->text));
+  }
+  return {unread.begin(), unread.end()};
 }
 
 std::pair<double, double> best_and_worst(const Model& model, const std::string& drive) {

@@ -2,6 +2,7 @@
 
 #include "needsim/simulation.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -154,7 +155,8 @@ void Simulation::step(const Eigen::ArrayXi& actions, std::int64_t steps, bool de
                  {std::span(actions.data(), actions.size()), decide});
 }
 
-Result Simulation::run(double game_hours, const RunOptions& options, const Poll& poll) {
+Result Simulation::run(double game_hours, const RunOptions& options, const Poll& poll,
+                       std::optional<Result>* partial) {
   if (!(std::isfinite(game_hours) && game_hours > 0)) {
     throw std::invalid_argument("a run must last a finite time above 0, not " +
                                 detail::show(game_hours) + " hours");
@@ -163,7 +165,9 @@ Result Simulation::run(double game_hours, const RunOptions& options, const Poll&
   const GameTime target = parts->after(game_hours);
   detail::Meter meter(parts->scenario, options, parts->state, target, parts->pacing.threads);
   const detail::Blueprint& blueprint = meter.totals.blueprint();
-  parts->retile({parts->scenario.reach(blueprint.graph->reach()), meter.series != nullptr});
+  const detail::Reach summed = meter.series ? meter.series->reach() : detail::Reach::kAgent;
+  parts->retile(
+      {parts->scenario.reach(std::max(blueprint.graph->reach(), summed)), meter.series != nullptr});
   parts->store().widen_words(blueprint.layout.words);
 
   const auto sample = [&](bool at_end) {
@@ -175,7 +179,19 @@ Result Simulation::run(double game_hours, const RunOptions& options, const Poll&
     });
   };
   sample(false);
-  parts->advance(target, &meter, poll);
+  try {
+    parts->advance(target, &meter, poll);
+  } catch (...) {
+    if (partial == nullptr) throw;
+    try {
+      meter.cut(parts->state.time);
+      meter.recorder.note_running(parts->state);
+      sample(true);
+      *partial = meter.finish();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the error that stopped the run comes first.
+    }
+    throw;
+  }
   sample(true);
   return meter.finish();
 }

@@ -7,6 +7,9 @@
 
 namespace needsim::detail {
 
+/// `Model::warnings`, for the model as those overrides leave it. Throws ModelError.
+std::vector<std::string> warnings_under(const Model& model, const std::vector<Override>& overrides);
+
 /// A warning for each field that is allowed, but does something other than it seems to.
 std::vector<std::string> traps_in_fields(Compiler& compiler);
 

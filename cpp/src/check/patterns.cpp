@@ -50,19 +50,6 @@ std::vector<Expr> calls_in(const Expr& expression) {
   return calls;
 }
 
-bool jumps_with(Term term, Term variable) {
-  std::unordered_set<NodeId> dependent = {variable.id};
-  for (const NodeId id : nodes_of(term)) {
-    const Node& node = (*term.graph)[id];
-    if (std::ranges::none_of(node.operands, [&](NodeId of) { return dependent.contains(of); })) {
-      continue;
-    }
-    if (is_comparison(node) || node.op == Op::kFloor) return true;
-    dependent.insert(id);
-  }
-  return false;
-}
-
 bool never_holds(Term condition) {
   const auto is_zero = [](const Range& range) { return range.low == 0 && range.high == 0; };
   if (is_zero(condition->range)) return true;

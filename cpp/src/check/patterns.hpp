@@ -11,9 +11,6 @@ namespace needsim::detail {
 /// The calls that are written in an expression itself, each once.
 std::vector<Expr> calls_in(const Expr& expression);
 
-/// Whether `term` has a comparison or a `floor` of something that depends on `variable`.
-bool jumps_with(Term term, Term variable);
-
 /// Whether `condition` is sure to be 0, by its range, or case by case in any one thing that it
 /// compares with numbers, as in `hour > 22 and hour < 6`.
 bool never_holds(Term condition);

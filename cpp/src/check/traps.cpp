@@ -14,36 +14,20 @@ constexpr const char* kConditionAdvice =
     "; a need lies in 0..1 and a drive type in 0..100, and hours through midnight are written as "
     "between(hour, 22, 6)";
 
-/// The name of a draw for life that is written in the expression itself, or else nothing.
-std::string draw_written_in(const Catalog& catalog, const Expr& expression) {
-  for (const Expr& call : calls_in(expression)) {
-    if ((call->text == "uniform" || call->text == "normal") && !catalog.has_curve(call->text))
-      return call->text;
-  }
-  return "";
-}
-
 class TrapFinder {
  public:
   explicit TrapFinder(Compiler& compiler)
       : catalog_(compiler.catalog()), compiler_(compiler), types_(compiler.lowerers(in_a_step())) {}
 
   std::vector<std::string> find() && {
-    for (int level = 0; std::cmp_less(level, catalog_.levels.size()); ++level) {
-      const Level& named = catalog_.levels[level];
-      if (named.equation != kNone) continue;
-      check_switch(formulas::own_rate_path(named), named);
-      if (named.kind == Level::Kind::kNeed) check_decay(named);
+    for (const Level& level : catalog_.levels) {
+      if (level.kind == Level::Kind::kNeed) check_decay(level);
     }
     for (int action = 0; action < catalog_.action_count(); ++action) {
       const Fields& fields = compiler_.fields();
-      for (const int level : fields.entries(action, kRates)) {
-        check_switch(fields.entry_path(action, kRates, level), catalog_.levels[level]);
-      }
       for (const int level : fields.entries(action, kOnStart)) check_cost(action, level);
       check_seats(action);
       check_when(path_of(catalog_.action_name(action), &Action::when));
-      check_minutes(path_of(catalog_.action_name(action), &Action::minutes));
     }
     for (const Event& event : catalog_.spec.events) check_event(event.name);
     const std::string begins = path_of(&ModelSpec::life, &Life::begins);
@@ -65,20 +49,6 @@ class TrapFinder {
       return compiler_.graph().column(kArgumentColumn, {}, kByState);
     };
     return view;
-  }
-
-  void check_switch(const std::string& path, const Level& level) {
-    const Term own = stored_term(catalog_, compiler_.graph(), level.store);
-    if (std::ranges::none_of(types_, [&](const auto& type) {
-          const std::optional<Term> rate = type->optional_field(path);
-          return rate && jumps_with(*rate, own);
-        })) {
-      return;
-    }
-    found_.push_back(path + ": this rate switches on " + quote(level.name) + " itself. A step " +
-                     "takes its rate at its midpoint, so the level can stop short of the switch " +
-                     "for ever; leave the stopping to the level's bounds or to an until, or let " +
-                     "the rate fade with min, max or clip");
   }
 
   void check_decay(const Level& need) {
@@ -142,19 +112,6 @@ class TrapFinder {
       found_.push_back(rate +
                        ": is always 0, so the event can never fire; give it a rate, such as 1 / 24 "
                        "for once a day");
-    }
-  }
-
-  void check_minutes(const std::string& path) {
-    for (const auto& type : types_) {
-      const Field& minutes = compiler_.fields().of_type(type->type()).at(path);
-      const std::string draw =
-          minutes.expression ? draw_written_in(catalog_, *minutes.expression) : "";
-      if (draw.empty()) continue;
-      found_.push_back(path + ": " + draw + "() is drawn once for each agent's life, so it " +
-                       "takes the same time every time; for a new length each time use random(), " +
-                       "as in 20 + 10 * random(), and if one length is meant, make it a parameter");
-      return;
     }
   }
 

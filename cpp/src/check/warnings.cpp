@@ -19,8 +19,8 @@ bool may_be_positive(Term term) { return term->range.high > 0; }
 
 class Inspector {
  public:
-  Inspector(const Model& model, std::vector<int> types)
-      : catalog_(*model.catalog()), compiler_(model.catalog(), {}, std::move(types)) {}
+  Inspector(const Model& model, const std::vector<Override>& overrides)
+      : catalog_(*model.catalog()), compiler_(model.catalog(), overrides, catalog_.all_types()) {}
 
   /// An external equation is not called, so any action with an effect might relieve it.
   bool relieves(int action, int drive) {
@@ -156,9 +156,12 @@ class Inspector {
 
 }  // namespace
 
-std::vector<std::string> Model::warnings() const {
-  const Catalog& catalog = *catalog_;
-  Inspector inspector(*this, catalog.all_types());
+std::vector<std::string> Model::warnings() const { return warnings_under(*this, {}); }
+
+std::vector<std::string> detail::warnings_under(const Model& model,
+                                                const std::vector<Override>& overrides) {
+  const Catalog& catalog = *model.catalog();
+  Inspector inspector(model, overrides);
 
   std::vector<std::string> found;
   for (const EquationDrive& equation : catalog.equations) {
@@ -169,7 +172,8 @@ std::vector<std::string> Model::warnings() const {
                     "give the subclass compiled = True");
   }
   std::vector<bool> relieves_something(catalog.action_count());
-  for (int drive = 0; drive < catalog.drive_count; ++drive) {
+  // A model without actions only follows its levels, or has them changed from outside.
+  for (int drive = 0; drive < catalog.drive_count && catalog.action_count() > 0; ++drive) {
     bool relieved = false;
     for (int action = 0; action < catalog.action_count(); ++action) {
       if (inspector.relieves(action, drive)) relieved = relieves_something[action] = true;

@@ -28,6 +28,7 @@ Bins::Bins(const Catalog& catalog, double bin_minutes, std::int64_t first_step, 
       stretches_per_bin_((steps_per_bin_ + kLongestStretch - 1) / kLongestStretch),
       offset_(static_cast<std::int64_t>((catalog.spec.start_hour * catalog.steps_per_day / 24) +
                                         kSlack)),
+      first_step_(first_step),
       end_step_(first_step + steps) {
   const auto day = static_cast<std::int64_t>(catalog.steps_per_day);
   if (day % steps_per_bin_ != 0 && steps_per_bin_ % day != 0) {
@@ -37,7 +38,6 @@ Bins::Bins(const Catalog& catalog, double bin_minutes, std::int64_t first_step, 
         show(bin_minutes));
   }
   first_stretch_ = stretch_of(first_step);
-  if (steps > 0) stretches_ = stretch_of(end_step_ - 1) + 1;
 }
 
 double Bins::minutes_at(std::int64_t bin) const {

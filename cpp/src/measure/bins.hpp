@@ -19,7 +19,12 @@ class Bins {
   Bins(const Catalog& catalog, double bin_minutes, std::int64_t first_step, std::int64_t steps);
 
   std::int64_t count() const { return stretches() == 0 ? 0 : bin_of(stretches() - 1) + 1; }
-  std::int64_t stretches() const { return stretches_; }
+  std::int64_t stretches() const { return stretches_before(end_step_); }
+  /// How many hold a step of the run before that one.
+  std::int64_t stretches_before(std::int64_t step) const {
+    return step > first_step_ ? stretch_of(step - 1) + 1 : 0;
+  }
+  void end_at(std::int64_t step) { end_step_ = step; }
   std::int64_t bin_of(std::int64_t stretch) const {
     return ((first_stretch_ + stretch) / stretches_per_bin_) -
            (first_stretch_ / stretches_per_bin_);
@@ -39,9 +44,9 @@ class Bins {
   std::int64_t stretches_per_bin_;
   /// The whole steps from the first midnight to the start.
   std::int64_t offset_;
+  std::int64_t first_step_;
   std::int64_t end_step_;
   std::int64_t first_stretch_ = 0;
-  std::int64_t stretches_ = 0;
 };
 
 }  // namespace needsim::detail

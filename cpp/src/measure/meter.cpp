@@ -12,9 +12,9 @@ namespace {
 double checked_run_bytes(const Scenario& scenario, const MetricTotals& totals,
                          const SeriesTotals* series, int threads) {
   const std::int64_t rows = scenario.population->rows();
-  double bytes = scenario.working_bytes(totals.blueprint(), threads) +
-                 static_cast<double>(rows) * (Backup::lane_bytes(scenario.catalog()) +
-                                              (8 * static_cast<double>(totals.count())));
+  double bytes =
+      scenario.working_bytes(totals.blueprint(), threads) +
+      static_cast<double>(rows) * (Backup::lane_bytes(scenario.catalog()) + totals.row_bytes());
   require_memory(bytes,
                  "a run with " + std::to_string(totals.count()) + " metrics of " +
                      std::to_string(rows) + " agents",

@@ -30,6 +30,16 @@ class Meter {
     recorder.take_episodes(work);
     if (series) series->close(work);
   }
+  /// Makes what the slice measured count.
+  void keep_slice() {
+    totals.keep_slice();
+    recorder.keep_slice();
+  }
+  /// Forgets what was measured since the last slice that was kept, and moves the run's end.
+  void cut(GameTime end) {
+    recorder.cut(end);
+    if (series) series->cut(totals.kept_step(), end.step);
+  }
   Result finish();
 
   /// Null without `bin_minutes`.

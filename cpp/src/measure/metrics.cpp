@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <utility>
 
 #include "base/text.hpp"
@@ -31,6 +32,17 @@ constexpr std::array kSuffixes = {".mean",
                                   ".starts_per_day",
                                   ".refused_hours_per_day",
                                   ".times_per_day"};
+
+/// By the rule for a household's own fields: it reads nothing of one agent's, or of one type's.
+bool is_equal_in_households(Compiler& compiler, const Expr& measure, const std::string& name) {
+  std::set<NodeId> by_type;
+  const Reads read = compiler.reads([&](Lowerer& lowerer) {
+    const Term term = lowerer.expression(measure, "measures." + name);
+    by_type.insert(term.id);
+    return term;
+  });
+  return read.per_agent.empty() && by_type.size() == 1;
+}
 
 std::vector<Metric> all_metrics(const Catalog& catalog, const std::vector<Sampled>& sampled) {
   using enum Metric::Kind;
@@ -91,6 +103,8 @@ std::vector<Sampled> lower_sampled(Compiler& compiler, const RunOptions& options
                  ? lowerer.alive()
                  : lowerer.expression(expression, "measures." + each.name);
     });
+    each.of_household = is_measure ? is_equal_in_households(compiler, expression, each.name)
+                                   : each.kind == Sampled::Kind::kStock;
   }
   return sampled;
 }

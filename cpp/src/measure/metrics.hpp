@@ -43,6 +43,8 @@ struct Sampled {
   /// Null until `lower_sampled`.
   Term term;
   Kind kind = Kind::kOfAgent;
+  /// Whether it is equal across each household by what it reads. False until `lower_sampled`.
+  bool of_household = false;
 };
 
 /// Levels, `mood`, `alive` unless the name is taken, then measures. Throws ModelError for a

@@ -20,7 +20,6 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
       every_(options.record_minutes
                  ? whole_steps(scenario.catalog(), *options.record_minutes, "record_minutes")
                  : 1) {
-  const Catalog& catalog = scenario.catalog();
   std::vector<Term> terms;
   for (const Sampled& each : sampled) {
     const bool mortal = scenario.compiled->step.mortal;
@@ -39,10 +38,7 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
       std::ranges::adjacent_find(rows_, std::greater_equal{}) != rows_.end()) {
     throw std::invalid_argument("record must list rows of the simulation, in ascending order");
   }
-  const std::int64_t steps = end.step - start_.step;
-  samples_end_ = steps == 0 || steps % every_ != 0 || end.in_mid_step();
-  const std::int64_t regular = steps / every_;
-  const std::int64_t samples = 1 + regular + (samples_end_ ? 1 : 0);
+  const std::int64_t samples = count_samples(end);
   // Beside the series, there is room for the times, and for the actions once they are names.
   require_memory(other_bytes + 8 * static_cast<double>(samples) *
                                    static_cast<double>(rows_.size()) *
@@ -52,17 +48,37 @@ Recorder::Recorder(const Scenario& scenario, const RunOptions& options,
                  "lower `record`, or raise `record_minutes`");
 
   for (const Episode& episode : by_row(*scenario.population, state.interrupted)) {
-    if (steps > 0 && std::ranges::binary_search(rows_, episode.row)) episodes_.push_back(episode);
+    if (end.step > start_.step && std::ranges::binary_search(rows_, episode.row))
+      episodes_.push_back(episode);
   }
   note_lives(*state.store);
-  history_.times.reserve(samples);
-  history_.times.push_back(hours_at(catalog, start_));
-  for (std::int64_t sample = 1; sample <= regular; ++sample) {
-    history_.times.push_back(hours_at(catalog, {start_.step + (sample * every_)}));
+  keep_slice();
+  lay_out_samples(end);
+}
+
+std::int64_t Recorder::count_samples(GameTime end) {
+  const std::int64_t steps = end.step - start_.step;
+  samples_end_ = steps == 0 || steps % every_ != 0 || end.in_mid_step();
+  return 1 + (steps / every_) + (samples_end_ ? 1 : 0);
+}
+
+void Recorder::lay_out_samples(GameTime end) {
+  const Catalog& catalog = scenario_.catalog();
+  const std::int64_t samples = count_samples(end);
+  history_.times.resize(samples);
+  history_.times.front() = hours_at(catalog, start_);
+  for (std::int64_t sample = 1; sample < samples - 1; ++sample) {
+    history_.times[sample] = hours_at(catalog, {start_.step + (sample * every_)});
   }
-  if (samples_end_) history_.times.push_back(hours_at(catalog, end));
-  history_.series.resize(samples * std::ssize(rows_), history_.series.cols());
+  history_.times.back() = hours_at(catalog, end);
+  history_.series.conservativeResize(samples * std::ssize(rows_), Eigen::NoChange);
   history_.actions.resize(history_.series.rows());
+}
+
+void Recorder::cut(GameTime end) {
+  if (rows_.empty()) return;
+  episodes_.resize(end.step > start_.step ? kept_episodes_ : 0);
+  lay_out_samples(end);
 }
 
 void Recorder::note_lives(Store& store) {

@@ -32,6 +32,10 @@ class Recorder {
   /// Throws std::length_error if the episodes outgrow memory.
   void take_episodes(Workspace& work);
 
+  void keep_slice() { kept_episodes_ = episodes_.size(); }
+  /// Forgets the episodes since the last slice that was kept, and the samples after `end`.
+  void cut(GameTime end);
+
   /// No step takes the first sample, nor a last one that is off the regular ones. The tiles of
   /// these rows are to be shown to `sample`.
   std::span<const std::int64_t> rows_to_sample(bool at_end) const {
@@ -48,6 +52,8 @@ class Recorder {
   void finish(Result& result);
 
  private:
+  std::int64_t count_samples(GameTime end);
+  void lay_out_samples(GameTime end);
   void note_lives(Store& store);
   void write(Workspace& work, std::int64_t sample);
 
@@ -60,6 +66,7 @@ class Recorder {
   History history_;
   std::mutex mutex_;
   std::vector<Episode> episodes_;
+  std::size_t kept_episodes_ = 0;
 };
 
 /// Game hours since the start.

@@ -42,10 +42,19 @@ void SeriesTotals::compile(Compiler& compiler, const std::vector<Sampled>& sampl
   summed.push_back({"idle.share", compare(Op::kEqual, action, kNone)});
   summed.push_back({"agent.hours", graph.constant(1)});
   hours_ = static_cast<int>(summed.size()) - 1;
+  for (int index = 0; index < hours_ && scenario_.population->households() > 1; ++index) {
+    if (summed[index].of_household) of_households_.push_back(index);
+  }
+  if (!of_households_.empty()) {
+    of_households_.push_back(hours_ + 1);
+    summed.push_back({"household.hours", graph.constant(1)});
+  }
+  const auto all_steps = static_cast<int>(summed.size());
   if (compiler.mortal()) summed.push_back({"", graph.constant(1), Sampled::Kind::kAlive});
 
   for (const Sampled& each : summed)
-    sums_.push_back({each.name, each.needs_life() ? hours_ : hours_ + 1});
+    sums_.push_back({each.name, each.needs_life() ? hours_ : all_steps});
+  for (const int index : of_households_) sums_[index].divisor = of_households_.back();
   first_column_ = std::exchange(layout.work_columns_end, layout.work_columns_end + width());
   int column = first_column_;
   for (const Sampled& each : summed) {
@@ -79,6 +88,7 @@ void SeriesTotals::open(Workspace& work) const {
     const int agent = lane.whole(kAgentColumn);
     binned.members.push_back({(lane.whole<std::int64_t>(kWorldColumn) * groups_) +
                                   (options_.groups.empty() ? 0 : options_.groups[agent]),
+                              lane.whole(kHouseholdColumn),
                               options_.weights.empty() ? 1 : options_.weights[agent],
                               &lane.work_at(first_column_)});
   }
@@ -109,11 +119,34 @@ void SeriesTotals::end_stretch(Workspace& work) const {
       }
       for (const double sum : sums) *out++ = sum;
     }
+    if (!of_households_.empty()) sum_households({first, first + count}, out - columns);
     first += count;
   }
   clear_lanes(work);
   work.count_work(width() * std::ssize(work.blocks()));
   binned.stretch_end = static_cast<double>(bins.end_of(binned.first_stretch + ++binned.stretches));
+}
+
+/// A household has the sums of its member who lived longest, and its living members' mean weight.
+void SeriesTotals::sum_households(std::span<const BinnedSums::Member> members, double* sums) const {
+  const auto steps_of = [&](const BinnedSums::Member& member) {
+    return member.columns[column_offset(hours_)];
+  };
+  for (const int column : of_households_) sums[column] = 0;
+  for (auto member = members.begin(); member != members.end();) {
+    auto longest = member;
+    double steps = 0;
+    double weighted_steps = 0;
+    for (; member != members.end() && member->household == longest->household; ++member) {
+      steps += steps_of(*member);
+      weighted_steps += member->weight * steps_of(*member);
+      if (steps_of(*member) > steps_of(*longest)) longest = member;
+    }
+    if (steps == 0) continue;
+    for (const int column : of_households_) {
+      sums[column] += weighted_steps / steps * longest->columns[column_offset(column)];
+    }
+  }
 }
 
 void SeriesTotals::close(Workspace& work) {
@@ -139,6 +172,13 @@ void SeriesTotals::include(const BinnedSums& part) {
   next_position_ = (next_position_ + part.lanes) % scenario_.population->rows();
 }
 
+void SeriesTotals::cut(std::int64_t kept, std::int64_t end) {
+  totals_.bottomRows(totals_.rows() - (bins.stretches_before(kept) * cells())).setZero();
+  waiting_.clear();
+  next_position_ = 0;
+  bins.end_at(end);
+}
+
 Series SeriesTotals::finish() {
   const Catalog& catalog = scenario_.catalog();
   Series series{.groups = groups_};
@@ -160,9 +200,12 @@ Series SeriesTotals::finish() {
     totals_.col(column).array() /= totals_.col(sums_[column].divisor).array();
     series.names.push_back(sums_[column].name);
   }
-  totals_.col(hours_) = totals_.col(hours_) * 24 / catalog.steps_per_day;
-  series.names.push_back(sums_[hours_].name);
-  totals_.conservativeResize(bins.count() * cells(), hours_ + 1);
+  const int columns = hours_ + (of_households_.empty() ? 1 : 2);
+  for (int column = hours_; column < columns; ++column) {
+    totals_.col(column) = totals_.col(column) * 24 / catalog.steps_per_day;
+    series.names.push_back(sums_[column].name);
+  }
+  totals_.conservativeResize(bins.count() * cells(), columns);
   series.values = std::move(totals_);
   return series;
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <span>
 #include <vector>
 
 #include "measure/bins.hpp"
@@ -36,9 +37,13 @@ class SeriesTotals {
   }
   void close(Workspace& work);
 
+  /// Forgets what was summed from step `kept` on, and moves the run's end to step `end`.
+  void cut(std::int64_t kept, std::int64_t end);
   Series finish();
+  /// Who must be in one tile.
+  Reach reach() const { return of_households_.empty() ? Reach::kAgent : Reach::kHousehold; }
 
-  const Bins bins;
+  Bins bins;
 
  private:
   /// Columns are added up this many at a time, in registers.
@@ -57,14 +62,18 @@ class SeriesTotals {
   }
   void clear_lanes(Workspace& work) const;
   void end_stretch(Workspace& work) const;
+  void sum_households(std::span<const BinnedSums::Member> members, double* sums) const;
   void include(const BinnedSums& part);
 
   const Scenario& scenario_;
   const RunOptions& options_;
   std::int64_t groups_ = 1;
-  /// The means' sums; at `hours_` the steps that count; and all steps, if those can be more.
+  /// The means' sums; at `hours_` the agents' steps that count, and then any of households; and
+  /// all steps, if those can be more.
   std::vector<Sum> sums_;
   int hours_ = 0;
+  /// The places of the sums that are over households, their steps last.
+  std::vector<int> of_households_;
   int first_column_ = 0;
   /// (stretches * worlds * groups, sums).
   Eigen::MatrixXd totals_;

@@ -131,7 +131,7 @@ void MetricTotals::open(Workspace& work) const {
   const bool is_first = work.moment()[kStep] == static_cast<double>(first_step_);
   work.compute_added_traits();
   for (const Block& block : work.blocks()) {
-    for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
+    for (Eigen::Index index = 0; index < columns(); ++index) {
       double* const totals = &block.work_at(column(index), 0);
       if (is_first) {
         std::fill_n(totals, block.lanes,
@@ -141,7 +141,7 @@ void MetricTotals::open(Workspace& work) const {
                           [&](int lane, std::int64_t row) { totals[lane] = summary_(row, index); });
       }
     }
-    work.count_work(4 * summary_.cols());
+    work.count_work(4 * columns());
   }
   work.ledger.counters = counters_.data();
   count_open_steps(work, -1);
@@ -158,7 +158,7 @@ void MetricTotals::add_step(Workspace& work) const {
                                 hand.fault(check.node, block, broken, [&] { return check.name; });
                             }
                           }});
-  if (work.moment()[kStep] == static_cast<double>(first_step_ + steps_)) take_last(work);
+  if (work.moment()[kStep] == static_cast<double>(slice_end_)) take_last(work);
 }
 
 void MetricTotals::take_last(Workspace& work) const {
@@ -178,24 +178,28 @@ void MetricTotals::take_last(Workspace& work) const {
 void MetricTotals::close(Workspace& work) {
   count_open_steps(work, 1);
   for (const Block& block : work.blocks()) {
-    for (Eigen::Index index = 0; index < summary_.cols(); ++index) {
+    for (Eigen::Index index = 0; index < columns(); ++index) {
       const double* const totals = &block.work_at(column(index), 0);
       work.for_each_row(block,
-                        [&](int lane, std::int64_t row) { summary_(row, index) = totals[lane]; });
+                        [&](int lane, std::int64_t row) { next_(row, index) = totals[lane]; });
     }
-    work.count_work(4 * summary_.cols());
+    work.count_work(4 * columns());
   }
 }
 
 void MetricTotals::finish(const std::vector<PendingCount>& pending, Result& result) {
-  result.steps = steps_;
-  if (steps_ == 0) summary_.setConstant(kNaN);
+  next_ = Eigen::MatrixXd();
+  result.steps = kept_step_ - first_step_;
+  if (result.steps == 0) summary_.setConstant(scenario_.population->rows(), columns(), kNaN);
+  for (const Sampled& each : sampled_) {
+    if (each.of_household) result.of_households.push_back(each.name);
+  }
   for (const PendingCount& count : pending) {
     const Ledger::Counters& counters = counters_[count.action + 1];
     const int counter = count.refused ? counters.refusals : counters.starts;
     if (counter != 0) summary_(count.row, counter - first_column_) += 1;
   }
-  const auto all_steps = static_cast<double>(steps_);
+  const auto all_steps = static_cast<double>(result.steps);
   const Eigen::Index count = std::ssize(metrics_);
   for (Eigen::Index index = 0; index < count; ++index) {
     const Metric& metric = metrics_[index];

@@ -69,8 +69,8 @@ Task Scheduler::task_for_all(StoredState& state, int steps, Poller& poller) {
           .poller = &poller};
 }
 
-Failure Scheduler::run_slice(StoredState& state, int steps, Meter* meter, const Policy& policy,
-                             Poller& poller) {
+Failure Scheduler::run_slice(StoredState& state, int steps, const Policy& policy, Poller& poller) {
+  Meter* const meter = meter_;
   const double hours = state.hours_into_step(scenario_.catalog());
   const auto take_step = [&](Worker& worker, Tile& tile, const Tile* next, int index) {
     if (index == 0) {
@@ -95,8 +95,10 @@ Failure Scheduler::run_slice(StoredState& state, int steps, Meter* meter, const 
   Task task = task_for_all(state, steps, poller);
   task.job = std::ref(take_step);
   task.redraws_lines = hours > 0 && !policy.orders.empty();
+  if (meter != nullptr) meter->totals.begin_slice(state.time.step + steps);
   Failure failure = team.run(state, task);
   if (failure) return failure;
+  if (meter != nullptr) meter->keep_slice();
   state.time = {state.time.step + steps};
   state.pending.clear();
   state.interrupted.clear();
@@ -110,8 +112,11 @@ void Scheduler::run(StoredState& state, std::int64_t last_step, const Poll& poll
         static_cast<int>(std::min<std::int64_t>(slice_steps(), last_step - state.time.step));
     if (meter_ != nullptr && meter_->series)
       steps = meter_->series->bins.fit_slice(state.time.step, steps);
-    const Failure failure = run_slice(state, steps, meter_, policy, poller);
-    if (failure.step > 0) run_slice(state, failure.step, nullptr, policy, poller).raise();
+    const Failure failure = run_slice(state, steps, policy, poller);
+    if (failure.step > 0) {
+      if (meter_ != nullptr) meter_->cut({state.time.step + failure.step});
+      run_slice(state, failure.step, policy, poller).raise();
+    }
     failure.raise();
   }
 }

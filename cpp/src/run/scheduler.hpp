@@ -50,8 +50,7 @@ class Scheduler {
   Team team;
 
  private:
-  Failure run_slice(StoredState& state, int steps, Meter* meter, const Policy& policy,
-                    Poller& poller);
+  Failure run_slice(StoredState& state, int steps, const Policy& policy, Poller& poller);
   Task task_for_all(StoredState& state, int steps, Poller& poller);
   int slice_steps() const;
   int thread_count(int steps) const;

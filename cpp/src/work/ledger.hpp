@@ -13,6 +13,7 @@ struct BinnedSums {
   struct Member {
     /// Its world and group.
     std::int64_t cell;
+    int household;
     double weight;
     /// The first of its lane's sums.
     const double* columns;

@@ -1,7 +1,5 @@
-"""What the axes of a pandas or xarray object say, and a warning at the caller's line."""
+"""What the axes of a pandas or xarray object say."""
 
-import inspect
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,11 +24,3 @@ def axes_of(given: Any) -> list[Axis]:
 def is_counting(labels: Any) -> bool:
     """Whether these labels say no more than the order does: there are none, or 0..n-1."""
     return labels is None or np.array_equal(labels, np.arange(len(labels)))
-
-
-def warn(message: str) -> None:
-    """Warns at the nearest line outside needsim."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "needsim":
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)

@@ -30,5 +30,18 @@ def percentiles(values: _Floats, weights: _Floats | None, ranks: list[float]) ->
     return np.array([(first(reached >= mark) + first(reached > mark)) / 2 for mark in marks])
 
 
+def shared(values: _Floats, weights: _Floats | None, homes: NDArray[np.int64]) -> _Floats:
+    """Weights for (rows, agents) by which each home counts once, with its members' mean weight.
+
+    `homes` has a number for each agent that only its housemates share. NaN is no member.
+    """
+    own = 1.0 if weights is None else weights
+    _, places, sizes = np.unique(homes, return_inverse=True, return_counts=True)
+    if not (is_missing := np.isnan(values)).any():
+        return np.asarray(own / sizes[places])
+    cells = np.arange(len(values))[:, None] * len(sizes) + places
+    return np.asarray(own / np.maximum(np.bincount(cells.ravel(), ~is_missing.ravel())[cells], 1))
+
+
 def _held(values: _Floats, weights: _Floats | None) -> _Floats:
     return np.where(np.isnan(values), 0.0, 1.0 if weights is None else weights)

@@ -6,12 +6,13 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout, suppress
+from functools import partial
 from typing import TextIO
 
 from needsim.base.advice import in_command
 from needsim.cli import commands, experiments
 from needsim.cli.options import build_parser
-from needsim.errors import SimulationError
+from needsim.errors import ModelWarning, SimulationError
 
 __all__ = ["main"]
 
@@ -34,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         output = io.StringIO()
         try:
             with redirect_stdout(output), warnings.catch_warnings(), in_command():
-                warnings.showwarning = _show_warning
+                warnings.simplefilter("always", ModelWarning)
+                warnings.showwarning = partial(_show_warning, set())
                 status = _dispatch(argv)
         finally:
             _write(sys.stdout, output.getvalue())
@@ -62,8 +64,10 @@ def _dispatch(argv: Sequence[str] | None) -> int:
     return _COMMANDS[options.command](options)
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    _tell(f"needsim: warning: {message}\n")
+def _show_warning(shown: set[str], message: Warning | str, *_: object, **__: object) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        _tell(f"needsim: warning: {message}\n")
 
 
 def _fail(message: str) -> int:

@@ -9,7 +9,13 @@ from needsim.base.progress import reporter
 from needsim.cli import outputs
 from needsim.cli.inputs import Inputs, load
 from needsim.display import text
-from needsim.display.overview import describe_model, describe_run, overall_metrics, run_tables
+from needsim.display.overview import (
+    describe_model,
+    describe_run,
+    note_on_worlds,
+    overall_metrics,
+    run_tables,
+)
 from needsim.model import Model
 from needsim.simulation import Result, Simulation
 
@@ -34,6 +40,8 @@ def run(options: argparse.Namespace) -> int:
         print(f"These agents have no type. To give them one: --agents {counts}")
     for table in run_tables(result):
         print(f"\n{text.table(table)}")
+    if note := note_on_worlds(result):
+        print(f"\n{note}")
     findings = result.diagnose()
     print("\nDiagnosis:" if findings else "\nDiagnosis: nothing found.")
     for finding in findings:

@@ -16,10 +16,10 @@ from needsim.cli.inputs import Inputs
 from needsim.cli.values import once_each, value_of
 from needsim.display import text
 from needsim.display.overview import Table
-from needsim.experiments.reduce import over_worlds
 from needsim.experiments.targets import Range
 from needsim.model import questions
 from needsim.simulation.arguments import measure_table
+from needsim.simulation.reduce import over_worlds
 
 _NOT_MET = 1
 
@@ -39,7 +39,10 @@ def sweep(options: argparse.Namespace) -> int:
 
     swept = experiments.sweep(inputs.model, grid, asked, **inputs.experiment())
     metrics = [str(name) for name in swept.data_vars]
-    measured = over_worlds(np.stack([swept[name].values for name in metrics], axis=-1), metrics)
+    by_world = np.stack([swept[name].values for name in metrics], axis=-1)
+    measured = over_worlds(
+        by_world, metrics, 24 * (swept.attrs["warmup_days"] + swept.attrs["days"])
+    )
     labels = {
         path: [
             value if isinstance(value, int | float | str) else written

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,7 +14,9 @@ from needsim.diagnosis.evidence import Evidence, MissingEvidenceError
 from needsim.diagnosis.inquiry import Inquiry
 from needsim.diagnosis.replay import Replay
 from needsim.diagnosis.symptoms import Symptom
+from needsim.errors import warn
 from needsim.simulation.finding import Finding, Kind
+from needsim.simulation.replay import with_all_metrics
 
 if TYPE_CHECKING:
     from needsim.simulation import Result
@@ -28,11 +29,9 @@ def diagnose(result: Result) -> list[Finding]:
     if result._setup.agents == 0:
         return []
     run = Evidence(result)
-    if not run.has_record and not run.tells_of_everyone:
-        raise ValueError(
-            "diagnose: this run recorded no agent and has only some metrics; leave out `metrics`, "
-            "or give `record` a count above 0"
-        )
+    if not run.tells_of_everyone or run.days_of_everyone is None:
+        result = with_all_metrics(result, "diagnose")
+        run = Evidence(result)
     checks = _Checks(run, Replay(result))
     findings: list[Finding] = []
     skipped = []
@@ -42,10 +41,9 @@ def diagnose(result: Result) -> list[Finding]:
         except MissingEvidenceError:
             skipped.append(kind)
     if skipped:
-        warnings.warn(
-            f"diagnose could not look for {listed(skipped, 'or')} in what this run kept; leave "
-            "out `metrics` and `record`",
-            stacklevel=3,
+        warn(
+            f"diagnose could not look for {listed(skipped, 'or')}, as it could not replay enough "
+            "of this run; diagnose a shorter or smaller one"
         )
     return findings
 

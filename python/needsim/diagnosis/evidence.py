@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from needsim.errors import ModelError
 from needsim.model import Life, questions
+from needsim.simulation.replay import replayed
 from needsim.simulation.run_data import Episodes, RunData, tells_of_everyone
 from needsim.simulation.setup import Setup
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from needsim.simulation import Result
 
 Floats = NDArray[np.float64]
+
+#: The part of a drive's range, from its worst, in which it counts as being there.
+AT_WORST = 0.02
 
 
 class MissingEvidenceError(Exception):
@@ -45,6 +49,7 @@ class Evidence:
     """
 
     def __init__(self, result: Result) -> None:
+        self._result = result
         self.setup = result._setup
         self.data = result._data
         self.start = result.start
@@ -154,6 +159,26 @@ class Evidence:
     def ends(self, drive: str) -> tuple[float, float]:
         """A drive's best level and its worst."""
         return questions.best_and_worst(self.model, drive)
+
+    def share_at_worst(self, drive: str) -> Floats:
+        """The part of each agent's life for which a drive was at its worst, from a replay."""
+        return self._shares_at_worst[:, :, self.model.drive_names.index(drive)]
+
+    @cached_property
+    def _shares_at_worst(self) -> Floats:
+        drives, measures = self.model.drive_names, {}
+        for drive in drives:
+            name = f"{drive}_at_worst"
+            while name in (*self.model.level_names, *measures):
+                name += "_"
+            measures[name] = f"{drive}.satisfaction <= {AT_WORST}"
+        metrics = [f"{name}.mean" for name in measures]
+        recorded = (self.data.worlds, self.data.agents)
+        try:
+            again = replayed(self._result, "diagnose", metrics, recorded, measures)
+        except Exception:  # A Python equation may raise anything.
+            raise MissingEvidenceError from None
+        return again.summary[:, :, : len(drives)]
 
     def hours_in_which(self, holds: NDArray[np.bool_]) -> Floats:
         """The game hours for which something holds. Samples are the first axis."""

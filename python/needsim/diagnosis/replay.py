@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import copy
-import dataclasses
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,8 +13,7 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.base.wording import duration, shortened
 from needsim.diagnosis.cause import UnknownCauseError
-from needsim.equation import runs_in_python
-from needsim.model import Model
+from needsim.simulation.replay import at_start
 from needsim.simulation.run_data import Episodes, RunData
 from needsim.simulation.setup import Override
 
@@ -71,6 +68,7 @@ class Replay:
     """
 
     def __init__(self, result: Result) -> None:
+        self._result = result
         self._setup = result._setup
         self._data = result._data
         self._step_hours = result.model.step_minutes / 60
@@ -139,11 +137,7 @@ class Replay:
 
     @cached_property
     def _core(self) -> _core.Simulation:
-        # The core only borrows the equations, so the setup that owns them is kept.
-        self._setup = dataclasses.replace(self._setup, model=_with_own_equations(self._setup.model))
-        core = self._setup.build(to_restore=self._data.origin is not None)
-        if self._data.origin is not None:
-            core.restore(self._data.origin)
+        self._setup, core = at_start(self._result)
         return core
 
     @cached_property
@@ -180,19 +174,6 @@ class Replay:
         self._replays += 1
         self._work += steps * width
         return steps
-
-
-def _with_own_equations(model: Model) -> Model:
-    """A model whose Python equations are copies, so that calling them leaves the user's alone."""
-    traced = model._as_traced().drive_types
-    drives = list(traced)
-    for index, drive in enumerate(drives):
-        if runs_in_python(drive.equation):
-            with suppress(Exception):  # One that cannot be copied must be pure, as all should be.
-                drives[index] = dataclasses.replace(drive, equation=copy.deepcopy(drive.equation))
-    if all(new is old for new, old in zip(drives, traced, strict=True)):
-        return model
-    return dataclasses.replace(model, drive_types=drives)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from needsim._core import Outcome
 from needsim.base.wording import counted, duration, minutes_or_hours, number
-from needsim.diagnosis.evidence import Evidence, Floats
+from needsim.diagnosis.evidence import AT_WORST, Evidence, Floats
 from needsim.model import Action
 
 #: For the rounding in the diagnosis's own sums of hours and starts.
@@ -20,8 +20,7 @@ _DITHERING_HOURS = 0.25
 _DITHERING_STEPS = 2
 _FEWEST_DITHERING_STARTS = 6
 
-# Parts of a drive's range, from its worst.
-_AT_WORST = 0.02
+# A part of a drive's range, from its worst.
 _MEAN_NEAR_WORST = 0.15
 _STUCK_SHARE = 0.25
 _SHORTEST_STUCK_HOURS = 6
@@ -98,7 +97,7 @@ def at_worst(run: Evidence, drive: str) -> Symptom | None:
     best, worst = run.ends(drive)
     span = abs(best - worst)
     if run.has_record:
-        pinned = np.abs(run.data.series[drive] - worst) <= _AT_WORST * span
+        pinned = np.abs(run.data.series[drive] - worst) <= AT_WORST * span
         alive = ~np.isnan(run.data.series[drive])
         alive &= np.roll(alive, 1, axis=0)  # A sample stands for the time since the one before.
         hours, lived = map(run.hours_in_which, (pinned & alive, alive))
@@ -106,8 +105,7 @@ def at_worst(run: Evidence, drive: str) -> Symptom | None:
         stuck = (share >= _STUCK_SHARE) & (hours >= _SHORTEST_STUCK_HOURS - ROUNDING)
         stuck |= run.longest_stretch(pinned) >= _ENDLESS_HOURS
         if stuck.any():
-            evidence = f"is at its worst ({worst:g}) for {run.mean(share, stuck):.0%} of the time"
-            return Symptom(f"{drive} {evidence}{_among(run, stuck, share)}", stuck, share)
+            return _pinned(run, drive, stuck, share)
     means = run.data.metric(f"{drive}.mean")
     if means is not None and (days := run.days_of_everyone) is not None:
         distance = np.abs(means - worst)
@@ -115,7 +113,32 @@ def at_worst(run: Evidence, drive: str) -> Symptom | None:
         if stuck.any():
             evidence = f"averages {number(run.mean(means, stuck))}, where {worst:g} is its worst"
             return Symptom(f"{drive} {evidence}{_among(run, stuck, -distance)}", stuck, -distance)
+        if _may_be_stuck_unrecorded(run, drive, distance / span):
+            share = run.share_at_worst(drive)
+            stuck = (share >= _STUCK_SHARE) & (
+                share * days * 24 >= _SHORTEST_STUCK_HOURS - ROUNDING
+            )
+            if stuck.any():
+                return _pinned(run, drive, stuck, share)
     return None
+
+
+def _pinned(run: Evidence, drive: str, stuck: NDArray[np.bool_], share: Floats) -> Symptom:
+    evidence = (
+        f"is at its worst ({run.ends(drive)[1]:g}) for {run.mean(share, stuck):.0%} of the time"
+    )
+    return Symptom(f"{drive} {evidence}{_among(run, stuck, share)}", stuck, share)
+
+
+def _may_be_stuck_unrecorded(run: Evidence, drive: str, satisfaction: Floats) -> bool:
+    """Whether the metrics leave that open for anybody, given each agent's mean satisfaction."""
+    best, worst = run.ends(drive)
+    suspects = satisfaction <= 1 - _STUCK_SHARE * (1 - AT_WORST)
+    nearest = run.data.metric(f"{drive}.{'min' if worst < best else 'max'}")
+    if nearest is not None:
+        suspects &= np.abs(nearest - worst) <= AT_WORST * abs(best - worst)
+    suspects[np.ix_(run.data.worlds, run.data.agents)] = False
+    return bool(suspects.any())
 
 
 def never_starts(run: Evidence, action: str) -> str | None:

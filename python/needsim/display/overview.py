@@ -62,14 +62,16 @@ def describe_run(result: Result) -> str:
 
 def overall_metrics(result: Result) -> dict[str, float]:
     """Each metric, reduced over agents and worlds as in an experiment. Empty without agents."""
-    from needsim.experiments.reduce import reduce_metrics
-
     data = result._data
-    return (
-        reduce_metrics(data.summary, data.metrics, result._setup.weights)
-        if data.summary.size
-        else {}
-    )
+    means = result._means(None)[0].tolist()
+    return dict(zip(data.metrics, means, strict=True)) if data.summary.size else {}
+
+
+def note_on_worlds(result: Result) -> str:
+    """What a reader of `run_tables` must know of a run of several worlds; else nothing."""
+    if (result._setup.worlds or 1) == 1:
+        return ""
+    return "Each figure is a mean over the worlds, so min and max are those of an average world."
 
 
 def run_tables(result: Result) -> list[Table]:

@@ -14,13 +14,13 @@ from needsim.experiments.evaluation import evaluate
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats, Points
-from needsim.experiments.reduce import is_mean, over_worlds, warn_of_empty_worlds
 from needsim.experiments.replay import Replay
 from needsim.experiments.targets import Range
 from needsim.model import Model
 from needsim.model.expressions import parse
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents
+from needsim.simulation.reduce import is_mean, statistic
 
 __tracebackhide__ = True  # pytest then shows the test's own line, and not these.
 
@@ -95,8 +95,9 @@ def assert_metric(
 ) -> None:
     """Fails unless `low <= metric <= high`, in the metric's own unit. None leaves an end open.
 
-    The metric is reduced over agents and then worlds, as in `sweep_points`. The agent that is
-    reported is the one furthest out, in the world that is furthest out.
+    A `.min` or a `.max` must lie in that range in every world. Any other metric is reduced over
+    agents and then worlds, as in `sweep_points`. The agent that is reported is the one furthest
+    out, in the world that is furthest out.
     """
     experiment = Experiment.of(
         model, [metric], days, agents, worlds, seed, warmup_days, measures, threads, overrides
@@ -104,10 +105,14 @@ def assert_metric(
     (name,) = experiment.metrics
     allowed = Range.of(low, high, name)
     by_world = _measure(experiment, executor, progress)
-    reduced = float(over_worlds(by_world[:, None], [name])[0])
-    if reduced in allowed:
+    is_extreme = statistic(name) in ("min", "max")
+    tested = by_world if is_extreme else experiment.over_worlds(by_world[:, None])
+    failures = int(np.count_nonzero(allowed.side(tested)))
+    if failures == 0:
         return
 
+    reduced = float(tested.min() if tested.min() < allowed.low else tested.max())
+    often = f"; it is not in {failures} of {len(tested)} worlds" if len(tested) > 1 else ""
     furthest, side = (
         (np.nanargmin, "lowest") if reduced < allowed.low else (np.nanargmax, "highest")
     )
@@ -120,15 +125,16 @@ def assert_metric(
     # All the digits, where fewer would seem to be in range.
     figure = repr(reduced) if float(f"{reduced:g}") in allowed else f"{reduced:g}"
     raise AssertionError(
-        f"{name} is {figure}, but should be {allowed}\n"
+        f"{name} is {figure}, but should be {allowed}{often}\n"
         f"The {side} agent of the {side} world has {own:g}: "
         + replay.story(agent, _moment(replay, name, agent, own))
     )
 
 
 def _measure(experiment: Experiment, executor: Executor, progress: Progress) -> Floats:
-    """The experiment's one metric: (worlds,), with NaN for some in which nobody lived."""
+    """The experiment's one metric: (worlds,). Fails if any has nobody to test."""
     experiment = experiment.with_checked_metrics({})
+    experiment.check_points({})
     experiment.require_memory(1, 0, "split the test")
     with reporter(progress, "assert") as report:
         table: Floats = evaluate(experiment, Points.of({}), executor, report)[0]
@@ -136,7 +142,12 @@ def _measure(experiment: Experiment, executor: Executor, progress: Progress) -> 
         raise AssertionError(
             "nobody who counts was alive in the measured days of any world, so nothing was tested"
         )
-    warn_of_empty_worlds(table, experiment.metrics)
+    if len(empty := np.flatnonzero(np.isnan(table))):
+        raise AssertionError(
+            f"nobody who counts was alive in the measured days of {len(empty)} of {len(table)} "
+            f"worlds, such as world {empty[0]}, so nothing was tested there; if they died in the "
+            "warm-up, shorten warmup_days to see why"
+        )
     return table[:, 0]
 
 
@@ -175,10 +186,10 @@ def _assert_condition(
 
 def _moment(replay: Replay, metric: str, agent: int, own: float) -> float:
     """The `time` that gave `agent` its figure `own`; the end, for a figure of the whole run."""
-    subject, _, statistic = metric.partition(".")
-    if statistic in ("ever", "first"):
-        return min(float(replay.measure(f"{subject}.first")[agent]), replay.end)
-    if statistic in ("min", "max"):
+    subject, _, kind = metric.partition(".")
+    if kind in ("ever", "first"):
+        return min(float(replay.measure(f"{subject}.first")[agent]), replay.experiment.end)
+    if kind in ("min", "max"):
         text = replay.experiment.measures.get(subject, subject)
         return replay.first_time(f"({text}\n) == {own!r}", agent)
-    return replay.end
+    return replay.experiment.end

@@ -19,13 +19,15 @@ from needsim.errors import ModelError, field_error
 from needsim.experiments.day import Day
 from needsim.experiments.fingerprint import INCIDENTAL, Fingerprints
 from needsim.experiments.points import Floats, Indices, Point, blaming
-from needsim.experiments.reduce import over_agents
+from needsim.experiments.varied import check_varied
 from needsim.model import Model, questions
 from needsim.model.toml_writer import to_toml
 from needsim.population import Population
 from needsim.population.network import Links, Network
 from needsim.simulation import Result, Simulation, arguments
 from needsim.simulation.arguments import Agents, Groups
+from needsim.simulation.doubts import warn_of_model
+from needsim.simulation.reduce import over_agents, over_worlds
 from needsim.simulation.setup import Override, Setup, warn_of_absent_types
 
 #: One metric's name, several, or None for all.
@@ -136,6 +138,11 @@ class Experiment:
         return sum(count for _, count in self.groups)
 
     @property
+    def end(self) -> float:
+        """The game hours, as `time`, at which it ends."""
+        return 24 * (self.warmup_days + self.days)
+
+    @property
     def links(self) -> int:
         """The network's links in each world."""
         return 0 if self.network is None else len(self.network)
@@ -174,24 +181,17 @@ class Experiment:
         measures = arguments.measure_table(self.measures)
         asked = self.metrics if self.metrics or self.day else None
         metrics = questions.metric_names(model, asked, measures)
-        self.check_varied(point)
-        warn_of_absent_types([*point, *(each.path for each in self.overrides)], self.groups)
         return dataclasses.replace(self, metrics=tuple(metrics))
 
-    def check_varied(self, paths: Iterable[str]) -> None:
-        """Raises ModelError for a path whose values an override or a column would hide."""
-        columns = self.setup().column_paths
-        for path, hiding in questions.hidden(self.model, paths, self.overridden):
-            given, fix = (
-                ("the population's column for", "drop that column")
-                if hiding in columns
-                else ("the override of", "take that out of overrides")
-            )
-            raise field_error(
-                path,
-                f"is varied, but {given} {hiding} would hide every value; {fix}, or vary "
-                "a parameter that the field reads as well",
-            )
+    def check_points(self, *points: Point, has_expressions: bool = False) -> None:
+        """Refuses a path that cannot act, and gives the model's warnings that hold at all `points`.
+
+        `has_expressions` says whether any point of the experiment has a value that is no number.
+        """
+        setup = self.setup(np.arange(self.worlds if self.differs_by_world else 1))
+        check_varied(setup, points[0], arguments.measure_table(self.measures), has_expressions)
+        warn_of_absent_types((each.path for each in self.overrides), self.groups)
+        warn_of_model(setup, points)
 
     def run(self, simulation: Simulation, report: Report) -> Result:
         """Warms a new simulation up, and then measures it, recording nothing."""
@@ -216,8 +216,12 @@ class Experiment:
 
     def reduced(self, result: Result) -> Floats:
         """What a `run` measured, over each world's agents: (worlds, `width`)."""
-        metrics = over_agents(result._data.summary, self.metrics, self.setup().weights)
+        metrics = over_agents(result._data, result._setup)[0]
         return np.hstack([metrics, self.day.of(result)]) if self.day else metrics
+
+    def over_worlds(self, by_world: Floats) -> Floats:
+        """Reduces the metrics from (..., worlds, metrics) to (..., metrics)."""
+        return over_worlds(by_world, self.metrics, self.end)
 
     def unused_name(self, name: str) -> str:
         """`name`, with as many underscores after it as make it free for a new measure."""

@@ -24,21 +24,18 @@ class Replay:
     experiment: Experiment
     world: int
 
-    @property
-    def end(self) -> float:
-        """The game hours, as `time`, at which the experiment ends."""
-        return 24 * (self.experiment.warmup_days + self.experiment.days)
-
     def measure(self, metric: str) -> Floats:
         """One metric of each agent: (agents,)."""
         experiment = dataclasses.replace(self.experiment, metrics=(metric,))
         return experiment.run(self._start(), lambda _done: None)._data.summary[0, :, 0]
 
     def first_time(self, condition: str, agent: int) -> float:
-        """The `time` at which `condition` first held for `agent`, or else `end`."""
+        """The `time` at which `condition` first held for `agent`, or else the experiment's end."""
         name = self.experiment.unused_name("moment")
         asking = dataclasses.replace(self.experiment, measures={name: condition})
-        return float(np.fmin(Replay(asking, self.world).measure(f"{name}.first")[agent], self.end))
+        return float(
+            np.fmin(Replay(asking, self.world).measure(f"{name}.first")[agent], self.experiment.end)
+        )
 
     def story(self, agent: int, time: float) -> str:
         """Who `agent` is, its levels and latest doings at `time`, and the code that gets there."""

@@ -12,7 +12,6 @@ from needsim.experiments.evaluation import Evaluator, part_of
 from needsim.experiments.experiment import Experiment, Report
 from needsim.experiments.points import Floats
 from needsim.experiments.proposals import Outcome, Proposer
-from needsim.experiments.reduce import over_worlds
 from needsim.experiments.space import Space
 from needsim.experiments.targets import Range, loss
 
@@ -62,7 +61,7 @@ class Search:
         while True:
             numbers = numbers[: self.left]
             by_world = self._measure(experiment, numbers, self.spent + len(numbers))
-            measured = over_worlds(by_world, experiment.metrics)
+            measured = experiment.over_worlds(by_world)
             losses = loss(self.ranges, measured)
             labels = np.tile([len(self.tried), experiment.worlds], (len(numbers), 1))
             self.tried.append(np.column_stack([labels, numbers, measured, losses]))
@@ -90,7 +89,7 @@ class Search:
 
     def holds(self, experiment: Experiment, numbers: Floats) -> bool:
         """Whether one point meets every target, with half of the safe margin to spare."""
-        checked = over_worlds(self.check(experiment, numbers), experiment.metrics)
+        checked = experiment.over_worlds(self.check(experiment, numbers))
         pairs = zip(checked, self.ranges.values(), strict=True)
         return all(measured in target.inner(0.5) for measured, target in pairs)
 

@@ -10,16 +10,17 @@ import numpy as np
 
 from needsim.arguments.durations import Duration
 from needsim.base.progress import Progress, reporter
+from needsim.errors import warn
 from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.evaluation import evaluating
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment, Metrics
 from needsim.experiments.points import Floats
-from needsim.experiments.reduce import over_worlds, warn_of_empty_worlds
 from needsim.experiments.space import Bounds, Space
 from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents, whole
+from needsim.simulation.reduce import warn_of_empty_worlds
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 _INDICES = ("S1", "ST", "S1_conf", "ST_conf")
 # A metric that moves by less than this share of its size moves only by rounding.
 _ROUNDING = 1e-12
-# A metric that leaves its usual value at fewer of the independent samples is too rare to trust.
+# A metric that leaves its usual value at fewer of the independent samples is too rare to estimate.
 _FEWEST_UNUSUAL = 10
 # A difference below this share of a metric's whole range is lost in its variance.
 _NEGLIGIBLE = 1e-7
@@ -68,9 +69,9 @@ def sensitivity(
         Over (metric, parameter): `S1`, the share that a path causes alone; `ST`, its share with
         all its interactions; and `S1_conf` and `ST_conf`, half the width of their 95% confidence
         intervals. The coordinate `varies` is false for a metric that never moved, whose indices
-        are 0. They are NaN, with a warning, where they cannot be estimated: for a `.first` that
-        held at only some points, for a metric that moved too rarely, and if at some point
-        nobody was alive.
+        are 0. They are NaN, with a warning, where they cannot be estimated: for a metric that
+        moved too rarely, and if at some point nobody was alive. A `.first` that never held counts
+        as the run's end.
     """
     import xarray as xr
     from SALib.sample import sobol
@@ -82,6 +83,7 @@ def sensitivity(
     space = Space.of(model, bounds)
     paths = space.paths
     experiment = experiment.with_checked_metrics(space.point(space.middle))
+    experiment.check_points(space.point(space.middle))
     count = samples * (len(paths) + 2)
     extra_bytes = samples * _BOOTSTRAP_BYTES + 24 * count * len(paths)
     experiment.require_memory(count, len(paths), "lower `samples`", extra_bytes)
@@ -99,7 +101,8 @@ def sensitivity(
     ):
         table = evaluate(experiment, points, report)
     warn_of_empty_worlds(table, experiment.metrics)
-    measured = over_worlds(table, experiment.metrics)
+    measured = experiment.over_worlds(table)
+    measured[np.isposinf(measured)] = experiment.end  # A `.first` that held in no world.
 
     # Never 0, which SALib takes to mean NumPy's global generator.
     bootstrap_seed = int(random.integers(1, 2**31))
@@ -111,7 +114,7 @@ def sensitivity(
         if doubt:
             doubted.setdefault(doubt, []).append(experiment.metrics[at])
     for doubt, names in doubted.items():
-        warnings.warn(f"{', '.join(names)}: {doubt}", stacklevel=2)
+        warn(f"{', '.join(names)}: {doubt}")
     return xr.Dataset(
         {name: (("metric", "parameter"), indices[at]) for at, name in enumerate(_INDICES)},
         {
@@ -131,7 +134,7 @@ def _varies(measured: Floats) -> bool:
 
 
 def _analyse(problem: dict[str, Any], measured: Floats, seed: int) -> tuple[Floats, str]:
-    """(indices, paths) for one metric that varies, and any reason to doubt them."""
+    """(indices, paths) for one metric that varies, and the reason if they are NaN."""
     from SALib.analyze import sobol
 
     unknown = np.full((len(_INDICES), problem["num_vars"]), np.nan)
@@ -139,11 +142,6 @@ def _analyse(problem: dict[str, Any], measured: Floats, seed: int) -> tuple[Floa
         return unknown, (
             "has no value at the points where nobody was alive, so the indices are NaN; ask for "
             "alive.mean, or move the bounds"
-        )
-    if not np.isfinite(measured).all():
-        return unknown, (
-            "infinite at the points where the measure never held, so the indices are NaN; ask for "
-            "its .ever, or raise days"
         )
     # The squares of a huge or tiny metric would leave the floats. A power of 2 rounds nothing.
     measured = np.ldexp(measured, -np.frexp(np.abs(measured).max())[1])
@@ -154,7 +152,7 @@ def _analyse(problem: dict[str, Any], measured: Floats, seed: int) -> tuple[Floa
     least = max(_NEGLIGIBLE * np.ptp(measured), _ROUNDING)
     unusual = np.count_nonzero(np.abs(independent - np.median(independent)) > least / 2)
     fix = "raise samples or worlds, or move the bounds to where it varies"
-    if not unusual:
+    if unusual < min(_FEWEST_UNUSUAL, len(by_sample)):
         return unknown, f"moved too rarely for an estimate, so the indices are NaN; {fix}"
     # A metric that moved at very few points leaves some of the bootstrap's draws constant.
     with warnings.catch_warnings(action="ignore"):
@@ -165,6 +163,4 @@ def _analyse(problem: dict[str, Any], measured: Floats, seed: int) -> tuple[Floa
     unseen = (np.abs(by_sample[:, 1:-1] - by_sample[:, :1]) <= least / 2).all(axis=0)
     hidden = min(1.5 * np.ptp(measured) ** 2 / (len(by_sample) * independent.var()), 1)
     found["S1_conf"][unseen] = found["ST_conf"][unseen] = hidden
-    is_rare = unusual < min(_FEWEST_UNUSUAL, len(by_sample))
-    doubt = f"moved at so few points that the indices and their intervals are unreliable; {fix}"
-    return np.array([found[name] for name in _INDICES]), doubt if is_rare else ""
+    return np.array([found[name] for name in _INDICES]), ""

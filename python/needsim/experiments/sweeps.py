@@ -18,10 +18,10 @@ from needsim.experiments.evaluation import evaluating
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment, Metrics
 from needsim.experiments.points import Column, Point, Points, by_path, listed
-from needsim.experiments.reduce import never_where_empty, over_worlds, warn_of_empty_worlds
 from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents
+from needsim.simulation.reduce import never_where_empty, warn_of_empty_worlds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +51,8 @@ def sweep(
     A point's world `w` gives exactly what world `w` of a `Simulation` of `model.replace(point)`
     with that seed and those overrides gives, so every point meets the same people. Over a world's
     agents, `.min` and `.first` reduce by minimum, `.max` and `.ever` by maximum, and the rest by
-    a mean with a population's weights. Agents who were never alive are left out.
+    a mean with a population's weights, which is over households for what a household has. Agents
+    who were never alive are left out.
 
     Args:
         model: The model.
@@ -80,7 +81,8 @@ def sweep(
         hold the `model` (as TOML), the `seed` and the `needsim_version`.
 
     Raises:
-        ModelError: For a bad path, metric or point. A point is named by its values.
+        ModelError: For a bad path, metric or point, and for a path that cannot act.
+            A point is named by its values.
         ValueError: If the result would not fit in memory, or `checkpoint` holds anything but the
             work of this same call.
     """
@@ -96,12 +98,14 @@ def sweep(
     fix = f"give {for_reader('`grid`', command='--vary')} fewer values"
     experiment.require_memory(math.prod(shape), len(given), fix)
     axes = {path: Column.of(value_list(values, path)) for path, values in given.items()}
+    points = Points.grid(axes)
+    _check_points(experiment, points)
     call = {"function": "sweep", "grid": axes}
     with (
         evaluating(experiment, executor, checkpoint, call) as evaluate,
         reporter(progress, "sweep") as report,
     ):
-        table = evaluate(experiment, Points.grid(axes), report)
+        table = evaluate(experiment, points, report)
 
     warn_of_empty_worlds(table, experiment.metrics)
     table = table.reshape(*shape, experiment.worlds, -1)
@@ -140,7 +144,8 @@ def sweep_points(
     """Measures the model at each row of `points`: a DataFrame, or equally long arrays by path.
 
     The other arguments are those of `sweep`. Over worlds a metric is the mean, so `.ever` is a
-    probability; `.first` is the mean of the worlds where it held, and infinity if it held in none.
+    probability; for `.first`, a world in which it never held counts as the run's end, and it is
+    infinity if it held in none.
 
     Returns:
         One row for each point, under the index of `points` if that is a DataFrame, and one column
@@ -161,6 +166,7 @@ def sweep_points(
     experiment = experiment.with_checked_metrics(_first_point(given))
     experiment.require_memory(max(lengths.values()), len(given), "give fewer `points`")
     rows = Points.of({path: value_list(values, path) for path, values in given.items()})
+    _check_points(experiment, rows)
     call = {"function": "sweep_points", "points": rows}
     with (
         evaluating(experiment, executor, checkpoint, call) as evaluate,
@@ -170,7 +176,7 @@ def sweep_points(
 
     warn_of_empty_worlds(table, experiment.metrics)
     frame = pd.DataFrame(
-        over_worlds(table, experiment.metrics),
+        experiment.over_worlds(table),
         index=points.index if isinstance(points, pd.DataFrame) else None,
         columns=list(experiment.metrics),
         copy=False,
@@ -186,6 +192,12 @@ def _value_lists(model: Model, given: object, name: str) -> dict[str, Any]:
 
 def _first_point(given: Mapping[str, Any]) -> Point:
     return {path: value_list([next(iter(values))], path).item(0) for path, values in given.items()}
+
+
+def _check_points(experiment: Experiment, points: Points) -> None:
+    """The first and the last stand for all."""
+    has_expressions = any(each.values.dtype == object for each in points.columns.values())
+    experiment.check_points(points[0], points[points.count - 1], has_expressions=has_expressions)
 
 
 def _storable(labels: NDArray[Any]) -> NDArray[Any]:

@@ -22,13 +22,13 @@ from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats
 from needsim.experiments.proposals import population
-from needsim.experiments.reduce import over_worlds, warn_of_empty_worlds
 from needsim.experiments.search import Search, Stop
 from needsim.experiments.space import Bounds, Space
 from needsim.experiments.targets import Range, Target, checked_targets
 from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents, whole
+from needsim.simulation.reduce import warn_of_empty_worlds
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -188,6 +188,7 @@ def tune(
     space = Space.of(model, bounds)
     start = space.start(model)
     experiment = experiment.with_checked_metrics(space.point(start))
+    experiment.check_points(space.point(start), space.point(space.middle))
     check, random = plan_check(experiment, space, population(space) + 1, "tune")
     crowd = dataclasses.replace(check, seed=experiment.seed)
     call = {"function": "tune", "bounds": space, "targets": ranges, "budget": budget}
@@ -206,7 +207,7 @@ def tune(
 
     values = space.point(best)
     warn_of_empty_worlds(checked, check.metrics)
-    achieved = dict(zip(ranges, over_worlds(checked, check.metrics).tolist(), strict=True))
+    achieved = dict(zip(ranges, check.over_worlds(checked).tolist(), strict=True))
     return Tuning(
         model=model.replace(values),
         values=values,
@@ -228,7 +229,7 @@ def plan_check(
 ) -> tuple[Experiment, np.random.Generator]:
     """The experiment on more and other people that checks a search, and the search's own draws.
 
-    It first refuses a search that could not run: one whose paths are overridden, whose bounds the
+    It first refuses a search that could not run: one whose bounds the
     model cannot take, or whose `batch` of points would not fit in memory in the check's worlds.
     """
     experiment.refuse_clash(space.paths)

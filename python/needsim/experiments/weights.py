@@ -17,10 +17,10 @@ from needsim.errors import ModelError
 from needsim.experiments.batches import free_paths, needs_own_model
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats, Indices, Points, alike
-from needsim.experiments.reduce import statistic
 from needsim.model.questions import weights_only_average
 from needsim.simulation.arguments import measure_table
 from needsim.simulation.mood import weighted_mood
+from needsim.simulation.reduce import statistic
 from needsim.simulation.setup import Override
 
 _LINEAR = ("mood.mean", "mood.last")
@@ -111,21 +111,13 @@ def _steers(experiment: Experiment, points: Points, swept: set[str]) -> bool:
         covered = [path for path in numeric if path in free]
         varied = [Override(path, points.numbers(path), beneath_types=True) for path in covered]
         given = [*experiment.setup().columns, *varied, *experiment.overrides]
-        overrides = [_as_unknown(override).to_core() for override in given]
+        overrides = [override.as_unknown().to_core() for override in given]
         keys = (column.codes for path, column in points.columns.items() if path not in covered)
         order, starts = alike(points.count, keys)
         models = (experiment.model._at_point(points[index]) for index in order[starts[:-1]])
         return not all(weights_only_average(model, drives, measures, overrides) for model in models)
     except ModelError:
         return True  # The full run will name the point that is at fault.
-
-
-def _as_unknown(override: Override) -> Override:
-    """With an array cut down to two worlds, which is enough for the core to assume no number."""
-    numbers = override.value
-    if not isinstance(numbers, np.ndarray):
-        return override
-    return override._replace(value=np.array([[numbers.min()], [numbers.max()]]))
 
 
 def _weights(experiment: Experiment, points: Points) -> Floats | None:

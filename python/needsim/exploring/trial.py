@@ -2,15 +2,17 @@
 
 import inspect
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from needsim.arguments.durations import Duration, duration
 from needsim.base.spelling import suggestion
-from needsim.errors import field_error
 from needsim.experiments.space import Bounds, Space
-from needsim.model import Model, questions
+from needsim.experiments.varied import check_varied
+from needsim.model import Model
 from needsim.simulation import Result, Simulation
-from needsim.simulation.arguments import metric_names
+from needsim.simulation.arguments import measure_table, metric_names
+from needsim.simulation.doubts import warn_of_model
 from needsim.simulation.setup import Setup, warn_of_absent_types
 
 _USUAL_DAYS = 3
@@ -32,7 +34,6 @@ class Trial:
         for name in arguments.keys() - {*building, *running}:
             known = [*building, *running, "warmup_days", "levels", "observed", "weekdays", "plot"]
             raise TypeError(f"explore takes no argument {name!r}{suggestion(name, known)}")
-        self._building = {name: arguments[name] for name in building if name in arguments}
         self._running = {name: arguments[name] for name in running if name in arguments}
         if not {"days", "hours"} & arguments.keys():
             self._running["days"] = _USUAL_DAYS
@@ -41,25 +42,20 @@ class Trial:
         self._running |= {"metrics": self.metrics, "progress": arguments.get("progress", False)}
         self._warmup_hours = 24 * duration(warmup_days, "warmup_days")
 
-        setup = Setup.of(model, arguments["agents"], arguments["worlds"], arguments["seed"], None)
+        given = [arguments.get(name) for name in ("agents", "worlds", "seed", "threads")]
         # Read once: a graph is slow to read, and its owner may change it.
-        if (links := setup.with_network(arguments.get("network")).network) is not None:
-            self._building["network"] = links.matrix(setup.agents)
+        setup = Setup.of(model, *given).with_network(arguments.get("network"))  # type: ignore[arg-type]
+        self._setup = replace(setup, overrides=setup.check_overrides(arguments["overrides"]))
         self.model, self.space = model, Space.of(model, bounds)
         self.start = self.space.point(self.space.start(model))
-        overridden = [each.path for each in setup.check_overrides(arguments["overrides"])]
-        hiding = [*setup.column_paths, *overridden]
-        for path, other in questions.hidden(model, self.space.paths, hiding):
-            raise field_error(
-                path,
-                f"its slider would change nothing, as {other} is overridden or is a column "
-                "of the population; drop one of them",
-            )
-        warn_of_absent_types(self.space.paths, setup.groups)
+        measures = measure_table(arguments.get("measures"))
+        check_varied(self._setup, self.start, measures)
+        warn_of_absent_types((each.path for each in self._setup.overrides), setup.groups)
+        warn_of_model(self._setup, [self.start, self.space.point(self.space.middle)])
 
     def run(self, values: Mapping[str, float]) -> Result:
         """A new simulation's run, with those values in the model."""
-        simulation = Simulation(self.model.replace(values), **self._building)
+        simulation = Simulation._from_setup(replace(self._setup, model=self.model.replace(values)))
         if self._warmup_hours:
             simulation.advance(self._warmup_hours)
         result = simulation.run(**self._running)

@@ -16,7 +16,6 @@ from needsim.experiments.evaluation import evaluating, part_of
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment, Report
 from needsim.experiments.points import Floats
-from needsim.experiments.reduce import warn_of_empty_worlds
 from needsim.experiments.space import Bounds, Space
 from needsim.experiments.targets import Target, checked_targets
 from needsim.experiments.tuning import CHECK_FACTOR, Met, history_of, plan_check
@@ -30,6 +29,7 @@ from needsim.fitting.solver import Solver
 from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents, whole
+from needsim.simulation.reduce import warn_of_empty_worlds
 from needsim.simulation.series import checked_weekdays, slot_hours
 
 if TYPE_CHECKING:
@@ -102,6 +102,7 @@ def fit(
     later = table.slots.days_later(slot_hours(minutes))
     day = Day(minutes, by, checked_weekdays(weekdays), tuple(table.series_names), later)
     experiment = dataclasses.replace(experiment, day=day).with_checked_metrics(space.point(start))
+    experiment.check_points(space.point(start), space.point(space.middle))
     require_every_slot(experiment, table)
     # At its largest, a batch is held about four times over while its days are pooled.
     planned, random = plan_check(experiment, space, 2 * max(2 * len(start), CHECK_FACTOR), "fit")

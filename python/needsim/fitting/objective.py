@@ -10,7 +10,6 @@ import numpy as np
 from needsim.experiments.evaluation import Evaluator
 from needsim.experiments.experiment import Experiment, Report
 from needsim.experiments.points import Floats
-from needsim.experiments.reduce import over_worlds
 from needsim.experiments.space import Space
 from needsim.fitting.observed import Observed
 
@@ -60,7 +59,7 @@ class Objective:
         deviations = self._cells(shares * (_means(sums) - days[:, None]))
         lived = hours.sum(axis=(2, 3))
         by_world = np.concatenate([metrics, np.where(lived > 0, lived, np.nan)], axis=-1)
-        achieved = over_worlds(metrics, experiment.metrics)
+        achieved = experiment.over_worlds(metrics)
         return Measured(days, pooled, np.nan_to_num(deviations), achieved, by_world)
 
     def with_seed(self, seed: int) -> Objective:

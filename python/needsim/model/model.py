@@ -203,7 +203,9 @@ class Model(Record):
     @property
     def warnings(self) -> list[str]:
         """Messages about what is allowed but probably not meant, found without running."""
-        return self._core.warnings
+        if "_warnings" not in self.__dict__:
+            self.__dict__["_warnings"] = self._core.warnings
+        return list(self.__dict__["_warnings"])
 
     def get(self, path: str) -> Any:
         """The number, expression, curve or other value at `path`, as it was declared.

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from needsim import _core
 from needsim.arguments.durations import Duration
 from needsim.base.version import __version__
 from needsim.model import Model
+from needsim.simulation import reduce
 from needsim.simulation.finding import Finding
 from needsim.simulation.run_data import Outcome, RunData
 from needsim.simulation.series import Weekdays
@@ -102,6 +103,33 @@ class Result:
         frame.attrs.update(seed=self._setup.seed, needsim_version=__version__)
         return frame
 
+    @overload
+    def means(self, by: None = None) -> pd.Series[float]: ...
+    @overload
+    def means(self, by: str) -> pd.DataFrame: ...
+    def means(self, by: str | None = None) -> pd.Series[float] | pd.DataFrame:
+        """Each metric as one number, reduced over agents and then worlds as in `sweep_points`.
+
+        Means are weighted, and leave out agents who never lived. That of a stock, or of a measure
+        that is equal across each household, is over households.
+
+        Args:
+            by: "type", or a column of the population, for a DataFrame with a row for each group.
+        """
+        import pandas as pd
+
+        if by is None:
+            return pd.Series(self._means(None)[0], self._data.metrics, dtype=float)
+        codes, groups = self._setup.grouping(by)
+        return pd.DataFrame(self._means(codes), groups, self._data.metrics)
+
+    def _means(self, groups: NDArray[np.int64] | None) -> NDArray[np.float64]:
+        """(groups, metrics)."""
+        by_world = reduce.over_agents(self._data, self._setup, groups)
+        if self.steps == 0:
+            return by_world[:, 0]
+        return reduce.over_worlds(by_world, self._data.metrics, self.end)
+
     @cached_property
     def agents(self) -> pd.DataFrame:
         """Who each row of `summary` is: `id`, `type`, `name`, `household`, `weight` and labels."""
@@ -126,7 +154,10 @@ class Result:
         """Weighted means over all agents, in the run's bins of `bin_minutes`.
 
         It has each agent level, measure and `mood`, each `<action>.share` and `idle.share`, and
-        their weight `agent.hours`. The dimensions are `time` (the bin's start, with coordinates
+        their weight `agent.hours`. A measure that is equal across each household is a mean over
+        households, with the weight `household.hours`.
+
+        The dimensions are `time` (the bin's start, with coordinates
         `day` and `hour`), then `world` if there are `worlds`, then `group` if there is `by`.
         """
         from needsim.simulation import datasets
@@ -197,32 +228,37 @@ class Result:
 
         return time_use.tempogram(self, self._data.require_binned(), weekdays)
 
-    def diary(self, minutes: Duration = 10) -> pd.DataFrame:
-        """The recorded agents' days: a row for each (world, agent, day), a column for each slot.
+    def diary(self, minutes: Duration = 10, *, recorded: bool = False) -> pd.DataFrame:
+        """Everybody's days: a row for each (world, agent, day), and a column for each slot.
 
         A cell has the action, or "idle", that fills most of the slot; on a tie, the one that came
-        first in it. It is missing outside the run, and outside the agent's life.
+        first in it. It is missing outside the run, and outside the agent's life. Unless everybody
+        was recorded, the run is replayed on a copy.
+
+        Args:
+            minutes: The length of a slot, which divides a day.
+            recorded: Whether to cover only the agents that the run's `record` picked.
         """
         from needsim.simulation import time_use
 
-        return time_use.diary(self, minutes)
+        return time_use.diary(self, minutes, recorded)
 
-    def transitions(self) -> pd.DataFrame:
-        """How often the recorded agents changed from the row's action to the column's.
+    def transitions(self, *, recorded: bool = False) -> pd.DataFrame:
+        """How often agents changed from the row's action to the column's, counted for everybody.
 
-        `idle` is among them. To start the same action again at once is no change.
+        `idle` is among them. To start the same action again at once is no change. `recorded` and
+        the replay are as for `diary`.
         """
         from needsim.simulation import time_use
 
-        return time_use.transitions(self)
+        return time_use.transitions(self, recorded)
 
     def diagnose(self) -> list[Finding]:
         """What looks wrong in this run, each with its evidence, its cause and the field to change.
 
         The kinds are "dithering", "shortage", "crowded", "lonely", "stuck", "unused" and
-        "lock_step". It reads the metrics and the record: it warns of a kind that they cannot show,
-        and raises ValueError if the run has neither a recorded agent nor its default metrics. For
-        the causes it replays the run on a copy, and counts the decider's reasons.
+        "lock_step". It reads the metrics and the record. It replays the run on a copy for any
+        default metrics that were left out, and to count the decider's reasons for the causes.
         """
 
     def plot(

@@ -45,7 +45,7 @@ class Episodes:
     outcome: NDArray[np.int16]
     host: NDArray[np.int32]
 
-    def __getitem__(self, chosen: NDArray[np.bool_]) -> Episodes:
+    def __getitem__(self, chosen: NDArray[np.bool_] | slice) -> Episodes:
         return Episodes(*(getattr(self, each.name)[chosen] for each in dataclasses.fields(self)))
 
 
@@ -72,9 +72,10 @@ class RunData:
         actions: (samples, recorded worlds, recorded agents) of action indices; -1 is idle.
         lives: (recorded worlds, recorded agents, 2): the game hours at which each life began and
             ended. They are -inf if that was before the run, and inf if it is still to come.
-        origin: The core's state as the run began, from which a diagnosis replays it. None if
-            that is the state that the setup starts with, or if no diagnosis is possible.
+        origin: The core's state as the run began, from which it is replayed. None if that is the
+            state that the setup starts with, or unless `can_replay`.
         binned: The means over all agents by bin of time, if they were asked for.
+        of_households: The stocks, and the measures that are equal across each household.
     """
 
     steps: int
@@ -92,6 +93,8 @@ class RunData:
     lives: _Floats
     origin: dict[str, Any] | None
     binned: Binned | None
+    of_households: frozenset[str]
+    can_replay: bool
 
     @staticmethod
     def rows(setup: Setup, worlds: _Indices, agents: _Indices) -> _Indices:
@@ -107,6 +110,7 @@ class RunData:
         origin: dict[str, Any] | None,
         binning: Binning | None = None,
         measures: tuple[str, ...] = (),
+        can_replay: bool = True,
     ) -> RunData:
         """Views of `raw`, in which `rows` of those worlds and agents were recorded."""
         worlds, agents = recorded
@@ -136,6 +140,8 @@ class RunData:
             raw["lives"].reshape(len(worlds), len(agents), 2),
             origin,
             None if binning is None else Binned.from_core(raw, binning, shape[0]),
+            frozenset(raw["of_households"]),
+            can_replay,
         )
 
     @property

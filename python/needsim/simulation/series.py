@@ -22,6 +22,8 @@ _Floats = NDArray[np.float64]
 MINUTES_A_DAY = 24 * 60
 #: The name of the weight of every mean: the weighted game hours that agents lived.
 WEIGHT = "agent.hours"
+#: The same for households, which weighs the means that are over them.
+HOUSEHOLD_WEIGHT = "household.hours"
 #: Some days of the week, or one. 0 is Monday, as is the simulation's day 0.
 Weekdays = int | Iterable[int] | None
 
@@ -71,6 +73,7 @@ class Binned:
             run. `days` and `hours` say the same by the clock.
         groups: The labels of the groups, or None for one group of everybody.
         values: (bins, worlds, groups, names). A mean is NaN where WEIGHT is 0.
+        of_households: The measures whose weight is HOUSEHOLD_WEIGHT, which is then among `names`.
     """
 
     minutes: float
@@ -81,6 +84,7 @@ class Binned:
     hours: _Floats
     groups: pd.Index[Any] | None
     values: _Floats
+    of_households: frozenset[str]
 
     @classmethod
     def from_core(cls, raw: Mapping[str, Any], binning: Binning, worlds: int) -> Binned:
@@ -89,9 +93,22 @@ class Binned:
         shape = (len(times), worlds, 1 if groups is None else len(groups), len(names))
         values = raw["bin_values"][: np.prod(shape[:3])].reshape(shape)
         days = np.asarray(raw["bin_days"], dtype=np.int64)
+        shared = frozenset(raw["of_households"] if HOUSEHOLD_WEIGHT in names else ())
         return cls(
-            binning.minutes, binning.by, names, times, days, raw["bin_hours"], groups, values
+            binning.minutes,
+            binning.by,
+            names,
+            times,
+            days,
+            raw["bin_hours"],
+            groups,
+            values,
+            shared,
         )
+
+    def weight_of(self, name: str) -> str:
+        """The name of the hours by which the means of `name` are joined."""
+        return HOUSEHOLD_WEIGHT if name in self.of_households else WEIGHT
 
     def __getitem__(self, name: str) -> _Floats:
         """One of `names`, as (bins, worlds, groups)."""
@@ -104,7 +121,7 @@ class Binned:
         pooled: bool = False,
         days_later: Sequence[int] = (),
     ) -> _Floats:
-        """The means for each time of day, in which a bin counts by its WEIGHT.
+        """The means for each time of day, in which a bin counts by its weight.
 
         Returns (worlds, groups, slots from midnight, `names` and then WEIGHT), with one world for
         all if `pooled`. A mean is NaN in a slot that no step began in. `days_later` has, for each
@@ -119,17 +136,19 @@ class Binned:
         slots = np.rint(self.hours * 60 / self.minutes).astype(np.int64)
         days = self.days - np.take(days_later, slots) if days_later else self.days
         kept = slice(None) if chosen is None else np.isin(days % 7, chosen)
-        terms = self.values[kept][..., [self.names.index(name) for name in (*names, WEIGHT)]]
-        weight = terms[..., -1:]
-        terms[..., :-1] = np.where(weight > 0, terms[..., :-1], 0) * weight
+        weights = list(dict.fromkeys([WEIGHT, *map(self.weight_of, names)]))
+        divisors = [len(names) + weights.index(self.weight_of(name)) for name in names]
+        terms = self.values[kept][..., [self.names.index(name) for name in (*names, *weights)]]
+        means, weight = terms[..., : len(names)], terms[..., divisors]
+        means[...] = np.where(weight > 0, means, 0) * weight
         # Bin by bin, so that a world's sums do not depend on those beside it.
         sums = np.zeros((len(slot_hours(self.minutes)), *terms.shape[1:]))
         np.add.at(sums, slots[kept], terms)
         if pooled:
             sums = sums.sum(axis=1, keepdims=True)
         with np.errstate(invalid="ignore"):
-            sums[..., :-1] /= sums[..., -1:]
-        return np.moveaxis(sums, 0, 2)
+            sums[..., : len(names)] /= sums[..., divisors]
+        return np.moveaxis(sums[..., : len(names) + 1], 0, 2)
 
 
 def checked_weekdays(weekdays: Weekdays) -> tuple[int, ...] | None:

@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim import _core
-from needsim.arguments.labels import warn
 from needsim.arguments.layout import Layout
 from needsim.base.advice import for_reader
 from needsim.base.spelling import shown, suggestion
-from needsim.errors import ModelError
+from needsim.errors import ModelError, warn
 from needsim.model import Model, questions
 from needsim.model.values import Value, from_plain, to_expr, typed_path
 from needsim.population import Population, cells, roster
@@ -51,6 +50,12 @@ class Override(NamedTuple):
         """The same for the core."""
         given = self.value if isinstance(self.value, np.ndarray) else to_expr(self.value, self.path)
         return self.path, given, self.beneath_types, self.all_worlds_or_none
+
+    def as_unknown(self) -> Override:
+        """With an array cut down to two worlds, so that the core assumes no number."""
+        if not isinstance(self.value, np.ndarray) or not self.value.size:
+            return self
+        return self._replace(value=np.array([[self.value.min()], [self.value.max()]]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,7 @@ from needsim.population.network import Links
 from needsim.simulation import arguments, saving
 from needsim.simulation.arguments import Agents, Record
 from needsim.simulation.controls import Controls
+from needsim.simulation.doubts import warn_of_model
 from needsim.simulation.result import Result
 from needsim.simulation.run_data import RunData, tells_of_everyone
 from needsim.simulation.series import Binning
@@ -55,7 +56,11 @@ class Simulation(Controls):
             Population, an agent's id is its index. It is copied.
         threads: How many to run on. None uses the processors that this process may use, when the
             work is worth it. Results do not depend on it.
+
+    Each of the model's warnings is given as a ModelWarning.
     """
+
+    _partial_result: Result | None = None
 
     def __init__(
         self,
@@ -72,6 +77,7 @@ class Simulation(Controls):
         given = setup.check_overrides(overrides)
         self._build(dataclasses.replace(setup, overrides=given))
         warn_of_absent_types((override.path for override in given), setup.groups)
+        warn_of_model(self._setup)
 
     @classmethod
     def _from_setup(cls, setup: Setup) -> Self:
@@ -87,6 +93,14 @@ class Simulation(Controls):
         """A copy of the links as a SciPy `csr_array` (agents, agents), or None without any."""
         links = self._setup.network
         return None if links is None else links.matrix(self.shape[-1])
+
+    @property
+    def partial_result(self) -> Result | None:
+        """If an error or Ctrl-C stopped the last `run`, the Result for the steps that it finished.
+
+        It equals that of a run of that length. Otherwise it is None.
+        """
+        return self._partial_result
 
     def tick(self, real_seconds: Duration) -> None:
         """Advances by one frame of `real_seconds`, or of a timedelta, at the clock's speed."""
@@ -161,7 +175,8 @@ class Simulation(Controls):
                 a notebook; or a function to call with the part done, 0..1.
 
         Returns:
-            The Result for the steps that ended in that stretch.
+            The Result for the steps that ended in that stretch. If the run is stopped on the way,
+            `partial_result` has the steps before that.
         """
         length = 24 * duration(days, "days") + duration(hours, "hours")
         if length == 0:
@@ -174,14 +189,28 @@ class Simulation(Controls):
         names = None if metrics is None else arguments.metric_names(metrics)
         table = arguments.measure_table(measures)
         binning = Binning.of(setup, bin_minutes, by)
-        bins = () if binning is None else binning.to_core()
-        can_diagnose = len(rows) > 0 or names is None or tells_of_everyone(self.model, names)
-        origin = self._state() if can_diagnose and not self._core.is_as_built() else None
+        bins = (None, None, None) if binning is None else binning.to_core()
+        is_first = self._core.is_as_built()
+        can_replay = (
+            is_first or len(rows) > 0 or names is None or tells_of_everyone(self.model, names)
+        )
+        origin = self._state() if can_replay and not is_first else None
         start = self.time
-        with reporter(progress, "run") as report:
-            raw = self._core.run(length, names, table, rows, record_minutes, report, *bins)
-        data = RunData.from_core(raw, setup, recorded, origin, binning, tuple(dict(table)))
-        return Result(setup, data, start, self.time)
+        raw: dict[str, Any] = {}
+
+        def result() -> Result:
+            kept = (origin, binning, tuple(dict(table)), can_replay)
+            return Result(setup, RunData.from_core(raw, setup, recorded, *kept), start, self.time)
+
+        try:
+            with reporter(progress, "run") as report:
+                self._core.run(length, names, table, rows, record_minutes, report, *bins, into=raw)
+            self._partial_result = None
+            return result()
+        except BaseException:
+            if raw or self.time != start:  # A call that was refused changes nothing.
+                self._partial_result = result() if raw else None
+            raise
 
     def advance(self, hours: Duration, report: Callable[[float], object] | None = None) -> None:
         """Advances by that many game hours as `run` does, but measures nothing, as for a warm-up.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.arguments.durations import Duration, duration
-from needsim.simulation.run_data import RunData
+from needsim.simulation.replay import replayed
+from needsim.simulation.run_data import Episodes, RunData
 from needsim.simulation.series import MINUTES_A_DAY, Binned, Weekdays, checked_weekdays, slot_hours
 
 if TYPE_CHECKING:
@@ -21,15 +23,18 @@ _Wholes = NDArray[np.int64]
 #: Times are whole milliseconds here, so that rounding makes no gap and breaks no tie.
 _TICKS_AN_HOUR = 3_600_000
 _TICKS_A_DAY = 24 * _TICKS_AN_HOUR
-#: About what one slot of a diary takes while it is built.
-_SLOT_BYTES = 64
+#: About what one slot of a diary takes in the table, and while its part of that is worked out.
+_SLOT_BYTES = 5
+_WORKING_SLOT_BYTES = 64
+#: About how many slots or episodes are worked on at once.
+_PART = 250_000
 
 
 class _Stretches(NamedTuple):
-    """What the recorded agents did while they lived, with no gap or overlap, by agent and time.
+    """What some agents did while they lived, with no gap or overlap, by agent and time.
 
     Attributes:
-        lane: The agent's place among the recorded.
+        lane: The agent's place among them.
         state: The index in `model.action_names`, or one more than the last for idle.
         start: Ticks since the midnight that began day 0, as is `end`.
     """
@@ -69,32 +74,33 @@ def tempogram(result: Result, binned: Binned, weekdays: Weekdays) -> pd.DataFram
     return table.dropna()
 
 
-def diary(result: Result, minutes: Duration) -> pd.DataFrame:
+def diary(result: Result, minutes: Duration, recorded: bool) -> pd.DataFrame:
     """See `Result.diary`."""
     length = duration(minutes, "minutes")
     slot = round(length * _TICKS_AN_HOUR / 60)
     if not 0 < length <= MINUTES_A_DAY or slot == 0 or _TICKS_A_DAY % slot:
         raise ValueError(f"minutes must divide a day, as 10, 15 and 60 do, got {length:g}")
-    data, hours = result._data, slot_hours(length)
-    stretches = _stretches(result, "a diary")
+    hours = slot_hours(length)
     begin, finish = _ticks(result, np.array(result.span)).tolist()
     days = range(begin // _TICKS_A_DAY, -(-finish // _TICKS_A_DAY) if finish > begin else 0)
-    lanes = len(data.worlds) * len(data.agents)
+    worlds, agents = _covered(result, recorded)
+    lanes, slots = len(worlds) * len(agents), len(days) * len(hours)
     _core.require_memory(
-        _SLOT_BYTES * lanes * len(days) * len(hours),
+        float(slots) * (_SLOT_BYTES * lanes + _WORKING_SLOT_BYTES),
         f"a diary of {lanes * len(days):,} days in slots of {length:g} minutes",
-        "raise `minutes`, or run again with a lower `record`",
+        "raise `minutes`, or give recorded=True for the recorded agents alone",
     )
-    # All agents' days lie end to end on one line, so that a time on it tells the cell.
-    shift = (stretches.lane * len(days) - days.start) * _TICKS_A_DAY
-    line = stretches._replace(start=stretches.start + shift, end=stretches.end + shift)
-    codes = _fullest(line, slot, lanes * len(days) * len(hours)).reshape(-1, len(hours))
+    codes = np.empty((lanes * len(days), len(hours)), dtype=np.int16, order="F")
+    for part, stretches in _in_parts(result, (worlds, agents), "a diary", slots):
+        # These agents' days lie end to end on one line, so that a time on it tells the cell.
+        shift = (stretches.lane * len(days) - days.start) * _TICKS_A_DAY
+        line = stretches._replace(start=stretches.start + shift, end=stretches.end + shift)
+        cells = _fullest(line, slot, len(part) * slots)
+        codes[part.start * len(days) : part.stop * len(days)] = cells.reshape(-1, len(hours))
     kind = pd.CategoricalDtype(states(result))
     table = pd.DataFrame(
         dict(enumerate(pd.Categorical.from_codes(column, dtype=kind) for column in codes.T)),
-        pd.MultiIndex.from_product(
-            [data.worlds, data.agents, days], names=["world", "agent", "day"]
-        ),
+        pd.MultiIndex.from_product([worlds, agents, days], names=["world", "agent", "day"]),
     )
     return table.set_axis(pd.Index(hours, name="hour"), axis="columns")
 
@@ -120,13 +126,14 @@ def _fullest(line: _Stretches, slot: int, cells: int) -> NDArray[np.int16]:
     return codes
 
 
-def transitions(result: Result) -> pd.DataFrame:
+def transitions(result: Result, recorded: bool) -> pd.DataFrame:
     """See `Result.transitions`."""
     names = states(result)
-    lane, state, _, _ = _stretches(result, "transitions")
-    changes = (np.diff(lane) == 0) & (np.diff(state) != 0)
-    pairs = state[:-1][changes] * len(names) + state[1:][changes]
-    counts = np.bincount(pairs, minlength=len(names) ** 2).reshape(len(names), -1)
+    counts = np.zeros((len(names), len(names)), dtype=np.int64)
+    for _, (lane, state, _, _) in _in_parts(result, _covered(result, recorded), "transitions"):
+        changes = (np.diff(lane) == 0) & (np.diff(state) != 0)
+        pairs = state[:-1][changes] * len(names) + state[1:][changes]
+        counts += np.bincount(pairs, minlength=counts.size).reshape(counts.shape)
     return pd.DataFrame(counts, pd.Index(names, name="from"), pd.Index(names, name="to"))
 
 
@@ -134,15 +141,44 @@ def _ticks(result: Result, game_hours: NDArray[np.float64]) -> _Wholes:
     return np.rint((game_hours + result.model.start_hour) * _TICKS_AN_HOUR).astype(np.int64)
 
 
-def _stretches(result: Result, purpose: str) -> _Stretches:
-    data, episodes = result._data, result._data.episodes
+def _covered(result: Result, recorded: bool) -> tuple[_Wholes, _Wholes]:
+    """The worlds and the agents that a table is about."""
+    data, setup = result._data, result._setup
+    if not recorded:
+        return np.arange(setup.worlds or 1), np.arange(setup.agents)
     if not data.has_record:
         raise ValueError(
-            f"this run recorded no agent, so there is nothing to make {purpose} from; run it with "
-            "record='all', or a count above 0"
+            "this run recorded no agent; leave out recorded=True, or give `record` a count above 0"
         )
-    rows = RunData.rows(result._setup, data.worlds, data.agents)
-    begins, ends = _ticks(result, result._lived).reshape(-1, 2).T
+    return data.worlds, data.agents
+
+
+def _in_parts(
+    result: Result, covered: tuple[_Wholes, _Wholes], purpose: str, slots: int = 0
+) -> Iterator[tuple[range, _Stretches]]:
+    """Those agents' stretches, a few agents at a time, so that little memory is needed at once.
+
+    Each comes after its agents' places among them. `slots` are those of one agent's diary.
+    """
+    data, count = result._data, len(covered[0]) * len(covered[1])
+    if not count or not result.steps:
+        return
+    if count > len(data.worlds) * len(data.agents):
+        data = replayed(result, purpose, [], covered)
+    rows = RunData.rows(result._setup, *covered)
+    lives = np.clip(data.lives, *result.span).reshape(-1, 2)
+    size = max(_PART // max(slots, len(data.episodes.row) // count, 1), 1)
+    for first in range(0, count, size):
+        part = range(first, min(first + size, count))
+        own = rows[first : part.stop]
+        episodes = data.episodes[slice(*np.searchsorted(data.episodes.row, [own[0], own[-1] + 1]))]
+        yield part, _stretches(result, own, lives[first : part.stop], episodes)
+
+
+def _stretches(
+    result: Result, rows: _Wholes, lives: NDArray[np.float64], episodes: Episodes
+) -> _Stretches:
+    begins, ends = _ticks(result, lives).T
     lane = np.searchsorted(rows, episodes.row)
     # An agent's edges are its beginning, each episode's start and end, and its own end. Between
     # them, idleness and an action take turns.

@@ -3,7 +3,6 @@
 import keyword
 import os
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from needsim.base.spelling import TRUTHS, at, normalize, shown
 from needsim.equation import DriveTypeEquation
-from needsim.errors import ModelError
+from needsim.errors import ModelError, warn
 from needsim.model import DriveType, TimeOfDay
 from needsim.model.curves import Keyframes
 from needsim.model.files import check_size, read_text
@@ -105,11 +104,10 @@ def load_drive_type(
         )
     lowest, highest = _span(utility)
     if lowest < -_UNSEEN_OVERSHOOT or highest > 1 + _UNSEEN_OVERSHOOT:
-        warnings.warn(
+        warn(
             f"{os.fspath(path)}: {name}.utilityCurve runs from {lowest:.5g} to {highest:.5g}, but "
             "needsim clamps a utility to 0..1 and Total AI does not, so the two may choose "
-            "differently; redraw it within 0..1",
-            stacklevel=2,
+            "differently; redraw it within 0..1"
         )
     return drive
 

@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 import needsim as ns
-from needsim.experiments.reduce import over_agents, over_worlds
+from needsim.simulation.reduce import over_agents, over_worlds
 from needsim.testing import assert_always, assert_metric, assert_never
 
 METRICS = ["mood.mean", "eat.starts_per_day", "hunger.min", "food.last"]

@@ -10,7 +10,7 @@ import xarray as xr
 import needsim as ns
 from needsim.curves import Logistic, Points, Power
 from needsim.experiments import batches
-from needsim.experiments.reduce import reduce_metrics
+from needsim.simulation.reduce import reduce_metrics
 
 PEOPLE = {"days": 1.5, "agents": {"adult": 2, "child": 1}, "worlds": 2, "seed": 7}
 

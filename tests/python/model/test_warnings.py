@@ -23,13 +23,6 @@ def kitchen(changes):
 @pytest.mark.parametrize(
     ("path", "value", "words"),
     [
-        ("vigour.rate", "0 if vigour >= 1 else 0.2", "switches on 'vigour'"),
-        ("vigour.rate", "0.1 * floor(2 - vigour)", "switches on 'vigour'"),
-        ("vigour.rate", "between(10 * vigour, 0, 5)", "switches on 'vigour'"),
-        ("food.rate", "food < 3", "switches on 'food'"),
-        ("hunger.decay", "0.1 * (hunger > 0.2)", "switches on 'hunger'"),
-        ("eat.rates.hunger", "1 if hunger < 0.9 else 0", "switches on 'hunger'"),
-        ("child:vigour.rate", "vigour < 1", "switches on 'vigour'"),
         ("hunger.decay", -0.1, "negative"),
         ("hunger.decay", "-uniform(0.05, 0.1)", "negative"),
         ("child:hunger.decay", -0.1, "negative"),
@@ -43,8 +36,6 @@ def kitchen(changes):
         ("eat.on_start.food", -5, "costs 5, .* more than 4 .* capacity"),
         ("eat.on_start.vigour", -5.5, "costs 5.5, .* more than 5 .* max"),
         ("eat.on_start.food", "-uniform(4.5, 6)", "costs 4.5"),
-        ("eat.minutes", "uniform(20, 40)", r"uniform\(\) is drawn once"),
-        ("eat.minutes", "max(5, normal(30, 5))", r"normal\(\) is drawn once"),
     ],
 )
 def test_a_trap_is_warned_of_at_its_path(path, value, words):
@@ -70,6 +61,8 @@ def test_a_trap_is_warned_of_at_its_path(path, value, words):
         ("eat.on_start.food", -4),
         ("eat.on_start.food", "-uniform(3, 6)"),
         ("eat.on_start.vigour", -5),
+        ("vigour.rate", "0 if vigour >= 1 else 0.2"),
+        ("eat.minutes", "uniform(20, 40)"),
         ("eat.minutes", "pace"),
         ("eat.minutes", "20 + 20 * random()"),
     ],
@@ -105,7 +98,7 @@ def test_a_drive_may_be_relieved_through_what_its_rate_reads(drive, warned):
 
 def test_an_override_for_a_type_that_nobody_has_is_warned_of_at_the_users_line():
     model, change = kitchen({}), {"child:hunger.decay": 0.2}
-    with pytest.warns(UserWarning, match="child:hunger.decay changes nothing") as caught:
+    with pytest.warns(ns.ModelWarning, match="child:hunger.decay changes nothing") as caught:
         ns.Simulation(model, 2, overrides=change).fork(change)
     assert [each.filename for each in caught] == [__file__] * 2
     with warnings.catch_warnings(action="error"):

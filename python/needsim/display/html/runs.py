@@ -10,6 +10,7 @@ from needsim.display.html.markup import ALARM, CALM, Html
 from needsim.display.overview import (
     Table,
     describe_run,
+    note_on_worlds,
     run_tables,
 )
 from needsim.display.palette import NEUTRAL, colour
@@ -27,7 +28,7 @@ def result_html(result: Result) -> str:
         lack = "No step ended" if result.steps == 0 else "There are no agents"
         return markup.card("Result", describe_run(result), markup.note(f"{lack}, so no metrics."))
     tables = (_metrics(result.model, each) for each in run_tables(result))
-    parts = [".summary", ".history", ".episodes", ".plot()", ".diagnose()"]
+    parts = [".summary", ".means()", ".history", ".episodes", ".plot()", ".diagnose()"]
     if result._setup.population is not None:
         parts.insert(1, ".agents")
     if result.model.events:
@@ -36,6 +37,13 @@ def result_html(result: Result) -> str:
         parts[-2:-2] = [".series", ".plot_series(name)"]
     further = "" if result._setup.weights is None else "Means are weighted. "
     further += "Agents count only while they live. " if result._is_mortal else ""
+    further += f"{note_on_worlds(result)} ".lstrip()
+    recorded, everybody = (
+        len(result._data.worlds) * len(result._data.agents),
+        result._setup.everybody,
+    )
+    if recorded < everybody:
+        further += f"The history and the episodes have {recorded:,} of the {everybody:,} agents. "
     further += f"See {listed(parts)}."
     return markup.card("Result", describe_run(result), markup.row(*tables), markup.note(further))
 

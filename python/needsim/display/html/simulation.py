@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base import weighted
 from needsim.base.wording import clock_time, counted, listed, number
 from needsim.display.html import markup
 from needsim.display.html.markup import ALARM, CALM, Html, tag
 from needsim.display.overview import agent_label, describe_population
 from needsim.display.palette import NEUTRAL, colour
 from needsim.errors import SimulationError
+from needsim.simulation.setup import Setup
 from needsim.simulation.simulation import setup_of
 
 if TYPE_CHECKING:
@@ -96,6 +98,16 @@ def _effects(simulation: Simulation, agents: NDArray[np.intp]) -> dict[int, list
     return cells
 
 
+def _mean_stock(setup: Setup, held: NDArray[np.float64]) -> float:
+    """Over households, each with its members' mean weight."""
+    if setup.household_ids is None or setup.weights is None:
+        return float(held.mean())
+    by_agent = held[setup.households]
+    return float(
+        weighted.mean(by_agent, weighted.shared(by_agent[None], setup.weights, setup.households))
+    )
+
+
 def _stocks(simulation: Simulation, where: str) -> Html:
     setup = setup_of(simulation)
     levels = []
@@ -104,7 +116,7 @@ def _stocks(simulation: Simulation, where: str) -> Html:
         if held.size:
             low, high = held.min(), held.max()
             spread = f" ({number(low)} to {number(high)})" if low < high else ""
-            levels.append(f"{stock.name} {number(held.mean())}{spread}")
+            levels.append(f"{stock.name} {number(_mean_stock(setup, held))}{spread}")
     each = "" if setup.household_ids is None else ", in the mean household"
     return tag(
         "div", markup.muted(f"Stocks{where}{each}: "), ", ".join(levels), style="margin-top:8px"

@@ -10,13 +10,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
 from needsim.base import weighted
 from needsim.base.wording import counted, duration, shortened
 from needsim.display.palette import NEUTRAL, colour
 from needsim.display.plots import canvas, happenings, time_axes, timeline
 from needsim.display.plots.timeline import Episodes, Floats, Selection
+from needsim.simulation.replay import with_all_metrics
 
 if TYPE_CHECKING:
     from needsim.simulation import Result
@@ -85,11 +85,11 @@ def plot_budget(result: Result, ax: Axes | None) -> Figure:
     _require_agents(result)
     if result.steps == 0:
         raise ValueError("no step ended in this run, so it has no time budget; run for longer")
-    hours, agents = _hours_a_day(result)
+    hours = _hours_a_day(result)
     count = int(np.sum(~np.isnan(hours[:, :, -1])))
     if count == 0:
         raise ValueError("nobody was alive in this run, so it has no time budget; see life.begins")
-    types, weights = result._setup.types[agents], result._setup.weights
+    types, weights = result._setup.types, result._setup.weights
     kinds = list(dict.fromkeys(types.tolist()))
     parts: dict[str, Any] = {"": slice(None)}
     if 1 < len(kinds) <= _MOST_TYPES:
@@ -101,7 +101,7 @@ def plot_budget(result: Result, ax: Axes | None) -> Figure:
     places, labels = [], []
     for index, (suffix, part) in enumerate(parts.items()):
         rows = np.arange(len(names)) * (len(parts) + 0.4) + index
-        held = None if weights is None else np.tile(weights[agents][part], len(hours))
+        held = None if weights is None else np.tile(weights[part], len(hours))
         _draw_bars(ax, rows, hours[:, part].reshape(-1, len(names)).T, held, colours)
         places += rows.tolist()
         labels += [shortened(name, canvas.LONGEST_NAME) + suffix for name in names]
@@ -134,28 +134,15 @@ def _draw_bars(
         )
 
 
-def _hours_a_day(result: Result) -> tuple[Floats, NDArray[np.int64]]:
-    """The hours as (worlds, agents, actions and then idle), and those agents' indices."""
-    data = result._data
+def _hours_a_day(result: Result) -> Floats:
+    """The hours as (worlds, agents, actions and then idle)."""
     wanted = [f"{name}.hours_per_day" for name in result.model.action_names]
-    if set(wanted) <= set(data.metrics):
-        hours = data.summary[:, :, [data.metrics.index(name) for name in wanted]]
-        agents = np.arange(result._setup.agents)
-    elif data.has_record:
-        episodes = Selection(result, None, None).episodes(result.start, result.end)
-        hours = np.zeros((len(data.worlds) * len(data.agents), len(wanted)))
-        np.add.at(hours, (episodes.lane, episodes.action), episodes.end - episodes.start)
-        hours = hours.reshape(len(data.worlds), len(data.agents), -1)
-        lived = np.diff(np.clip(data.lives, result.start, result.end))
-        hours *= 24 / np.where(lived > 0, lived, np.nan)
-        agents = data.agents
-    else:
-        raise ValueError(
-            "this run has neither each action's hours_per_day nor a recorded agent; leave out "
-            "`metrics`, or give `record` a count above 0"
-        )
+    if not set(wanted) <= set(result._data.metrics):
+        result = with_all_metrics(result, "plot_budget")
+    data = result._data
+    hours = data.summary[:, :, [data.metrics.index(name) for name in wanted]]
     idle = np.maximum(24 - hours.sum(axis=2, keepdims=True), 0)
-    return np.concatenate([hours, idle], axis=2), agents
+    return np.concatenate([hours, idle], axis=2)
 
 
 def _require_agents(result: Result) -> None:

@@ -22,6 +22,7 @@ from needsim.model import TimeOfDay
 from needsim.model.questions import sample_curve
 from needsim.model.values import EFFECT_TABLES
 from needsim.simulation import Simulation
+from needsim.simulation.setup import Setup
 
 if TYPE_CHECKING:
     from needsim.model import Model
@@ -148,7 +149,9 @@ def _through_the_day(model: Model, path: str, kind: str | None) -> _Floats | Non
         return None
     if not isinstance(declared, TimeOfDay):
         return None
-    simulation = Simulation(model, 1 if kind is None else {kind: 1})
+    simulation = Simulation._from_setup(
+        Setup.of(model, 1 if kind is None else {kind: 1}, None, 0, None)
+    )
     low, high = (float(simulation.evaluate(f"{path}.{end}")[0]) for end in ("min", "max"))
     return low + (high - low) * sample_curve(model, f"{path}.curve", _UNIT, kind)
 

@@ -15,7 +15,7 @@ from needsim.base.spelling import normalize, shown, suggestion
 from needsim.base.wording import counted, duration, shortened
 from needsim.display.palette import colour
 from needsim.display.plots import canvas, time_axes, timeline
-from needsim.simulation.series import MINUTES_A_DAY, WEIGHT, Binned
+from needsim.simulation.series import HOUSEHOLD_WEIGHT, MINUTES_A_DAY, WEIGHT, Binned
 
 if TYPE_CHECKING:
     from needsim.simulation import Result
@@ -37,9 +37,10 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     # The mean of a morning is not that of a day.
     is_part = (np.diff(edges) * 60 < binned.minutes - 1e-6) & (binned.minutes >= MINUTES_A_DAY)
     # (groups, bins, worlds)
-    values, hours = (np.moveaxis(binned[each], 2, 0) for each in (name, WEIGHT))
+    values, hours = (np.moveaxis(binned[each], 2, 0) for each in (name, binned.weight_of(name)))
     worlds = values.shape[2]
-    covers_everyone = name == WEIGHT or (name == "alive" and result._is_mortal)
+    is_sum = name in (WEIGHT, HOUSEHOLD_WEIGHT)
+    covers_everyone = is_sum or (name == "alive" and result._is_mortal)
     means = weighted.mean(values, None if covers_everyone else hours)
     lows, highs = weighted.percentiles(values, None, [10, 90])
 
@@ -66,7 +67,8 @@ def plot_series(result: Result, name: str, ax: Axes | None) -> Figure:
     if name.endswith(".share"):
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     canvas.literal(ax.set_ylabel(shortened(name, canvas.LONGEST_NAME)))
-    kind = "Sum" if name == WEIGHT else "Mean" if result._setup.weights is None else "Weighted mean"
+    kind = "Sum" if is_sum else "Mean" if result._setup.weights is None else "Weighted mean"
+    kind += " over households" if name in binned.of_households else ""
     band = f", and 10th to 90th percentile of {counted(worlds, 'world')}" if worlds > 1 else ""
     note = "\nThe run covers only part of a hollow point's bin" if is_part.any() else ""
     canvas.title(ax, f"{kind} in bins of {duration(binned.minutes / 60)}{band}{note}")

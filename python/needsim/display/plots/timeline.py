@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from needsim.arguments.picking import check_not_an_id
 from needsim.arguments.scalars import lone, whole
+from needsim.base import weighted
 from needsim.base.wording import shortened
 from needsim.display.overview import agent_label
 from needsim.display.palette import NEUTRAL, colour
@@ -95,18 +96,22 @@ class Selection:
     def series(self, name: str, samples: slice) -> tuple[Floats, Floats | None]:
         """A level as (samples, agents), and the columns' weights.
 
-        With households, each agent has its own household's stock. Without, a stock is (samples,
-        worlds).
+        What a household has counts once for each household. Without households, a stock is
+        (samples, worlds).
         """
         places: Any = self._agents_at
-        weights = self.weights
+        weights, homes = self.weights, self._setup.households[self.agents]
         if any(stock.name == name for stock in self._setup.model.stocks):
             if self._setup.household_ids is None:
                 places, weights = slice(1), None
             else:
-                places = np.searchsorted(self._data.households, self._setup.households[self.agents])
+                places = np.searchsorted(self._data.households, homes)
         chosen = self._data.series[name][samples, self._worlds_at, places]
-        return chosen.reshape(len(chosen), -1), weights
+        chosen = chosen.reshape(len(chosen), -1)
+        if name in self._data.of_households and self._setup.household_ids is not None:
+            units = np.add.outer(self.worlds * self._setup.agents, homes).ravel()
+            weights = weighted.shared(chosen, weights, units)
+        return chosen, weights
 
     def episodes(self, start: float, end: float) -> Episodes:
         """Their episodes, cut to that stretch of game hours."""
