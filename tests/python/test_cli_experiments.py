@@ -77,11 +77,11 @@ def test_a_sweep_draws_its_metrics(needsim):
     assert "0.5 + 0 # $a$" in Path("a.svg").read_text()
 
 
-def test_a_warning_is_one_line_in_the_commands_terms(needsim):
+def test_a_path_that_cannot_act_is_refused_in_the_commands_terms(needsim):
     status, _, err = needsim("sweep", "m.toml", "--vary=child:fun.decay=0.1")
-    assert status == 0
-    assert err.startswith("needsim: warning: child:fun.decay changes nothing")
-    assert err.endswith("give --agents child=2\n")
+    assert status == 2
+    assert err.startswith("needsim: error: child:fun.decay: is varied, but no agent")
+    assert err.endswith("give --agents child=2, or vary fun.decay\n")
 
 
 @pytest.mark.parametrize(

@@ -183,13 +183,17 @@ class Experiment:
         metrics = questions.metric_names(model, asked, measures)
         return dataclasses.replace(self, metrics=tuple(metrics))
 
-    def check_points(self, *points: Point, has_expressions: bool = False) -> None:
+    def check_points(
+        self, *points: Point, has_expressions: bool = False, allows_unread: bool = False
+    ) -> None:
         """Refuses a path that cannot act, and gives the model's warnings that hold at all `points`.
 
         `has_expressions` says whether any point of the experiment has a value that is no number.
+        `allows_unread` is for a result that itself says which paths do not matter.
         """
         setup = self.setup(np.arange(self.worlds if self.differs_by_world else 1))
-        check_varied(setup, points[0], arguments.measure_table(self.measures), has_expressions)
+        measures = None if allows_unread else arguments.measure_table(self.measures)
+        check_varied(setup, points[0], measures, has_expressions)
         warn_of_absent_types((each.path for each in self.overrides), self.groups)
         warn_of_model(setup, points)
 

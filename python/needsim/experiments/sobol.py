@@ -83,7 +83,7 @@ def sensitivity(
     space = Space.of(model, bounds)
     paths = space.paths
     experiment = experiment.with_checked_metrics(space.point(space.middle))
-    experiment.check_points(space.point(space.middle))
+    experiment.check_points(space.point(space.middle), allows_unread=True)
     count = samples * (len(paths) + 2)
     extra_bytes = samples * _BOOTSTRAP_BYTES + 24 * count * len(paths)
     experiment.require_memory(count, len(paths), "lower `samples`", extra_bytes)

@@ -14,7 +14,7 @@ from needsim.simulation.setup import Setup
 def check_varied(
     setup: Setup,
     paths: Collection[str],
-    measures: questions.Measures,
+    measures: questions.Measures | None,
     has_expressions: bool = False,
 ) -> None:
     """Raises ModelError for one of `paths` that reaches no agent, or that nothing reads.
@@ -22,7 +22,8 @@ def check_varied(
     Args:
         setup: The model and the agents, with their columns and overrides.
         paths: Those that are varied.
-        measures: Those of the experiment, which may read a parameter.
+        measures: Those of the experiment, which may read a parameter. None allows a parameter
+            that nothing reads.
         has_expressions: Whether some values are no numbers. Those may read a parameter too, or
             remove a type's override.
     """
@@ -36,7 +37,7 @@ def check_varied(
     for path in paths:
         _check_reach(setup, path, present, of_types, typed)
     parameters = [path for path in paths if path.rpartition(":")[2] in model.parameters]
-    if not parameters or has_expressions:
+    if not parameters or has_expressions or measures is None:
         return
     given = [each.to_core() for each in setup.overrides if not isinstance(each.value, np.ndarray)]
     unread = model._core.unread_parameters(present, measures, given)

@@ -102,7 +102,7 @@ def fit(
     later = table.slots.days_later(slot_hours(minutes))
     day = Day(minutes, by, checked_weekdays(weekdays), tuple(table.series_names), later)
     experiment = dataclasses.replace(experiment, day=day).with_checked_metrics(space.point(start))
-    experiment.check_points(space.point(start), space.point(space.middle))
+    experiment.check_points(space.point(start), space.point(space.middle), allows_unread=True)
     require_every_slot(experiment, table)
     # At its largest, a batch is held about four times over while its days are pooled.
     planned, random = plan_check(experiment, space, 2 * max(2 * len(start), CHECK_FACTOR), "fit")

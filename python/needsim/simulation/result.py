@@ -228,30 +228,28 @@ class Result:
 
         return time_use.tempogram(self, self._data.require_binned(), weekdays)
 
-    def diary(self, minutes: Duration = 10, *, recorded: bool = False) -> pd.DataFrame:
+    def diary(self, minutes: Duration = 10) -> pd.DataFrame:
         """Everybody's days: a row for each (world, agent, day), and a column for each slot.
 
         A cell has the action, or "idle", that fills most of the slot; on a tie, the one that came
-        first in it. It is missing outside the run, and outside the agent's life. Unless everybody
-        was recorded, the run is replayed on a copy.
+        first in it. It is missing outside the run, and outside the agent's life.
 
-        Args:
-            minutes: The length of a slot, which divides a day.
-            recorded: Whether to cover only the agents that the run's `record` picked.
+        Unless everybody was recorded, the run is replayed on a copy. If the run's `record` was a
+        dict, the diary has just the agents that it picked.
         """
         from needsim.simulation import time_use
 
-        return time_use.diary(self, minutes, recorded)
+        return time_use.diary(self, minutes)
 
-    def transitions(self, *, recorded: bool = False) -> pd.DataFrame:
-        """How often agents changed from the row's action to the column's, counted for everybody.
+    def transitions(self) -> pd.DataFrame:
+        """How often agents changed from the row's action to the column's.
 
-        `idle` is among them. To start the same action again at once is no change. `recorded` and
-        the replay are as for `diary`.
+        It covers everybody, as `diary` does. `idle` is among the actions. To start the same action
+        again at once is no change.
         """
         from needsim.simulation import time_use
 
-        return time_use.transitions(self, recorded)
+        return time_use.transitions(self)
 
     def diagnose(self) -> list[Finding]:
         """What looks wrong in this run, each with its evidence, its cause and the field to change.

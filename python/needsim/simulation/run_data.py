@@ -76,6 +76,7 @@ class RunData:
             state that the setup starts with, or unless `can_replay`.
         binned: The means over all agents by bin of time, if they were asked for.
         of_households: The stocks, and the measures that are equal across each household.
+        is_picked: Whether `record` named the recorded agents, and did not just count them.
     """
 
     steps: int
@@ -95,6 +96,7 @@ class RunData:
     binned: Binned | None
     of_households: frozenset[str]
     can_replay: bool
+    is_picked: bool
 
     @staticmethod
     def rows(setup: Setup, worlds: _Indices, agents: _Indices) -> _Indices:
@@ -111,6 +113,7 @@ class RunData:
         binning: Binning | None = None,
         measures: tuple[str, ...] = (),
         can_replay: bool = True,
+        is_picked: bool = False,
     ) -> RunData:
         """Views of `raw`, in which `rows` of those worlds and agents were recorded."""
         worlds, agents = recorded
@@ -142,6 +145,7 @@ class RunData:
             None if binning is None else Binned.from_core(raw, binning, shape[0]),
             frozenset(raw["of_households"]),
             can_replay,
+            is_picked,
         )
 
     @property

@@ -55,7 +55,8 @@ class Override(NamedTuple):
         """With an array cut down to two worlds, so that the core assumes no number."""
         if not isinstance(self.value, np.ndarray) or not self.value.size:
             return self
-        return self._replace(value=np.array([[self.value.min()], [self.value.max()]]))
+        ends = np.array([[self.value.min()], [self.value.max()]])
+        return Override(self.path, ends, self.beneath_types)
 
 
 @dataclass(frozen=True, eq=False)

@@ -165,7 +165,8 @@ class Simulation(Controls):
             metrics: Names such as "mood.mean"; None for all. Only these are computed.
             measures: Named expressions, which get metrics and a history as levels do.
             record: Whose history and episodes to keep: "all", that many agents of world 0, or
-                {"worlds": [...], "agents": [...]}.
+                {"worlds": [...], "agents": [...]}. The last also picks those whom `diary` and
+                `transitions` cover.
             record_minutes: Game minutes between samples, a multiple of the step; None for every
                 step.
             bin_minutes: Also keep `result.series`, the means over all agents in bins of this many
@@ -199,7 +200,7 @@ class Simulation(Controls):
         raw: dict[str, Any] = {}
 
         def result() -> Result:
-            kept = (origin, binning, tuple(dict(table)), can_replay)
+            kept = (origin, binning, tuple(dict(table)), can_replay, isinstance(record, Mapping))
             return Result(setup, RunData.from_core(raw, setup, recorded, *kept), start, self.time)
 
         try:

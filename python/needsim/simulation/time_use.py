@@ -74,7 +74,7 @@ def tempogram(result: Result, binned: Binned, weekdays: Weekdays) -> pd.DataFram
     return table.dropna()
 
 
-def diary(result: Result, minutes: Duration, recorded: bool) -> pd.DataFrame:
+def diary(result: Result, minutes: Duration) -> pd.DataFrame:
     """See `Result.diary`."""
     length = duration(minutes, "minutes")
     slot = round(length * _TICKS_AN_HOUR / 60)
@@ -83,12 +83,12 @@ def diary(result: Result, minutes: Duration, recorded: bool) -> pd.DataFrame:
     hours = slot_hours(length)
     begin, finish = _ticks(result, np.array(result.span)).tolist()
     days = range(begin // _TICKS_A_DAY, -(-finish // _TICKS_A_DAY) if finish > begin else 0)
-    worlds, agents = _covered(result, recorded)
+    worlds, agents = _covered(result)
     lanes, slots = len(worlds) * len(agents), len(days) * len(hours)
     _core.require_memory(
         float(slots) * (_SLOT_BYTES * lanes + _WORKING_SLOT_BYTES),
         f"a diary of {lanes * len(days):,} days in slots of {length:g} minutes",
-        "raise `minutes`, or give recorded=True for the recorded agents alone",
+        "raise `minutes`, or pick some agents for it, as in run(record={'agents': range(1000)})",
     )
     codes = np.empty((lanes * len(days), len(hours)), dtype=np.int16, order="F")
     for part, stretches in _in_parts(result, (worlds, agents), "a diary", slots):
@@ -126,11 +126,11 @@ def _fullest(line: _Stretches, slot: int, cells: int) -> NDArray[np.int16]:
     return codes
 
 
-def transitions(result: Result, recorded: bool) -> pd.DataFrame:
+def transitions(result: Result) -> pd.DataFrame:
     """See `Result.transitions`."""
     names = states(result)
     counts = np.zeros((len(names), len(names)), dtype=np.int64)
-    for _, (lane, state, _, _) in _in_parts(result, _covered(result, recorded), "transitions"):
+    for _, (lane, state, _, _) in _in_parts(result, _covered(result), "transitions"):
         changes = (np.diff(lane) == 0) & (np.diff(state) != 0)
         pairs = state[:-1][changes] * len(names) + state[1:][changes]
         counts += np.bincount(pairs, minlength=counts.size).reshape(counts.shape)
@@ -141,16 +141,11 @@ def _ticks(result: Result, game_hours: NDArray[np.float64]) -> _Wholes:
     return np.rint((game_hours + result.model.start_hour) * _TICKS_AN_HOUR).astype(np.int64)
 
 
-def _covered(result: Result, recorded: bool) -> tuple[_Wholes, _Wholes]:
+def _covered(result: Result) -> tuple[_Wholes, _Wholes]:
     """The worlds and the agents that a table is about."""
-    data, setup = result._data, result._setup
-    if not recorded:
-        return np.arange(setup.worlds or 1), np.arange(setup.agents)
-    if not data.has_record:
-        raise ValueError(
-            "this run recorded no agent; leave out recorded=True, or give `record` a count above 0"
-        )
-    return data.worlds, data.agents
+    if result._data.is_picked:
+        return result._data.worlds, result._data.agents
+    return np.arange(result._setup.worlds or 1), np.arange(result._setup.agents)
 
 
 def _in_parts(

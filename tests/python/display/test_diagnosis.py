@@ -189,12 +189,18 @@ def test_a_run_without_agents_has_no_findings(household):
 
 
 def test_missing_evidence_is_never_taken_for_health(household):
-    with pytest.raises(ValueError, match="leave out `metrics`, or give `record`"):
-        run(household, record=0, metrics="mood.mean").diagnose()
+    sim = ns.Simulation(household, 4)
+    sim.advance(1)
+    with pytest.raises(ValueError, match="record=0 and only some `metrics`"):
+        sim.run(days=1, record=0, metrics="mood.mean").diagnose()
     with pytest.raises(ValueError, match="run for longer"):
         run(household, days=0.001).diagnose()
-    with pytest.warns(UserWarning, match="could not look for lock_step"):
-        run(household, record=1, metrics="mood.mean").diagnose()
+    clones = household.replace(
+        {"chronotype": 0, **{f"{each}.start": 1 for each in household.drive_names}}
+    )
+    for record in (0, 1):
+        found = run(clones, record=record, metrics="mood.mean").diagnose()
+        assert "lock_step" in [each.kind for each in found]
 
 
 def unused_in_a_pet(changes):

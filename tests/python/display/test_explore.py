@@ -179,8 +179,8 @@ def test_the_style_in_force_at_first_stays_when_the_frame_is_made_anew():
     ("arguments", "message"),
     [
         ({"dyas": 3}, "did you mean 'days'"),
-        ({"overrides": {"pace": 2}}, "pace: its slider would change nothing"),
-        ({"agents": ns.Population(pd.DataFrame({"pace": [1]}))}, "would change nothing"),
+        ({"overrides": {"pace": 2}}, "the override of pace would hide every value"),
+        ({"agents": ns.Population(pd.DataFrame({"pace": [1]}))}, "column for pace would hide"),
         ({"weekdays": [0]}, "give bin_minutes"),
         ({"levels": "fun", "plot": print}, "give one"),
         ({"plot": lambda result: None}, "must return a Matplotlib figure"),

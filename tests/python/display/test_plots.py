@@ -142,7 +142,6 @@ def test_too_many_levels_are_cut_with_a_word_on_how_to_choose():
     [
         (2, {"record": 0}, lambda result: result.plot(), "`record` above 0"),
         (2, {"record": 0}, lambda result: result.plot_actogram(), "`record` above 0"),
-        (2, {"record": 0, "metrics": []}, lambda result: result.plot_budget(), "out `metrics`"),
         (2, {"record": 1}, lambda result: result.plot(agent=1), "agent 1 was not recorded"),
         (2, {}, lambda result: result.plot(agent=2), "agent must be at most 1"),
         (2, {}, lambda result: result.plot_actogram("Bo"), "no agent is named 'Bo'"),

@@ -34,7 +34,8 @@ def test_a_simulation_shows_ids_households_weights_and_the_spread_of_stocks(thre
     text = text_of(three)
     assert "3 agents in 2 households" in text
     assert "id <p1> household a, weight 8" in text
-    assert "in the mean household: food 4 (2 to 6)" in text
+    # The households weigh 1 and 8, so the mean is (2 + 8 * 6) / 9.
+    assert "in the mean household: food 5.56 (2 to 6)" in text
 
 
 def test_a_result_shows_weighted_means(three):

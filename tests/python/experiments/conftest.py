@@ -28,6 +28,9 @@ def _simulate(model, metric, *, days, agents=1, worlds=1, warmup_days=0, measure
     reducers = {"min": np.min, "first": np.min, "max": np.max, "ever": np.max}
     reduce = reducers.get(metric.partition(".")[2])
     weights = agents._weights if isinstance(agents, ns.Population) else None
+    if weights is not None and metric.partition(".")[0] in [each.name for each in model.stocks]:
+        homes = agents._household_numbers
+        weights = weights / np.bincount(homes)[homes]
     reduced = []
     for row in summary[metric].to_numpy().reshape(worlds, -1):
         lived = ~np.isnan(row)

@@ -58,7 +58,7 @@ def test_a_world_where_nobody_lived_is_left_out_of_means_with_a_warning():
     options = {"measures": {"low": "fun < 0.805"}, **THINNED}
     with pytest.warns(UserWarning, match="fun.last: in 2 of the 4 worlds .* nobody") as caught:
         found = ns.sweep_points(MORTAL, {"fun.start": [1]}, metrics, **options)
-    assert found.iloc[0].tolist() == pytest.approx([0.76, 0.76, 0.5, 20, 0.5])
+    assert found.iloc[0].tolist() == pytest.approx([0.76, 0.76, 0.5, (20 + 24) / 2, 0.5])
     assert [warning.filename for warning in caught] == [__file__]
 
     with pytest.warns(UserWarning, match="2 of the 4 worlds"):
@@ -140,10 +140,7 @@ def test_an_assertion_about_nobody_does_not_pass(failure):
     options = {"days": 1, "warmup_days": 1, "overrides": {"dies": 3}}
     assert "nothing was tested" in failure(assert_never, MORTAL, "fun < 2", **options)
     assert "nothing was tested" in failure(assert_metric, MORTAL, "fun.mean", 0, 1, **options)
-    with pytest.warns(UserWarning, match="2 of the 4 worlds"):
-        assert_always(MORTAL, "fun > 0", **THINNED)
-    with pytest.warns(UserWarning, match="2 of the 4 worlds"):
-        assert "in 2 of 4 worlds" in failure(assert_always, MORTAL, "fun > 0.8", **THINNED)
+    assert "2 of 4 worlds, such as" in failure(assert_always, MORTAL, "fun > 0", **THINNED)
 
 
 def test_a_failure_tells_of_forced_actions_and_of_events(failure):

@@ -120,10 +120,25 @@ class TestPathsThatCannotAct:
         with pytest.raises(ns.ModelError, match="no agent is of the type child; .* vary fun.decay"):
             call(TYPED, "child:fun.decay", days=1, agents=2)
 
-    @each_call
-    def test_a_parameter_that_nothing_of_these_agents_reads(self, call):
+    @pytest.mark.parametrize("name", ["sweep", "sweep_points", "tune", "explore"])
+    def test_a_parameter_that_nothing_of_these_agents_reads(self, name):
         with pytest.raises(ns.ModelError, match="pace: is varied, but no field"):
-            call(TYPED, "pace", days=1, agents={"child": 1, "adult": 1})
+            CALLS[name](TYPED, "pace", days=1, agents={"child": 1, "adult": 1})
+
+    def test_a_parameter_that_an_equation_reads_is_not_refused(self):
+        class Worry(ns.DriveTypeEquation):
+            def get_equation_max(self, agent):
+                return 1
+
+            def get_equation_raw_level(self, agent):
+                return agent["twice"]
+
+            def change_in_output_change(self, agent, drive_type, output_change, mapping):
+                return 0
+
+        for Worry.compiled in (False, True):
+            model = dataclasses.replace(TYPED, drive_types=[ns.DriveType("w", equation=Worry())])
+            assert len({*CALLS["sweep_points"](model, "pace", days=1)["mood.mean"]}) == 2
 
     def test_one_that_is_overridden_for_the_only_type(self):
         overrides = {"adult:fun.decay": 0.3}

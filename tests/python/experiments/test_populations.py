@@ -10,7 +10,6 @@ import pytest
 import xarray as xr
 
 import needsim as ns
-from needsim.simulation.reduce import over_agents, over_worlds
 from needsim.testing import assert_always, assert_metric, assert_never
 
 METRICS = ["mood.mean", "eat.starts_per_day", "hunger.min", "food.last"]
@@ -67,11 +66,12 @@ def test_means_are_weighted_and_extremes_are_not(three):
 
 
 def test_nan_is_left_out_with_its_weight():
-    summary = np.repeat([[[1.0], [np.nan], [4.0]], [[np.nan]] * 3], 5, axis=2)
+    model = ns.Model(needs=[ns.Need("fun")], parameters={"own": 0}, life=ns.Life(begins="own > 0"))
+    people = ns.Population(pd.DataFrame({"w": [2.0, 100, 1]}), weight="w")
+    sim = ns.Simulation(model, people, worlds=2, overrides={"own": [[1, 0, 4], [0, 0, 0]]})
+    means = sim.run(hours=1, measures={"x": "own"}).means()
     names = ["x.mean", "x.min", "x.max", "x.ever", "x.first"]
-    by_world = over_agents(summary, names, np.array([2.0, 100, 1]))
-    np.testing.assert_array_equal(by_world, [[2, 1, 4, 4, 1], [np.nan] * 5])
-    np.testing.assert_array_equal(over_worlds(by_world, names), [2, 1, 4, 2, 1])
+    assert means[names].tolist() == pytest.approx([2, 1, 4, 0.5, (model.step_minutes / 60 + 1) / 2])
 
 
 def test_each_world_keeps_its_row_of_an_override_however_the_work_is_cut():

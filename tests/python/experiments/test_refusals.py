@@ -176,7 +176,6 @@ def test_a_sweeps_memory_does_not_grow_with_days(python):
         lambda model, paths: ns.sensitivity(model, paths, "mood.mean", samples=8, days=1),
     ],
 )
-def test_a_path_of_an_agent_type_that_nobody_has_is_warned_of(experiment):
-    with pytest.warns(UserWarning, match="no agent is of the type child") as caught:
+def test_a_path_of_an_agent_type_that_nobody_has_is_refused(experiment):
+    with pytest.raises(ns.ModelError, match="no agent is of the type child"):
         experiment(ns.example("village"), {"child:boredom.rate": (5, 10)})
-    assert [warning.filename for warning in caught] == [__file__]

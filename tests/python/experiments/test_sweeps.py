@@ -10,7 +10,6 @@ import xarray as xr
 import needsim as ns
 from needsim.curves import Logistic, Points, Power
 from needsim.experiments import batches
-from needsim.simulation.reduce import reduce_metrics
 
 PEOPLE = {"days": 1.5, "agents": {"adult": 2, "child": 1}, "worlds": 2, "seed": 7}
 
@@ -180,7 +179,7 @@ def test_sweep_points_gives_a_row_for_each_point_under_its_index(family, simulat
             assert frame.loc[label, metric] == expected
 
 
-def test_over_worlds_ever_is_a_probability_and_first_the_mean_where_it_held():
+def test_over_worlds_ever_is_a_probability_and_first_is_the_end_where_it_never_held():
     model = ns.Model(needs=[ns.Need("fun", start="uniform(0, 1)")], step_minutes=60)
     starts = ns.Simulation(model, 2, worlds=40)["fun"].min(axis=1)
     hours = np.ceil(starts / 0.01)[starts <= 0.24]
@@ -190,14 +189,18 @@ def test_over_worlds_ever_is_a_probability_and_first_the_mean_where_it_held():
     )
     assert 0 < len(hours) < 40
     assert frame["bored.ever"].tolist() == [len(hours) / 40, 0]
-    assert frame["bored.first"].tolist() == [pytest.approx(hours.mean()), np.inf]
+    expected = (hours.sum() + 24 * (40 - len(hours))) / 40
+    assert frame["bored.first"].tolist() == [pytest.approx(expected), np.inf]
 
 
 def test_metrics_are_reduced_over_agents_and_then_over_worlds():
-    names = ["a.mean", "a.min", "a.max", "a.first"]
-    summary = np.repeat([[[1.0], [3.0]], [[5.0], [11.0]]], 4, axis=2)
-    assert reduce_metrics(summary, names) == dict(zip(names, [5, 3, 7, 3], strict=True))
-    assert np.isnan(reduce_metrics(summary[:, :0], names)["a.mean"])
+    names = ["a.mean", "a.min", "a.max"]
+    model = ns.Model(needs=[ns.Need("fun")], parameters={"own": 0}, step_minutes=60)
+    sim = ns.Simulation(model, 2, worlds=2, overrides={"own": [[1, 3], [5, 11]]})
+    measures = {"a": "own * (time >= own)"}
+    assert sim.run(hours=12, measures=measures).means()["a.first"] == 3
+    assert sim.run(hours=1, measures=measures).means()[names].tolist() == [5, 3, 7]
+    assert np.isnan(ns.Simulation(model, 0).run(hours=1).means()["fun.mean"])
 
 
 def test_progress_rises_to_one(household):

@@ -46,7 +46,7 @@ def test_the_series_is_the_weighted_mean_of_a_full_history(warmup_hours, minutes
     history = history.drop_vars("action")
 
     series = result.series
-    assert set(series) == {*history, "agent.hours"}
+    assert set(series) == {*history, "agent.hours", "household.hours"}
     assert series["mood"].dims == ("time", "world", "group")
     assert series["group"].to_numpy().tolist() == ["retired", "working", "young"]
     starts = np.unique(bins) * minutes / 60
@@ -58,8 +58,13 @@ def test_the_series_is_the_weighted_mean_of_a_full_history(warmup_hours, minutes
         hours = within.sum(axis=1) * weights.sum() / 12
         got = series.sel(group=group)
         assert got["agent.hours"].to_numpy() == pytest.approx(np.tile(hours[:, None], 2))
+        # Housemates in a group share out one household's weight.
+        shared = weights / frame.groupby(["home", "status"])["share"].transform("size").to_numpy()
         for name, samples in history.items():
-            expected = within @ (samples.to_numpy() @ weights) / 12 / hours[:, None]
+            held = shared if "food" in MEASURES.get(name, "") else weights
+            expected = (
+                within @ (samples.to_numpy() @ held) / within.sum(axis=1)[:, None] / held.sum()
+            )
             assert got[name].to_numpy() == pytest.approx(expected, abs=1e-12), name
 
 

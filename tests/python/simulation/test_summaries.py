@@ -141,9 +141,9 @@ class TestEverybody:
         assert result.diary().equals(diary)
         assert result.transitions().equals(transitions)
 
-    def test_the_recorded_can_be_asked_for(self):
+    def test_a_record_that_names_agents_picks_them(self):
         result = self.lived(0, record={"worlds": [1], "agents": [3]})
-        assert result.diary(recorded=True).equals(result.diary().loc[[1], [3], :])
+        assert result.diary().equals(self.lived(0).diary().loc[[1], [3], :])
 
     def test_a_run_that_cannot_be_replayed_is_refused(self):
         with pytest.raises(ValueError, match="record=0 and only some `metrics`"):

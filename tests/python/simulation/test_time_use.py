@@ -187,5 +187,5 @@ def test_a_diary_that_cannot_be_made_says_why():
     for minutes in (0, 7, 2880):
         with pytest.raises(ValueError, match="must divide a day"):
             sim.run(hours=1).diary(minutes)
-    with pytest.raises(ValueError, match="record='all'"):
-        sim.run(hours=1, record=0).transitions()
+    with pytest.raises(ValueError, match="record=0 and only some `metrics`"):
+        sim.run(hours=1, record=0, metrics="mood.mean").transitions()
