@@ -166,7 +166,8 @@ class Evidence:
 
     @cached_property
     def _shares_at_worst(self) -> Floats:
-        drives, measures = self.model.drive_names, {}
+        drives = self.model.drive_names
+        measures: dict[str, str] = {}
         for drive in drives:
             name = f"{drive}_at_worst"
             while name in (*self.model.level_names, *measures):

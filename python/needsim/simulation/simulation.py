@@ -190,7 +190,7 @@ class Simulation(Controls):
         names = None if metrics is None else arguments.metric_names(metrics)
         table = arguments.measure_table(measures)
         binning = Binning.of(setup, bin_minutes, by)
-        bins = (None, None, None) if binning is None else binning.to_core()
+        bins: tuple[Any, Any, Any] = (None, None, None) if binning is None else binning.to_core()
         is_first = self._core.is_as_built()
         can_replay = (
             is_first or len(rows) > 0 or names is None or tells_of_everyone(self.model, names)

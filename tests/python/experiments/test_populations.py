@@ -69,8 +69,8 @@ def test_nan_is_left_out_with_its_weight():
     model = ns.Model(needs=[ns.Need("fun")], parameters={"own": 0}, life=ns.Life(begins="own > 0"))
     people = ns.Population(pd.DataFrame({"w": [2.0, 100, 1]}), weight="w")
     sim = ns.Simulation(model, people, worlds=2, overrides={"own": [[1, 0, 4], [0, 0, 0]]})
-    means = sim.run(hours=1, measures={"x": "own"}).means()
-    names = ["x.mean", "x.min", "x.max", "x.ever", "x.first"]
+    means = sim.run(hours=1, measures={"y": "own"}).means()
+    names = ["y.mean", "y.min", "y.max", "y.ever", "y.first"]
     assert means[names].tolist() == pytest.approx([2, 1, 4, 0.5, (model.step_minutes / 60 + 1) / 2])
 
 

@@ -113,3 +113,23 @@ def test_it_lasts_until_another_run_begins():
     assert sim.fork().partial_result is None
     sim.run(hours=1)
     assert sim.partial_result is None
+
+
+def test_an_equations_own_exception_keeps_the_slices_before_it():
+    class Worry(ns.DriveTypeEquation):
+        def get_equation_max(self, agent):
+            return 1
+
+        def get_equation_raw_level(self, agent):
+            return 1 / (agent["time"] < 3000)
+
+        def change_in_output_change(self, agent, drive_type, output_change, mapping):
+            return 0
+
+    model = ns.Model(drive_types=[ns.DriveType("worry", equation=Worry())], step_minutes=60)
+    stopped = ns.Simulation(model, 40)
+    with pytest.raises(ZeroDivisionError):
+        stopped.run(days=200, bin_minutes=1440)
+    assert 0 < stopped.time < 3000
+    whole = ns.Simulation(model, 40).run(hours=stopped.time, bin_minutes=1440)
+    assert_equal(stopped.partial_result, whole)
