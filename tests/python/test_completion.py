@@ -47,6 +47,7 @@ THINGS = [
     (ns.Tuning, "tuning", "experiments"),
     (ns.log(1, 2), "log", "experiments"),
     *((kind, "error", "limits") for kind in (ns.ModelError, ns.SimulationError)),
+    (ns.ModelWarning, "warning", "models"),
     *((kind, kind.__name__, "models drives events together") for kind in DECLARATIONS),
     *((kind, "curve", "models unity") for kind in CURVES),
     *((kind, "mapping|output_change", "equations") for kind in EQUATIONS),

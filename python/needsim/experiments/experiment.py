@@ -189,7 +189,8 @@ class Experiment:
         """Refuses a path that cannot act, and gives the model's warnings that hold at all `points`.
 
         `has_expressions` says whether any point of the experiment has a value that is no number.
-        `allows_unread` is for a result that itself says which paths do not matter.
+        `allows_unread` is for a result that itself says which paths do not matter, or that
+        compares nothing.
         """
         setup = self.setup(np.arange(self.worlds if self.differs_by_world else 1))
         measures = None if allows_unread else arguments.measure_table(self.measures)

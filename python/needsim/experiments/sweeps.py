@@ -197,7 +197,8 @@ def _first_point(given: Mapping[str, Any]) -> Point:
 def _check_points(experiment: Experiment, points: Points) -> None:
     """The first and the last stand for all."""
     has_expressions = any(each.values.dtype == object for each in points.columns.values())
-    experiment.check_points(points[0], points[points.count - 1], has_expressions=has_expressions)
+    ends = points[0], points[points.count - 1]
+    experiment.check_points(*ends, has_expressions=has_expressions, allows_unread=points.count == 1)
 
 
 def _storable(labels: NDArray[Any]) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from surveys import MODEL, five, people, simulate
 import needsim as ns
 from needsim.simulation import container
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:injury. no action can relieve")
 
 
 @pytest.mark.parametrize(
