@@ -2,7 +2,6 @@
 
 import math
 
-import numba_social_peer
 import numpy as np
 import pandas as pd
 import pytest
@@ -134,6 +133,7 @@ def test_the_house_has_its_known_day():
 
 
 def test_the_house_agrees_with_an_independent_program_over_14_days():
+    numba_social_peer = pytest.importorskip("numba_social_peer")
     ours = social_workloads.house(250, 14)
     theirs = numba_social_peer.house(*social_workloads.house_people(250), 14 * 288)
     # The others meet a tie within rounding.
@@ -142,6 +142,7 @@ def test_the_house_agrees_with_an_independent_program_over_14_days():
 
 
 def test_contagion_agrees_with_an_independent_program_over_7_days():
+    numba_social_peer = pytest.importorskip("numba_social_peer")
     network = social_workloads.friends(1000, 3)
     assert (np.diff(network.indptr) == 0).any()
     theirs = numba_social_peer.contagion(*social_workloads.contagion_people(network), 7 * 144)

@@ -1,5 +1,5 @@
-import numba_peer
 import numpy as np
+import pytest
 
 import needsim as ns
 
@@ -7,6 +7,7 @@ METRICS = ["mood.mean", "hunger.min", "sleep.hours_per_day", "eat.starts_per_day
 
 
 def test_the_household_agrees_with_an_independent_program_over_30_days():
+    numba_peer = pytest.importorskip("numba_peer")
     model, worlds, rng = ns.example("household"), 500, np.random.default_rng(0)
     start = rng.uniform([0.5, 0.8, 0.5, 0.5], 1, (worlds, 4, 4))
     chronotype = rng.uniform(-0.75, 0.75, (worlds, 4))
