@@ -22,6 +22,7 @@ LENT: dict[tuple[type, str], str] = {
     (Curve, "plot"): "needsim.display.plots.curves:plot_curve",
     (Curve, "_repr_html_"): "needsim.display.html.model:curve_html",
     (Model, "_trace_equations"): "needsim.tracing:trace_equations",
+    (Model, "_fields_read"): "needsim.tracing:fields_read",
     (Model, "plot_curves"): "needsim.display.plots.curves:plot_curves",
     (Model, "_repr_html_"): "needsim.display.html.model:model_html",
     (Population, "_repr_html_"): "needsim.display.html.population:population_html",

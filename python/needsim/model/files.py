@@ -14,7 +14,7 @@ from typing import Any
 
 from needsim.base.spelling import at
 from needsim.errors import ModelError
-from needsim.model.readers import read_json, read_toml
+from needsim.model.readers import has_comment, read_json, read_toml
 from needsim.model.toml_writer import to_toml
 
 #: The size of the largest model file or Unity file that is read.
@@ -195,6 +195,14 @@ def read_model(path: str | os.PathLike[str], sections: Iterable[str]) -> Any:
 def is_json(path: str | os.PathLike[str], text: str) -> bool:
     """No TOML file begins with a brace, so the content decides where the extension does not."""
     return Path(path).suffix.lower() == ".json" or text.lstrip().startswith("{")
+
+
+def is_commented_toml(path: str | os.PathLike[str]) -> bool:
+    """Whether a `.toml` file is there, with comments that a new one would lack."""
+    with suppress(OSError, ModelError):
+        is_toml = Path(path).suffix.lower() == ".toml" and os.path.isfile(path)
+        return is_toml and has_comment(read_text(path))
+    return False
 
 
 def write_model(path: str | os.PathLike[str], content: dict[str, Any]) -> None:

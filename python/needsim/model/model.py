@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from needsim import _core, equation_fields
-from needsim.base.spelling import at, check_name, shown, suggestion
-from needsim.equation import DriveTypeEquation, is_compiled
+from needsim.base.spelling import at, check_name, fold, shown, suggestion
+from needsim.equation import DriveTypeEquation, is_compiled, runs_in_python
 from needsim.errors import ModelError, field_error
 from needsim.model import files
 from needsim.model.curves import CURVE, Curve
@@ -108,6 +108,29 @@ class Model(Record):
 
     def _trace_equations(self) -> Mapping[str, TracedEquation]:
         """The trace of each drive whose equation is compiled."""
+
+    def _fields_read(self, drive: DriveType) -> set[str]:
+        """What an equation that is not compiled reads of its drive type."""
+
+    def _check_overridden(self, paths: Iterable[str]) -> None:
+        """An equation is given its drive type as declared, so it would not see an override."""
+        typed = (f"{kind.name}:{path}" for kind in self.agent_types for path in kind.overrides)
+        drives = {drive.name: drive for drive in self._as_traced().drive_types}
+        for path in (*typed, *paths):
+            owner, field, *_ = *path.rpartition(":")[2].split("."), ""
+            if owner not in drives or fold(field) == "equation":
+                continue
+            read: Iterable[str] = ()
+            if isinstance(equation := drives[owner].equation, TracedEquation):
+                read = equation.drive
+            elif runs_in_python(equation):
+                read = self._fields_read(drives[owner])
+            if fold(field) in map(fold, read):
+                raise field_error(
+                    path,
+                    f"the equation reads drive_type.{field}, which no override changes; read it "
+                    f"through `agent`, as in agent['{owner}.weight'], or change the model itself",
+                )
 
     def _build(self, traced: Mapping[str, TracedEquation]) -> None:
         self.__dict__["_traced"] = traced
@@ -252,20 +275,32 @@ class Model(Record):
         `equations` maps the name of each drive whose equation is "python" to its instance. It may
         also give back the instance of a compiled one, which is then traced anew.
         """
-        _check_format(d)
-        given = match_fields(d, dict.fromkeys(["format", *fields_of(cls)]), "")
-        given.pop("format", None)
-        arguments = cls._arguments(given, "")
+        arguments = cls._read(d)
         arguments["drive_types"] = _with_equations(arguments.get("drive_types", ()), equations)
         return cls(**arguments)
+
+    @classmethod
+    def _read(cls, content: Mapping[str, Any]) -> dict[str, Any]:
+        _check_format(content)
+        given = match_fields(content, dict.fromkeys(["format", *fields_of(cls)]), "")
+        given.pop("format", None)
+        return cls._arguments(given, "")
 
     def to_toml(self) -> str:
         """The text of the model's TOML file."""
         return to_toml(self.to_dict())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a `.toml` or `.json` file. If that fails, an earlier file is left whole."""
-        files.write_model(path, self.to_dict())
+        """Writes a `.toml` or `.json` file. If that fails, an earlier file is left whole.
+
+        If a model file with comments is there, only the values that differ are changed.
+        """
+        if files.is_commented_toml(path):
+            from needsim.model.toml_editor import save_over
+
+            save_over(path, self)
+        else:
+            files.write_model(path, self.to_dict())
 
     @classmethod
     def load(

@@ -64,6 +64,11 @@ def standard_toml(text: str, sections: Iterable[str]) -> str:
     return _outside(_TOML_TEXT, text, mend)
 
 
+def has_comment(text: str) -> bool:
+    """Whether that TOML has one."""
+    return any(found[0].startswith("#") for found in _TOML_TEXT.finditer(text))
+
+
 def read_toml(text: str, sections: Iterable[str]) -> dict[str, Any]:
     """Parses TOML whose top-level names are `sections`. Raises ModelError, naming the line."""
     mended = standard_toml(text, sections)

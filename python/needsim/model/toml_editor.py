@@ -7,19 +7,22 @@ tomlkit makes each change in the standard form of the text, which may differ fro
 import dataclasses
 import difflib
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from needsim.base.spelling import fold, normalize, plain_characters
+from needsim.base.spelling import at, fold, normalize, plain_characters
 from needsim.equation import ExpressionEquation
 from needsim.errors import ModelError
 from needsim.model.declarations import Declaration
-from needsim.model.files import check_size
+from needsim.model.files import atomic_write, check_size, write_model
 from needsim.model.model import Model
 from needsim.model.readers import read_toml, standard_toml
 from needsim.model.records import Record, fields_of, plain
@@ -40,24 +43,42 @@ class _Step(NamedTuple):
     new: object
 
 
+def save_over(path: str | os.PathLike[str], model: Model) -> None:
+    """Edits the model file that is there. A file that is no model is replaced."""
+    file, content = Path(path).read_bytes(), model.to_dict()
+    try:
+        _loaded(_lines_of(file))
+    except ModelError:
+        write_model(path, content)
+        return
+    with at(os.fspath(path)):
+        atomic_write(path, edited(file, _described(content)))
+
+
 def edited(file: bytes, model: Model) -> bytes:
     """The content of a model's TOML `file`, changed no more than it takes to load as `model`.
 
     Raises ModelError if the file is not valid, or if it cannot be made to load as `model`.
     """
-    encoding = json.detect_encoding(file)
-    lines = _LINE.findall(file.decode(encoding))
-    try:
-        for route in _differences(_loaded(lines), model, ()):
-            lines = _changed(lines, route)
-        is_right = _is_same(_loaded(lines), model)
-    except TOMLKitError:
-        is_right = False
+    lines = _lines_of(file)
+    old, is_right = _loaded(lines), False
+    if _declared(old) == _declared(model):
+        with suppress(TOMLKitError):
+            for route in _differences(old, model, ()):
+                lines = _changed(lines, route)
+            is_right = _is_same(_loaded(lines), model)
     if not is_right:
-        raise ModelError("its layout cannot take these changes; write a .json file instead")
-    content = "".join(lines).encode(encoding)
+        raise ModelError(
+            "its layout cannot take these changes, so its comments would be lost; delete it "
+            "first, or write a new .json file"
+        )
+    content = "".join(lines).encode(json.detect_encoding(file))
     check_size(len(content))
     return content
+
+
+def _lines_of(file: bytes) -> list[str]:
+    return _LINE.findall(file.decode(json.detect_encoding(file)))
 
 
 def _standard(lines: list[str]) -> str:
@@ -66,13 +87,27 @@ def _standard(lines: list[str]) -> str:
 
 
 def _loaded(lines: list[str]) -> Model:
-    return Model.from_dict(read_toml(_standard(lines), fields_of(Model)))
+    return _described(read_toml(_standard(lines), fields_of(Model)))
+
+
+def _described(content: dict[str, Any]) -> Model:
+    """The model without a core, so that it needs none of the equations that no file holds."""
+    model = object.__new__(Model)
+    defaults = {name: field.default for name, field in fields_of(Model).items()}
+    vars(model).update(defaults, **Model._read(content), _traced={})
+    return model
+
+
+def _declared(model: Model) -> list[list[str]]:
+    """The names in each section. Only values are edited."""
+    sections = model._sections().values()
+    return [[each.name for each in items] for items in sections if isinstance(items, tuple)]
 
 
 def _is_same(loaded: Model, model: Model) -> bool:
     """The order of an agent type's overrides means nothing, and a file cannot always keep it."""
-    reordered = dataclasses.replace(loaded, agent_types=model.agent_types)
-    return reordered == model and loaded.to_dict() == model.to_dict()
+    reordered = loaded._compared() | {"agent_types": model.agent_types}
+    return reordered == model._compared() and loaded.to_dict() == model.to_dict()
 
 
 def _parts(thing: Any) -> Mapping[str, object] | None:

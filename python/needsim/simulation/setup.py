@@ -276,6 +276,8 @@ class Setup:
             f"a simulation of {self.everybody} agents",
             "lower `agents` or `worlds`",
         )
+        if not to_restore:
+            self.model._check_overridden(each.path for each in (*self.columns, *self.overrides))
         # Read first, so that only the core's refusals are traced to a cell below.
         types = self._type_numbers
         overrides = [override.to_core() for override in (*self.columns, *self.overrides)]

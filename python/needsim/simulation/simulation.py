@@ -196,6 +196,8 @@ class Simulation(Controls):
         """An independent simulation with the same future or, with `overrides`, a what-if."""
         setup = setup_of(self)
         added = setup.check_overrides(overrides)
+        if added:
+            setup.model._check_overridden(override.path for override in added)
         core = self._core.fork([override.to_core() for override in added])
         if added:
             warn_of_absent_types((override.path for override in added), setup.groups)

@@ -5,7 +5,7 @@ expression. That is then compared with the method itself on many states, and ref
 What the expression means is the business of the core, in lower/traced.cpp.
 """
 
-from needsim.tracing.answers import answers_of
+from needsim.tracing.answers import answers_of, fields_read
 from needsim.tracing.tracer import trace_equations
 
-__all__ = ["answers_of", "trace_equations"]
+__all__ = ["answers_of", "fields_read", "trace_equations"]

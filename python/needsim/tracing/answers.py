@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import zlib
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -135,6 +136,21 @@ def answers_of(model: Model, drive_type: DriveType) -> list[str]:
             for method in own_methods(drive_type.equation)
             for answer in answers(copied(drive_type), method, setting, states)
         ]
+
+
+def fields_read(model: Model, drive_type: DriveType) -> set[str]:
+    """What its equation, which is not compiled, reads of `drive_type` in those states."""
+    read = set()
+
+    class Noted(DriveType):
+        def __getattribute__(self, name: str) -> Any:
+            read.add(name)
+            return super().__getattribute__(name)
+
+    noted = copy.copy(drive_type)
+    object.__setattr__(noted, "__class__", Noted)
+    answers_of(model, noted)
+    return read
 
 
 def _filler(model: Model, row: int) -> Callable[[Node], float]:

@@ -1,6 +1,7 @@
 """A compiled equation gives what the same class gives when Python calls it, or is refused."""
 
 import bisect
+import dataclasses
 import functools
 import inspect
 import itertools
@@ -596,6 +597,24 @@ def test_a_sweep_reaches_what_an_equation_reads_of_its_drive_type(compiled):
         edited["drive_types"]["worry"]["weight"] = 2
         with pytest.raises(ns.ModelError, match="worry.weight: 1 was worked into.*equations="):
             ns.Model.from_dict(edited)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_an_override_of_what_an_equation_reads_of_its_drive_type_is_refused(compiled):
+    def declared(self, agent, drive_type, output_change, mapping):
+        return drive_type.weight
+
+    model = larder(equation(compiled, change_in_output_change=declared))
+    child = ns.AgentType("child", overrides={"worry.weight": 2})
+    for build in (
+        lambda: ns.Simulation(model, overrides={"worry.weight": 2}),
+        lambda: ns.Simulation(model).fork({"worry.weight": 2}),
+        lambda: ns.Simulation(model, ns.Population(pd.DataFrame({"worry.weight": [2]}))),
+        lambda: ns.Simulation(dataclasses.replace(model, agent_types=[child]), {"child": 1}),
+    ):
+        with pytest.raises(ns.ModelError, match=r"drive_type.weight.*agent\['worry.weight'\]"):
+            build()
+    assert ns.Simulation(model, overrides={"worry.critical": 90})["worry.critical"] == 90
 
 
 def test_an_expression_equations_relief_looks_through_a_compiled_one():

@@ -4,6 +4,7 @@ import codecs
 import re
 
 import pytest
+from engine.compiling import equation, larder
 
 import needsim as ns
 from needsim.examples import example_names, example_text
@@ -174,3 +175,36 @@ def test_a_model_that_the_file_cannot_be_made_into_is_refused(load):
     other = load("[needs.b]\n[needs.a]")
     with pytest.raises(ns.ModelError, match="cannot take these changes"):
         edited(b"[needs.a]\n[needs.b]", other)
+
+
+def test_saving_over_a_file_keeps_its_comments(tmp_path):
+    (path := tmp_path / "pet.toml").write_text(FILE, encoding="utf-8")
+    ns.Model.load(path).replace({"appetite": 1.5}).save(path)
+    assert path.read_text(encoding="utf-8") == FILE.replace("=   1.0", "=   1.5")
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_so_does_saving_a_model_with_an_equation_in_python(tmp_path, compiled):
+    own = {"worry": equation(compiled)}
+    model = larder(own["worry"])
+    model.save(path := tmp_path / "larder.toml")
+    path.write_text("# Mine\n" + path.read_text())
+    model.replace({"food.start": 7}).save(path)
+    assert path.read_text().startswith("# Mine\n")
+    assert ns.Model.load(path, equations=own).get("food.start") == 7
+
+
+@pytest.mark.parametrize("names", ["ba", "abc", "a"])
+def test_a_save_that_could_not_keep_the_comments_is_refused(tmp_path, names):
+    (path := tmp_path / "two.toml").write_text(text := "[needs.a] # First\n[needs.b]\n")
+    with pytest.raises(ns.ModelError, match="two.toml: .*comments would be lost"):
+        ns.Model(needs=[ns.Need(name) for name in names]).save(path)
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize("text", ["# No model\n[", "[needs.b]\n[needs.a]\ndecay = '1 # one'\n"])
+def test_any_other_file_is_replaced(tmp_path, text):
+    (path := tmp_path / "old.toml").write_text(text)
+    model = ns.Model(needs=[ns.Need("a"), ns.Need("b")])
+    model.save(path)
+    assert path.read_text() == model.to_toml()
