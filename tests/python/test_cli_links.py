@@ -63,6 +63,10 @@ def purse(outcome):
         "7 b 0,5\n07 b 2,0\n",
         "7 b {'WEIGHT': 0.5}\n07 b {'Weight': 2}\n",
         LINKS + "b,07,2\nb,7,0.5\n",
+        "# Directed graph\n" + LINKS + "b,07,2\nb,7,0.5\n",
+        *(LINKS.replace("source,target", ends) for ends in ("src,dst", "From_ID,To_ID", "V1,V2")),
+        '"from" "to" "weight"\n"1" "7" "b" 0.5\n"2" "07" "b" 2\n',
+        LINKS + "\nSource: our survey,,\n",
         ",weight,target,kind,source\n0,0.5,b,kin,7\n1,2,b,friend,07\n\n",
     ],
 )
@@ -96,6 +100,17 @@ def test_a_weight_that_could_be_in_thousands_asks_for_the_mark(with_links, mark,
 def test_the_source_of_a_directed_link_reads_its_target(with_links):
     outcome = with_links(LINKS + "b,7,3\n", "run", "--json", "--directed")
     assert purse(outcome) == pytest.approx((0.5 * 10 + 2 * 10 + 3 * 1) / 3)
+
+
+def test_gephis_numbers_for_its_links_are_no_weights(with_links):
+    outcome = with_links("Source,Target,Type,Id\n7,b,Directed,5\n", "run", "--json", "--directed")
+    assert purse(outcome) == pytest.approx(10 / 3)
+
+
+def test_people_may_be_called_as_columns_are(with_links):
+    Path("q.csv").write_text("who,gift\nv1,1\nv2,10\n")
+    outcome = with_links("v1,v2\n", "run", "--json", "--population=q.csv")
+    assert purse(outcome) == pytest.approx(11 / 2)
 
 
 def test_without_ids_links_are_by_place_and_weigh_one(with_links):
@@ -137,10 +152,13 @@ def test_sweep_and_tune_take_the_same_links(with_links):
         ("7 b {'weight': exit()}\n", "line 1: cannot read the attributes"),
         ("# A club\n7 b {'weight': -1}\n", "'weight', line 2: must be finite"),
         ("#\tsource\ttarget\n7\tb\t07\n", "line 1: names 2 columns, but line 2 has 3"),
+        ("# Directed graph\n7 b\n", "line 1: says that links go one way; give --directed"),
+        ("% asym unweighted\n7 b\n", "line 1: says that links go one way"),
+        ("Source,Target,Type\n7,b,Undirected\n07,b,Directed\n", "line 3: says that links go one"),
         ("x,b\n7,b,1\n", "line 1: expected the columns' names"),
         ("7,b,1\n" + LINKS, "line 1: may be a link"),
         (LINKS + "b,07,2\nb,7,3\n", "line 4: repeats the link of line 3"),
-        (LINKS.replace("source,target", "ego,alter"), "line 1: expected the columns' names"),
+        (LINKS.replace("source,target", "person,friend"), "line 1: expected the columns' names"),
         ("7,b\n07,b,2\n", "line 2: '2' is in column 3"),
         ("", "line 1: expected the columns' names"),
     ],

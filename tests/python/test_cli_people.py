@@ -58,6 +58,14 @@ def with_people(needsim):
         PEOPLE.replace(",", " , ").replace("adult", '"adult"').replace('" ,', '",'),
         "\n" + PEOPLE.replace("\n", ",,\n,,,,,,\n"),
         "," + PEOPLE.replace("\n", "\n7,", 3),
+        PEOPLE.replace("adult", "Adult").replace("child", "CHILD"),
+        PEOPLE.replace("1.1,", "1.1\u200b,", 1),
+        PEOPLE.replace(",", " "),
+        '"who" "home" "kind" "wgt" "pace"\n'
+        + "".join(f'"{at}" {row}\n' for at, row in enumerate(PEOPLE.split()[1:])).replace(",", " "),
+        PEOPLE.replace("\nb", "\n# Next door, upstairs\nb") + "# The end,,,,\n",
+        PEOPLE + ",,,,\nSource: our survey,,,,\nAll rights reserved\n",
+        PEOPLE.replace("pace", "pace,note").replace("1.25", "1.25,moved in May"),
     ],
 )
 def test_people_read_the_same_however_the_file_was_saved(with_people, content):
@@ -107,6 +115,8 @@ def with_incomes(needsim):
         ("2\u00a0400", "\u22121\u202f234,5", 1165.5),
         ("2'400", "1'234.5", 3634.5),
         ("2,4E+03", ",5", 2400.5),
+        ("$2,400.00", "$0.50", 2400.5),
+        ("2.400,00\u00a0\u20ac", "0,50 \u20ac", 2400.5),
     ],
 )
 @pytest.mark.parametrize("option", [[], ["--decimal=."], ["--decimal=,"]])
@@ -126,6 +136,10 @@ def test_any_other_column_asks_for_the_mark(with_incomes, first, second, with_po
     assert re.search("'income', line 2.*--decimal", with_incomes(first, second))
     assert with_incomes(first, second, "--decimal", ".") == pytest.approx(with_point / 2)
     assert with_incomes(first, second, "--decimal", ",") == pytest.approx(with_comma / 2)
+
+
+def test_two_currencies_in_one_column_are_refused(with_incomes):
+    assert "'income', line 2" in with_incomes("$2", "\u00a32")
 
 
 def test_a_decimal_mark_needs_a_table(needsim):
@@ -156,6 +170,12 @@ def test_sweep_and_tune_take_the_same_people(with_people):
             for gap in ("NA", "n/a", "#N/A", "NaN", "NULL", "None", "<NA>", ".", "-", "#REF!")
         ),
         (PEOPLE.replace("1.10", "1.0").replace("1.1", "1"), "line 3: 1.0 may be the household 1"),
+        *(
+            (PEOPLE.replace("1.10", twin).replace("1.1", home), "may be the household")
+            for home, twin in [("1", "01"), ("1000", '"1,000"'), ("Oak St", "oak  st")]
+        ),
+        (PEOPLE.replace("1.10", '""""'), "'home', line 3: .* stands for a missing value"),
+        (PEOPLE + "\nd,2\n", "line 6: ends before the column 'pace'"),
         (PEOPLE + "Total,3,adult,4,3.75\n", "line 5: seems to sum up the others"),
         ("# of kids,age\nnone,old\ntwo,young\n", "line 1: may be a comment or the columns' names"),
         (PEOPLE.replace("1.10", "1.23457E+11"), "line 3: .*a spreadsheet has rounded"),

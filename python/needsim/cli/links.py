@@ -16,7 +16,19 @@ from needsim.population import cells
 from needsim.population.network import Links, agents_called, linked, nobody, unread_weight
 
 _COLUMNS = ["source", "target", "weight"]
-_ALSO = {"from": "source", "to": "target", "fromnodeid": "source", "tonodeid": "target"}
+#: Other names for the two ends, which may have "id" after them.
+_ENDS = ["source target", "from to", "fromnode tonode", "src dst", "ego alter", "u v", "v1 v2"]
+_ENDS += ["node1 node2", "vertex1 vertex2"]
+_ALSO = {
+    name + ending: usual
+    for pair in _ENDS
+    for name, usual in zip(pair.split(), _COLUMNS, strict=False)
+    for ending in ("", "id")
+}
+#: The columns in which Gephi and pandas number the links.
+_COUNTERS = ["id", "unnamed:0"]
+#: How SNAP and KONECT say so in a comment.
+_DIRECTED = re.compile(r"# Directed\b|% asym\b")
 _SEPARATORS = tables.SEPARATORS + " "
 #: The end of a line in which NetworkX has written an edge's attributes.
 _ATTRIBUTES = re.compile(r"""(?<=[,;|\s])\{(?:['"].*)?\}(?=\s*$)""")
@@ -28,19 +40,28 @@ _LIKE_A_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?%?")
 def read_network(path: str, layout: Layout, directed: bool, decimal: str | None) -> Links:
     """The links among `layout`'s agents. Raises ModelError, naming the file and the line."""
     with at(path):
-        table = _table(tables.read_lines(path), layout, decimal)
+        lines = tables.read_lines(path)
+        table = _table(lines, layout, decimal)
         ends = _agents(table["source"], layout), _agents(table["target"], layout)
         weights = _weights(table)
         directed = directed or _lists_both_ways(ends, weights)
         _refuse_repeats(table.index, np.column_stack(ends), directed)
+        if not directed:
+            _refuse_directed(lines, table)
         return linked(ends, weights, layout, directed)
 
 
 def _table(typed: list[str], layout: Layout, decimal: str | None) -> pd.DataFrame:
     """With the columns under their usual names, even if the file names none."""
     lines = ["" if tables.COMMENT.match(line) else line for line in typed]
-    start = tables.find_start(lines, _SEPARATORS, _header_score)
-    if _header_score(start.cells):
+
+    def score(row: list[str]) -> int:
+        """People may be called v1 and v2."""
+        points = _header_score(row)
+        return points if points and (_called(row[:2], layout) < 0).any() else 0
+
+    start = tables.find_start(lines, _SEPARATORS, score)
+    if score(start.cells):
         table = tables.read_table(lines, start, _names(start.cells), "link")
     else:
         may_be_an_id = layout.ids is not None and any(
@@ -56,7 +77,7 @@ def _table(typed: list[str], layout: Layout, decimal: str | None) -> pd.DataFram
     if "weight" in table:
         table["weight"] = with_decimal_points(table["weight"], decimal)
         return table
-    for name in table.columns.difference(_COLUMNS):
+    for name in table.columns.difference([*_COLUMNS, *_COUNTERS]):
         if any(map(_LIKE_A_NUMBER.fullmatch, table[name].unique())):
             raise ModelError(f"the column {shown(name)} is not read; name it weight, or drop it")
     return table
@@ -145,6 +166,18 @@ def _lists_both_ways(ends: tuple[NDArray[np.intp], ...], weights: NDArray[np.flo
     forth, back = np.lexsort(ends), np.lexsort(ends[::-1])
     pairs = (ends, ends[::-1], (weights, weights))
     return all(np.array_equal(first[forth], second[back]) for first, second in pairs)
+
+
+def _refuse_directed(lines: list[str], table: pd.DataFrame) -> None:
+    """A file may say that its links go one way: in a comment or, from Gephi, in a column."""
+    saying = [at for at, line in enumerate(lines[: table.index[0]], 1) if _DIRECTED.match(line)]
+    if "type" in table:
+        saying += table.index[table["type"].str.casefold() == "directed"].tolist()
+    if saying:
+        raise ModelError(
+            f"line {saying[0]}: says that links go one way; give --directed, so that each source "
+            "reads its target, or remove that word to have them go both ways"
+        )
 
 
 def _refuse_repeats(lines: "pd.Index[int]", ends: NDArray[np.intp], directed: bool) -> None:

@@ -19,6 +19,7 @@ _NUMBERS = {
     for mark, other in _OTHER.items()
 }
 _UNCLEAR = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_CURRENCY = re.compile("[$\u00a3\u00a5\u20a0-\u20c0]")
 _UNUSUAL = re.compile(r"[^\w.+-]", re.ASCII)
 
 
@@ -31,6 +32,8 @@ def with_decimal_points(column: "pd.Series[str]", decimal: str | None) -> "pd.Se
     if not _UNUSUAL.search("".join(texts)) and not any(map(_UNCLEAR.fullmatch, texts)):
         return column
     plain = {text: plain_characters(text) for text in dict.fromkeys(texts)}
+    if len(signs := set(_CURRENCY.findall("".join(plain)))) == 1:
+        plain = {text: each.strip(" " + min(signs)) for text, each in plain.items()}
     fitting = {
         mark: {text for text in plain if number.fullmatch(plain[text])}
         for mark, number in _NUMBERS.items()

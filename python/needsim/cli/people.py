@@ -18,9 +18,13 @@ from needsim.population import Population, cells
 from needsim.population.reading import Reading
 
 #: What R, pandas, databases, statistics packages, spreadsheets and people write for a gap.
-_GAP = re.compile(r"(?i)#?n/?a|n\.a\.|<na>|nan|null|none|\\N|[-.:?\u2013\u2014]+|#[a-z/0]+[!?]")
+_GAP = re.compile(
+    r"(?i)#?n/?a|n\.a\.|<na>|nan|null|none|\\N|[-.:?\"'\u2013\u2014\u201d\u3003]+|#[a-z/0]+[!?]|ditto"
+)
 #: A spreadsheet saves a number of 12 digits or more as it shows it, with six at most.
 _ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+[1-9]\d")
+_WHOLE_NUMBER = re.compile(r"0*(\d+|\d{1,3}(?:,\d{3})+)(?:\.0{1,2})?")
+_SUMS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 
 
 def read_population(
@@ -41,6 +45,8 @@ def read_population(
         table = _spelt_as_parameters(table, {*roles.values(), *kept}, model)
         if "household" in roles:
             _check_households(table[roles["household"]])
+        if "type" in roles:
+            table[roles["type"]] = _spelt_as_types(table[roles["type"]], model)
         others = Population(table.head(1).drop(columns=[*roles.values(), *kept]))
         weights = [roles["weight"]] if "weight" in roles else []
         for name in [*weights, *Reading(others, model).paths.values()]:
@@ -73,6 +79,13 @@ def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.Dat
         return sum(map(is_known, {*filter(None, names(row))}))
 
     start = tables.find_start(lines, tables.SEPARATORS, score)
+    spaced = tables.find_start(lines, " ", score)
+    if (
+        len(start.cells) == 1
+        and spaced.line <= start.line
+        and score(spaced.cells) > score(start.cells)
+    ):
+        start = spaced
     above = tables.cells_of(["", *lines][start.line - 1 : start.line], start.separator)
     if not score(start.cells) and len(above) == len(start.cells) > 1 and all(above):
         raise ModelError(
@@ -80,7 +93,7 @@ def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.Dat
             "mark that begins it"
         )
     table = tables.read_table(lines, start, names(start.cells), "person")
-    if fold(table.iloc[-1].iloc[0]) in ("total", "totals", "grandtotal", "average"):
+    if fold(table.iloc[-1].iloc[0]) in _SUMS:
         raise ModelError(
             f"line {table.index[-1]}: seems to sum up the others; remove it or, if it is a person, "
             "move it up"
@@ -111,11 +124,24 @@ def _check_households(column: "pd.Series[str]") -> None:
     ]:
         if wrong := list(filter(form.fullmatch, names)):
             cells.refuse(column, column.isin(wrong).to_numpy(), f"{shown(wrong[0])} {problem}")
-    if twins := sorted({*names} & {f"{name}.0" for name in names}):
-        problem = (
-            f"{twins[0]} may be the household {twins[0][:-2]}; write them alike, or rename one"
-        )
-        cells.refuse(column, column.isin(twins).to_numpy(), problem)
+    spellings: dict[str, str] = {}
+    for name in names:
+        whole = _WHOLE_NUMBER.fullmatch(name)
+        plain = whole[1].replace(",", "") if whole else " ".join(name.casefold().split())
+        if (twin := spellings.setdefault(plain, name)) != name:
+            twin, name = sorted([twin, name], key=len)
+            problem = f"{name} may be the household {twin}; write them alike, or rename one"
+            cells.refuse(column, (column == name).to_numpy(), problem)
+
+
+def _spelt_as_types(column: "pd.Series[str]", model: Model) -> "pd.Series[str]":
+    """A cell in other letter case, such as Adult, is the agent type if it can be only that."""
+    kinds = [kind.name for kind in model.agent_types]
+    spellings = {}
+    for text in column.unique():
+        alike = [kind for kind in kinds if fold(kind) == fold(text)]
+        spellings[text] = alike[0] if len(alike) == 1 else text
+    return column.map(spellings)
 
 
 def _column(table: pd.DataFrame, role: str, name: str) -> str:

@@ -25,6 +25,9 @@ COMMENT = re.compile(r"(?:#+|%)(?:\s+|$)|(?i:sep=.$)")
 
 _OPENERS: dict[str, Callable[..., io.BufferedIOBase]] = {".gz": gzip.open, ".bz2": bz2.open}
 _QUOTED = re.compile('"[^"]*"')
+#: Text that was copied from a web page may hold these.
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_R_ROW_NAME = re.compile(r'"\d+"[ \t]')
 _MOST_LINES_ABOVE = 200
 _MOST_LINES_IN_A_HEADER = 10
 
@@ -45,10 +48,10 @@ def read_lines(path: str) -> list[str]:
         except (OSError, EOFError, zlib.error) as error:
             raise ModelError(f"{error}; is the file damaged, or its extension wrong?") from None
     try:
-        text = data.decode(json.detect_encoding(data)).lstrip("\ufeff")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         raise ModelError("this is not UTF-8 text; save it as 'CSV UTF-8'") from None
-    text = unicodedata.normalize("NFC", text)
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
@@ -98,11 +101,14 @@ def read_table(lines: Sequence[str], start: Start, names: list[str], noun: str) 
                 f"line {line}: may be a {noun}, but is above the columns' names in line "
                 f"{start.line}; move it below them or, if it is a note, begin it with '# '"
             )
-    rows = read_rows(lines, start).iloc[1:]
+    rows = _without_notes(read_rows(lines, start).iloc[1:], lines, max(len(names), 1))
     if rows.empty:
         raise ModelError(f"expected a line that names the columns, and then a line for each {noun}")
+    is_wider = rows.shape[1] == len(names) + 1 and rows.iloc[:, -1].notna().all()
+    if is_wider and all(_R_ROW_NAME.match(lines[line - 1]) for line in rows.index):
+        names = ["", *names]  # R's write.table numbers the rows, under no header.
     table = with_names(rows, names, start.line)
-    alike = rows[rows[0] == start.cells[0]].iloc[:, : len(names)]
+    alike = rows[rows[0] == start.cells[0]].iloc[:, : len(start.cells)]
     if len(again := alike.index[(alike == start.cells).all(axis=1)]):
         raise ModelError(f"line {again[0]}: repeats the columns' names; remove it")
     return table
@@ -158,12 +164,27 @@ def with_names(rows: pd.DataFrame, names: list[str], line: int) -> pd.DataFrame:
         raise ModelError(
             f"line {line}: two columns are named {shown(twice[0])}; rename or drop one"
         )
-    if (short := table.iloc[:, -1].isna()).any():
+    # Spreadsheets and people leave off the empty end of a row, as under a column of notes.
+    last = table.iloc[:, -1]
+    if (short := last.isna()).any() and 2 * last.to_numpy().astype(bool).sum() >= len(last):
         raise ModelError(
             f"line {short.idxmax()}: ends before the column {shown(table.columns[-1])}; give it a "
-            "cell for each column, or remove it if it is a note"
+            "cell for each column or, if it is a note, begin it with '# '"
         )
-    return table
+    return table.where(table.notna(), "") if short.any() else table
+
+
+def _without_notes(rows: pd.DataFrame, lines: Sequence[str], columns: int) -> pd.DataFrame:
+    """Less the comments that are no whole row, and a footer: lone cells below a blank row."""
+    filled = rows.to_numpy().astype(bool).sum(axis=1)
+    is_note = np.zeros(len(rows), dtype=bool)
+    is_short = rows[columns - 1].isna().to_numpy() | (filled < min(columns, 2))
+    for at in np.flatnonzero(is_short).tolist():
+        is_note[at] = bool(COMMENT.match(lines[rows.index[at] - 1]))
+    end = int((filled > 1).sum())
+    if 0 < end < len(rows) and (filled[:end] > 1).all():
+        is_note[end:] |= not lines[rows.index[end] - 2].strip(SEPARATORS + ' "')
+    return rows[~is_note]
 
 
 def _ended(lines: Sequence[str], separator: str) -> list[str]:
