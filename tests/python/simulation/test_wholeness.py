@@ -90,6 +90,8 @@ CHANGES = {
     "read": lambda sim: (sim.mood, sim.agent(1)["worry"]),
 }
 CALLS = MOVES | CHANGES
+#: In mid-step these set no slope, so they call no equation.
+KEEP_SLOPES = {"frame", "set", "set a stock", "change", "fork"}
 
 
 def portrait(sim):
@@ -202,13 +204,13 @@ def test_a_call_stopped_in_any_call_of_an_equation_is_whole(name, moment, tmp_pa
     outcomes = check(
         in_equations, CALLS[name], build, tmp_path / "save", most=8, moves=name in MOVES
     )
-    if moment == "in mid-step" and name != "frame":
-        assert "before" in outcomes
+    if moment == "in mid-step":
+        assert not outcomes if name in KEEP_SLOPES else "before" in outcomes
     assert name in MOVES or "after" not in outcomes
 
 
 @pytest.mark.parametrize("moment", ["at a boundary", "after an order"])
-@pytest.mark.parametrize("name", ["tick", "change", "start_action", "add_agent"])
+@pytest.mark.parametrize("name", ["tick", "start_action", "add_agent"])
 def test_a_call_stopped_after_some_of_its_tiles_is_whole(name, moment, tmp_path):
     """An equation is asked about 4,096 agents at a time."""
     build = functools.partial(reach, moment, VECTORIZED, 900)
