@@ -2,6 +2,7 @@ import copy
 import dataclasses
 import gc
 import importlib
+import os
 import pickle
 import subprocess
 import sys
@@ -86,8 +87,9 @@ def native():
 
 def in_cpp():
     """The C++ subclass that `tests/run` builds from tests/cpp/pantry.hpp."""
+    build = os.environ.get("NEEDSIM_BUILD_DIR", Path(__file__).parents[3] / "build/dev")
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(Path(__file__).parents[3] / "build/dev/tests/cpp")
+        patch.syspath_prepend(Path(build, "tests/cpp"))
         return importlib.import_module("needsim_pantry").Pantry()
 
 
