@@ -323,3 +323,28 @@ def test_importing_running_and_diagnosing_load_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("agents", "path", "fix"),
+    [
+        ("4", "child:boredom.rate", "give --agents child=2"),
+        ("child=2", "boredom.rate", "set child:boredom.rate"),
+        ("adult=1,child=1", "boredom.rate", None),
+        ("child=2", "child:boredom.rate", None),
+    ],
+)
+def test_a_set_that_reaches_nobody_is_refused(needsim, agents, path, fix):
+    status, _, err = needsim("run", "village", "--days=0.1", "--agents", agents, f"--set={path}=20")
+    assert (status == 2 and fix in err) if fix else status == 0
+
+
+def test_a_crowds_plot_is_of_a_sample_of_all_its_types(needsim, monkeypatch):
+    drawn = []
+    monkeypatch.setattr("needsim.cli.outputs.draw", lambda plot, _: drawn.append(plot.__self__))
+    needsim(
+        "run", "village", "--agents=adult=100,child=100", "--days=0.1", "--json", "--plot=a.png"
+    )
+    children = drawn[0].history["agent"].values >= 100
+    assert len(children) == 64
+    assert 32 - 10 <= children.sum() <= 32 + 10  # Three hypergeometric standard deviations.

@@ -4,6 +4,8 @@ import argparse
 import math
 import sys
 
+import numpy as np
+
 from needsim import examples
 from needsim.base.progress import reporter
 from needsim.cli import outputs
@@ -74,10 +76,12 @@ def simulate(inputs: Inputs, has_history: bool) -> Result:
         with reporter(None, "warm-up") as report:
             simulation.advance(24 * options.warmup_days, report)
     recorded = min(simulation.shape[-1], _RECORDED_AGENTS) if has_history else 0
+    # The first agents would all be of the first type, or from one end of a sorted table.
+    sample = np.sort(np.random.default_rng(0).choice(simulation.shape[-1], recorded, replace=False))
     result = simulation.run(
         days=options.days,
         measures=inputs.measures,
-        record=recorded,
+        record={"worlds": [0], "agents": sample} if recorded else 0,
         record_minutes=_record_minutes(model, options.days, recorded),
     )
     if result.steps == 0:

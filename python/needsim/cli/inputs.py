@@ -13,6 +13,7 @@ from needsim.cli.options import COLUMNS
 from needsim.cli.values import once_each, value_of
 from needsim.errors import ModelError
 from needsim.model import Model, questions
+from needsim.model.values import typed_path
 from needsim.population.network import Links
 from needsim.population.reading import Reading
 from needsim.simulation.arguments import Agents, measure_table
@@ -40,6 +41,8 @@ class Inputs:
         with at("--set"):
             model = model.replace({path: value_of(path, value) for path, value in options.set})
         agents, measures = _agents(options, model), once_each(options.measure, "--measure")
+        if options.set and model.agent_types:
+            _check_reach(model, [path for path, _ in options.set], agents)
         if options.network is None and questions.reads_network(model, measure_table(measures)):
             raise ValueError(
                 "network: network_mean() or network_total() is read, but there is no network; give "
@@ -80,6 +83,27 @@ def _agents(options: argparse.Namespace, model: Model) -> Agents:
     return people
 
 
+def _check_reach(model: Model, paths: list[str], agents: Agents) -> None:
+    """Refuses a `--set` that the agents' types keep from everybody."""
+    present = [kind for kind, count in _setup(model, agents).groups if count]
+    own = {kind.name: kind.overrides for kind in model.agent_types}
+    for path in paths if present else ():
+        kind = model._core.route(typed_path(path))[0]
+        if kind is not None and kind not in present:
+            raise ValueError(
+                f"--set: {path} would change nothing, as no agent is of the type {kind}; give "
+                f"--agents {kind}=2"
+            )
+        hiding = (
+            questions.hidden(model, [typed_path(path)], own.get(each or "", ())) for each in present
+        )
+        if kind is None and all(map(any, hiding)):
+            raise ValueError(
+                f"--set: {path} would change nothing, as every agent's type overrides it; set "
+                f"{present[0]}:{path}"
+            )
+
+
 def _network(options: argparse.Namespace, model: Model, agents: Agents) -> Links:
     if options.network is None:
         if options.directed:
@@ -87,9 +111,13 @@ def _network(options: argparse.Namespace, model: Model, agents: Agents) -> Links
         return None
     from needsim.cli.links import read_network
 
-    with warnings.catch_warnings(action="ignore"):  # The run itself gives them.
-        layout = Setup.of(model, agents, None, 0, None).layout()
+    layout = _setup(model, agents).layout()
     return read_network(options.network, layout, options.directed, options.decimal)
+
+
+def _setup(model: Model, agents: Agents) -> Setup:
+    with warnings.catch_warnings(action="ignore"):  # The run itself gives them.
+        return Setup.of(model, agents, None, 0, None)
 
 
 def is_example(name: str) -> bool:
