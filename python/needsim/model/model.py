@@ -109,7 +109,7 @@ class Model(Record):
     def _trace_equations(self) -> Mapping[str, TracedEquation]:
         """The trace of each drive whose equation is compiled."""
 
-    def _fields_read(self, drive: DriveType) -> set[str]:
+    def _fields_read(self, drive_type: DriveType) -> set[str]:
         """What an equation that is not compiled reads of its drive type."""
 
     def _check_overridden(self, paths: Iterable[str]) -> None:
