@@ -133,6 +133,10 @@ def test_check_passes_the_shipped_models_without_a_warning(needsim, name):
             '[actions.nap]\nuntil = "energy >= 1"\non_finish = { energy = 1 }',
             "nap: this action would never end",
         ),
+        (
+            '[actions.shift]\nforced = "hour == 16"\nuntil = "hour >= 24"',
+            "shift: this action would never end",
+        ),
     ],
 )
 def test_check_warns_without_running(needsim, monkeypatch, addition, warning):

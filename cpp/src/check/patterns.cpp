@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "graph/analysis.hpp"
+#include "lower/moment.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -59,7 +60,10 @@ bool never_holds(Term condition) {
   constexpr std::size_t kMostNodes = 300;
   if (nodes.size() > kMostNodes) return false;
   return std::ranges::any_of(thresholds(graph, nodes), [&](const auto& compared) {
-    const Range& whole = graph[compared.first].range;
+    const Node& node = graph[compared.first];
+    Range whole = node.range;
+    // On a boundary the hour is well short of 24, even with the slack of an `until`.
+    if (node.kind == Node::Kind::kMoment && node.index == kHour) whole.high -= 2 * kSlack;
     const auto fails_within = [&](double low, double high) {
       const Range part = Range::between(std::max(low, whole.low), std::min(high, whole.high));
       return part.low > part.high || is_zero(range_assuming(graph, nodes, compared.first, part));

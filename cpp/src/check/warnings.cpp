@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "check/findings.hpp"
+#include "check/patterns.hpp"
 #include "lower/compiler.hpp"
 #include "lower/formulas.hpp"
 #include "lower/step_code.hpp"
@@ -89,10 +90,8 @@ class Inspector {
 
   /// Whether the ranges of the levels rule out its `until`, and it has no `minutes` either.
   bool is_endless(int action) {
-    return compiler_.each([&](Lowerer& lowerer) { return formulas::until(lowerer, action); })
-               .is(0) &&
-           compiler_.each([&](Lowerer& lowerer) { return formulas::minutes(lowerer, action); })
-               .is(kInfinity);
+    return compiler_.each(formulas::minutes, action).is(kInfinity) &&
+           never_holds(compiler_.each(formulas::until, action));
   }
 
   /// The level, if `until` waits for one that nothing but the action's own `on_finish` moves in
@@ -199,7 +198,8 @@ std::vector<std::string> detail::warnings_under(const Model& model,
     if (inspector.is_endless(action)) {
       found.push_back(name +
                       ": this action would never end, because its until cannot hold within the " +
-                      "levels' ranges; a need lies in 0..1, so wait for one that is `>= 1`");
+                      "levels' ranges; a need lies in 0..1, so wait for one that is `>= 1`; the " +
+                      "hour is never 24, so write an end at midnight as not between(hour, 16, 24)");
     } else if (const auto level = inspector.awaits_own_finish(action)) {
       found.push_back(name + ": this action would never end, because its until waits for " +
                       quote(catalog.levels[*level].name) + ", which only its own on_finish " +

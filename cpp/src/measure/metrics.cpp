@@ -35,10 +35,10 @@ constexpr std::array kSuffixes = {".mean",
                                   ".times_per_day"};
 
 /// By the rule for a household's own fields: it reads nothing of one agent's, or of one type's.
-bool is_equal_in_households(Compiler& compiler, const Expr& measure, const std::string& name) {
+bool is_equal_in_households(Compiler& compiler, const Expr& measure, const std::string& place) {
   std::set<NodeId> by_type;
   const Reads read = compiler.reads([&](Lowerer& lowerer) {
-    const Term term = lowerer.expression(measure, "measures." + name);
+    const Term term = lowerer.expression(measure, place);
     by_type.insert(term.id);
     return term;
   });
@@ -100,15 +100,16 @@ std::vector<Sampled> lower_sampled(Compiler& compiler, const RunOptions& options
   for (Sampled& each : sampled) {
     const std::string place = "measures." + each.name;
     if (each.kind == Sampled::Kind::kMeasure) {
-      each.term = measures.lower((measure++)->second, place);
+      const Expr& expression = (measure++)->second;
+      each.term = measures.lower(expression, place);
+      each.of_household = is_equal_in_households(compiler, expression, place);
       continue;
     }
     each.term = compiler.each([&](Lowerer& lowerer) {
       return each.kind == Sampled::Kind::kAlive ? lowerer.alive()
                                                 : lowerer.expression(Expr::name(each.name), place);
     });
-    each.of_household = is_measure ? is_equal_in_households(compiler, expression, each.name)
-                                   : each.kind == Sampled::Kind::kStock;
+    each.of_household = each.kind == Sampled::Kind::kStock;
   }
   return sampled;
 }

@@ -30,6 +30,8 @@ _ROLES = {
     **{role: role for role in _WITHOUT_ROLE},
     **{"householdid": "household", "hhid": "household", "agenttype": "type"},
 }
+#: As in "Income [EUR/month]".
+_UNIT = re.compile(r"(?<=\w)\s*[(\[][^(\[]*[)\]]$")
 #: A shorter word is too like many others, and a longer one is known without its first letter.
 _SHORTEST_MISSPELT, _LONG_WORD = 4, 8
 
@@ -80,6 +82,7 @@ def _as_setting(
             "gives other numbers; name it like a parameter if the model is to read it"
         )
     parameters = {_word(each): each for each in model.parameters}
+    text = _UNIT.sub("", text)
     kind, _, rest = text.rpartition(":")
     for prefix, word in {"": _word(text), f"{kind}:" * bool(kind): _word(rest)}.items():
         path = paths.get(_misspelt(word, paths) or "") or parameters.get(_near(word, parameters))

@@ -23,6 +23,8 @@ pytestmark = pytest.mark.filterwarnings("error", "ignore:injury. no action can r
         ("household", "start_hunger", "'hunger.start'"),
         ("household", "hunger_decay", "'hunger.decay'"),
         ("household", "hunger_decy", "'hunger.decay'"),
+        ("household", "Chronotype [hours]", "'chronotype'"),
+        ("household", "hunger decay (1/h)", "'hunger.decay'"),
         ("household", "decay_hunger", "'hunger.decay'"),
         ("household", "Hunger/Decay", "'hunger.decay'"),
         ("household", "hunger:decay", "'hunger.decay'"),
