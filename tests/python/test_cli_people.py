@@ -72,7 +72,7 @@ def test_people_read_the_same_however_the_file_was_saved(with_people, content):
     status, out, err = with_people(content, "run", "--json", "--measure=size=household_size")
     assert (status, err) == (0, "")
     assert json.loads(out)["fun.last"] == pytest.approx(FUN)
-    assert json.loads(out)["size.mean"] == pytest.approx((2 * 2 + 1 + 2) / 4)
+    assert json.loads(out)["size.mean"] == pytest.approx((1.5 * 2 + 1) / 2.5)  # By household.
 
 
 @pytest.mark.parametrize(("name", "packing"), [("p.csv.gz", gzip), ("P.BZ2", bz2)])

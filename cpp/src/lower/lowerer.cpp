@@ -52,9 +52,12 @@ Lowerer::Lowerer(Workshop& workshop, int type, View view, const Lowerer* base)
       view_(std::move(view)),
       base_(base) {}
 
-void Lowerer::lower_fields() {
-  // In the order declared, so that a long run of parameters, each on the last, nests no deeper.
+void Lowerer::lower_parameters() {
   for (const auto& [name, expression] : catalog_.spec.parameters) field(name);
+}
+
+void Lowerer::lower_fields() {
+  lower_parameters();
   const Term any_x = graph_.column(kArgumentColumn, {}, kByState);
   for (const auto& [path, entry] : table_) {
     if (entry.kind.role == kCurve) {

@@ -98,6 +98,8 @@ class Lowerer {
   /// What `base` has lowered, in the base of the graph, is not lowered again.
   Lowerer(Workshop& workshop, int type, View view, const Lowerer* base = nullptr);
 
+  /// In the order declared, so that a long run of them, each on the last, nests no deeper.
+  void lower_parameters();
   void lower_fields();
   /// Lowers every field, drive and mood, so that any fault in the model is found.
   void check_all();

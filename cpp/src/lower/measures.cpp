@@ -5,7 +5,11 @@ namespace needsim::detail {
 MeasureLowerer::MeasureLowerer(Compiler& compiler)
     : compiler_(compiler),
       outside_aggregates_(compiler.lowerers(view(false))),
-      in_aggregates_(compiler.lowerers(view(true))) {}
+      in_aggregates_(compiler.lowerers(view(true))) {
+  for (const Compiler::Lowerers* lowerers : {&in_aggregates_, &outside_aggregates_}) {
+    for (const auto& lowerer : *lowerers) lowerer->lower_parameters();
+  }
+}
 
 Lowerer::View MeasureLowerer::view(bool is_in_aggregate) {
   Lowerer::View made;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -96,12 +97,13 @@ std::vector<Sampled> list_sampled(const Catalog& catalog, const RunOptions& opti
 std::vector<Sampled> lower_sampled(Compiler& compiler, const RunOptions& options) {
   std::vector<Sampled> sampled = list_sampled(compiler.catalog(), options);
   auto measure = options.measures.begin();
-  MeasureLowerer measures(compiler);
+  std::optional<MeasureLowerer> measures;
   for (Sampled& each : sampled) {
     const std::string place = "measures." + each.name;
     if (each.kind == Sampled::Kind::kMeasure) {
       const Expr& expression = (measure++)->second;
-      each.term = measures.lower(expression, place);
+      if (!measures) measures.emplace(compiler);
+      each.term = measures->lower(expression, place);
       each.of_household = is_equal_in_households(compiler, expression, place);
       continue;
     }

@@ -100,11 +100,14 @@ void SeriesTotals::open(Workspace& work) const {
     }
     ++binned.cells.back().second;
   }
+  binned.of_households.assign(binned.cells.size() * of_households_.size(), 0);
   clear_lanes(work);
 }
 
 void SeriesTotals::end_stretch(Workspace& work) const {
   BinnedSums& binned = work.ledger.binned;
+  if (!of_households_.empty()) sum_households(work);
+  auto shared = binned.of_households.begin();
   const BinnedSums::Member* first = binned.members.data();
   const int columns = width();
   binned.sums.resize(binned.sums.size() + (binned.cells.size() * columns));
@@ -119,7 +122,7 @@ void SeriesTotals::end_stretch(Workspace& work) const {
       }
       for (const double sum : sums) *out++ = sum;
     }
-    if (!of_households_.empty()) sum_households({first, first + count}, out - columns);
+    for (const int column : of_households_) out[column - columns] = std::exchange(*shared++, 0);
     first += count;
   }
   clear_lanes(work);
@@ -127,25 +130,32 @@ void SeriesTotals::end_stretch(Workspace& work) const {
   binned.stretch_end = static_cast<double>(bins.end_of(binned.first_stretch + ++binned.stretches));
 }
 
-/// A household has the sums of its member who lived longest, and its living members' mean weight.
-void SeriesTotals::sum_households(std::span<const BinnedSums::Member> members, double* sums) const {
-  const auto steps_of = [&](const BinnedSums::Member& member) {
-    return member.columns[column_offset(hours_)];
-  };
-  for (const int column : of_households_) sums[column] = 0;
-  for (auto member = members.begin(); member != members.end();) {
-    auto longest = member;
-    double steps = 0;
-    double weighted_steps = 0;
-    for (; member != members.end() && member->household == longest->household; ++member) {
-      steps += steps_of(*member);
-      weighted_steps += member->weight * steps_of(*member);
-      if (steps_of(*member) > steps_of(*longest)) longest = member;
+/// Each household counts once, with the mean weight of those members for whom the steps counted.
+/// They all have the same sums.
+void SeriesTotals::sum_households(Workspace& work) const {
+  BinnedSums& binned = work.ledger.binned;
+  double* sums = binned.of_households.data();
+  const BinnedSums::Member* member = binned.members.data();
+  for (const auto& [cell, count] : binned.cells) {
+    for (const BinnedSums::Member* const end = member + count; member != end;) {
+      const double* own = nullptr;
+      double weight = 0;
+      int counted = 0;
+      for (const int home = member->household; member != end && member->household == home;
+           ++member) {
+        if (member->columns[column_offset(of_households_.back())] == 0) continue;
+        own = member->columns;
+        weight += member->weight;
+        ++counted;
+      }
+      for (std::size_t at = 0; own != nullptr && at < of_households_.size(); ++at)
+        sums[at] += weight / counted * own[column_offset(of_households_[at])];
     }
-    if (steps == 0) continue;
-    for (const int column : of_households_) {
-      sums[column] += weighted_steps / steps * longest->columns[column_offset(column)];
-    }
+    sums += of_households_.size();
+  }
+  for (const Block& block : work.blocks()) {
+    for (const int column : of_households_)
+      std::fill_n(&block.work_at(first_column_ + column, 0), kLanes, 0);
   }
 }
 

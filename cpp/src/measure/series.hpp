@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <span>
 #include <vector>
 
 #include "measure/bins.hpp"
@@ -33,6 +32,8 @@ class SeriesTotals {
   /// Any thread may call these three, each for its own tile. A slice must end with a stretch.
   void open(Workspace& work) const;
   void add_step(Workspace& work) const {
+    // Who counts in a household can then differ from step to step.
+    if (!of_households_.empty() && work.code.mortal) sum_households(work);
     if (work.moment()[kStep] == work.ledger.binned.stretch_end) end_stretch(work);
   }
   void close(Workspace& work);
@@ -62,7 +63,7 @@ class SeriesTotals {
   }
   void clear_lanes(Workspace& work) const;
   void end_stretch(Workspace& work) const;
-  void sum_households(std::span<const BinnedSums::Member> members, double* sums) const;
+  void sum_households(Workspace& work) const;
   void include(const BinnedSums& part);
 
   const Scenario& scenario_;

@@ -27,6 +27,8 @@ struct BinnedSums {
   std::int64_t first_stretch = 0;
   std::int64_t stretches = 0;
   double stretch_end = 0;
+  /// By cell and sum: those over households, in the stretch that is under way.
+  std::vector<double> of_households;
   /// By stretch, cell and sum.
   std::vector<double> sums;
 };

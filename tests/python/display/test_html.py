@@ -54,7 +54,7 @@ def test_a_result_shows_the_metrics_that_it_has(timetable):
     rows = rows_of(simulation.run(days=1, measures={"late": "hour >= 23", "lost": "fun < 0"}))
     assert rows["fun"][1:] == ["0.76", "0.99", "0.76"]
     assert rows["sleep"] == ["8.00", "1.00", "0.00"]
-    assert (rows["late"][-1], rows["lost"][-1]) == ("15.00", "never")
+    assert (rows["late"][-1], rows["lost"][-1]) == ("15.50", "never")  # The step from 23:00.
     some = simulation.run(days=1, metrics="work.hours_per_day", record=0)
     assert rows_of(some) == {"action": ["hours/day"], "work": ["3.00"]}
     assert "from hour 24" in text_of(some)

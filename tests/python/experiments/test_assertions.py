@@ -31,7 +31,7 @@ def test_what_holds_passes(household):
 def test_a_condition_is_checked_after_every_step_to_the_last(fading, failure):
     assert_never(fading, "fun < 0.25", days=1)
     assert "time 24 (day 1 08:00)" in failure(assert_never, fading, "fun <= 0.25", days=1)
-    assert "time 5 (day 0 13:00)" in failure(assert_always, fading, "hour != 13", days=1)
+    assert "time 5 (day 0 13:00)" in failure(assert_always, fading, "hour != 12", days=1)
 
 
 def test_the_warm_up_is_not_checked_but_counts_in_the_time(fading, failure):

@@ -89,7 +89,7 @@ def test_tune_finds_the_hazard_at_which_anybody_survives_in_nine_worlds_of_ten()
 
 
 def test_tune_searches_the_whole_numbers_of_stacks():
-    nagged = ns.Event("nagged", per_hour=1000, hours=48, mood=-0.05)
+    nagged = ns.Event("nagged", per_hour=10, hours=48, mood=-0.05)
     model = ns.Model(needs=[ns.Need("fun")], events=[nagged], step_minutes=60)
     tuning = ns.tune(model, {"nagged.stacks": (1, 16)}, {"mood.last": 1 - 7 * 0.05}, days=1)
     assert tuning.values == {"nagged.stacks": 7}

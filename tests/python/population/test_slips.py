@@ -1,6 +1,7 @@
 """A column that looks like a slip is refused, unless it is declared to be a label."""
 
 import pickle
+import re
 
 import pandas as pd
 import pytest
@@ -47,7 +48,8 @@ pytestmark = pytest.mark.filterwarnings("error", "ignore:injury. no action can r
 )
 def test_a_slip_is_refused_with_both_fixes(example, column, fix):
     model, frame = ns.example(example), pd.DataFrame({column: [1, 3]})
-    with pytest.raises(ns.ModelError, match=f"^column '{column}' .*{fix}.*labels=\\['{column}'\\]"):
+    name = re.escape(column)
+    with pytest.raises(ns.ModelError, match=f"^column '{name}' .*{fix}.*labels=\\['{name}'\\]"):
         ns.Simulation(model, ns.Population(frame))
     sim = ns.Simulation(model, ns.Population(frame, labels=[column]))
     assert sim.mood.tolist() == ns.Simulation(model, 2).mood.tolist()

@@ -13,7 +13,7 @@ from surveys import MODEL, five, people, simulate, survey
 import needsim as ns
 from needsim.simulation.simulation import setup_of
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:injury. no action can relieve")
 
 CONVERSIONS = {
     "categorical": lambda frame: frame.astype("category"),

@@ -41,6 +41,8 @@ def _follow_refusal(worlds, call, error):
     """The only error that a scenario can earn ends it."""
     if "step_minutes" not in str(error):
         raise error
+    if call[0] == "aside":
+        return {"stopped in a copy", *+worlds.seen}
     with pytest.raises(TooQuick):
         worlds.step(*call[1:]) if call[0] == "step" else worlds.go(call[1])
     return {"compared in full", "quick pull refused", *+worlds.seen}
@@ -240,7 +242,7 @@ def _compare_series(series, worlds, steps, samples, measures, arguments, place):
             for agent in groups[labels[group]]
             for step in bins[starts[at]]
         ]
-        reference = measuring.series(model, weighted, measures)
+        reference = measuring.series(model, weighted, measures, len(worlds.worlds[0].households))
         assert set(arrays) == set(reference) - (set() if worlds.can_die() else {"alive"}), place
         for name, array in arrays.items():
             number = array[at, world, group] if by else array[at, world]

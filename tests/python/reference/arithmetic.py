@@ -115,7 +115,7 @@ def logistic(steepness, midpoint, x):
     return (here - low) / (high - low)
 
 
-_FUNCTIONS = {
+FUNCTIONS = {
     "min": min,
     "max": max,
     "abs": abs,
@@ -205,9 +205,9 @@ def _value(tree, view, path, slack, x, is_shared):
                 return view.aggregate(
                     name, (path, node, slack), lambda own: _value(inner, own, path, slack, x, False)
                 )
-            case ast.Call(ast.Name(name), arguments) if name in _FUNCTIONS:
+            case ast.Call(ast.Name(name), arguments) if name in FUNCTIONS:
                 read = in_switch if name in ("between", "floor") else walk
-                return float(_FUNCTIONS[name](*map(read, arguments)))
+                return float(FUNCTIONS[name](*map(read, arguments)))
             case ast.Call(ast.Name(curve), [argument]):
                 return view.curve(curve, walk(argument), in_switch(argument))
         raise NotImplementedError(ast.unparse(node))

@@ -1,10 +1,12 @@
 """Measure: one sample a step for each agent, and the metrics and series that are made of them."""
 
+import ast
 import collections
 import math
 from dataclasses import replace
 from typing import NamedTuple
 
+from reference.arithmetic import FUNCTIONS, parsed
 from reference.state import Doings, Episode
 from reference.view import View
 
@@ -88,14 +90,51 @@ def bins(model, steps, bin_minutes):
     return places
 
 
-def series(model, weighted, measures):
+def _weighted_mean(pairs, text):
+    return _ratio(sum(w * view.measure(text) for w, view in pairs), sum(w for w, _ in pairs))
+
+
+def _by_household(counted):
+    """For each household and step, its members' mean weight and one member's view."""
+    members = collections.defaultdict(list)
+    for weight, view in counted:
+        members[view.agent.household, view.step].append((weight, view))
+    return [(sum(w for w, _ in own) / len(own), own[0][1]) for own in members.values()]
+
+
+def is_of_household(model, text):
+    """Whether an expression reads only what is equal across a household."""
+
+    def is_shared(node):
+        match node:
+            case ast.Call(ast.Name("count" | "total" | "mean")):
+                return True
+            case ast.Call(ast.Name("active"), [ast.Name(event)]):
+                return event in model.shared_events
+            case ast.Call(ast.Name(function), arguments):
+                return function in FUNCTIONS and all(map(is_shared, arguments))
+            case ast.Name(name) if isinstance(model.fields.get(name), str):
+                return is_of_household(model, model.fields[name])
+            case ast.Name(name):
+                return name in (*model.stocks, "pi", "time", "hour", "day", "weekday")
+        return all(map(is_shared, ast.iter_child_nodes(node)))
+
+    return is_shared(parsed(text))
+
+
+def series(model, weighted, measures, households):
     """One bin of one group, from its (weight, sample) pairs."""
     counted = [(weight, sample.view) for weight, sample in weighted if sample.counts]
     total = sum(weight for weight, _ in counted)
     table = {"agent.hours": total * model.step_minutes / 60}
     for name in (*model.drives, *model.attributes, "mood", *measures):
         text = measures.get(name, name)
-        table[name] = _ratio(sum(weight * view.measure(text) for weight, view in counted), total)
+        table[name] = _weighted_mean(counted, text)
+        if name in measures and households > 1 and is_of_household(model, text):
+            homes = _by_household(counted)
+            table[name] = _weighted_mean(homes, text)
+            table["household.hours"] = sum(weight for weight, _ in homes) * model.step_minutes / 60
+            weighted[0][1].view.agent.household.note("series over households")
     for action in (*model.actions, "idle"):
         table[f"{action}.share"] = _ratio(sum(w for w, v in counted if v.doing == action), total)
     living = sum(weight for weight, sample in weighted if sample.view.alive)

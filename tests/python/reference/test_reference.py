@@ -58,6 +58,7 @@ COVERAGE = {
     "founder between boundaries": 0.004,
     "series": 0.08,
     "series by group": 0.1,
+    "series over households": 0.03,
     "bin without weight": 0.02,
     "start by mood": 0.1,
     "start by mood with a Python equation": 0.02,
