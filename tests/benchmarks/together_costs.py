@@ -10,6 +10,7 @@ import needsim as ns
 
 #: Everybody wants a game for three all the time. An agent's cost is 1 coin.
 GAMES = ns.Model(
+    parameters={"price": "uniform(1, 1.4)"},
     needs=[ns.Need("fun", start="uniform(0, 0.5)", decay=0.5)],
     attributes=[ns.Attribute("purse", start="uniform(0, 1)")],
     stocks=[ns.Stock("coins", start="1000 * household_size")],
@@ -33,7 +34,7 @@ CROWDS = {
     "seats that run short": GAMES.replace({"table.seats": "3 * floor(household_size / 30) + 2"}),
     "partners who cannot pay": GAMES.replace({"play.on_start.purse": -0.9}),
     "a stock short at own prices": GAMES.replace(
-        {"coins.start": 2.9, "play.on_start.coins": "-uniform(1, 1.4)"}
+        {"coins.start": 2.9, "play.on_start.coins": "-price"}
     ),
 }
 

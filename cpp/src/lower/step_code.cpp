@@ -260,7 +260,9 @@ class StepCompiler {
   void effects(Assembler& assembler, int action, Timing timing, std::vector<Effect>& list) {
     compile_effects(compiler_, assembler,
                     path_of(catalog_.action_name(action), kTimingFields.at(timing)),
-                    timing == kOnStart, list);
+                    timing == kOnStart, list,
+                    // A cost is read of everybody who may be asked to join.
+                    timing == kOnStart && code_.actions[action].is_joint() ? kKept : kOnDemand);
   }
 
   /// A draw that the minutes of most actions share is needed by most who decide, and costs less
@@ -380,7 +382,7 @@ std::vector<Term> effect_amounts(Compiler& compiler, const std::string& table) {
 }
 
 void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,
-                     bool takes_costs, std::vector<Effect>& list) {
+                     bool takes_costs, std::vector<Effect>& list, Assembler::Lifetime lifetime) {
   const std::vector<int>& levels = compiler.fields().entries(table);
   list.reserve(levels.size());
   for (const int level : levels) {
@@ -392,7 +394,7 @@ void compile_effects(Compiler& compiler, Assembler& assembler, const std::string
                     takes_costs && may_be_a_cost(named, amount),
                     {},
                     table + "." + named.name});
-    assembler.output(amount, list.back().amount, kOnDemand);
+    assembler.output(amount, list.back().amount, lifetime);
   }
 }
 

@@ -242,7 +242,8 @@ std::vector<Term> effect_amounts(Compiler& compiler, const std::string& table);
 
 /// Fills `list` with the entries of the table at a path. `takes_costs` holds only of `on_start`.
 void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,
-                     bool takes_costs, std::vector<Effect>& list);
+                     bool takes_costs, std::vector<Effect>& list,
+                     Assembler::Lifetime lifetime = Assembler::Lifetime::kOnDemand);
 
 /// For each store, the actions that may pay a cost from it.
 std::vector<std::vector<int>> payers_by_store(Compiler& compiler);

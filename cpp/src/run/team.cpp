@@ -94,14 +94,19 @@ class Team::Pass {
   }
 
   void take_tiles(Worker& worker, int& step) {
-    // Several at once, where each is quickly done.
-    const std::int64_t batch =
-        std::clamp<std::int64_t>(tiles() / 16 / task_.threads / task_.steps, 1, 64);
-    for (std::int64_t first = 0; (first = next_tile_.fetch_add(batch)) < tiles();) {
-      const std::int64_t end = std::min(first + batch, tiles());
+    // Several at once: many, where each is quickly done, and otherwise enough that two threads do
+    // not work on neighbours, whose cache lines the processor would fetch to and fro.
+    const std::int64_t quick =
+        std::min<std::int64_t>(tiles() / 16 / task_.threads / task_.steps, 64);
+    for (std::int64_t end = 0; end < tiles();) {
+      const std::int64_t left = tiles() - next_tile_.load(std::memory_order_relaxed);
+      const std::int64_t batch =
+          std::max(quick, std::clamp<std::int64_t>(left / 2 / task_.threads, 1, 4));
+      const std::int64_t first = next_tile_.fetch_add(batch);
+      end = std::min(first + batch, tiles());
       for (std::int64_t index = first; index < end && limit_ >= 0; ++index) {
         if (members_for(index) > 1) continue;
-        const Tile* const next = index + 1 < end ? task_.tiles[index + 1] : nullptr;
+        const Tile* const next = quick > 1 && index + 1 < end ? task_.tiles[index + 1] : nullptr;
         guard(index, step, [&] { run_tile(worker, index, next, step); });
       }
     }

@@ -153,8 +153,9 @@ inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
   if (starts_at_once(&best)) return;
   if (has_no_rival(lane, rivals)) return take_turn(lane, own);
   if (best.critical && has_joint_actions_) note_pressed(lane, own);
-  claims_.push_back({work_.household(lane).first, best.critical, best.score,
-                     lane.at("paid_minutes"), lane.in_tile(), waiting_, own.size()});
+  claims_.push_back({work_.household(lane).first, lane.in_tile(), best.score,
+                     lane.at("paid_minutes"), waiting_, static_cast<int>(own.size()),
+                     best.critical});
   waiting_ += own.size();
 }
 

@@ -85,12 +85,12 @@ class Chooser {
   struct Claim {
     /// The household's first lane.
     int household;
-    bool critical;
+    int lane;
     double score;
     double paid_minutes;
-    int lane;
     std::size_t first;
-    std::size_t count;
+    int count;
+    bool critical;
   };
 
   /// Who in a block has an option: any, one whose action is contested, and more than one or one

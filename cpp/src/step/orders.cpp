@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "step/intervention.hpp"
+#include "step/rank.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -80,8 +80,8 @@ void carry_out(Worker& worker, int first_action, int end_action, const Given& gi
     }
   }
   std::ranges::sort(turns, [](const OrderTurn& a, const OrderTurn& b) {
-    return std::tie(a.household, a.paid_minutes, a.lane) <
-           std::tie(b.household, b.paid_minutes, b.lane);
+    if (a.household != b.household) return a.household < b.household;
+    return is_next_of_equals(a.paid_minutes, a.lane, b.paid_minutes, b.lane);
   });
   for (std::size_t turn = 0; turn < turns.size(); ++turn) {
     if (turns[turn].action != kNone) take_turn(worker, std::span(turns).subspan(turn));

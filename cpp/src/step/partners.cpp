@@ -1,7 +1,6 @@
 #include "step/partners.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "step/rank.hpp"
 
@@ -59,8 +58,8 @@ void Partners::line_up(Queue& queue, const HouseholdLanes& household, int action
   for_each_block(work_, household, [&](Block& block, LaneMask members) {
     for_each_lane(members & block.words[code.askable_word], [&](int index) {
       const Lane lane{block, index};
-      Asked& asked = queue.asked.emplace_back(Party::Member{lane.in_tile()}, -kInfinity,
-                                              lane.at("paid_minutes"), 0);
+      Asked& asked = queue.asked.emplace_back(Party::Member{lane.in_tile()}, 0, -kInfinity,
+                                              lane.at("paid_minutes"));
       if (const Option* best = best_option(lane, action)) {
         asked.member.drive = best->drive;
         asked.member.urgent = lane.in(block.words[best->critical.word]);
@@ -75,12 +74,12 @@ void Partners::line_up(Queue& queue, const HouseholdLanes& household, int action
     });
   });
   std::ranges::sort(queue.asked, [](const Asked& a, const Asked& b) {
-    return std::tie(b.member.urgent, b.score, a.paid_minutes, a.member.lane) <
-           std::tie(a.member.urgent, a.score, b.paid_minutes, b.member.lane);
+    if (a.member.urgent != b.member.urgent) return a.member.urgent;
+    if (a.score != b.score) return a.score > b.score;
+    return is_next_of_equals(a.paid_minutes, a.member.lane, b.paid_minutes, b.member.lane);
   });
   queue.first = 0;
-  for (std::size_t place = 0; place < queue.asked.size(); ++place)
-    queue.asked[place].next = place + 1;
+  for (int place = 0; place < std::ssize(queue.asked); ++place) queue.asked[place].next = place + 1;
   queue.household = household.first;
   work_.count_work(std::ssize(queue.asked));
 }
@@ -108,7 +107,7 @@ bool Partners::find(const Party::Member& host, int action) {
   lacked_seats = false;
   if (!party.admit(host)) return false;
 
-  for (std::size_t* link = &queue.first; *link < queue.asked.size() && !party.is_full();) {
+  for (int* link = &queue.first; *link < std::ssize(queue.asked) && !party.is_full();) {
     Asked& asked = queue.asked[*link];
     const Lane lane = work_.lane_at(asked.member.lane);
     work_.count_work(1);

@@ -39,15 +39,15 @@ class Partners {
  private:
   struct Asked {
     Party::Member member;
+    /// The next in the queue.
+    int next;
     double score;
     double paid_minutes;
-    /// The next in the queue.
-    std::size_t next;
   };
   struct Queue {
     int household = kNone;
     std::vector<Asked> asked;
-    std::size_t first = 0;
+    int first = 0;
     /// For each entry of `on_start`, the least that it costs any of them.
     std::vector<double> least_costs;
   };

@@ -20,4 +20,11 @@ struct Rank {
   double relief = 0;
 };
 
+/// Of two housemates with equal claims, the one who last paid longest ago comes first, and then the
+/// one with the lower index.
+inline bool is_next_of_equals(double paid_minutes, int lane, double other_paid_minutes,
+                              int other_lane) {
+  return paid_minutes != other_paid_minutes ? paid_minutes < other_paid_minutes : lane < other_lane;
+}
+
 }  // namespace needsim::detail

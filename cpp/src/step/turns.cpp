@@ -1,9 +1,9 @@
 // The Chooser's turns, in which agents come to what they may have to share.
 
 #include <algorithm>
-#include <tuple>
 
 #include "step/chooser.hpp"
+#include "step/rank.hpp"
 
 namespace needsim::detail {
 
@@ -87,8 +87,10 @@ void Chooser::take_over(Chooser& mate) {
 void Chooser::take_waiting_turns() {
   if (claims_.size() > 1) {
     std::ranges::sort(claims_, [](const Claim& a, const Claim& b) {
-      return std::tie(a.household, b.critical, b.score, a.paid_minutes, a.lane) <
-             std::tie(b.household, a.critical, a.score, b.paid_minutes, b.lane);
+      if (a.household != b.household) return a.household < b.household;
+      if (a.critical != b.critical) return a.critical;
+      if (a.score != b.score) return a.score > b.score;
+      return is_next_of_equals(a.paid_minutes, a.lane, b.paid_minutes, b.lane);
     });
   }
   for (std::size_t turn = 0; const Claim& claim : claims_) {

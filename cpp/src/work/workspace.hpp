@@ -63,7 +63,12 @@ class Workspace {
   void for_each_row(const Block& block, const Visit& visit) const {
     tile().for_each_row(*scenario.population, block.index(), visit);
   }
-  HouseholdLanes household(Lane lane) const { return tile().household(lane.in_tile()); }
+  HouseholdLanes household(Lane lane) const {
+    // In a tile of one household, agents are visited in no order, and its table would miss the
+    // cache.
+    return tile().household_starts.size() == 2 ? HouseholdLanes{0, lanes()}
+                                               : tile().household(lane.in_tile());
+  }
 
   void set_moment(const double* moment) {
     frame_.spaces[static_cast<int>(Space::kMoment)] = const_cast<double*>(moment);
