@@ -5,6 +5,9 @@ Only syntax is checked here. The core resolves the names and counts the argument
 
 import ast
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate
 
@@ -26,6 +29,8 @@ __all__ = ["MAX_DEPTH", "MAX_LENGTH", "literal", "parse"]
 MAX_LENGTH = 4096
 #: The deepest nesting of brackets, and of calls, signs, powers and conditionals.
 MAX_DEPTH = 64
+
+_PARSER_STACK_BYTES = 8 * 2**20
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -125,11 +130,24 @@ def _syntax_tree(line: str) -> ast.expr:
     if depths[-1] > 0:
         raise ModelError("a bracket is never closed")
     try:
-        return ast.parse(line, mode="eval").body
+        return _parsed(line)
     except (RecursionError, MemoryError):
         raise _too_deep() from None
     except (SyntaxError, ValueError) as error:
         raise ModelError(_cause_of(error, line)) from None
+
+
+def _parsed(line: str) -> ast.expr:
+    """From 3.14 on, Python's parser gives up on a small stack, and is then given a larger one."""
+    with suppress(RecursionError, MemoryError):
+        return ast.parse(line, mode="eval").body
+    with ThreadPoolExecutor(1) as pool:
+        usual = threading.stack_size(_PARSER_STACK_BYTES)
+        try:
+            tree = pool.submit(lambda: ast.parse(line, mode="eval").body)
+        finally:
+            threading.stack_size(usual)
+        return tree.result()
 
 
 def _cause_of(error: Exception, line: str) -> str:
