@@ -66,6 +66,7 @@ def purse(outcome):
         "# Directed graph\n" + LINKS + "b,07,2\nb,7,0.5\n",
         *(LINKS.replace("source,target", ends) for ends in ("src,dst", "From_ID,To_ID", "V1,V2")),
         '"from" "to" "weight"\n"1" "7" "b" 0.5\n"2" "07" "b" 2\n',
+        "from\tto\tweight\n1\t7\tb\t0.5\n2\t07\tb\t2\n",
         LINKS + "\nSource: our survey,,\n",
         ",weight,target,kind,source\n0,0.5,b,kin,7\n1,2,b,friend,07\n\n",
     ],
@@ -126,6 +127,12 @@ def test_whole_ids_may_have_become_floats_in_one_file(with_links, in_people, in_
     np.savetxt("k.txt", [[70, 0, 3]], in_links, header="source target weight")
     outcome = with_links("", "run", "--json", "--population=q.csv", "--network=k.txt")
     assert purse(outcome) == pytest.approx(3 * 11 / 3)
+
+
+def test_r_may_have_written_a_round_id_as_a_power(with_links):
+    Path("q.csv").write_text("who,gift\n99999,1\n100000,10\n")
+    outcome = with_links("from,to\n99999,1e+05\n", "run", "--json", "--population=q.csv")
+    assert purse(outcome) == pytest.approx(11 / 2)
 
 
 def test_sweep_and_tune_take_the_same_links(with_links):

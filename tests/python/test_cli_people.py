@@ -23,6 +23,11 @@ OPTIONS = "--population p.csv --id who --household home --type kind --weight wgt
 FUN = (2 * (1 - 0.06) + (0.5 - 0.24) + (1 - 0.15)) / 4
 
 
+def numbered(form, first=1):
+    header, *rows = PEOPLE.splitlines(keepends=True)
+    return header + "".join(form.format(at) + row for at, row in enumerate(rows, first))
+
+
 @pytest.fixture
 def with_people(needsim):
     def call(content, command, *more):
@@ -66,6 +71,13 @@ def with_people(needsim):
         PEOPLE.replace("\nb", "\n# Next door, upstairs\nb") + "# The end,,,,\n",
         PEOPLE + ",,,,\nSource: our survey,,,,\nAll rights reserved\n",
         PEOPLE.replace("pace", "pace,note").replace("1.25", "1.25,moved in May"),
+        PEOPLE.replace("\nb", "\n# d,1.1,adult,1,9\n# d left, in May, or June, or, so, on\nb"),
+        "# " + PEOPLE.replace(",", " ").replace("\n", " 7\n").replace("7", "region", 1),
+        numbered('"{}",'),
+        numbered("{},").replace(",", "\t"),
+        numbered("{},").replace(",", " "),
+        " " + numbered("{},", first=0).replace(",", " "),
+        numbered('"{}",').replace("who,", "nr,who,").replace("\n", ",\n").replace(",\n", "\n", 1),
     ],
 )
 def test_people_read_the_same_however_the_file_was_saved(with_people, content):
@@ -116,6 +128,7 @@ def with_incomes(needsim):
         ("2'400", "1'234.5", 3634.5),
         ("2,4E+03", ",5", 2400.5),
         ("$2,400.00", "$0.50", 2400.5),
+        ("-$2,400.00", "$-0.50", -2400.5),
         ("2.400,00\u00a0\u20ac", "0,50 \u20ac", 2400.5),
     ],
 )
@@ -136,6 +149,35 @@ def test_any_other_column_asks_for_the_mark(with_incomes, first, second, with_po
     assert re.search("'income', line 2.*--decimal", with_incomes(first, second))
     assert with_incomes(first, second, "--decimal", ".") == pytest.approx(with_point / 2)
     assert with_incomes(first, second, "--decimal", ",") == pytest.approx(with_comma / 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "outcome"),
+    [
+        ('"income"\n"1" 100\n"2" 300\n', [], 200),
+        ('"income"\n"1"\t100\n"2"\t300\n', [], 200),
+        ("income\n100,5\n299,5\n", ["--decimal=,"], 200),
+        ("income\n1\n2\n3\n", [], 2),
+        ("income\n1 100\n2 300\n", [], "line 2: 1 may be the row's number"),
+        ('income\n100\n""\n300\n', [], "line 3: the value is missing"),
+        ("income\n1\n2\n3\n4\n5.5\n15.5\n", [], "line 7: seems to sum up"),
+        (",income\n0,100\n1,300\nTotal,400\n", [], "line 4: seems to sum up"),
+        ("nr,name,income\n1,a,100\n2,b,300\n,Mean:,200\n", [], "line 4: seems to sum up"),
+        ("name,income\na,100\nb,300\n,400\n", [], "line 4: seems to sum up"),
+        (" income age note\n0 100 30 \n1 300 50 \n", [], "line 2: 0 may be the row's number"),
+        ("income\tnote\n1\t100\t\n2\t300\t\n", [], "line 2: 1 may be the row's number"),
+        ("age income note\n 100 7\n 300 8\n9 1 x\n", [], "line 2: ends before the column 'note'"),
+    ],
+)
+def test_no_cell_is_read_under_another_column_or_row(needsim, content, option, outcome):
+    Path("m.toml").write_text("[parameters]\nincome = 0\n[needs.fun]")
+    Path("p.csv").write_text(content)
+    options = ["--population=p.csv", "--measure=m=income", "--days=0.1", "--json", *option]
+    status, out, err = needsim("run", "m.toml", *options)
+    if isinstance(outcome, str):
+        assert (status, outcome in err) == (2, True), err
+    else:
+        assert json.loads(out)["m.mean"] == pytest.approx(outcome)
 
 
 def test_two_currencies_in_one_column_are_refused(with_incomes):
@@ -169,6 +211,8 @@ def test_sweep_and_tune_take_the_same_people(with_people):
             (PEOPLE.replace("1.10", gap), "'home', line 3: .* stands for a missing value")
             for gap in ("NA", "n/a", "#N/A", "NaN", "NULL", "None", "<NA>", ".", "-", "#REF!")
         ),
+        *((PEOPLE.replace("1.10", gap), "a missing value") for gap in ("#NV", "#N/D", ".a")),
+        (PEOPLE.replace("1.10", "1.23e+07"), "line 3: .*has rounded"),
         (PEOPLE.replace("1.10", "1.0").replace("1.1", "1"), "line 3: 1.0 may be the household 1"),
         *(
             (PEOPLE.replace("1.10", twin).replace("1.1", home), "may be the household")

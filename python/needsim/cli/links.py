@@ -33,7 +33,7 @@ _SEPARATORS = tables.SEPARATORS + " "
 #: The end of a line in which NetworkX has written an edge's attributes.
 _ATTRIBUTES = re.compile(r"""(?<=[,;|\s])\{(?:['"].*)?\}(?=\s*$)""")
 _NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
-_FLOAT = re.compile(r"[0-9]{1,15}\.0|[0-9]\.[0-9]{18}e\+(?:0[0-9]|1[0-4])")
+_FLOAT = re.compile(r"[0-9]{1,15}\.0|[0-9](?:\.[0-9]{18})?e\+(?:0[0-9]|1[0-4])")
 _LIKE_A_NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?%?")
 
 
@@ -101,8 +101,8 @@ def _without_header(lines: list[str], typed: list[str], layout: Layout) -> pd.Da
                     f"line {line - 1}: names {len(commented)} columns, but line {line} has "
                     f"{width}; name each"
                 )
-            rows = tables.read_rows(lines, tables.Start(line, separator, row))
-            return tables.with_names(rows, names, line)
+            start = tables.Start(line, separator, row)
+            return tables.with_names(tables.read_rows(lines, start), names, start)
     raise ModelError(
         f"line {line}: expected the columns' names, as in source,target,weight, or a link "
         f"between two agents, got {shown(typed[line - 1])}; a note begins with '# '"
@@ -135,7 +135,7 @@ def _written_weight(text: str, line: int) -> str:
 
 
 def _called(labels: list[str], layout: Layout) -> NDArray[np.intp]:
-    """Each label's agent, or -1. pandas and NumPy may have made 7 into 7.0 in one of the files."""
+    """Each label's agent, or -1. In one of the files, 7 may have become 7.0, or 100000 1e+05."""
     agents = agents_called(pd.Index(labels, dtype=object), layout)
     if len(lost := np.flatnonzero(agents < 0)):
         others = [

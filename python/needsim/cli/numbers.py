@@ -33,7 +33,8 @@ def with_decimal_points(column: "pd.Series[str]", decimal: str | None) -> "pd.Se
         return column
     plain = {text: plain_characters(text) for text in dict.fromkeys(texts)}
     if len(signs := set(_CURRENCY.findall("".join(plain)))) == 1:
-        plain = {text: each.strip(" " + min(signs)) for text, each in plain.items()}
+        sign = re.compile(rf"^([-+]?) ?[{min(signs)}] ?| ?[{min(signs)}]$")
+        plain = {text: sign.sub(r"\1", each) for text, each in plain.items()}
     fitting = {
         mark: {text for text in plain if number.fullmatch(plain[text])}
         for mark, number in _NUMBERS.items()

@@ -3,13 +3,14 @@
 Cells stay text, so that the households 1.1 and 1.10 stay two. A Population reads numbers from text.
 """
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
 
 import pandas as pd
 
-from needsim.base.spelling import at, fold, shown, suggestion
+from needsim.base.spelling import at, fold, number_in, shown, suggestion
 from needsim.cli import tables
 from needsim.cli.numbers import with_decimal_points
 from needsim.errors import ModelError
@@ -19,12 +20,15 @@ from needsim.population.reading import Reading
 
 #: What R, pandas, databases, statistics packages, spreadsheets and people write for a gap.
 _GAP = re.compile(
-    r"(?i)#?n/?a|n\.a\.|<na>|nan|null|none|\\N|[-.:?\"'\u2013\u2014\u201d\u3003]+|#[a-z/0]+[!?]|ditto"
+    r"(?i)#?n/?a|n\.a\.|<na>|nan|null|none|\\N|[-.:?\"'\u2013\u2014\u201d\u3003]+|ditto"
+    r"|#[a-z/0]+[!?]|#[a-z]/[a-z]|#nv|\.[a-z]"
 )
-#: A spreadsheet saves a number of 12 digits or more as it shows it, with six at most.
-_ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+[1-9]\d")
+#: Spreadsheets and Stata save a long number as they show it, with six digits at most.
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}[eE]\+\d\d|\dE\+[1-9]\d")
 _WHOLE_NUMBER = re.compile(r"0*(\d+|\d{1,3}(?:,\d{3})+)(?:\.0{1,2})?")
-_SUMS = ("total", "totals", "grandtotal", "sum", "average", "mean")
+_SUMS = re.compile(r"(?:(?:grand)?totaa?l[es]?|sum|summe|gesamt|ergebnis|all|average|mean):?")
+#: Fewer numbers than this may well add up to the next by chance.
+_FEWEST_SUMMED = 5
 
 
 def read_population(
@@ -39,7 +43,7 @@ def read_population(
     `columns` names the column of "id" and of each of a Population's roles, where there is one.
     """
     with at(path):
-        table = _table(tables.read_lines(path), columns, model)
+        table, last_row = _table(tables.read_lines(path), columns, model, decimal)
         roles = {role: _column(table, role, name) for role, name in columns.items()}
         kept = {_column(table, "label", name) for name in labels} - {roles.get("id")}
         table = _spelt_as_parameters(table, {*roles.values(), *kept}, model)
@@ -49,8 +53,10 @@ def read_population(
             table[roles["type"]] = _spelt_as_types(table[roles["type"]], model)
         others = Population(table.head(1).drop(columns=[*roles.values(), *kept]))
         weights = [roles["weight"]] if "weight" in roles else []
-        for name in [*weights, *Reading(others, model).paths.values()]:
+        numeric = [*weights, *Reading(others, model).paths.values()]
+        for name in numeric:
             table[name] = with_decimal_points(table[name], decimal)
+        _check_last_row(table[numeric], last_row)
         ids = roles.pop("id", None)
         people = partial(Population, labels=kept)
         # Checked with its lines' numbers for ids, so that a message can name the line.
@@ -63,13 +69,16 @@ def read_population(
         return people(table.set_index(ids), **roles)
 
 
-def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.DataFrame:
-    """Its header is the line with the most names that the options or the model know."""
+def _table(
+    lines: list[str], columns: Mapping[str, str], model: Model, decimal: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """And its last row's cells. The header has the most names that the options or model know."""
     known = {fold(name) for name in (*columns.values(), *model.parameters)}
     owners = {*model.level_names, *model.action_names}
 
     def names(row: list[str]) -> list[str]:
-        return [re.sub(r"^# ", "", cell) for cell in row[:1]] + row[1:]  # As NumPy writes it.
+        """NumPy writes "# " before them."""
+        return [re.sub(r"^# ", "", cell) for cell in row[:1]] + row[1:]
 
     def is_known(name: str) -> bool:
         owner, dot, _ = name.rpartition(":")[2].partition(".")
@@ -80,12 +89,12 @@ def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.Dat
 
     start = tables.find_start(lines, tables.SEPARATORS, score)
     spaced = tables.find_start(lines, " ", score)
-    if (
-        len(start.cells) == 1
-        and spaced.line <= start.line
-        and score(spaced.cells) > score(start.cells)
-    ):
-        start = spaced
+    if len(start.cells) == 1:
+        is_numbered = any(map(tables.R_ROW_NAME.match, lines[start.line : start.line + 1]))
+        if spaced.line <= start.line and (is_numbered or score(spaced.cells) > score(start.cells)):
+            start = spaced._replace(cells=spaced.cells[spaced.cells[0] == "#" :])
+        elif decimal == ",":
+            start = start._replace(separator=";")
     above = tables.cells_of(["", *lines][start.line - 1 : start.line], start.separator)
     if not score(start.cells) and len(above) == len(start.cells) > 1 and all(above):
         raise ModelError(
@@ -93,12 +102,25 @@ def _table(lines: list[str], columns: Mapping[str, str], model: Model) -> pd.Dat
             "mark that begins it"
         )
     table = tables.read_table(lines, start, names(start.cells), "person")
-    if fold(table.iloc[-1].iloc[0]) in _SUMS:
+    return table, tables.cells_of([lines[table.index[-1] - 1]], start.separator)
+
+
+def _check_last_row(numeric: pd.DataFrame, row: list[str]) -> None:
+    """Refuses a row of totals, which shows by its name or, in any language, by its numbers."""
+
+    def adds_up(name: Hashable) -> bool:
+        last = number_in(numeric[name].iloc[-1]) or 0
+        if not all(last > (number_in(cell) or 0) for cell in numeric[name].iloc[:-1]):
+            return False
+        others = pd.to_numeric(numeric[name].iloc[:-1], errors="coerce")
+        is_telling = (others > 0).sum() >= (_FEWEST_SUMMED if any(row[:1]) else 2)
+        return bool(is_telling and math.isclose(others.sum(), last))
+
+    if _SUMS.fullmatch(fold(next(filter(None, row), ""))) or any(map(adds_up, numeric)):
         raise ModelError(
-            f"line {table.index[-1]}: seems to sum up the others; remove it or, if it is a person, "
-            "move it up"
+            f"line {numeric.index[-1]}: seems to sum up the others; remove it or, if it is a "
+            "person, move it up"
         )
-    return table
 
 
 def _spelt_as_parameters(table: pd.DataFrame, declared: set[str], model: Model) -> pd.DataFrame:

@@ -22,12 +22,13 @@ from needsim.population.cells import LINE
 SEPARATORS = ",;\t|"
 #: How a comment begins, or the line by which Excel names the separator.
 COMMENT = re.compile(r"(?:#+|%)(?:\s+|$)|(?i:sep=.$)")
+#: How R begins a row, unless it is told to leave out the quotes.
+R_ROW_NAME = re.compile(r'"\d+"[ \t,;]')
 
 _OPENERS: dict[str, Callable[..., io.BufferedIOBase]] = {".gz": gzip.open, ".bz2": bz2.open}
 _QUOTED = re.compile('"[^"]*"')
 #: Text that was copied from a web page may hold these.
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_R_ROW_NAME = re.compile(r'"\d+"[ \t]')
 _MOST_LINES_ABOVE = 200
 _MOST_LINES_IN_A_HEADER = 10
 
@@ -101,13 +102,12 @@ def read_table(lines: Sequence[str], start: Start, names: list[str], noun: str) 
                 f"line {line}: may be a {noun}, but is above the columns' names in line "
                 f"{start.line}; move it below them or, if it is a note, begin it with '# '"
             )
-    rows = _without_notes(read_rows(lines, start).iloc[1:], lines, max(len(names), 1))
+    rows = _without_notes(read_rows(lines, start).iloc[1:], lines)
     if rows.empty:
         raise ModelError(f"expected a line that names the columns, and then a line for each {noun}")
-    is_wider = rows.shape[1] == len(names) + 1 and rows.iloc[:, -1].notna().all()
-    if is_wider and all(_R_ROW_NAME.match(lines[line - 1]) for line in rows.index):
-        names = ["", *names]  # R's write.table numbers the rows, under no header.
-    table = with_names(rows, names, start.line)
+    if _are_numbered(rows, lines, start, len(names)):
+        names = ["", *names]
+    table = with_names(rows, names, start)
     alike = rows[rows[0] == start.cells[0]].iloc[:, : len(start.cells)]
     if len(again := alike.index[(alike == start.cells).all(axis=1)]):
         raise ModelError(f"line {again[0]}: repeats the columns' names; remove it")
@@ -144,13 +144,16 @@ def read_rows(lines: Sequence[str], start: Start) -> pd.DataFrame:
         heights += [sum(cell.count("\n") for cell in row if cell) for row in cells]
     cells = np.frompyfunc(lambda cell: cell and cell.strip(), 1, 1)(cells)
     numbers = pd.Index(start.line + heights.cumsum() - heights, name=LINE)
-    table: pd.DataFrame = pd.DataFrame(cells, numbers, dtype=object)[cells.astype(bool).any(axis=1)]
+    is_row = cells.astype(bool).any(axis=1)
+    for at in np.flatnonzero(~is_row).tolist():  # As pandas writes a gap in its only column.
+        is_row[at] = lines[numbers[at] - start.line] == '""'
+    table: pd.DataFrame = pd.DataFrame(cells, numbers, dtype=object)[is_row]
     return table
 
 
-def with_names(rows: pd.DataFrame, names: list[str], line: int) -> pd.DataFrame:
-    """The columns that `line` names, without the nameless ones that spreadsheets and pandas add."""
-    named = {place: name for place, name in enumerate(names) if name}
+def with_names(rows: pd.DataFrame, names: list[str], start: Start) -> pd.DataFrame:
+    """The named columns, without the nameless ones that spreadsheets and pandas add."""
+    line, named = start.line, {place: name for place, name in enumerate(names) if name}
     others = rows.drop(columns=list({0, *named}))
     if len(strays := np.argwhere(others.to_numpy().astype(bool))):
         row, place = strays[0]
@@ -165,8 +168,11 @@ def with_names(rows: pd.DataFrame, names: list[str], line: int) -> pd.DataFrame:
             f"line {line}: two columns are named {shown(twice[0])}; rename or drop one"
         )
     # Spreadsheets and people leave off the empty end of a row, as under a column of notes.
+    # Between spaces, any cell could be the empty one.
     last = table.iloc[:, -1]
-    if (short := last.isna()).any() and 2 * last.to_numpy().astype(bool).sum() >= len(last):
+    if (short := last.isna()).any() and (
+        start.separator == " " or 2 * last.to_numpy().astype(bool).sum() >= len(last)
+    ):
         raise ModelError(
             f"line {short.idxmax()}: ends before the column {shown(table.columns[-1])}; give it a "
             "cell for each column or, if it is a note, begin it with '# '"
@@ -174,17 +180,32 @@ def with_names(rows: pd.DataFrame, names: list[str], line: int) -> pd.DataFrame:
     return table.where(table.notna(), "") if short.any() else table
 
 
-def _without_notes(rows: pd.DataFrame, lines: Sequence[str], columns: int) -> pd.DataFrame:
-    """Less the comments that are no whole row, and a footer: lone cells below a blank row."""
+def _are_numbered(rows: pd.DataFrame, lines: Sequence[str], start: Start, named: int) -> bool:
+    """Whether each row begins with its number under no name, as R and pandas may write it."""
+    header, typed = lines[start.line - 1], [lines[line - 1] for line in rows.index]
+    first = 0 if header.startswith(" ") else 1
+    counts = all(line.startswith((f"{at} ", f"{at}\t")) for at, line in enumerate(typed, first))
+    is_open = not header.endswith(start.separator) and all(
+        line.endswith(start.separator) for line in typed
+    )
+    if counts and len(rows) > 1 and (is_open or rows.shape[1] == 1):
+        raise ModelError(
+            f"line {rows.index[0]}: {first} may be the row's number, or belong to the column "
+            f"{shown(start.cells[0])}; save the table with commas, and without row numbers"
+        )
+    is_r = all(map(R_ROW_NAME.match, typed)) and (start.separator in " \t" or not is_open)
+    return (is_r or (counts and not is_open)) and bool((rows.count(axis=1) == named + 1).all())
+
+
+def _without_notes(rows: pd.DataFrame, lines: Sequence[str]) -> pd.DataFrame:
+    """Less the comments, and a footer: lone cells below a blank row."""
+    rows = rows.drop([line for line in rows.index.tolist() if COMMENT.match(lines[line - 1])])
     filled = rows.to_numpy().astype(bool).sum(axis=1)
-    is_note = np.zeros(len(rows), dtype=bool)
-    is_short = rows[columns - 1].isna().to_numpy() | (filled < min(columns, 2))
-    for at in np.flatnonzero(is_short).tolist():
-        is_note[at] = bool(COMMENT.match(lines[rows.index[at] - 1]))
     end = int((filled > 1).sum())
-    if 0 < end < len(rows) and (filled[:end] > 1).all():
-        is_note[end:] |= not lines[rows.index[end] - 2].strip(SEPARATORS + ' "')
-    return rows[~is_note]
+    has_footer = 0 < end < len(rows) and (filled[:end] > 1).all()
+    if has_footer and not lines[rows.index[end] - 2].strip(SEPARATORS + ' "'):
+        return rows.iloc[:end]
+    return rows
 
 
 def _ended(lines: Sequence[str], separator: str) -> list[str]:

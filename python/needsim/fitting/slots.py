@@ -18,8 +18,12 @@ from needsim.base.wording import clock_time, counted
 _DAY_SECONDS = 86_400
 _CLOCK = re.compile(r"(\d\d?)(?::([0-5]\d)(?::([0-5]\d))?)?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _SPAN = re.compile(r"(?:from\s+)?(.+?)(?:-|\bto\b)(.+)", re.IGNORECASE)
+#: As pandas writes a timedelta or a timestamp to a file.
+_DATED = re.compile(r"(?:(\d) days? |\d{4}-\d\d-\d\d[ T])(\d\d:\d\d:\d\d)")
 # Hours rounded to two decimals, such as 7.33, are within so many minutes of a whole minute.
 _ROUNDING_MINUTES = 0.31
+#: Rows that leave out more than this at midnight are merely in another order.
+_LONGEST_GAP_HOURS = 3
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,7 @@ class Slots:
             )
         starts = _seconds(hours)
         distinct, gaps = _gaps(starts)
-        if not _are_equal(gaps) and _may_be_clock_times(hours):
+        if _may_be_clock_times(hours, gaps):
             raise ValueError(
                 "observed: the hours look like clock times with a point for the colon; write half "
                 "past seven as 7.5 or '07:30', not 7.30"
@@ -111,6 +115,8 @@ def _hour(time: object) -> float:
 
 def _typed_hour(text: str) -> float | None:
     """A number, a time by the clock, or the start of a span."""
+    if dated := _DATED.fullmatch(text.strip()):
+        return 24 * int(dated[1] or 0) + _hour(dated[2])
     if span := _span(text):
         return _clock_hour(span[0])
     clock = _CLOCK.fullmatch(plain_characters(text).strip())
@@ -147,7 +153,7 @@ def _check_spans(times: Sequence[object], width: int) -> None:
 
 
 def _overnight(hours: NDArray[np.float64], slots: NDArray[np.int64], count: int) -> tuple[int, ...]:
-    """The slots at hour 24 or later, or else those to which the rows run on through midnight."""
+    """The slots at hour 24 or later, and those to which the rows run on through midnight."""
     late = set(slots[hours >= 24].tolist())
     if both := late & set(slots[hours < 24].tolist()):
         alike = hours[slots == min(both)]
@@ -156,10 +162,11 @@ def _overnight(hours: NDArray[np.float64], slots: NDArray[np.int64], count: int)
             f"{alike.min():g} and as hour {alike.max():g}; keep one, or write them alike"
         )
     order = list(dict.fromkeys(slots.tolist()))
-    if not late and 0 in order:
-        evening, night = order[: order.index(0)], order[order.index(0) :]
-        if evening[-1:] == [count - 1] and night + evening == sorted(order):
-            late = set(night)
+    midnight = order.index(min(order))
+    evening, night = order[:midnight], order[midnight:]
+    runs_on = evening and count + night[0] - evening[-1] <= max(1, count * _LONGEST_GAP_HOURS / 24)
+    if runs_on and night + evening == sorted(order):
+        late |= set(night)
     return tuple(sorted(late))
 
 
@@ -176,12 +183,12 @@ def _gaps(starts: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int6
     return distinct, np.diff(distinct, append=distinct[0] + _DAY_SECONDS)
 
 
-def _are_equal(gaps: NDArray[np.int64]) -> bool:
-    """Whether they are, but for one that may be a part of the day left out."""
-    return bool(np.count_nonzero(gaps != gaps.min()) <= 1)
+def _uneven(gaps: NDArray[np.int64]) -> int:
+    """How many are not the least, but for one that may be a part of the day left out."""
+    return max(int(np.count_nonzero(gaps != gaps.min())) - 1, 0)
 
 
-def _may_be_clock_times(hours: NDArray[np.float64]) -> bool:
+def _may_be_clock_times(hours: NDArray[np.float64], gaps: NDArray[np.int64]) -> bool:
     fractions = hours % 1
     as_clock = _seconds(hours - fractions + fractions / 0.6)
-    return bool(fractions.max() < 0.595) and _are_equal(_gaps(as_clock)[1])
+    return bool(fractions.max() < 0.595) and _uneven(_gaps(as_clock)[1]) < _uneven(gaps)

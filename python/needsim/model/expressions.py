@@ -53,6 +53,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
 }
 
 _DECIMAL_COMMA = "a comma cannot stand in a number; write a decimal point, as in 0.5, or 1000"
+_PERCENTAGE = "'%' is the remainder; write 50% as 0.5 (or 50 for a DriveType)"
 
 # What people bring from other languages. No valid expression holds any of these.
 _FOREIGN = [
@@ -64,6 +65,7 @@ _FOREIGN = [
     (r"\?", "'c ? a : b' is written 'a if c else b'"),
     (f"[{CURLY_QUOTES}]", "curly quotes are not quotes; remove them or type straight ones"),
     (r"[\u00b2\u00b3\u00b9\u2070\u2074-\u2079]", "a raised digit is not a power; write '**'"),
+    (r"(?<![\w.])[\d.]+% ?[-+]", _PERCENTAGE),
     (r"\\", "a backslash has no meaning here; remove it"),
 ]
 
@@ -73,7 +75,7 @@ _CAUSES = [
     (r"\d:\d\d", "a time of day is a number of hours; write 22:30 as 22.5"),
     (r"=[<>]|<>", "comparisons are written '<=', '>=' and '!='"),
     (r"(?<![<>=!])=(?!=)", "'=' does not compare; write '=='"),
-    (r"% ?(?:$|[),]|and\b|or\b)", "'%' is the remainder; write 50% as 0.5 (or 50 for a DriveType)"),
+    (r"% ?(?:$|[),]|and\b|or\b)", _PERCENTAGE),
     (r"\b(?:AND|OR|NOT|IF|ELSE|And|Or|Not)\b", "write 'and', 'or', 'not', 'if' in lower case"),
     (r"^if\b|\bthen\b|\bif\b(?!.*\belse\b)", "a conditional is written 'a if c else b'"),
     (r"(?<![\w.])0\d", "a whole number cannot begin with 0; write 08 as 8"),

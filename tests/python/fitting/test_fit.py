@@ -140,7 +140,17 @@ def test_groups_are_fitted_at_once_with_their_own_and_shared_paths():
     assert np.abs(fit.predicted.work.to_numpy() - observed.work.to_numpy()).max() < 0.05
 
 
-@pytest.mark.parametrize("hours", [[22, 23, 24, 25], ["22:00", "23:00", "00:00", "01:00"]])
+@pytest.mark.parametrize(
+    "hours",
+    [
+        [22, 23, 24, 25],
+        ["22:00", "23:00", "00:00", "01:00"],
+        ["22:00", "23:00", "24:00", "01:00"],
+        ["20:00", "21:00", "00:00", "01:00"],
+        [str(pd.Timedelta(hours=hour)) for hour in (22, 23, 24, 25)],
+        [str(time) for time in pd.date_range("2020-01-03 22:00", periods=4, freq="h")],
+    ],
+)
 def test_the_small_hours_of_a_fridays_diary_are_on_saturday(hours):
     observed = pd.DataFrame({"hour": hours, "wave": [0.4, 0.4, 0.5, 0.5]})
     run = {**RUN, "measures": {"wave": "a * floor((time - 0.01) / 24)"}, "weekdays": [4]}

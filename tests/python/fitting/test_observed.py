@@ -143,6 +143,7 @@ def test_groups_are_matched_by_name(key, as_index):
         (CLEAN.assign(hour=MINUTES), "60 is not an hour of the day"),
         (CLEAN.assign(hour=[None, *HOURS[1:]]), "nan is not an hour of the day"),
         (CLEAN.assign(hour=clock("%H.%M")), "not 7.30"),
+        (CLEAN[:8].assign(hour=[6.3, 6.4, 6.5, 7, 7.1, 9.4, 9.5, 10]), "not 7.30"),
         (CLEAN[:3].assign(hour=[0, 2, 5]), "00:00 lasts 120 minutes.*after 02:00 comes 180"),
         (pd.concat([CLEAN, CLEAN[:1].assign(hour=24)]), "2 rows for 00:00"),
         (CLEAN[:2].assign(hour=["07:00-07:30", "08:00-08:30"]), "is not as long as.*60 minutes"),

@@ -149,6 +149,8 @@ def test_the_middle_of_a_chained_comparison_is_drawn_once():
         ("1 if a", "a if c else b"),
         ("hour > 22:30", "22.5"),
         ("a < 50%", "0.5"),
+        ("10% + a", "0.5"),
+        ("a * 12.5%-1", "0.5"),
         ("hour > 08", "write 08 as 8"),
         ("doing(\u201ceat\u201d)", "curly quotes"),
         ("2 (a + 1)", r"write '\*'"),
