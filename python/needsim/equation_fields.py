@@ -5,10 +5,14 @@ import functools
 import inspect
 import math
 import re
+import reprlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+
+from needsim.errors import ModelError
 
 _MOST_VARIANTS = 4096
 # As in "<class 'float'>", "int | None" and "typing.Optional[float]".
@@ -53,16 +57,34 @@ def _annotation(equation: Any, name: str) -> set[str]:
 
 
 def replaced(equation: Any, changes: Mapping[str, object]) -> Any:
+    """As `remade`. Raises ModelError if that would change a number that does not follow them."""
+    again = remade(equation, {})
+    for name, own in vars(equation).items():
+        if name not in changes and _are_other_numbers(own, made := getattr(again, name)):
+            raise ModelError(
+                f"{type(equation).__name__} has {name} = {reprlib.repr(own)}, but its constructor, "
+                f"through which a new {' and '.join(changes)} must go, makes that "
+                f"{reprlib.repr(made)}; let __post_init__ change no field, and make a field of "
+                "what you set afterwards"
+            )
+    return remade(equation, changes)
+
+
+def _are_other_numbers(one: Any, other: Any) -> bool:
+    with suppress(TypeError, ValueError):
+        if one is not other and one is not None and other is not None:
+            first, second = np.asarray(one, float), np.asarray(other, float)
+            return first.shape == second.shape and not np.array_equal(first, second, True)
+    return False
+
+
+def remade(equation: Any, changes: Mapping[str, object]) -> Any:
     """A new instance with those fields, which keeps the attributes added since `__init__`."""
     fresh = dataclasses.replace(equation, **changes)
-    for name, value in attributes_of(equation).items():
-        vars(fresh).setdefault(name, value)
+    for name, value in vars(equation).items():
+        if not is_cached(equation, name):
+            vars(fresh).setdefault(name, value)
     return fresh
-
-
-def attributes_of(equation: object) -> dict[str, Any]:
-    """An instance's own attributes, without what cached properties have left there."""
-    return {name: value for name, value in vars(equation).items() if not is_cached(equation, name)}
 
 
 def is_cached(equation: object, name: str) -> bool:

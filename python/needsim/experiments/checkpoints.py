@@ -17,6 +17,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,12 +28,13 @@ from needsim.equation import is_compiled, runs_in_python
 from needsim.experiments.batches import free_paths, structures
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.fingerprint import Fingerprints, telling_fields
-from needsim.experiments.points import Floats, Indices, Points, alike, blaming
+from needsim.experiments.points import Column, Floats, Indices, Points, alike, blaming
 from needsim.model import Model
 
 #: Where finished work is kept; None for nowhere.
 CheckpointPath = str | os.PathLike[str] | None
 
+_MOST_KNOWN = 16
 _MAGIC = b"needsim-checkpoint 1 "
 _MOST_HEADER_BYTES = 65_536
 
@@ -59,7 +61,7 @@ class Checkpoint:
         named = {"needsim version": __version__, **telling_fields(experiment), **call}
         self._identity = {name: self._fingerprints.of(value) for name, value in named.items()}
         # Asked only now, since an equation may fill a cache as it answers.
-        answers = _answers(experiment.model)
+        answers = _answers(experiment.model, _known(experiment, {}))
         self._identity["model"] = self._fingerprints.of((self._identity["model"], answers))
         self._header = _MAGIC + json.dumps(self._identity).encode() + b"\n"
         if self._path.exists() and not self._path.is_file():
@@ -142,12 +144,29 @@ class Checkpoint:
         )
 
 
-def _answers(model: Model) -> list[list[str]]:
+def _known(experiment: Experiment, varied: Mapping[str, Column]) -> dict[str, list[Any]]:
+    """Some of the names and numbers that the agents have, in which to ask the equations."""
+    if not any(runs_in_python(drive.equation) for drive in experiment.model.drive_types):
+        return {}
+    given = [
+        (each.path, each.value) for each in (*experiment.setup().columns, *experiment.overrides)
+    ]
+    known = {"agent.name": list(experiment.names.values())}
+    for path, value in (*given, *((path, each.numbers) for path, each in varied.items())):
+        if isinstance(value, np.ndarray | int | float):
+            numbers = np.unique(value)
+            numbers = numbers[np.isfinite(numbers)]
+            spread = numbers[:: len(numbers) // _MOST_KNOWN + 1].tolist() + numbers[-1:].tolist()
+            known.setdefault(path.rpartition(":")[2], []).extend(spread)
+    return {path: values for path, values in known.items() if values}
+
+
+def _answers(model: Model, known: Mapping[str, list[Any]]) -> list[list[str]]:
     """Of each equation that is called. Its code does not show all the settings that it reads."""
     from needsim.tracing import answers_of
 
     drives = (drive for drive in model.drive_types if runs_in_python(drive.equation))
-    return [answers_of(model, drive) for drive in drives]
+    return [answers_of(model, drive, known) for drive in drives]
 
 
 def _equations_at(experiment: Experiment, points: Points) -> list[str]:
@@ -163,7 +182,8 @@ def _equations_at(experiment: Experiment, points: Points) -> list[str]:
 
     order, starts = alike(points.count, structures(points, free_paths(model_at(0), points)))
     models = map(model_at, order[starts[:-1]])
-    return [Fingerprints().of((each.__dict__["_traced"], _answers(each))) for each in models]
+    known = _known(experiment, points.columns)
+    return [Fingerprints().of((each.__dict__["_traced"], _answers(each, known))) for each in models]
 
 
 def _row_type(metrics: int) -> np.dtype[np.void]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from needsim import _core, equation_fields
-from needsim.base.spelling import shown, suggestion
+from needsim.base.spelling import at, shown, suggestion
 from needsim.equation import ExpressionEquation
 from needsim.errors import field_error
 from needsim.model.records import Field, Record, Table, fields_of
@@ -152,7 +152,9 @@ def _with(thing: Any, route: Route, value: object, path: str) -> Any:
     if isinstance(thing, TracedEquation):
         return thing.with_number(step, part, path)
     if not isinstance(thing, Record):
-        return equation_fields.replaced(thing, {step: _for_equation(thing, step, part, path)})
+        changes = {step: _for_equation(thing, step, part, path)}
+        with at(path, is_field=True):
+            return equation_fields.replaced(thing, changes)
     if not rest and step != "overrides":
         part = fields_of(type(thing))[step].check(part, path)  # So that a message has the path.
     return dataclasses.replace(thing, **{step: part})

@@ -25,6 +25,8 @@ from needsim.tracing.subject import copied
 State = Mapping[Hashable, float]
 #: What a method gave in one state: a number, or else why it gave none.
 Answer = float | Exception
+#: The numbers that agents have in a run, by path, and their names under "agent.name".
+Known = Mapping[str, Sequence[Any]]
 
 _OF_THE_ACTION = ("target", "timing", "action")
 
@@ -52,7 +54,10 @@ class _Plain:
 
     def name(self, question: str) -> Any:
         options = self.setting.options.get(question)
-        names = [options and options[int(state[question])] for state in self._states]
+        names = [
+            options[int(state[question])] if options else state.get(question)
+            for state in self._states
+        ]
         return np.array(names) if self._is_batch and question not in _OF_THE_ACTION else names[0]
 
     def has_changes(self, paths: tuple[str, ...]) -> bool:
@@ -109,23 +114,30 @@ def answers(
     return [found[at] for at in range(len(states))]
 
 
-def answers_of(model: Model, drive_type: DriveType) -> list[str]:
+def answers_of(model: Model, drive_type: DriveType, known: Known | None = None) -> list[str]:
     """What a drive's equation gives through a week of made-up states, for telling it from another.
 
     They are to nine digits, which other processors agree on. An exception counts by its class.
     """
-    setting = Setting.of(model)
+    setting, known = Setting.of(model), known or {}
     promised = [
         {"action": action, "timing": timing, "target": target}
         for action, changes in zip(model.action_names, setting.promised(), strict=True)
         for timing, target in changes
     ]
     size = max(7 * 24, 4 * len(promised))
-    columns = week(setting, size, np.random.default_rng(0))
+    columns = week(setting, size, random := np.random.default_rng(0))
     columns[nodes.reading("time")] = 1.05 ** np.arange(size).clip(max=200) - 1
     states = []
     for row in range(size):
-        state = Filled({key: column[row] for key, column in columns.items()}, _filler(model, row))
+        drawn = {
+            path: values[int(random.integers(len(values)))]
+            for path, values in sorted(known.items())
+        }
+        state = Filled(
+            {key: each[row] for key, each in columns.items()}, _filler(model, row, drawn)
+        )
+        state["name"] = drawn.get("agent.name")  # type: ignore[assignment]
         for question, name in promised[row % len(promised)].items() if promised else ():
             if name in setting.options[question]:
                 state[question] = setting.options[question].index(name)
@@ -153,12 +165,13 @@ def fields_read(model: Model, drive_type: DriveType) -> set[str]:
     return read
 
 
-def _filler(model: Model, row: int) -> Callable[[Node], float]:
-    """Keeps each level within its range, and a parameter that is a number at that number."""
+def _filler(model: Model, row: int, drawn: Mapping[str, float]) -> Callable[[Node], float]:
+    """Keeps each level within its range and, in most rows, a parameter at a number that it has."""
 
     def fill(leaf: Node) -> float:
         part = (zlib.crc32(leaf.text.encode()) / 2**32 + 1) * 0.618034 * (row + 1) % 1
-        if isinstance(given := model.parameters.get(leaf.text), int | float):
+        given = drawn.get(leaf.text, model.parameters.get(leaf.text))
+        if isinstance(given, int | float) and row % 5 > 1:
             return given
         levels = (*model.needs, *model.drive_types, *model.attributes)
         match next((level for level in levels if level.name == leaf.text), None):

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import functools
+import gc
 import math
 import pickle
 import random
 from collections.abc import Mapping
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from needsim.base.libraries import is_library
 from needsim.tracing import nodes
 from needsim.tracing.answers import Answer, Filled, answers
 from needsim.tracing.arguments import Setting
@@ -23,6 +26,8 @@ from needsim.tracing.subject import copied
 _TOLERANCE = 1e-9
 _NOISY_TRIALS = 64
 _GENERATORS = {random.Random, np.random.Generator, np.random.RandomState}
+_FURTHEST_GENERATOR, _LARGEST_HOLDER_BYTES = 5, 4096
+_is_library = functools.cache(is_library)
 _Fields = tuple[tuple[str, float], ...]
 
 
@@ -130,17 +135,33 @@ def _difference(exam: _Exam, at: int, answer: Answer, drive_type: Any) -> str:
     traced = f"an error ({fault})" if (fault := exam.fault(at)) else f"{exam.expected[at]:.12g}"
     return (
         f"{exam.described(at)}, it gives {plain} when it is called, but {traced} when it is "
-        "traced; give the agent's numbers only to arithmetic, `if`, lists and NumPy's elementwise "
-        "functions, write isinstance(x, float) for type(x), and read nothing that an earlier call "
-        "has changed"
+        "traced; give the agent's numbers only to arithmetic, `if`, lists and, one at a time, "
+        "NumPy's elementwise functions, write isinstance(x, float) for type(x), and read nothing "
+        "that an earlier call has changed"
     )
 
 
 def _generators(equation: object, method: str) -> list[Any]:
-    """Those that the equation, its classes and the method's module hold."""
-    module = getattr(getattr(equation, method), "__globals__", {})
-    scopes = [vars(equation), *map(vars, type(equation).__mro__), module]
-    return [each for scope in scopes for each in [*scope.values()] if type(each) in _GENERATORS]
+    """Those in the method's module, or a few steps from the equation."""
+    near = [each for owner in (equation, *type(equation).__mro__) for each in vars(owner).values()]
+    found = [*near, *getattr(getattr(equation, method), "__globals__", {}).values()]
+    for _ in range(_FURTHEST_GENERATOR):
+        near = list({id(part): part for each in near for part in _parts(each)}.values())
+        found += near
+    return list({id(each): each for each in found if type(each) in _GENERATORS}.values())
+
+
+def _parts(holder: object) -> list[object]:
+    """What a small container holds, or a function, a class or an object of the user's."""
+    if isinstance(holder, dict | list | tuple | SimpleNamespace):
+        return gc.get_referents(holder) if holder.__sizeof__() <= _LARGEST_HOLDER_BYTES else []
+    owner = holder if isinstance(holder, type | FunctionType) else type(holder)
+    if _is_library(owner.__module__):
+        return []
+    if isinstance(holder, FunctionType):
+        named = map(holder.__globals__.get, holder.__code__.co_names)
+        return [*named, *gc.get_referents(*holder.__closure__ or ())]
+    return [*getattr(holder, "__dict__", {}).values(), type(holder)]
 
 
 def _luck(generators: list[Any]) -> object:

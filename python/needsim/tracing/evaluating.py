@@ -70,6 +70,7 @@ def evaluated(
     """Each node of `order`, in which operands come first, in each state. A fault is NaN.
 
     With `noise`, the last digits of each rounded result are changed, unless it is nearly round.
+    Nor is a whole number changed, as Python's ints are exact.
     """
     size = len(states["type"])
     values: dict[Node, Floats] = {}
@@ -88,7 +89,7 @@ def evaluated(
         else:
             value = np.full(size, float(node.text) if node.op == "number" else np.nan)
         if noise is not None and node.op in _ROUNDING:
-            is_long = abs(value - value.astype(np.float32)) > 1e-12 * abs(value)
+            is_long = (abs(value - value.astype(np.float32)) > 1e-12 * abs(value)) & (value % 1 > 0)
             value = value * (1 + is_long * noise.uniform(-1e-15, 1e-15, size))
         values[node] = value
     return values

@@ -19,6 +19,7 @@ from needsim.tracing.nodes import Node
 
 _USUAL = [*range(13), 0, 0, 0, 1, 15, 18, 20, 24, 25, 27, 30, 40, 50, 60, 64, 75, 100, 1000]
 _USUAL_TOO = [0.1, 0.2, 0.25, 0.3, 0.5, 0.7, 0.75, 0.9, 1.5, 2.5, -0.5, -1, -2, -5, -10]
+_SIZES = [1e-3, 1e4, -1e3, 1e-6, 1e5, 1e6, -1e6, 1e9, 1e12]
 _MOST_ROUNDS = 16
 _SECANT_STEPS = 6
 #: Nodes times states, in one round of solving.
@@ -89,8 +90,7 @@ class Search:
                 if turn == 0 or is_first or (sides and place < _MOST_STATES):
                     rows.append(row)
                     seen |= sides
-                    # A comparison is solved for on its way's first state, and once more if need be.
-                    unsolved = [gaps[at] for at, _ in sorted(sides) if (at, 0) not in seen]
+                    unsolved = [gaps[at] for at, _ in sorted(sides)]
                     goals += [(place, gap, leaf) for gap in unsolved for leaf in self._reads[gap]]
             kept = _joined([kept, _taken(found, rows)])
             if not goals:
@@ -124,7 +124,7 @@ class Search:
         return _joined([states, others])
 
     def _solved(self, kept: States, goals: list[tuple[int, Node, Node]]) -> States:
-        """For each (state, gap, leaf), that state with the leaf at and beside a root of the gap."""
+        """For each (state, gap, leaf), that state with the leaf at and around a root of the gap."""
         starts = _taken(kept, [place for place, _, _ in goals])
         order = nodes.operands_first(dict.fromkeys(gap for _, gap, _ in goals))
         moved = {leaf: np.array([goal[2] is leaf for goal in goals]) for leaf in self.leaves}
@@ -138,7 +138,8 @@ class Search:
 
         last = np.array([kept[leaf][place] for place, _, leaf in goals])
         x = last + self._random.choice([-100, -8, -1, 1, 8, 100], len(goals))
-        last_gap, gap = gaps_at(last), gaps_at(x)
+        first_gap = last_gap = gaps_at(last)
+        gap = gaps_at(x)
         for _ in range(_SECANT_STEPS):
             step = np.nan_to_num(gap * (x - last) / (gap - last_gap), posinf=0, neginf=0)
             if not step.any():
@@ -150,7 +151,15 @@ class Search:
         root = np.array([float(f"{each:.9g}") for each in x.round(12)])
         is_whole = np.array([leaf in self._whole for _, _, leaf in goals])
         beside = np.where(is_whole, 1, 1e-6 * np.maximum(abs(root), 1e-3))
-        found = _joined([states_at(root + side * beside) for side in (0, -1, 1)])
+        around = [root + side * beside for side in (0, -1, 1)]
+        # Where it is flat or bends too much for that, some order of size may still be beyond it.
+        is_left = ~(gaps_at(around[1]) * gaps_at(around[2]) < 0)
+        beyond = np.zeros(len(goals))
+        for size in _SIZES[::-1] if is_left.any() else ():
+            there = gaps_at(np.full(len(goals), size))
+            beyond[is_left & (abs(there) > 0) & (np.sign(there) != np.sign(first_gap))] = size
+        further = _taken(states_at(beyond), np.flatnonzero(beyond).tolist())
+        found = _joined([*map(states_at, around), further])
         return found | {leaf: self._allowed(leaf, found[leaf]) for leaf in self.leaves}
 
     def _allowed(self, leaf: Node, numbers: Floats) -> Floats:

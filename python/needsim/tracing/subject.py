@@ -70,7 +70,7 @@ def copied(drive_type: Any, fields: Mapping[str, object] | None = None) -> Any:
         for name, value in held_by(equation).items():
             object.__setattr__(twin, name, value)
     else:
-        twin = equation_fields.replaced(equation, fields)
+        twin = equation_fields.remade(equation, fields)
     drive_type = copy.copy(drive_type)
     vars(drive_type)["equation"] = twin
     return drive_type
@@ -80,7 +80,7 @@ def held_by(equation: object) -> dict[str, Any]:
     """Its attributes, with those in slots."""
     state = object.__getstate__(equation)
     slots = state[1] if isinstance(state, tuple) else {}
-    return {**equation_fields.attributes_of(equation), **slots}
+    return {**vars(equation), **slots}
 
 
 class Symbolic:

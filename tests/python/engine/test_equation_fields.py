@@ -223,6 +223,24 @@ def test_what_was_changed_since_the_constructor_is_traced_as_it_stands():
         ns.Simulation(model, overrides={"worry.equation.plenty": 10})
 
 
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_new_field_is_refused_where_the_constructor_would_change_another_number(compiled):
+    @dataclasses.dataclass
+    class InHours(Store):
+        minutes: float = 120
+
+        def __post_init__(self):
+            self.minutes /= 60
+
+    converted, altered = twin(InHours, compiled=compiled)(), twin(Derived, compiled=compiled)()
+    altered.half = 25
+    for equation, problem in [(converted, "minutes = 2.0, but"), (altered, "half = 25, but")]:
+        with pytest.raises(ns.ModelError, match=f"worry.equation.plenty: .*{problem}"):
+            ns.sweep(larder(equation), {"worry.equation.plenty": [10, 20]}, "worry.mean", days=1)
+    changed = larder(converted).replace({"worry.equation.minutes": 180})
+    assert changed.drive_types[0].equation.minutes == 3
+
+
 def test_compiled_may_be_set_on_one_instance():
     equation = Store()
     equation.compiled = True

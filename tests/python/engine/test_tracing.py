@@ -270,6 +270,13 @@ def test_a_cached_property_is_worked_out_on_each_way():
     assert_compiles(top=top, get_equation_max=lambda self, a: self.top + (3 if a.hour > 9 else 0))
 
 
+def test_a_cached_property_that_was_assigned_keeps_its_value():
+    top = functools.cached_property(lambda self: 10)
+    instance = equation(top=top, get_equation_max=lambda self, a: self.top)
+    instance.top = 50
+    assert ns.Simulation(larder(instance))["worry"] == 100 - 100 * (5 - 2) / (50 - 2)
+
+
 def test_a_long_sum_with_branches_fits_in_a_file():
     def long(x, agent):
         bonus = sum(2**bit if (x * (bit + 2)) % 2 > 1 else 0 for bit in range(3))
@@ -397,6 +404,11 @@ def is_real(x):
         (lambda x, a: a["weekday"] == 5 and int(a.hour) == 3 and is_real(x), "weekday = 5"),
         (lambda x, a: a.action == "beg" and a.type == "child" and is_real(x), "beg, type = child"),
         (lambda x, a: a.index == 4000 and is_real(x), "agent.index = 4000"),
+        (lambda x, a: np.log(abs(x) + 1) > 11 and is_real(x), "food = -?[0-9]{5}"),
+        (lambda x, a: 300 < np.sqrt(abs(x)) < 301 and is_real(x), "food = -?90[0-9]{3}"),
+        (lambda x, a: x // 1000 > 1 and is_real(x), "food = [0-9]{4}"),
+        (lambda x, a: round(x, -3) > 6e4 and is_real(x), "food = [0-9]{5}"),
+        (lambda x, a: (1103515245**2 * a.index + 7) % 32, "agent.index = "),
         (lambda x, a: math.floor(x) >> 1, "but an error .*TypeError"),
         (lambda x, a: x.clip(0, 1), "gives an error .*AttributeError"),
     ],
@@ -424,6 +436,7 @@ def test_what_depends_on_the_rest_of_a_batch_is_refused(function):
 
 
 GENERATOR, STEPS = np.random.default_rng(0), itertools.count()
+SETTINGS = type("Settings", (), {"generators": {"shock": np.random.default_rng(0)}})()
 
 
 def remembering():
@@ -442,6 +455,8 @@ def remembering():
         lambda x, a: x + (random.random() < 1e-9),
         lambda x, a: x + (np.random.rand() < 1e-9),  # noqa: NPY002
         lambda x, a: x + (GENERATOR.random() < 1e-9),
+        lambda x, a: x + (SETTINGS.generators["shock"].random() < 1e-9),
+        (lambda own: lambda x, a: x + (own.random() < 1e-9))(np.random.default_rng(0)),
         lambda x, a: x + scipy.stats.bernoulli.rvs(1e-9),
         lambda x, a: x + np.random.default_rng().random(),
         lambda x, a: x + (random.Random().random() < 0.5),

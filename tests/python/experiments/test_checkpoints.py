@@ -6,6 +6,7 @@ import sys
 from concurrent import futures
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import needsim as ns
@@ -79,6 +80,7 @@ def test_a_stopped_call_goes_on_with_other_batches_and_repeats_nothing(
 KILLED = """
 import sys
 import numpy as np
+import pandas as pd
 import needsim as ns
 
 run, started = ns.Simulation.run, []
@@ -169,6 +171,39 @@ def test_another_experiments_checkpoint_is_refused_and_left_alone(path, runs, ch
     with pytest.raises(ValueError, match=f"work.checkpoint .*differs in its {named}.*another path"):
         sweep(path, **change)
     assert (path.read_bytes(), runs) == (before, [])
+
+
+@pytest.mark.parametrize(
+    ("is_affected", "grid", "ages"),
+    [
+        (lambda agent: agent["age"] >= 65, {"age": [30, 70]}, None),
+        (lambda agent: agent["age"] == 67.5, {"age": [30, 67.5]}, None),
+        (lambda agent: agent["age"] == 67.5, {"worry.weight": [1, 2]}, [30, 67.5]),
+        (lambda agent: agent.name == "bo", {"worry.weight": [1, 2]}, [30, 30]),
+    ],
+)
+def test_a_setting_that_only_some_agents_or_points_read_is_never_stale(
+    path, monkeypatch, is_affected, grid, ages
+):
+    class Pension(ns.ExpressionEquation):
+        def get_equation_max(self, agent):
+            return float(os.environ["PENSION"]) if is_affected(agent) else 2
+
+    drive = ns.DriveType("worry", equation=Pension(raw=1, max=2))
+    model = ns.Model(drive_types=[drive], parameters={"age": 30}, step_minutes=240)
+    people = ages and ns.Population(pd.DataFrame({"age": ages, "n": ["al", "bo"]}), name="n")
+
+    def highest(pension):
+        monkeypatch.setenv("PENSION", pension)
+        swept = ns.sweep(model, grid, "worry.max", days=1, agents=people or 1, checkpoint=path)
+        return float(swept["worry.max"].max())
+
+    assert highest("4") == highest("4") == 75
+    try:
+        outcome = highest("10")
+    except ValueError as error:
+        outcome = "refused" if "checkpoint of another experiment" in str(error) else error
+    assert outcome in (90, "refused")
 
 
 def test_bounds_targets_budget_and_the_kind_of_call_count_too(path):
@@ -302,9 +337,11 @@ def test_a_worker_that_dies_loses_only_the_work_that_was_not_back(python):
         from concurrent import futures
         import needsim as ns
 
+        import multiprocessing
+
         class Fatal(ns.ExpressionEquation):
             def get_equation_max(self, agent):
-                if agent["fatal"] and agent["time"] > 0 and "SAFE" not in os.environ:
+                if agent["fatal"] and agent["time"] > 0 and multiprocessing.parent_process():
                     os._exit(1)
                 return 2
 
@@ -320,7 +357,7 @@ def test_a_worker_that_dies_loses_only_the_work_that_was_not_back(python):
             try:
                 sweep(executor=pool)
             except futures.BrokenExecutor:
-                os.environ["SAFE"] = "yes"
+                pass
         assert sweep(progress=seen.append)["worry.last"].tolist() == [50] * 4
         assert seen[0] == 3 / 4, seen
     """)
