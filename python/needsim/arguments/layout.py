@@ -207,6 +207,13 @@ class Layout:
         if self.ids is None:
             ids = pd.RangeIndex(self.count(self.member))
             return Layout({self.member: len(ids)}, ids=ids).with_ids(given)
+        name = getattr(given, "name", None)
+        are_places = name == "agent" != self.ids.name and not is_counting(self.ids)
+        if are_places or self.dimension_of(name) not in (None, self.member):
+            raise BadIndexError(
+                f"these labels are named {name!r}, so they do not seem to be {self.member}s' ids; "
+                "give them by position, or use .to_numpy() if they are"
+            )
         given = lone(given)
         is_one = isinstance(given, tuple) and self.ids.inferred_type in ("mixed", "empty")
         if is_one or isinstance(given, str | bytes) or not isinstance(given, Iterable):

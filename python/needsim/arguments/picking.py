@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.indices import first_axes, numpy_index
+from needsim.arguments.labels import axes_of
 from needsim.arguments.layout import Layout
 from needsim.arguments.rows import lone_row, picked_rows
 from needsim.arguments.scalars import lone
@@ -35,9 +36,9 @@ def picked(layout: Layout, who: Any, index: Any, agent: Any, world: Any, id: Any
         return by_position(who, layout) if has_who else picked_rows(index, layout)
     if agent is None or id is None:
         raise TypeError("agent= and id= cannot be None; leave them out to pick everybody")
-    if hasattr(world, "iloc") and any(hasattr(each, "iloc") for each in (who, agent, id)):
+    if any(_is_paired(each, world) for each in (who, agent, id)):
         raise TypeError(
-            "world= and a list of agents pick each of those agents in each of those worlds; give "
+            "a list of agents picks each of them in each world that is picked; give plain "
             "lists for that, or index=(table['world'], table['agent']) for pairs"
         )
     member = layout.member
@@ -52,9 +53,21 @@ def picked(layout: Layout, who: Any, index: Any, agent: Any, world: Any, id: Any
     return np.asarray(np.add.outer(_along("world", world, layout) * layout.count(member), members))
 
 
+def _is_paired(agents: Any, world: Any) -> bool:
+    """Whether labelled agents seem to be one for each world."""
+    if not hasattr(agents, "to_numpy") or np.ndim(agents) != 1 or agents.dtype == bool:
+        return False
+    is_by_world = [axis.name for axis in axes_of(agents)] == ["world"]
+    return is_by_world or (hasattr(world, "to_numpy") and np.shape(world) == np.shape(agents))
+
+
 def by_position(who: Any, layout: Layout, *, is_key: bool = False) -> _Rows:
     """The rows of an index that no keyword explains. Raises BadIndexError if it could mean two."""
     place, shape = "actions" if is_key else "index", layout.shape
+    if isinstance(who, bool | np.bool_) or (type(who) is tuple and not who and shape):
+        raise BadIndexError(
+            f"{who!r} would pick everybody or nobody; give a list, or a mask of all"
+        )
     # The usual cases first, which need no more than a look at the last axis.
     last = who[-1] if type(who) is tuple and len(who) == len(shape) > 0 else None
     last = who if len(shape) < 2 and last is None else last

@@ -96,7 +96,8 @@ def assert_metric(
     """Fails unless `low <= metric <= high`, in the metric's own unit. None leaves an end open.
 
     A `.min` or a `.max` must lie in that range in every world. Any other metric is reduced over
-    agents and then worlds, as in `sweep_points`. The agent that is reported is the one furthest
+    agents and then worlds, as in `sweep_points`. A `.first` is below no `high` if there is a world
+    in which it never held. The agent that is reported is the one furthest
     out, in the world that is furthest out.
     """
     experiment = Experiment.of(
@@ -107,6 +108,8 @@ def assert_metric(
     by_world = _measure(experiment, executor, progress)
     is_extreme = statistic(name) in ("min", "max")
     tested = by_world if is_extreme else experiment.over_worlds(by_world[:, None])
+    if statistic(name) == "first" and np.isfinite(allowed.high) and np.isinf(by_world).any():
+        tested = np.array([np.inf])  # The run's end is only the earliest that it could be there.
     failures = int(np.count_nonzero(allowed.side(tested)))
     if failures == 0:
         return

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
 from needsim.base.advice import for_reader
 from needsim.base.wording import listed
 from needsim.errors import field_error
@@ -39,7 +37,7 @@ def check_varied(
     parameters = [path for path in paths if path.rpartition(":")[2] in model.parameters]
     if not parameters or has_expressions or measures is None:
         return
-    given = [each.to_core() for each in setup.overrides if not isinstance(each.value, np.ndarray)]
+    given = [each.as_unknown().to_core() for each in (*setup.columns, *setup.overrides)]
     unread = model._core.unread_parameters(present, measures, given)
     for path in parameters:
         if (name := path.rpartition(":")[2]) in unread:

@@ -171,3 +171,19 @@ def test_a_first_that_holds_at_only_some_points_has_indices():
     bounds = {"fun.decay": (0.005, 0.06), "fun.weight": (1, 2)}
     found = ns.sensitivity(FUN, bounds, "low.first", 256, days=1, measures={"low": "fun < 0.5"})
     assert found["ST"].values[0].tolist() == pytest.approx([1, 0], abs=0.1)
+
+
+def test_a_parameter_that_only_a_hidden_field_reads_cannot_be_swept():
+    model = ns.Model(needs=[ns.Need("fun", decay="0.01 * pace")], parameters={"pace": 1})
+    people = ns.Population(pd.DataFrame({"fun.decay": [0.01, 0.02]}))
+    for given in ({"agents": people}, {"agents": 2, "overrides": {"fun.decay": [0.01, 0.02]}}):
+        with pytest.raises(ns.ModelError, match="pace: is varied, but no field"):
+            ns.sweep(model, {"pace": [1, 5]}, "fun.mean", days=1, **given)
+
+
+def test_what_never_came_in_some_world_did_not_come_in_time():
+    model = ns.Model(needs=[ns.Need("fun", decay="uniform(0, 0.04)")])
+    run = {"measures": {"low": "fun < 0.5"}, "days": 1, "agents": 1, "worlds": 20}
+    assert_metric(model, "low.first", 12, None, **run)
+    with pytest.raises(AssertionError, match="low.first is inf"):
+        assert_metric(model, "low.first", None, 24, **run)

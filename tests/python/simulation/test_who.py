@@ -252,3 +252,21 @@ def test_an_index_that_is_named_for_the_households_is_matched_to_them():
     for count in (1, 3):
         with pytest.raises(ValueError, match="no agent axis.*each household"):
             sim["food"] = SINGLES["larder"].rename_axis("agent")[:count]
+
+
+@pytest.mark.parametrize(
+    ("who", "keywords", "fix"),
+    [
+        ([()], {}, "give a list"),
+        ([True], {}, "give a list"),
+        ([], {"agent": pd.Series([1, 3, 0]).rename_axis("world")}, "index=.*for pairs"),
+        ([], {"agent": pd.Index([1, 3]), "world": pd.Index([0, 1])}, "index=.*for pairs"),
+        ([], {"id": pd.Index([0], name="agent")}, "named 'agent'"),
+        ([], {"id": FRAME["hh"][:1]}, "named 'hh'"),
+    ],
+)
+def test_what_seems_to_mean_other_agents_removes_nobody(who, keywords, fix):
+    sim = town()
+    with pytest.raises((TypeError, IndexError), match=fix):
+        sim.remove_agent(*who, **keywords)
+    assert sim.alive.all()
