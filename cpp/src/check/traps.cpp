@@ -91,9 +91,23 @@ class TrapFinder {
                      ", so it can never start; add seats");
   }
 
+  bool waits_for_chance(const std::string& event) const {
+    const FieldsByPath& fields = compiler_.fields().of_type(0);
+    const std::optional<Expr>& when = fields.at(path_of(event, &Event::when)).expression;
+    return when && !fields.at(path_of(event, &Event::per_hour)).expression &&
+           !fields.contains("chance") && std::ranges::any_of(calls_in(*when), [](const Expr& call) {
+             return call->text == "chance";
+           });
+  }
+
   void check_event(const std::string& name) {
     if (const std::string when = path_of(name, &Event::when); holds_for_nobody(when)) {
       found_.push_back(when + ": can never hold, so the event can never fire" + kConditionAdvice);
+    }
+    if (waits_for_chance(name)) {
+      found_.push_back(path_of(name, &Event::when) +
+                       ": fires only when it becomes true, so less often than its chance() says; "
+                       "give that rate as the event's per_hour");
     }
     if (const std::string rate = path_of(name, &Event::per_hour); holds_for_nobody(rate)) {
       found_.push_back(rate +

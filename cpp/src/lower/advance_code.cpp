@@ -25,6 +25,7 @@ class AdvanceCompiler {
   void compile() {
     for (int store = 0; store < catalog_.store_count(); ++store)
       rates_.push_back(slopes_.slope(store));
+    slopes_.check_loops();
     compile_move();
     compile_slopes();
     compile_present_rates();

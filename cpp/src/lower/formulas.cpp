@@ -235,6 +235,11 @@ Term expected_occurrences(Lowerer& lowerer, int event) {
          (catalog_of(lowerer).minutes_at(1) / 60);
 }
 
+Term still_expected(Lowerer& lowerer, int event) {
+  const bool is_drawn = lowerer.reads_of([&] { expected_occurrences(lowerer, event); }).random;
+  return is_drawn ? constant(lowerer, kInfinity) : expected_occurrences(lowerer, event);
+}
+
 Term event_draw(Lowerer& lowerer, int event) {
   const Catalog& catalog = catalog_of(lowerer);
   return lowerer.standard_draw(Distribution::kUniform, catalog.spec.events[event].name + ".fires",

@@ -53,9 +53,11 @@ Term event_test(Lowerer& lowerer, int event);
 /// Its `when`, or 1 without it, and whether that reads a fresh draw.
 Term event_when(Lowerer& lowerer, int event);
 Term is_when_drawn(Lowerer& lowerer, int event);
-/// How often it is expected in a step, and the uniform draw that says how often it comes.
-Term expected_occurrences(Lowerer& lowerer, int event);
+/// The uniform draw that says how often it comes in a step, and how often it is expected.
 Term event_draw(Lowerer& lowerer, int event);
+Term expected_occurrences(Lowerer& lowerer, int event);
+/// The same, but infinite if its rate reads a fresh draw, so that it cannot be seen to fall.
+Term still_expected(Lowerer& lowerer, int event);
 /// Whether it comes by chance. A `when` that fails rules that out, unless it is drawn anew for each
 /// occurrence.
 Term event_comes(Lowerer& lowerer, int event);

@@ -29,6 +29,8 @@ void compile_count(Compiler& compiler, Assembler& assembler, Layout& layout, int
   assembler.output(expected, event.expected, Assembler::Lifetime::kOnDemand);
   assembler.output(compiler.each(formulas::event_draw, index), event.draw,
                    Assembler::Lifetime::kOnDemand);
+  assembler.output(compiler.each(formulas::still_expected, index), event.still_expected,
+                   Assembler::Lifetime::kOnDemand);
   // With more, a step may be long, or have too many rounds.
   constexpr double kFewOccurrences = 8;
   layout.may_fault = layout.may_fault || expected->range.high > kFewOccurrences;
@@ -51,6 +53,7 @@ void compile_events(Compiler& compiler, Layout& layout, StepCode& code) {
     event.when = assembler.flag(compiler.each(formulas::event_when, index));
     event.is_when_drawn = assembler.flag(compiler.each(formulas::is_when_drawn, index));
     event.count_column = layout.new_work_column();
+    event.expected_column = layout.new_work_column();
   }
   assembler.cut(code.tests);
   for (int index = 0; index < catalog.event_count(); ++index) {

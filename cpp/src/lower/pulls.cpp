@@ -9,9 +9,7 @@
 namespace needsim::detail {
 namespace {
 
-/// A rate has stopped if less than this share of it is left.
-constexpr double kStopped = 1e-9;
-/// One that only stops, as `sqrt(fun)` does at 0 whatever the step, may leave its level short by
+/// A rate that only stops, as `sqrt(fun)` does at 0 whatever the step, may leave its level short by
 /// this share of its range.
 constexpr double kMostShortfall = 1e-3;
 
@@ -32,20 +30,19 @@ bool may_stop(const Pull& pull, Term rate) {
 
 /// Where moving the level to `half` reverses the rate, or stops it.
 Term stops(Term rate, Term level, Term half, double width) {
-  Graph& graph = *rate.graph;
-  // Bare comparisons fail for NaN, which is a fault of its own.
-  const auto exceeds = [&](Term a, Term b) { return graph.operation(Op::kGreater, a, b); };
-  const auto size = [&](Term a) { return graph.operation(Op::kAbs, a); };
   const Term left = substitute(rate, level, level, half) / rate;
-  const Term move = size(half - level);
-  const Term reverses =
-      both(exceeds(graph.constant(-kStopped), left), exceeds(move, (size(level) + 1) * kStopped));
-  const Term stalls = both(exceeds(graph.constant(kStopped), left),
-                           exceeds(move, graph.constant(kMostShortfall * width)));
-  return either(reverses, stalls);
+  const Term reverses = both(exceeds(rate.graph->constant(-kStopped), left),
+                             exceeds(size_of(half - level), (size_of(level) + 1) * kStopped));
+  return either(reverses, stalls(left, half - level, width));
 }
 
 }  // namespace
+
+Term stalls(Term left, Term move, double width) {
+  Graph& graph = *left.graph;
+  return both(exceeds(graph.constant(kStopped), left),
+              exceeds(size_of(move), graph.constant(kMostShortfall * width)));
+}
 
 bool Pull::may_be_quick() const {
   return std::ranges::any_of(with_feedback, [&](Term felt) { return may_stop(*this, felt); });
@@ -57,12 +54,21 @@ Term Pull::is_solved() const {
            : rate.graph->constant(0);
 }
 
-Term Pull::mean_over(double part) const {
+Term Pull::share_over(Term hours) const {
+  const std::optional<Term> k = strength(*this);
+  Graph& graph = *rate.graph;
+  if (!k) return graph.constant(1);
+  const Term fading = max(*k, graph.constant(quickest(*this))) * hours;
+  const Term share = (1.0 - graph.operation(Op::kExp, -fading)) / fading;
+  return select(is_solved(), share, graph.constant(1));
+}
+
+Term Pull::to_mean_level() const {
   const std::optional<Term> k = strength(*this);
   if (!k) return rate;
   Graph& graph = *rate.graph;
-  const Term fading = max(*k, graph.constant(quickest(*this))) * (part * step_hours);
-  const Term share = (1.0 - graph.operation(Op::kExp, -fading)) / fading;
+  const Term share = (1.0 - share_over(graph.constant(step_hours))) /
+                     (max(*k, graph.constant(quickest(*this))) * (step_hours / 2));
   return rate * select(is_solved(), share, graph.constant(1));
 }
 

@@ -9,6 +9,16 @@
 // to rest within half a step, the midpoint rule stalls or runs away.
 namespace needsim::detail {
 
+/// A rate has stopped if less than this share of it is left.
+inline constexpr double kStopped = 1e-9;
+
+/// These two are bare: a comparison fails for NaN, which is a fault of its own.
+inline Term exceeds(Term a, Term b) { return a.graph->operation(Op::kGreater, a, b); }
+inline Term size_of(Term a) { return a.graph->operation(Op::kAbs, a); }
+
+/// Where no share of a rate is `left` after a `move` that matters in a range of that width.
+Term stalls(Term left, Term move, double width);
+
 /// A level's net rate at a step's start, and the stored level.
 struct Pull {
   /// Whether the ranges leave open that it is too quick for the midpoint rule.
@@ -16,8 +26,11 @@ struct Pull {
   /// Where it is too quick, but linear in the level and otherwise of traits, so that it has an
   /// exact solution.
   Term is_solved() const;
-  /// Its mean over that part of the step where it `is_solved`, and elsewhere the rate as it is.
-  Term mean_over(double part) const;
+  /// Where it `is_solved`, its mean over those game hours as a share of the rate now; elsewhere 1.
+  Term share_over(Term hours) const;
+  /// Where it `is_solved`, the rate that takes the level in half a step to its mean over the whole
+  /// step, so that those who read it get just what it loses. Elsewhere the rate as it is.
+  Term to_mean_level() const;
   /// Where it is too quick and has no such solution. `half` gives where a rate takes the level in
   /// half a step, and `width` is the size of the level's range.
   Term is_too_quick(const std::function<Term(Term)>& half, double width) const;

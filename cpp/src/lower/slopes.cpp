@@ -10,6 +10,7 @@
 #include "graph/analysis.hpp"
 #include "graph/calculus.hpp"
 #include "lower/formulas.hpp"
+#include "lower/loops.hpp"
 #include "lower/moment.hpp"
 
 namespace needsim::detail {
@@ -24,7 +25,10 @@ Slopes::Slopes(Compiler& compiler, Layout& layout, std::vector<RateCheck>& check
       at_middle_(compiler.lowerers(view(true))) {}
 
 Term Slopes::present_rate(int store) {
-  return by_action(net_rates(compiler_.as_things_stand(), store, false));
+  std::vector<Term> rates = net_rates(compiler_.as_things_stand(), store, false);
+  for (const auto& [action, solved] : solutions_[store])
+    rates[action + 1] = rates[action + 1] * solved.share;
+  return by_action(rates);
 }
 
 /// Mood, equation drives and `active` stand as the decision saw them, and aggregates as they are
@@ -60,11 +64,35 @@ Term Slopes::slope(int store) {
   std::vector<Term> slopes = net_rates(at_middle_, store, true);
   // One that does not read its level may still pull on it through what is held.
   const auto reads_state = [](Term rate) { return (rate->varies & kByState) != 0; };
-  if (!halves_.contains(store) && std::ranges::any_of(slopes, reads_state))
-    tame_pulls(store, net_rates(at_start_, store, false));
+  if (std::ranges::any_of(slopes, reads_state)) {
+    live_stores_.push_back(store);
+    if (!halves_.contains(store)) tame_pulls(store, net_rates(at_start_, store, false));
+  }
   for (const auto& [action, solved] : solutions_[store])
     slopes[action + 1] = select(solved.applies, solved.slope, slopes[action + 1]);
   return by_action(slopes);
+}
+
+void Slopes::check_loops() {
+  const double hours = catalog_.minutes_at(1) / 60;
+  std::map<NodeId, Flow> flows;
+  for (const int store : live_stores_) {
+    const Term level = stored_term(catalog_, graph_, store);
+    const Term rate = by_action(net_rates(at_start_, store, false));
+    flows[level.id] = {level, rate, moved(store, rate, graph_.constant(hours / 2)),
+                       width_of(store)};
+  }
+  for (const int store : live_stores_) {
+    const Term is_too_quick =
+        is_loop_too_quick(flows[stored_term(catalog_, graph_, store).id], flows, hours);
+    for (int action = kNone; !is_too_quick.is(0) && action < catalog_.action_count(); ++action) {
+      const auto solved = solutions_[store].find(action);
+      add_check(store, action,
+                solved == solutions_[store].end()
+                    ? is_too_quick
+                    : both(negation(solved->second.applies), is_too_quick));
+    }
+  }
 }
 
 /// Computed only for the stores that some rate reads.
@@ -100,15 +128,26 @@ Term Slopes::tame_pull(int store, int action) {
       return formula(pull_of(sum.value_or(Term{}), stored_term(catalog_, graph_, store)));
     });
   };
-  solutions_[store][action] = {each(&Pull::is_solved),
-                               each([](const Pull& pull) { return pull.mean_over(1); })};
+  const Term span = moment_term(graph_, kSpan);
+  solutions_[store][action] = {each(&Pull::is_solved), each([&](const Pull& pull) {
+                                 return pull.rate *
+                                        pull.share_over(graph_.constant(pull.step_hours));
+                               }),
+                               each([&](const Pull& pull) { return pull.share_over(span); })};
+  add_check(store, action, each([&](const Pull& pull) {
+              return pull.is_too_quick([&](Term rate) { return moved(store, rate, span * 0.5); },
+                                       width_of(store));
+            }));
+  return each(&Pull::to_mean_level);
+}
+
+double Slopes::width_of(int store) const {
   const Level& owner = catalog_.stored(store);
-  const double width = owner.is_stock() ? 1 : owner.max - owner.min;
-  const Term is_too_quick = each([&](const Pull& pull) {
-    return pull.is_too_quick(
-        [&](Term rate) { return moved(store, rate, moment_term(graph_, kSpan) * 0.5); },
-        std::isfinite(width) ? width : 1);
-  });
+  return owner.is_stock() || !std::isfinite(owner.max - owner.min) ? 1 : owner.max - owner.min;
+}
+
+/// That of kNone serves all the actions that leave the store's rate alone.
+void Slopes::add_check(int store, int action, Term is_too_quick) {
   const std::vector<int> replacing = actions_replacing(levels_in(store));
   const bool own = action == kNone;
   if (!is_too_quick.is(0) && (own || std::ranges::count(replacing, action) > 0)) {
@@ -117,10 +156,9 @@ Term Slopes::tame_pull(int store, int action) {
                        pulling_path(store, action),
                        own ? replacing : std::vector{action},
                        own,
-                       owner.is_stock(),
+                       catalog_.stored(store).is_stock(),
                        true});
   }
-  return each([](const Pull& pull) { return pull.mean_over(0.5); });
 }
 
 /// The first of a store's rates under an action that reads it.
@@ -143,6 +181,9 @@ Pull Slopes::pull_of(Term rate, Term level) {
 
 /// `term`, with formulas in the place of what is held and depends on the level.
 Term Slopes::with_feedback(Term term, Term level, bool of_means) {
+  const std::tuple key(term.id, level.id, of_means);
+  if (const auto found = with_feedback_.find(key); found != with_feedback_.end())
+    return found->second;
   for (const NodeId id : nodes_of(term)) {
     const Term read{&graph_, id};
     const auto held =
@@ -154,7 +195,7 @@ Term Slopes::with_feedback(Term term, Term level, bool of_means) {
     const Term own = is_mean ? with_feedback(read.operand(0), level, true) : held->second.fresh;
     if (!derivative(own, level).is(0)) term = substitute(term, read, read, own);
   }
-  return term;
+  return with_feedback_[key] = term;
 }
 
 /// An attribute and the drives synced to it, or else one level.

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "lower/pulls.hpp"
@@ -25,7 +26,9 @@ class Slopes {
   ~Slopes() = default;
 
   Term slope(int store);
-  /// Its rate at the moment itself.
+  /// These two only after every `slope`.
+  void check_loops();
+  /// Its rate at the moment itself or, for a quick pull, its mean over the rest of the step.
   Term present_rate(int store);
   /// Clamped after the sum, so that a gain and a loss in one step net out. A rate that is not
   /// finite stops the step before the result is used.
@@ -38,6 +41,8 @@ class Slopes {
   struct Solution {
     Term applies;
     Term slope;
+    /// Of the rate in mid-step.
+    Term share;
   };
 
   Lowerer::View view(bool midpoint);
@@ -47,6 +52,8 @@ class Slopes {
   Term with_feedback(Term term, Term level, bool of_means);
   std::vector<Term> tame_pulls(int store, std::vector<Term> rates);
   Term tame_pull(int store, int action);
+  void add_check(int store, int action, Term is_too_quick);
+  double width_of(int store) const;
   std::string pulling_path(int store, int action);
 
   std::vector<int> levels_in(int store) const;
@@ -67,6 +74,9 @@ class Slopes {
   Compiler::Lowerers at_middle_;
   std::map<std::string, Held> held_;
   std::map<int, Term> halves_;
+  /// The stores whose rates read the state.
+  std::vector<int> live_stores_;
+  std::map<std::tuple<NodeId, NodeId, bool>, Term> with_feedback_;
   /// By store, and then by action or kNone.
   std::map<int, std::map<int, Solution>> solutions_;
 };

@@ -83,6 +83,9 @@ struct EventCode {
   Slot expected;
   int count_column = kNone;
   int repeat_word = 0;
+  /// The work column that keeps the mean as it was at first, and the mean in a further round.
+  int expected_column = kNone;
+  Slot still_expected;
   /// Its `when` alone, and for whom that reads a fresh draw.
   Flag when;
   Flag is_when_drawn;

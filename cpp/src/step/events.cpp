@@ -46,7 +46,8 @@ void count_occurrences(const Workspace& work, const EventCode& event, Block& blo
                        LaneMask lanes) {
   for_each_lane(lanes, [&](int index) {
     const Lane lane{block, index};
-    const int count = poisson_count(work.read(event.draw, lane), work.read(event.expected, lane));
+    const double expected = lane.work_at(event.expected_column) = work.read(event.expected, lane);
+    const int count = poisson_count(work.read(event.draw, lane), expected);
     lane.work_at(event.count_column) = count;
     lane.put(block.words[event.repeat_word], count > 1);
   });
@@ -94,6 +95,18 @@ bool has_any(Workspace& work, int EventCode::* word) {
                   ", or write so steady a flow as a level's rate");
 }
 
+/// Where earlier occurrences have lowered an event's rate, further ones are thinned to match.
+LaneMask still_coming(const Workspace& work, const EventCode& event, Block& block, LaneMask lanes) {
+  LaneMask coming = 0;
+  for_each_lane(lanes, [&](int index) {
+    const Lane lane{block, index};
+    const double first = lane.work_at(event.expected_column);
+    const double now = work.read(event.still_expected, lane);
+    if (now >= first || work.read(event.draw, lane) * first < now) coming |= bit(index);
+  });
+  return coming;
+}
+
 void fire_again(Worker& worker, Block& block, int round) {
   Workspace& work = worker.work;
   if (!has_any(work.code, block, &EventCode::repeat_word)) return;
@@ -106,7 +119,8 @@ void fire_again(Worker& worker, Block& block, int round) {
     const LaneMask fired = test_event(work, index, &EventCode::when, block, repeating);
     repeating &= fired | block.words[event.is_when_drawn.word];
     if (round > kMostRounds && repeating != 0) refuse_rounds(work, index, block, repeating);
-    for_each_lane(fired, [&](int lane) { worker.effects.fire({block, lane}, index); });
+    for_each_lane(still_coming(work, event, block, fired),
+                  [&](int lane) { worker.effects.fire({block, lane}, index); });
     for_each_lane(repeating, [&](int lane) {
       if (block.work_at(event.count_column, lane) == round) repeating &= ~bit(lane);
     });

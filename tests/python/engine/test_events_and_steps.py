@@ -43,6 +43,21 @@ def test_the_rate_is_the_same_at_any_step(step, when, share):
     assert sim["knocks"].var() == pytest.approx(mean, rel=4 * math.sqrt(2 / 2000))
 
 
+@pytest.mark.parametrize("step", [1, 60, 120])
+def test_a_rate_that_its_own_occurrences_lower_is_the_same_at_any_step(step):
+    sim, _ = after(knocking(step, per_hour="0.5 * (10 - knocks)"), 2, 4000)
+    share = 1 - math.exp(-0.5 * 2)  # Of ten who knock once each.
+    error = math.sqrt(10 * share * (1 - share) / 4000)
+    assert sim["knocks"].mean() == pytest.approx(10 * share, abs=4 * error)
+    assert sim["knocks"].max() <= 10
+
+
+def test_a_chance_in_the_place_of_a_rate_is_warned_of():
+    (warning,) = knocking(when="chance(2) and hour > 8").warnings
+    assert warning.startswith("knock.when: ")
+    assert "per_hour" in warning
+
+
 def test_each_occurrence_sees_the_changes_of_the_earlier_ones():
     sim, _ = after(knocking(per_hour=20, changes={"knocks": 1, "tally": "knocks"}), 1, 50)
     assert sim["tally"].tolist() == (sim["knocks"] * (sim["knocks"] - 1) / 2).tolist()

@@ -51,6 +51,70 @@ def test_a_switch_sees_its_own_level_at_the_start_and_others_at_the_midpoint():
     assert sim["own"].item() == 1 + (1 + half)
 
 
+def with_levels(step, **sections):
+    return ns.Model(**{"needs": [ns.Need("fun")], "step_minutes": step} | sections)
+
+
+@pytest.mark.parametrize("step", [1, 10, 30, 60, 120])
+def test_what_a_quick_pull_drains_from_one_level_reaches_another(step):
+    gut, blood = (
+        ns.Attribute("gut", start=80, rate="-5 * gut"),
+        ns.Attribute("blood", rate="5 * gut"),
+    )
+    sim = ns.Simulation(with_levels(step, attributes=[gut, blood]))
+    sim.run(hours=12)
+    assert (sim["gut"], sim["blood"]) == pytest.approx((0, 80), abs=1e-9)
+
+
+@pytest.mark.parametrize("minutes", [0, 1e-3, 20, 59])
+def test_a_quick_pull_that_begins_in_mid_step_ends_the_step_where_it_should(minutes):
+    play = ns.Action("play", rates={"fun": "5 * (0.5 - fun)"}, minutes=600, preference=0)
+    sim = ns.Simulation(with_levels(60, needs=[ns.Need("fun", start=0.1)], actions=[play]))
+    sim.tick(minutes / 60 * sim.clock.seconds_per_hour)
+    sim.start_action("play")
+    sim.step()
+    assert sim["fun"] == pytest.approx(0.5 - 0.4 * math.exp(-5 * (1 - minutes / 60)))
+
+
+#: Each has a mode that fades at 5 an hour, though no level's own rate does. It rests at 0.5.
+LOOPS = {
+    "food": {"stocks": [ns.Stock("food", start=1, rate="2.5 - total(0.5 * food)")]},
+    "fun": {"needs": [ns.Need("fun", decay="0.5 * (total(fun) - 5)")]},
+    "warm": {
+        "needs": [
+            ns.Need("warm", start=0.6, decay="2.5 * (warm - cold)"),
+            ns.Need("cold", start=0.4, decay="2.5 * (cold - warm)"),
+        ]
+    },
+}
+
+
+@pytest.mark.parametrize("level", LOOPS)
+def test_a_pull_through_a_total_or_another_level_settles_or_names_the_step(level):
+    sim = ns.Simulation(with_levels(20, **LOOPS[level]), 10)
+    sim.run(days=2)
+    assert sim[level] == pytest.approx(0.5)
+    for step in (24, 30, 60):
+        with pytest.raises(ns.SimulationError, match=rf"{level}\.(rate|decay).*step_minutes"):
+            ns.Simulation(with_levels(step, **LOOPS[level]), 10).run(days=2)
+
+
+def test_a_quick_pull_is_solved_though_another_action_has_a_loop():
+    play = ns.Action("play", rates={"fun": "5 * (0.5 - fun)"}, minutes=60)
+    fun = ns.Need("fun", start=0.1, decay="0.01 * total(fun)")
+    sim = ns.Simulation(with_levels(60, needs=[fun], actions=[play]))
+    sim.step("play")
+    assert sim["fun"] == pytest.approx(0.5 - 0.4 * math.exp(-5))
+
+
+def test_a_total_is_as_quick_as_those_who_add_to_it():
+    food = ns.Stock("food", start=3, rate="1 - total(appetite * food)")
+    model = with_levels(60, stocks=[food], parameters={"appetite": 0})
+    sim = ns.Simulation(model, 100, overrides={"appetite": [1] + [0] * 99})
+    sim.run(days=1)
+    assert sim["food"] == pytest.approx(1)
+
+
 def test_a_switch_on_a_synced_drive_is_one_on_its_attribute():
     model = ns.Model(
         drive_types=[ns.DriveType("ache", sync="health", direction="opposite")],

@@ -1,5 +1,6 @@
 """Advance and Finish. A level moves along its slope as time passes, so it is always current."""
 
+import functools
 import math
 
 from reference import pulls
@@ -36,6 +37,9 @@ def set_midpoint_slopes(world, held):
         for store in owner.levels:
             halves[owner][store], solved[owner, store] = _half(start, store, minutes / 60, rate_at)
 
+    for owner in owners:
+        _test_loops(owner, minutes / 60, functools.partial(view_at, clock.now))
+
     for agent in world.agents:
         agent.slopes = dict.fromkeys(agent.levels, 0)
     for owner in owners:
@@ -57,10 +61,10 @@ def _half(start, store, hours, rate_at):
         strength = rate_at(store, 0) - rate_at(store, 1)
         if pulls.is_quick(strength, hours):
             start.agent.household.note("quick pull solved")
-            move = rate * pulls.exact_share(strength, hours / 2) * hours / 2
-            return clamp(level + move, low, high), rate * pulls.exact_share(strength, hours)
+            share = pulls.exact_share(strength, hours)
+            return clamp(level + rate / strength * (1 - share), low, high), rate * share
         return half, None
-    width = high - low if store not in start.model.stocks and math.isfinite(high - low) else 1
+    width = _width(start, store)
     for all_alike in (False, store not in start.model.stocks):
         if first := rate_at(store, level, all_alike):
             moved = clamp(level + first * hours / 2, low, high)
@@ -68,12 +72,72 @@ def _half(start, store, hours, rate_at):
     return half, None
 
 
+def _width(view, store):
+    low, high = view.limits(store)
+    return high - low if store not in view.model.stocks and math.isfinite(high - low) else 1
+
+
+def _test_loops(owner, hours, view_of):
+    """Pulls through totals, and through the owner's other levels."""
+
+    @functools.cache
+    def start_of(agent):
+        return view_of(agent, agent.levels | agent.household.levels)
+
+    @functools.cache
+    def half_of(agent, store):
+        start = start_of(agent)
+        return clamp(start[store] + _net_rate(start, store) * hours / 2, *start.limits(store))
+
+    def gain(agent, store, value_of, is_per_move=False):
+        """What a value gains by a level's half step, over that level's rate or move."""
+        start, half = start_of(agent), half_of(agent, store)
+        if not pulls.is_moving(start[store], half):
+            return 0
+        gained = value_of(view_of(agent, start.levels | {store: half}, start)) - value_of(start)
+        return gained / (half - start[store] if is_per_move else _net_rate(start, store))
+
+    agent, start = owner.reader, start_of(owner.reader)
+    stores = [
+        store
+        for store in owner.levels
+        if not pulls.is_linear(start, [path for path, _ in _parts(start, store)], store)
+    ]
+    slopes = {
+        (a, b): gain(agent, b, functools.partial(_net_rate, store=a))
+        for a in stores
+        for b in stores
+    }
+    for store in stores:
+        level, half = start[store], half_of(agent, store)
+        crowded = view_of(agent, start.levels, start)
+        crowded.gain_of = lambda member, value_of, store=store, move=half - level: (
+            gain(member.agent, store, value_of, is_per_move=True) * move
+        )
+        if pulls.is_moving(level, half):
+            gained = _net_rate(crowded, store) / _net_rate(start, store) - 1
+            pulls.refuse_if_loop_too_quick(
+                store, slopes, gained, half - level, _width(start, store)
+            )
+
+
+def _present_slope(view, store):
+    """The net rate or, of a quick pull that is solved, its mean over the rest of the step."""
+    rate, minutes = _net_rate(view, store), view.model.step_minutes
+    if pulls.is_linear(view, [path for path, _ in _parts(view, store)], store):
+        at = (View(view.agent, view.levels | {store: y}, view.minute, view.step) for y in (0, 1))
+        strength = _net_rate(next(at), store) - _net_rate(next(at), store)
+        if pulls.is_quick(strength, minutes / 60):
+            return rate * pulls.exact_share(strength, (minutes - view.minute % minutes) / 60)
+    return rate
+
+
 def set_slopes(owner, stores, views):
-    """Gives some stores of an agent or a household their net rates in `views`."""
+    """Gives some stores of an agent or a household their present slopes in `views`."""
     view = views[owner.reader]
     moves = view.alive or owner is not view.agent
     if moves:
-        owner.slopes |= {store: _net_rate(view, store) for store in stores}
+        owner.slopes |= {store: _present_slope(view, store) for store in stores}
     else:
         owner.slopes |= dict.fromkeys(owner.levels, 0)
 

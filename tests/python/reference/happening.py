@@ -9,12 +9,19 @@ from reference.view import unexpired
 
 def happen(world):
     counts = {}
+    rates = {
+        (event, view.agent): view.field(f"{event}.per_hour")
+        for household, views in world.by_household()
+        for event in household.model.events
+        for view in subjects(event, views)
+        if view.has(f"{event}.per_hour")
+    }
     firings = [
         each for home, views in world.by_household() for each in _events(home, views, counts)
     ]
     for occurrence in range(2, max(counts.values(), default=0) + 1):
         for household, views in world.by_household(occurrence):
-            _fire_again(household, views, counts, occurrence)
+            _fire_again(household, views, counts, rates, occurrence)
     after = world.views()
     for event, view in firings:
         if not view.has(f"{event}.per_hour"):
@@ -59,16 +66,26 @@ def _passes(view, event, counts):
     return False
 
 
-def _fire_again(household, views, counts, occurrence):
+def _still_comes(view, event, rates):
+    """With the chance that is left of its rate in the first round."""
+    first, now = rates[event, view.agent], view.field(f"{event}.per_hour")
+    if now >= first or reads_a_fresh_draw(view, f"{event}.per_hour"):
+        return True
+    return compare(_owner(view, event).drawer.unit(f"{event}.fires", view.step) * first, now) < 0
+
+
+def _fire_again(household, views, counts, rates, occurrence):
     due = [
         (event, view)
         for event in household.model.events
         for view in subjects(event, views)
         if counts.get((event, view.agent), 0) >= occurrence
     ]
-    firings = [(event, view) for event, view in due if _passes(view, event, counts)]
+    passing = [(event, view) for event, view in due if _passes(view, event, counts)]
+    firings = [(event, view) for event, view in passing if _still_comes(view, event, rates)]
+    household.note("further occurrence thinned", len(firings) < len(passing))
     household.note("event again in one step", firings)
-    household.note("further occurrence fails its test", len(firings) < len(due))
+    household.note("further occurrence fails its test", len(passing) < len(due))
     fire(household, firings, views)
 
 

@@ -115,6 +115,10 @@ class ModelAuthor(Phrases):
         if self.uses("pulls") and self.chance(30):
             level = self.pick(own)
             tables["rates"][level] = self.pull(level)
+            if (other := self.pick(own)) != level and self.chance(30):
+                gap = f"({self.share([other])} - {self.share([level])}) * {self.hourly(0.3, 1.6)}"
+                tables["rates"][level] = f"{gap} * {self.width(level)}"
+                tables["rates"][other] = f"-{gap} * {self.width(other)}"
         action = {timing: table for timing, table in tables.items() if table}
         if self.chance(45):
             sated = f"{target} >= 1" if target.startswith("need") else f"{target} <= 0"

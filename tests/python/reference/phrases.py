@@ -291,6 +291,9 @@ class Phrases:
                 f"{self.hourly(0.3, 3)} * ({rest} - mean({level}))"
                 if self.uses("aggregates")
                 else 0,
+                f"{self.hourly(0.2, 1.5)} * ({rest} * count(alive) - total({level}))"
+                if self.uses("aggregates")
+                else 0,
                 f"{linear} * (1.2 - mood) * {self.pick([0.3, 1])}",
             ]
         )

@@ -31,6 +31,20 @@ def refuse_if_too_quick(level, half, left, width):
         raise TooQuick
 
 
+def is_moving(level, half):
+    return abs(half - level) > _STOPPED * (1 + abs(level))
+
+
+def refuse_if_loop_too_quick(store, slopes, through_totals, move, width):
+    """`slopes[a, b]` is what a's rate gains by b's half step, over b's rate."""
+    left = 1 + slopes[store, store] + through_totals
+    for other in {a for a, _ in slopes} - {store}:
+        if (others_left := 1 + slopes[other, other]) > _STOPPED:
+            left -= abs(slopes[store, other] * slopes[other, store]) / others_left
+    if left < _STOPPED and abs(move) > width / 1000:
+        raise TooQuick
+
+
 def is_linear(view, paths, store):
     """Whether those fields are linear in a stored level, and read only traits besides."""
     return all(_degree_of(view, path, store, _TRAIT) <= _LINEAR for path in paths)

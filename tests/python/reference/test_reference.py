@@ -113,6 +113,7 @@ COVERAGE = {
     "fresh uniform or normal": 0.05,
     "event again in one step": 0.1,
     "further occurrence fails its test": 0.01,
+    "further occurrence thinned": 0.002,
     "the dying in a measure": 0.03,
     "orders served out of index order": 0.1,
 }

@@ -41,6 +41,8 @@ class View:
         self.switches, self.counts = switches or self, agent.step_counts
         # Whether a mean is the agent's own value, as in the test of a pull.
         self.all_alike = False
+        # In the test of a loop: what a total gains for one of its members, given its `value_of`.
+        self.gain_of = None
         # A measure's view differs in these.
         self.clock_minute, self.is_covered, self._drives_from = minute, self.alive, self
 
@@ -96,6 +98,9 @@ class View:
             kind = "network aggregate" if function.startswith("network") else "aggregate"
             first.household.note(f"{kind} in a slope" if self._pinned and self._known else kind)
             view._evaluated[key] = view._aggregate(function, value_of)
+        if self.gain_of and function.endswith("total"):
+            gained = view._aggregate(function, lambda member: self.gain_of(member, value_of))
+            return view._evaluated[key] + gained
         return view._evaluated[key]
 
     def _aggregate(self, function, value_of):
