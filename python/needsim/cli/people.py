@@ -26,7 +26,9 @@ _GAP = re.compile(
 #: Spreadsheets and Stata save a long number as they show it, with six digits at most.
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}[eE]\+\d\d|\dE\+[1-9]\d")
 _WHOLE_NUMBER = re.compile(r"0*(\d+|\d{1,3}(?:,\d{3})+)(?:\.0{1,2})?")
-_SUMS = re.compile(r"(?:(?:grand)?totaa?l[es]?|sum|summe|gesamt|ergebnis|all|average|mean):?")
+_SUMS = re.compile(
+    r"(?:(?:grand)?totaa?l(?:[es]|g.n.ral)?|sum|summe|gesamt|ergebnis|all|average|mean):?"
+)
 #: Fewer numbers than this may well add up to the next by chance.
 _FEWEST_SUMMED = 5
 
