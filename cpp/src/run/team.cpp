@@ -130,7 +130,8 @@ class Team::Pass {
       throw;
     }
     step = 0;
-    tiles_done_.fetch_add(1, std::memory_order_relaxed);
+    // Only polls read it, and it waits for all that the tile has written.
+    if (!task_.is_sure) tiles_done_.fetch_add(1, std::memory_order_relaxed);
   }
 
   /// Notes what `work` throws, with the step that it had then reached.

@@ -52,11 +52,15 @@ class Levels {
 
   /// Puts the levels into a block's columns.
   void show(int block) const;
+  /// The same, while the columns and the slopes of a later block are fetched. Line by line, so that
+  /// the wait for memory hides the work.
+  void show_and_fetch(int block, const double* columns_ahead) const;
   /// Sets those that have since been changed there. A household's first lane speaks for its stocks.
   void keep_changes(int block) const;
 
  private:
-  void compute(int store, int block, double* levels) const;
+  template <class Meanwhile>
+  void compute(int store, int block, double* levels, const Meanwhile& meanwhile) const;
 
   const Catalog& catalog_;
   const std::vector<Slot>& bounds_;

@@ -61,6 +61,7 @@ struct Tile {
   }
 
   std::int64_t row(const Population& population, int lane) const {
+    if (population.is_in_order()) return first + lane;
     return (whole(kWorldColumn, lane) * population.rows_per_world()) + whole(kAgentColumn, lane);
   }
   /// Calls `visit(lane of the block, row)` for all of one block.

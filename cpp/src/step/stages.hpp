@@ -71,16 +71,19 @@ inline auto fix_slopes(const Worker& worker, const double* now) {
   const StepCode& code = worker.work.code;
   return Stage{code.rates.inputs | code.slopes.inputs, now, [](Workspace& work, Block& block) {
                  if (!work.code.rate_checks.empty()) check_rates(work, block);
-                 work.fetch_lines_ahead(block);
                  work.run_into(work.code.slopes, block, work.tile().slopes.block(block.index()));
                }};
 }
 
 inline auto follow_slopes(const double* now) {
   return Stage{0, now, [](Workspace& work, Block& block) {
-                 work.fetch_lines_ahead(block);
                  const double hours = work.catalog.minutes_at(1) / 60;
-                 Levels(work.scenario, work.tile(), hours, true).show(block.index());
+                 const Levels levels(work.scenario, work.tile(), hours, true);
+                 if (block.columns_ahead == nullptr) {
+                   levels.show(block.index());
+                 } else {
+                   levels.show_and_fetch(block.index(), block.columns_ahead);
+                 }
                  work.run(work.code.test_levels, block);
                  work.fresh = 0;
                }};

@@ -103,14 +103,6 @@ void Workspace::show_levels(double hours) {
   if (shows_all) tile().shown_hours = hours;
 }
 
-void Workspace::fetch_lines_ahead(const Block& block) const {
-  if (block.columns_ahead == nullptr) return;
-  const std::size_t bytes = tile().slopes.block_size() * sizeof(double);
-  fetch(block.columns_ahead + column_offset(store_column(0)), bytes);
-  fetch(tile().slopes.block(block.index() + 2), bytes);
-  asm volatile("");  // GCC drops a call that only prefetches.
-}
-
 void Workspace::note_everything() {
   ledger.keeps_pending = true;
   for (Block& block : blocks_) block.recorded = block.present;

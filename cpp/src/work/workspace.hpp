@@ -41,8 +41,6 @@ class Workspace {
   /// Puts the levels, that many game hours into the step, into the columns of the blocks that are
   /// concerned, and of those in which their households begin.
   void show_levels(double hours);
-  /// Fetches the levels and the slopes of a block that comes soon, where the cache is too small.
-  void fetch_lines_ahead(const Block& block) const;
   /// Fills the work columns that its blueprint adds to the step's traits.
   void compute_added_traits() {
     for (const Block& block : blocks_) run(blueprint_.traits, block);
