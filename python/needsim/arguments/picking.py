@@ -55,6 +55,8 @@ def picked(layout: Layout, who: Any, index: Any, agent: Any, world: Any, id: Any
 
 def _is_paired(agents: Any, world: Any) -> bool:
     """Whether labelled agents seem to be one for each world."""
+    if hasattr(agents, "iloc") and hasattr(world, "iloc"):
+        return True
     if not hasattr(agents, "to_numpy") or np.ndim(agents) != 1 or agents.dtype == bool:
         return False
     is_by_world = [axis.name for axis in axes_of(agents)] == ["world"]

@@ -261,6 +261,7 @@ def test_an_index_that_is_named_for_the_households_is_matched_to_them():
         ([True], {}, "give a list"),
         ([], {"agent": pd.Series([1, 3, 0]).rename_axis("world")}, "index=.*for pairs"),
         ([], {"agent": pd.Index([1, 3]), "world": pd.Index([0, 1])}, "index=.*for pairs"),
+        ([], {"agent": pd.Series([1, 3]), "world": pd.Series([0])}, "index=.*for pairs"),
         ([], {"id": pd.Index([0], name="agent")}, "named 'agent'"),
         ([], {"id": FRAME["hh"][:1]}, "named 'hh'"),
     ],
