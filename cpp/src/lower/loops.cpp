@@ -23,8 +23,7 @@ Term gain(Term term, Term variable, Term moved) {
 
 /// `value`, or 0 where that level stands still.
 Term if_moving(const Flow& flow, Term value) {
-  return select(exceeds(size_of(flow.half - flow.level), (size_of(flow.level) + 1) * kStopped),
-                value, value.graph->constant(0));
+  return select(moves(flow.level, flow.half), value, value.graph->constant(0));
 }
 
 /// What one rate gains as a level moves for half a step, as a share of that level's rate.

@@ -31,12 +31,15 @@ bool may_stop(const Pull& pull, Term rate) {
 /// Where moving the level to `half` reverses the rate, or stops it.
 Term stops(Term rate, Term level, Term half, double width) {
   const Term left = substitute(rate, level, level, half) / rate;
-  const Term reverses = both(exceeds(rate.graph->constant(-kStopped), left),
-                             exceeds(size_of(half - level), (size_of(level) + 1) * kStopped));
+  const Term reverses = both(exceeds(rate.graph->constant(-kStopped), left), moves(level, half));
   return either(reverses, stalls(left, half - level, width));
 }
 
 }  // namespace
+
+Term moves(Term level, Term half) {
+  return exceeds(size_of(half - level), (size_of(level) + 1) * kStopped);
+}
 
 Term stalls(Term left, Term move, double width) {
   Graph& graph = *left.graph;

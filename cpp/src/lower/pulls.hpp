@@ -16,6 +16,8 @@ inline constexpr double kStopped = 1e-9;
 inline Term exceeds(Term a, Term b) { return a.graph->operation(Op::kGreater, a, b); }
 inline Term size_of(Term a) { return a.graph->operation(Op::kAbs, a); }
 
+/// Where a level goes to `half` by more than rounding.
+Term moves(Term level, Term half);
 /// Where no share of a rate is `left` after a `move` that matters in a range of that width.
 Term stalls(Term left, Term move, double width);
 

@@ -26,7 +26,7 @@ def is_quick(strength, hours):
 def refuse_if_too_quick(level, half, left, width):
     """`left` is the share of its rate that remains once the level alone has moved to `half`."""
     move = abs(half - level)
-    reverses = left < -_STOPPED and move > _STOPPED * (1 + abs(level))
+    reverses = left < -_STOPPED and is_moving(level, half)
     if reverses or (left < _STOPPED and move > width / 1000):
         raise TooQuick
 
