@@ -9,6 +9,14 @@ import sys
 MEMORY_BYTES = 1_500_000_000
 CPU_SECONDS = 30
 
+_ENVIRONMENT = {
+    # Each thread of these reserves address space, which would count against the cap.
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "2",
+    # Large blocks then go back to the system when freed, so resident memory is what is in use.
+    "MALLOC_MMAP_THRESHOLD_": "131072",
+}
+
 _CHILD = f"""
 import json, resource, runpy, sys
 resource.setrlimit(resource.RLIMIT_AS, ({MEMORY_BYTES},) * 2)
@@ -28,8 +36,7 @@ def capped(test):
         arguments = [test.__code__.co_filename, test.__name__, json.dumps(parameters)]
         child = subprocess.run(
             [sys.executable, "-X", "faulthandler", "-c", _CHILD, *arguments],
-            # Each thread of these reserves address space, which would count against the cap.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"},
+            env={**os.environ, **_ENVIRONMENT},
             capture_output=True,
             text=True,
             timeout=4 * CPU_SECONDS,
