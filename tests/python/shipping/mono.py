@@ -60,7 +60,7 @@ def build(folder):
     for source in ("Runtime/Core", "Runtime/Unity", "Editor"):
         compile_assembly(folder, PACKAGE / source)
 
-    page = (ROOT / "docs/unity-package.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/unity-package.md").read_text(encoding="utf-8")
     (folder / "Manual.cs").write_text("".join(re.findall(r"```csharp\n(.*?)```", page, re.S)))
     references = ["UnityEngine", "Needsim.Core", "Needsim.Unity"]
     compile_csharp(folder / "Game.dll", [folder / "Manual.cs", *SAMPLE.glob("*.cs")], references)
