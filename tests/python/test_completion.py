@@ -13,7 +13,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 #: The pages on Python. The others name things of C++, of the command line or of the source.
 PAGES = {
     page.stem: page.read_text(encoding="utf-8")
-    for page in DOCS.glob("*.md")
+    for page in DOCS.rglob("*.md")
     if page.stem not in ("architecture", "command-line", "cpp", "speed")
 }
 FENCE = re.compile(r"```.*?```", re.S)

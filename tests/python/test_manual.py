@@ -1,13 +1,26 @@
-"""The README and the manual stay true: their code runs, their links lead somewhere."""
+"""The README and the manual stay true: examples run as shown, and links lead somewhere.
 
+A page's blocks run in order, in one empty folder:
+
+- A block whose first line is a comment with just a file's name, such as `# pet.toml`, is saved
+  as that file. A file of tests must then pass under pytest.
+- Any other `python` block runs, and all share their variables.
+- A `text` block straight after a `python` or `sh` block is what that prints. `...` stands for any
+  text. An `sh` block runs only if its output is shown.
+"""
+
+import doctest
 import inspect
+import os
 import re
 import subprocess
 import sys
+import sysconfig
 import tomllib
 import types
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -16,19 +29,34 @@ from matplotlib import pyplot, rc_context
 import needsim as ns
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^(?P<indent> *)```(?P<language>\S*)[^\n]*\n(?P<code>.*?)^ *```$", re.M | re.S)
 LINK = re.compile(r"""\]\(<?([^)\s>]+)|\b(?:src|href)=["']([^"']+)|^\[[^\]]+\]: +(\S+)""", re.M)
+FILE_NAME = re.compile(r"# (\w+\.\w+)\n")
 
 
-def blocks(page, language):
-    """Each block's code, after enough blank lines that a traceback gives the page's own line."""
+class Block(NamedTuple):
+    language: str
+    code: str
+    line: int
+    output: str | None
+
+
+def blocks(page, *languages):
     text = page.read_text(encoding="utf-8")
+    fences = list(FENCE.finditer(text))
+
+    def code(fence):
+        return re.sub(f"(?m)^{fence['indent']}", "", fence["code"])
+
+    def output(fence, after):
+        is_next = after and not text[fence.end() : after.start()].strip()
+        return code(after) if is_next and after["language"] == "text" else None
+
     return [
-        "\n" * text.count("\n", 0, block.start("code"))
-        + re.sub(f"(?m)^{block['indent']}", "", block["code"])
-        for block in FENCE.finditer(text)
-        if block["language"] == language
+        Block(fence["language"], code(fence), text.count("\n", 0, fence.end("language")) + 2, shown)
+        for fence, shown in zip(fences, map(output, fences, [*fences[1:], None]), strict=False)
+        if not languages or fence["language"] in languages
     ]
 
 
@@ -44,38 +72,84 @@ def anchors(page):
 
 
 def each(pages):
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", pages, ids=lambda page: page.relative_to(ROOT).as_posix()
+    )
+
+
+def is_shown_as(printed, shown):
+    """Whether the two agree, but for spaces at the ends of lines and what `...` stands for."""
+    printed, shown = (re.sub(r"(?m) +$", "", text).strip("\n") for text in (printed, shown))
+    return doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
+
+
+def output_of(*command):
+    path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    environment = {**os.environ, "PATH": path, "PYTHONUTF8": "1"}
+    run = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    assert run.returncode == 0, run.stdout + run.stderr
+    return run.stdout
+
+
+def run_block(block, page, script, capsys):
+    """Returns what the block prints."""
+    if named := FILE_NAME.match(block.code):
+        Path(named[1]).write_text(block.code, encoding="utf-8")
+        if named[1].startswith("test_"):
+            output_of(sys.executable, "-m", "pytest", "-q", named[1])
+    elif block.language == "python":
+        # The blank lines make a traceback give the page's own line.
+        exec(compile("\n" * (block.line - 1) + block.code, str(page), "exec"), vars(script))
+    elif block.language == "sh" and block.output is not None:
+        if os.name != "posix":
+            pytest.skip("The page's commands are for a POSIX shell.")
+        return output_of("sh", "-ec", block.code)
+    return capsys.readouterr().out
 
 
 @pytest.mark.filterwarnings("error::needsim.ModelWarning")
-@each([page for page in PAGES if blocks(page, "python")])
-def test_a_pages_python_runs_in_order_as_a_script(page, tmp_path, monkeypatch):
+@each([page for page in PAGES if blocks(page, "python", "sh")])
+def test_a_pages_examples_run_and_print_what_it_shows(page, tmp_path, monkeypatch, capsys):
     script = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", script)  # Where pickle looks for its classes.
     monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
     pyplot.switch_backend("agg")
+    wrong = []
     try:
         with rc_context():
-            for code in blocks(page, "python"):
-                exec(compile(code, str(page), "exec"), vars(script))
+            for block in blocks(page):
+                printed = run_block(block, page, script, capsys)
+                is_checked = block.output is not None and block.language in ("python", "sh")
+                if is_checked and not is_shown_as(printed, block.output):
+                    wrong.append(f"{page}:{block.line} prints:\n{printed}")
     finally:
         pyplot.close("all")
+        for file in tmp_path.glob("*.py"):
+            sys.modules.pop(file.stem, None)
+    if wrong:
+        pytest.fail("\n".join(wrong), pytrace=False)
 
 
-def test_the_test_file_in_the_manual_passes_under_pytest(tmp_path):
-    (code,) = [code for code in blocks(ROOT / "docs/testing.md", "python") if "def test_" in code]
-    (tmp_path / "test_household.py").write_text(code, encoding="utf-8")
-    run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
+def test_an_output_belongs_only_to_the_block_straight_before_it(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "```python\na\n```\n\n```text\n1\n```\n```python\nb\n```\nSo:\n```text\n2\n```\n"
     )
-    assert run.returncode == 0, run.stdout + run.stderr
+    assert blocks(page, "python") == [("python", "a\n", 2, "1\n"), ("python", "b\n", 9, None)]
+
+
+def test_an_output_must_match_but_for_its_ellipses():
+    assert is_shown_as("mood 0.75  \nfun 0.5\n", "mood 0.75\nfun ...\n")
+    assert not is_shown_as("mood 0.76\nfun 0.5\n", "mood 0.75\nfun ...\n")
+    assert not is_shown_as("mood 0.75\nfun 0.5\n", "mood 0.75\n")
 
 
 @each(PAGES)
 def test_a_pages_toml_parses_and_its_whole_models_load(page, tmp_path):
-    for code in blocks(page, "toml"):
-        if {"needs", "drive_types"} & tomllib.loads(code).keys():
-            (tmp_path / "model.toml").write_text(code, encoding="utf-8")
+    for block in blocks(page, "toml"):
+        if {"needs", "drive_types"} & tomllib.loads(block.code).keys():
+            (tmp_path / "model.toml").write_text(block.code, encoding="utf-8")
             model = ns.Model.load(tmp_path / "model.toml")
             assert model.drive_names
             assert model.warnings == []
