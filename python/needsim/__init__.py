@@ -34,6 +34,7 @@ from needsim.simulation import Result, Simulation
 from needsim.simulation.finding import Finding
 from needsim.simulation.mood import weighted_mood
 from needsim.simulation.notice import Notice
+from needsim.town import Map, Venues
 
 __all__ = [
     "Action",
@@ -52,6 +53,7 @@ __all__ = [
     "GameClock",
     "GameSpeed",
     "Life",
+    "Map",
     "Mapping",
     "Model",
     "ModelError",
@@ -68,6 +70,7 @@ __all__ = [
     "Stock",
     "TimeOfDay",
     "Tuning",
+    "Venues",
     "__version__",
     "build_info",
     "contrast",

@@ -19,9 +19,9 @@ SOURCES = {
 }
 FLOORS = [
     *("_core", "errors", "base", "arguments", "equation_fields", "equation"),
-    *("model", "curves", "tracing", "unity", "population", "diaries", "examples", "simulation"),
-    *("experiments", "testing", "fitting", "moods", "diagnosis", "display", "plotting"),
-    *("exploring", "rl", "lending", "__init__", "cli", "__main__"),
+    *("model", "curves", "tracing", "unity", "population", "town", "diaries", "examples"),
+    *("simulation", "experiments", "testing", "fitting", "moods", "diagnosis", "display"),
+    *("plotting", "exploring", "rl", "lending", "__init__", "cli", "__main__"),
 ]
 
 

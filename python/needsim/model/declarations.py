@@ -10,19 +10,31 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from needsim.base.spelling import check_name, fold, shown
 from needsim.errors import field_error
 from needsim.model.curves import CurveLike, Linear
 from needsim.model.equations import Equation
 from needsim.model.records import EMPTY, Kind, Record
-from needsim.model.scalars import Fixed, Limit, Name, Number, Whole, check_list, one_of, wrong_type
-from needsim.model.values import Live, LiveTable, Overrides
+from needsim.model.scalars import (
+    Fixed,
+    Flag,
+    Limit,
+    Name,
+    Number,
+    Whole,
+    check_list,
+    one_of,
+    wrong_type,
+)
+from needsim.model.values import Live, LiveTable, NumberTable, Overrides
 
 _LINEAR = Linear()
 _Direction = Annotated[str, one_of("same", "opposite")]
 _Scope = Annotated[str, one_of("agent", "household")]
+_PlaceScope = Annotated[str, one_of("household", "world")]
+_USUAL_SEATS = {"household": 1, "world": math.inf}
 _Scoring = Annotated[str, one_of("drive", "mood")]
 
 
@@ -135,13 +147,42 @@ class Stock(Declaration):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Place(Declaration):
-    """Room that a household shares, such as a bathroom. Actions name it as their `place`.
+    """Room that agents share, such as a bathroom or the pubs. Actions name it as their `place`.
 
     Attributes:
-        seats: How many agents it holds at once: a whole number, equal across the household.
+        scope: "household" for room in each home, or "world" for venues that all households share.
+        parameters: For a world's place, names for numbers or expressions. A column of the table of
+            venues sets one for each venue, and expressions read it as `pub.price`.
+        size: A venue is drawn with a probability in proportion to `size * pull`. It may read the
+            venue's parameters.
+        seats: How many agents it holds at once: a whole number. By default 1 in a household, and
+            no limit at a venue.
+        pull: How a venue's draw falls with the way from home, such as "exp(-0.8 * trip.km)".
+        open: A venue lets agents in and stay only while this condition holds.
+        keep: The chance, 0..1, that an agent keeps its venue in mind when it is due a new draw.
+        approach: For a household's place, whether an agent must first travel to it even from
+            home, as a game's character walks to the fridge.
     """
 
-    seats: Number = 1
+    scope: _PlaceScope = "household"
+    parameters: NumberTable = EMPTY
+    size: Number = 1
+    seats: Limit | None = None
+    pull: Number = 1
+    open: Number = True
+    keep: Live = 0
+    approach: Flag = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.seats is None:
+            object.__setattr__(self, "seats", _USUAL_SEATS[self.scope])
+
+    def _given(self) -> dict[str, Any]:
+        given = super()._given()
+        if self.seats == _USUAL_SEATS[self.scope]:
+            del given["seats"]
+        return given
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -162,8 +203,10 @@ class Action(Declaration):
         cooldown_minutes: The game minutes from its end until the agent may start it again.
         interruptible: Whether a critical drive may cut it short.
         forced: While this condition holds it comes before all that agents want, as a job does.
-        place: The name of a Place, in which each agent that runs it holds a seat.
+        place: The name of a Place, in which each agent that runs it holds a seat, or "home".
         participants: How many of a household do it together, the agent itself included: 1 to 16.
+        travel: Whether it is a way to get somewhere. An agent starts it only on the way to an
+            action that is elsewhere, or home, and its fields can read `trip.km`.
     """
 
     rates: LiveTable = EMPTY
@@ -179,6 +222,7 @@ class Action(Declaration):
     forced: Number = False
     place: Name | None = None
     participants: Whole = 1
+    travel: Flag = False
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

@@ -37,7 +37,7 @@ from needsim.model.records import EMPTY, Record, fields_of, match_fields
 from needsim.model.scalars import Fixed, Number, check_whole
 from needsim.model.toml_writer import to_toml
 from needsim.model.traced import TracedEquation
-from needsim.model.values import LiveTable, table_of
+from needsim.model.values import FixedTable, LiveTable, table_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,13 +73,15 @@ class Model(Record):
             mean. Events' parts are added to it, and the sum is clamped to 0..1.
         parameters: Names for numbers or expressions, which each agent works out for itself.
         curves: Names for curves, which expressions can then call.
+        map: The measures of a trip, such as {"km": 1.5}, each with the value that it has without a
+            Map.
         decider: How agents choose.
         life: When agents begin to live, and when they go.
         needs: Drives on the scale 0..1.
         drive_types: Drives on the scale 0..100.
         attributes: Each agent's other levels.
         stocks: The levels that a household shares.
-        places: The room that it shares.
+        places: The room that a household shares, and the kinds of venue that all do.
         actions: What agents can do.
         events: What happens to them.
         agent_types: Kinds of agent, each with its overrides.
@@ -90,6 +92,7 @@ class Model(Record):
     mood: Number = "weighted"
     parameters: LiveTable = EMPTY
     curves: _Curves = EMPTY
+    map: FixedTable = EMPTY
     decider: _Decider = _DEFAULT_DECIDER
     life: _Life = _DEFAULT_LIFE
     needs: _Needs = ()

@@ -58,7 +58,7 @@ class Draft:
             value = {p: v for p, v in {**kept, plain: value}.items() if v is not None}
             route = ("agent_types", index, "overrides")
         name = str(route[0])
-        if value is None and name in ("parameters", "curves") and len(route) == 2:
+        if value is None and _is_declaration(route):
             raise field_error(plain, "expected a value, got None")
         changed = _with(self.sections[name], route[1:], value, plain)
         self.sections[name] = self._fields[name].check(changed, name)
@@ -97,6 +97,15 @@ class Draft:
                 _require_field(thing, step, path, path.rsplit(".", len(route) - depth)[0])
             thing = _part(thing, step)
         return thing
+
+
+def _is_declaration(route: Route) -> bool:
+    """Whether it leads to an entry that expressions name, which None does not remove."""
+    table = (*route[:-1],)
+    return table in (("parameters",), ("curves",), ("map",)) or table[::2] == (
+        "places",
+        "parameters",
+    )
 
 
 def _field_names(thing: object) -> list[str]:
@@ -157,4 +166,6 @@ def _with(thing: Any, route: Route, value: object, path: str) -> Any:
             return equation_fields.replaced(thing, changes)
     if not rest and step != "overrides":
         part = fields_of(type(thing))[step].check(part, path)  # So that a message has the path.
-    return dataclasses.replace(thing, **{step: part})
+    # One field's default may follow another, as a place's seats follow its scope.
+    unset = {name: field.default for name, field in fields_of(type(thing)).items()}
+    return dataclasses.replace(thing, **{**unset, **thing._given(), step: part})

@@ -103,6 +103,15 @@ def check_whole(value: object, place: str) -> int:
     return int(number)
 
 
+def check_flag(value: object, place: str) -> bool:
+    """True or false, in quotes or not."""
+    flag = number_in(value) if isinstance(value, str) else as_number(value, place)
+    if flag not in (0, 1):
+        advice = "; this field is fixed, so it takes no expression" * isinstance(value, str)
+        raise field_error(place, f"expected true or false, got {shown(value)}{advice}")
+    return bool(flag)
+
+
 def check_word(value: object, place: str, words: Iterable[str]) -> str:
     """The one of `words` that `value` spells, in any letter case."""
     for word in words:
@@ -133,5 +142,7 @@ Limit = Annotated[float | str, Kind(check_limit)]
 Fixed = Annotated[float, Kind(check_fixed)]
 #: A plain whole number.
 Whole = Annotated[int, Kind(check_whole)]
+#: Plainly true or false.
+Flag = Annotated[bool, Kind(check_flag)]
 #: The name of something else in the model.
 Name = Annotated[str, Kind(check_name)]

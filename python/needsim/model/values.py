@@ -11,7 +11,7 @@ from needsim.base.spelling import check_name, fold, shown
 from needsim.errors import field_error
 from needsim.model.curves import Curve, CurveLike, check_curve, is_curve_table
 from needsim.model.records import Kind, Record, Table, fields_of, plain
-from needsim.model.scalars import Number, check_number, wrong_type
+from needsim.model.scalars import Number, check_fixed, check_number, wrong_type
 from needsim.model.trees import tree_of
 
 #: The fields of an action whose keys are the names of levels.
@@ -110,11 +110,16 @@ def _table(
 
 
 def _entry_path(place: str, key: str) -> str:
-    """A parameter or curve is known by its bare name, and an override by `type:path`."""
+    """A parameter or curve is known by its bare name, and an override by `type:path`.
+
+    A place's parameter is known as its fields are: `pub.price`.
+    """
     if place in ("parameters", "curves"):
         return key
     owner, _, field = place.partition(".")
-    return f"{owner}:{key}" if field == "overrides" else f"{place}.{key}"
+    if field == "overrides":
+        return f"{owner}:{key}"
+    return f"{owner if field == 'parameters' else place}.{key}"
 
 
 def _check_overrides(data: object, place: str) -> Table[Value]:
@@ -152,5 +157,9 @@ LIVE = Kind(_check_live)
 Live = Annotated[float | str | TimeOfDay, LIVE]
 #: Names, each with a number, an expression or a TimeOfDay.
 LiveTable = Annotated[Mapping[str, float | str | TimeOfDay], table_of(LIVE)]
+#: Names, each with a number or an expression.
+NumberTable = Annotated[Mapping[str, float | str], table_of(Kind(check_number))]
+#: Names, each with a plain number.
+FixedTable = Annotated[Mapping[str, float], table_of(Kind(check_fixed))]
 #: Paths, each with any value.
 Overrides = Annotated[Mapping[str, Value], Kind(_check_overrides)]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 #: What a column can be declared to hold.
-ROLES = ("household", "type", "weight", "name")
+ROLES = ("household", "type", "weight", "name", "home")
 
 
 class Population:
@@ -43,8 +43,13 @@ class Population:
         weight: The column of survey weights, each 0 or more, by which means are weighted.
         name: The column of names, no two alike.
         labels: Columns that set nothing, whatever their names look like.
+        home: The column of the zones in which people live, as a Map labels them. It must be equal
+            within each household.
 
-    Each of the last five may also name a level of the index.
+    A column named like a place with `scope="world"` gives the id of the venue that each person
+    first has in mind, such as a workplace. One is drawn for an empty cell.
+
+    Each argument after `frame` may also name a level of the index.
     """
 
     def __init__(
@@ -55,9 +60,10 @@ class Population:
         weight: Hashable | None = None,
         name: Hashable | None = None,
         labels: str | Iterable[Hashable] | None = None,
+        home: Hashable | None = None,
     ) -> None:
         self._frame = _own_copy(frame)
-        given = zip(ROLES, (household, type, weight, name), strict=True)
+        given = zip(ROLES, (household, type, weight, name, home), strict=True)
         self._roles = {role: self._known(role, key) for role, key in given if key is not None}
         self._labels = self._read_labels(() if labels is None else labels)
         # Each row's household, numbered from 0 by first appearance, and the id of each number.
@@ -70,6 +76,7 @@ class Population:
         if type is not None:
             cells.distinct(self._column(type))
         self._names = self._read_names()
+        self._homes = self._read_homes()
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -134,7 +141,8 @@ class Population:
         return len(self._frame)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._frame, *map(self._roles.get, ROLES), self._labels)
+        *roles, home = map(self._roles.get, ROLES)
+        return type(self), (self._frame, *roles, self._labels, home)
 
     def __repr__(self) -> str:
         roles = "".join(f", {role}={shown(key)}" for role, key in self._roles.items())
@@ -189,6 +197,27 @@ class Population:
         if hasattr(ids, "categories"):
             ids = ids.astype(ids.categories.dtype)
         return numbers, ids.rename("household")
+
+    def _read_homes(self) -> tuple[NDArray[np.int32], pd.Index[Any]] | None:
+        """Each household's place among the zones in which anybody lives, and those zones."""
+        if "home" not in self._roles:
+            return None
+        column, households = self._column(self._roles["home"]), self._household_numbers
+        codes, zones = cells.distinct(column)
+        firsts = np.unique(households, return_index=True)[1]
+        if (wrong := codes != codes[firsts][households]).any():
+            row = int(wrong.argmax())
+            first = firsts[households[row]]
+            fix = "give all of a household one home"
+            if self._households is None:
+                fix = f"without {keyword('household')} everybody is in one, so give that too"
+            cells.refuse(
+                column,
+                wrong,
+                f"has {cells.id_at(zones, codes[row])}, but {cells.row_at(self.ids, first)} of the "
+                f"same household has {cells.id_at(zones, codes[first])}; {fix}",
+            )
+        return codes[firsts].astype(np.int32), zones
 
     def _read_weights(self) -> NDArray[np.float64] | None:
         if "weight" not in self._roles:

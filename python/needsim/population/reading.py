@@ -71,6 +71,20 @@ class Reading:
         traits = set(self.paths.values())
         return [name for name in self._undeclared if name not in traits]
 
+    @cached_property
+    def place_columns(self) -> dict[str, Hashable]:
+        """Of those labels, the one for each world place whose venues' ids it gives."""
+        places = [place.name for place in self.model.places if place.scope == "world"]
+        found: dict[str, Hashable] = {}
+        for name in self.labels:
+            is_of_place = typed(name) in places and name not in self.population._labels
+            if is_of_place and found.setdefault(typed(name), name) != name:
+                raise ModelError(
+                    f"columns {shown(found[typed(name)])} and {shown(name)} both give the venues "
+                    "of one place; drop one"
+                )
+        return found
+
     def traits(self) -> list[tuple[str, NDArray[np.float64]]]:
         """Each path that a column sets for somebody, with a number for each row."""
         read = ((path, self._numbers(path)) for path in self.paths)

@@ -13,8 +13,8 @@ import numpy as np
 from needsim.base.advice import for_reader, keyword
 from needsim.base.spelling import nearest, shown
 from needsim.errors import ModelError
-from needsim.model import Model
-from needsim.model.records import fields_of
+from needsim.model import Model, Place
+from needsim.model.records import Record, fields_of
 from needsim.population import cells
 from needsim.population.population import Population
 from needsim.population.reading import Reading, as_labels, typed
@@ -47,7 +47,12 @@ def check_columns(reading: Reading) -> None:
     }
     paths = _paths_by_word(*_vocabulary(model)) if reading.labels else {}
     for name in reading.labels:
-        problems[name] = _as_role(name, people, model) or _as_setting(name, people, model, paths)
+        if name not in reading.place_columns.values():
+            problems[name] = (
+                _as_role(name, people, model)
+                or _as_setting(name, people, model, paths)
+                or _as_venue(name, model)
+            )
     for name in people.ids.names:
         if name not in people._roles.values() and people.ids.nlevels > 1:
             problems[name] = _as_role(name, people, model)
@@ -91,33 +96,46 @@ def _as_setting(
     return None
 
 
+def _as_venue(name: Hashable, model: Model) -> str | None:
+    places = {
+        _word(place.name + ending): place.name
+        for place in model.places
+        if place.scope == "world"
+        for ending in ("", "id")
+    }
+    place = places.get(_misspelt(_word(typed(name)), places) or "")
+    return place and f"would give nobody a venue; if you meant {place!r}, rename it"
+
+
 def _vocabulary(model: Model) -> tuple[tuple[Any, ...], ...]:
-    """The names and classes of all that has fields, then the levels, parameters and agent types."""
+    """The names of all that has fields, with those, then the levels, parameters and agent types."""
     levels = [*model.needs, *model.drive_types, *model.attributes, *model.stocks]
     named = (*levels, *model.places, *model.actions, *model.events)
-    owners = [(each.name, type(each)) for each in named]
+    owners = [*((each.name, each) for each in named), ("decider", model.decider)]
     return (
-        (*owners, ("decider", type(model.decider)), ("life", type(model.life))),
+        tuple((name, _fields(each)) for name, each in (*owners, ("life", model.life))),
         tuple(each.name for each in levels),
         tuple(model.parameters),
         tuple(each.name for each in model.agent_types),
     )
 
 
+def _fields(owner: Record) -> tuple[str, ...]:
+    """Those that a column could be meant for. "kitchen_size" and "work_travel" are just labels."""
+    if isinstance(owner, Place):
+        return ("keep",) if owner.scope == "world" else ("seats",)
+    return tuple(field for field in fields_of(type(owner)) if field not in ("name", "travel"))
+
+
 @lru_cache(maxsize=8)
 def _paths_by_word(
-    owners: tuple[tuple[str, Any], ...],
+    owners: tuple[tuple[str, tuple[str, ...]], ...],
     levels: tuple[str, ...],
     parameters: tuple[str, ...],
     types: tuple[str, ...],
 ) -> dict[str, str]:
     """Paths by the names that people give them: `hunger_decay`, `decay_hunger` or just `hunger`."""
-    parts = {
-        f"{name}.{field}": [name, field]
-        for name, owner in owners
-        for field in fields_of(owner)
-        if field != "name"
-    }
+    parts = {f"{name}.{field}": [name, field] for name, fields in owners for field in fields}
     for name in parameters:
         parts |= {f"{kind}:{name}": [kind, name] for kind in types}
         parts[name] = name.split("_")

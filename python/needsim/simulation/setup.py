@@ -25,6 +25,7 @@ from needsim.population.slips import check_columns
 from needsim.simulation.arguments import Agents, Groups, agent_groups, whole
 from needsim.simulation.override_arrays import override_array
 from needsim.simulation.steered import Steered, sources
+from needsim.town import Map, Town, Venues, read_town, residents
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,6 +83,8 @@ class Setup:
         network: The links among the other agents, if there are any.
         steered: None until a replacement, a move, an override, a reload or a load. `groups` are
             then only counts by type.
+        town: The map, the venues and the population's first venues; None with neither table.
+        standing_homes: Each household's zone, once the population alone no longer tells.
     """
 
     model: Model
@@ -97,6 +100,8 @@ class Setup:
     joined: tuple[Arrival, ...] = ()
     network: Network | None = None
     steered: Steered | None = None
+    town: Town | None = None
+    standing_homes: NDArray[np.int64] | None = None
 
     @classmethod
     def of(
@@ -132,6 +137,11 @@ class Setup:
         if network is None:
             return self
         return replace(self, network=Network.of(network, self.layout()))
+
+    def with_town(self, map: Map | None, venues: pd.DataFrame | Venues | None) -> Setup:
+        """With the `map` and `venues` arguments, checked against this model and these people."""
+        town = read_town(self.model, map, venues, self.population)
+        return self if town is None else replace(self, town=town)
 
     @cached_property
     def agents(self) -> int:
@@ -198,6 +208,13 @@ class Setup:
             return np.zeros(self.agents, dtype=np.int64)
         numbers, added = self.population._household_numbers, self.joined
         return np.append(numbers, [ids.get_loc(home) for _, home, _ in added]) if added else numbers
+
+    @property
+    def homes(self) -> NDArray[np.int64] | None:
+        """Each household's zone, or None if all are in the first."""
+        if self.standing_homes is not None or self.population is None or self.town is None:
+            return self.standing_homes
+        return residents.homes(self.population, self.town)
 
     @property
     def column_paths(self) -> tuple[str, ...]:
@@ -355,6 +372,7 @@ class Setup:
                 to_restore,
                 notices,
                 self.steered.turnover() if self.steered else None,
+                *(() if self.town is None else (self.town.core, self.homes)),
             )
         except ModelError as error:
             if self._has_columns:

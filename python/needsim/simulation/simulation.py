@@ -9,7 +9,7 @@ import dataclasses
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,10 @@ from needsim.simulation.run_data import RunData, tells_of_everyone
 from needsim.simulation.series import Binning
 from needsim.simulation.setup import Setup, warn_of_absent_types
 from needsim.simulation.steering import Steering
+from needsim.town import Map, Venues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: What the core's `tick` reads rightly. It would take a timedelta64's count for seconds.
 _PLAIN_SECONDS = frozenset({float, int, bool, np.float64, np.float32, np.int64})
@@ -53,6 +57,11 @@ class Simulation(Steering):
             NumPy matrix (agents, agents) whose row i holds the weights that i gives to others, a
             square DataFrame labelled by ids, or a NetworkX graph whose nodes are ids. Without a
             Population, an agent's id is its index. It is copied.
+        map: The zones of a town, and the measures of a trip between them. Without it there is one
+            zone.
+        venues: A DataFrame with a row for each venue, indexed by its id, with the columns `place`
+            and `zone` and any of the places' parameters; or a Venues, if it has labels too. A
+            place with no row has one venue, in the first zone.
         threads: How many to run on. None uses the processors that this process may use, when the
             work is worth it. Results do not depend on it.
         notices: Whether to keep a Notice of each start, end and event, for `poll`.
@@ -71,10 +80,13 @@ class Simulation(Steering):
         seed: int = 0,
         overrides: Mapping[str, object] | None = None,
         network: Links = None,
+        map: Map | None = None,
+        venues: pd.DataFrame | Venues | None = None,
         threads: int | None = None,
         notices: bool = False,
     ) -> None:
         setup = Setup.of(model, agents, worlds, seed, threads).with_network(network)
+        setup = setup.with_town(map, venues)
         given = setup.check_overrides(overrides)
         self._build(dataclasses.replace(setup, overrides=given), arguments.flag(notices, "notices"))
         warn_of_absent_types((override.path for override in given), setup.groups)
