@@ -1,4 +1,4 @@
-"""What shows that a run went wrong. The manual's page on results states the limits."""
+"""What shows that a run went wrong. The manual's page on diagnosis states the limits."""
 
 from typing import NamedTuple
 
