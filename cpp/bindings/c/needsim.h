@@ -1,4 +1,4 @@
-/* needsim for games and other programs that are not written in C++. See docs/shipping.md.
+/* needsim for games and other programs that are not written in C++. See docs/reference/c.md.
 
    C99, UTF-8, no callbacks. No exception leaves a call. One that fails changes nothing, but a tick
    may have passed whole steps first. A pointer may be null where its count or capacity is 0. One
