@@ -3,7 +3,7 @@
 import re
 import reprlib
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 
 from needsim import _core
@@ -96,6 +96,11 @@ def check_name(name: object, place: str) -> str:
     if normal in TRUTHS:
         raise field_error(place, f"the name {normal!r} is reserved; choose another")
     return normal
+
+
+def free_name(name: str, taken: Container[object]) -> str:
+    """A name of ours gives way to one of the user's: "group" becomes "group_"."""
+    return free_name(f"{name}_", taken) if name in taken else name
 
 
 def shown(thing: object) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.durations import Duration, duration
+from needsim.base.spelling import free_name
 from needsim.base.wording import listed
 from needsim.experiments.breakdown import Breakdown, series_of
 from needsim.experiments.experiment import Experiment
@@ -83,7 +84,7 @@ class Layout:
         """The result of `sweep`, from the (points, worlds, width) that were measured."""
         import xarray as xr
 
-        from needsim.simulation.datasets import free_name, plain_labels
+        from needsim.simulation.datasets import plain_labels
 
         shape = [len(axis.codes) for axis in axes.values()]
         metrics, series = self.breakdown.split(table.reshape(*shape, *table.shape[1:]))
@@ -146,8 +147,6 @@ class Layout:
 def with_groups(index: pd.Index[Any], groups: pd.Index[Any]) -> pd.MultiIndex:
     """A row for each of `index` and each group. An index without a name becomes "point"."""
     import pandas as pd
-
-    from needsim.simulation.datasets import free_name
 
     rows = index.repeat(len(groups))
     levels = [rows.get_level_values(level) for level in range(rows.nlevels)]

@@ -101,7 +101,7 @@ class Draft:
 
 def _is_declaration(route: Route) -> bool:
     """Whether it leads to an entry that expressions name, which None does not remove."""
-    table = (*route[:-1],)
+    table = tuple(route[:-1])
     return table in (("parameters",), ("curves",), ("map",)) or table[::2] == (
         "places",
         "parameters",

@@ -6,7 +6,7 @@ plain ones, and the order of an action's effects is part of the model.
 
 from typing import Any
 
-_SINGLE_SECTIONS = ("parameters", "curves", "decider", "life")
+_SINGLE_SECTIONS = ("parameters", "curves", "map", "decider", "life")
 _LINE_WIDTH = 100
 
 

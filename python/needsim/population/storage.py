@@ -95,7 +95,7 @@ def stored_cell(cell: Any, strict: bool = True) -> Any:
     if strict:
         raise ModelError(
             f"a save cannot hold the {type(cell).__name__} {shown(cell)}; convert the column with "
-            ".astype(str), or leave it out of the Population"
+            ".astype(str), or leave it out of the table"
         )
     return ["repr", repr(cell)]
 

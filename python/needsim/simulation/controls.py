@@ -14,12 +14,12 @@ from needsim.arguments.picking import picked
 from needsim.arguments.rows import picked_rows
 from needsim.simulation import arguments
 from needsim.simulation.arguments import checked_name, name_and_index
-from needsim.simulation.readings import Readings
+from needsim.simulation.whereabouts import Whereabouts
 
 _Floats = NDArray[np.float64]
 
 
-class Controls(Readings):
+class Controls(Whereabouts):
     """What a simulation can be told. Each call changes one thing, in the core, or nothing.
 
     A call is for everybody, unless it says who: with `agent=` (places or names) or `id=`, and
@@ -86,7 +86,7 @@ class Controls(Readings):
         It needs the action's `when` and its costs, at which agents take turns. It interrupts
         any other action and serves no drive. An agent that is doing it already just goes on.
 
-        Returns a mask, in the per-agent shape, of all who are now doing it.
+        Returns a mask, in the per-agent shape, of all who are now doing it or on their way to it.
         """
         rows = picked(self._layout_for(agent), who, index, agent, world, id)
         return self._per_agent(self._core.start_action(checked_name(action), rows.ravel()))
@@ -182,6 +182,7 @@ class Controls(Readings):
         traits: Mapping[str, float] | None = None,
         weight: float | None = None,
         replace: int | None = None,
+        home: Hashable = None,
     ) -> int:
         """Adds an agent to every world, at its start levels, and returns its index.
 
@@ -202,6 +203,7 @@ class Controls(Readings):
                 household's, or of everybody's if it founds one.
             replace: The place of an agent who is gone in every world. The newcomer takes that
                 place and nothing else of it, so that the arrays do not grow.
+            home: The map's zone in which a household that it founds lives; by default the first.
         """
         kind, name = arguments.type_name(type), None if name is None else checked_name(name)
         if household is not None:
@@ -211,12 +213,13 @@ class Controls(Readings):
         own = None if traits is None else arguments.trait_table(traits)
         if weight is not None:
             weight = arguments.newcomers_weight(weight, self.population)
+        number = 0
         if self._arrivals is not None:
             number = self._arrivals.announce(id, name, household, weight, replace)
-            return self._core.add_agent(name, kind, number, own, replace)
-        if id is not None:
+        elif id is not None:
             raise ValueError("id: only a Population's agents have ids; give a name instead")
-        return self._core.add_agent(name, kind, 0, own, replace)
+        zone = self._zone_for(home, number)
+        return self._core.add_agent(name, kind, number, own, replace, *[zone][:zone])
 
     def _require_households(self) -> None:
         if not self._by_household:

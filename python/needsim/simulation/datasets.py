@@ -1,8 +1,7 @@
-"""A run's history and its series, as xarray Datasets that can be written to netCDF."""
+"""A run's history, its series and its visits, as xarray Datasets that can be written to netCDF."""
 
 from __future__ import annotations
 
-from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,10 +10,13 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from needsim import _core
+from needsim.base.spelling import free_name
 from needsim.base.version import __version__
 from needsim.simulation.result import action_names
+from needsim.town.listing import venue_listing
 
 if TYPE_CHECKING:
+    from needsim.simulation.outings import Outings
     from needsim.simulation.result import Result
     from needsim.simulation.series import Binned
 
@@ -56,16 +58,8 @@ def history(result: Result) -> xr.Dataset:
 
 def series(result: Result, binned: Binned) -> xr.Dataset:
     """See `Result.series`."""
-    coordinates: dict[str, Any] = {
-        "time": ("time", binned.times, {"long_name": "game hours since the start"}),
-        "day": ("time", binned.days),
-        "hour": ("time", binned.hours),
-    }
-    dimensions = ["time"]
-    places: list[slice | int] = [slice(None), 0, 0]
-    if result._setup.worlds is not None:
-        coordinates["world"], places[1] = np.arange(result._setup.worlds), slice(None)
-        dimensions.append("world")
+    coordinates, dimensions, world = _by_bin(result, binned)
+    places: list[slice | int] = [slice(None), world, 0]
     if binned.groups is not None:
         group, places[2] = free_name("group", binned.names), slice(None)
         coordinates[group] = (group, plain_labels(binned.groups), {"long_name": binned.by})
@@ -74,14 +68,36 @@ def series(result: Result, binned: Binned) -> xr.Dataset:
     return _dataset(result, variables, coordinates).assign_attrs(bin_minutes=binned.minutes)
 
 
+def visits(result: Result, outings: Outings, binned: Binned) -> xr.Dataset:
+    """See `Result.visits`."""
+    coordinates, dimensions, world = _by_bin(result, binned)
+    venues = venue_listing(result._setup.whole_town, result.model)
+    coordinates["venue"] = plain_labels(venues.index)
+    for name in ("place", "zone"):
+        coordinates[name] = ("venue", plain_labels(pd.Index(venues[name])))
+    shape = (*binned.values.shape[:2], len(venues))
+    variables = {
+        name: ([*dimensions, "venue"], counts.reshape(shape)[:, world])
+        for name, counts in outings.visits.items()
+    }
+    return _dataset(result, variables, coordinates).assign_attrs(bin_minutes=binned.minutes)
+
+
+def _by_bin(result: Result, binned: Binned) -> tuple[dict[str, Any], list[str], slice | int]:
+    """The coordinates and dimensions of time and worlds, and the index for an axis of worlds."""
+    coordinates: dict[str, Any] = {
+        "time": ("time", binned.times, {"long_name": "game hours since the start"}),
+        "day": ("time", binned.days),
+        "hour": ("time", binned.hours),
+    }
+    if (worlds := result._setup.worlds) is None:
+        return coordinates, ["time"], 0
+    return coordinates | {"world": np.arange(worlds)}, ["time", "world"], slice(None)
+
+
 def _dataset(result: Result, variables: dict[str, Any], coordinates: dict[str, Any]) -> xr.Dataset:
     attributes = {"seed": str(result._setup.seed), "needsim_version": __version__}
     return xr.Dataset(variables, coordinates, attributes)
-
-
-def free_name(dimension: str, taken: Container[object]) -> str:
-    """A dimension gives way to a level or a measure of its name: "group" becomes "group_"."""
-    return free_name(f"{dimension}_", taken) if dimension in taken else dimension
 
 
 def plain_labels(labels: pd.Index[Any]) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""A run's episodes and its events, as DataFrames with compact columns."""
+"""A run's episodes, its events and its trips, as DataFrames with compact columns."""
 
 from __future__ import annotations
 
@@ -10,14 +10,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from needsim import _core
+from needsim.base.spelling import free_name
 from needsim.population.roster import plain_values
 from needsim.simulation.run_data import Outcome, RunData
+from needsim.town.listing import venue_ids
 
 if TYPE_CHECKING:
+    from needsim.model import Model
+    from needsim.simulation.outings import Trips
     from needsim.simulation.result import Result
 
 #: The most that one row takes while its table is built.
 _ROW_BYTES = 64
+_RECORD_LESS = "run again with a lower `record`, or for less time at once"
 
 
 def episodes(result: Result) -> pd.DataFrame:
@@ -34,7 +39,33 @@ def episodes(result: Result) -> pd.DataFrame:
     }
     if any(action.participants > 1 for action in model.actions):
         columns["host"] = pd.arrays.IntegerArray(raw.host.copy(), raw.host < 0)
+    if raw.venue is not None and raw.origin is not None and raw.goal is not None:
+        town = result._setup.whole_town
+        columns["venue"] = _labelled(raw.venue, venue_ids(town, model))
+        columns["origin"] = _labelled(raw.origin, town.zones)
+        columns["destination"] = _labelled(raw.destination, town.zones)
+        columns["goal"] = _goals(raw.goal, raw.origin >= 0, model)
     return _table(result, raw.row, raw.start, columns)
+
+
+def trips(result: Result, raw: Trips) -> pd.DataFrame:
+    """See `Result.trips`."""
+    model, zones = result.model, result._setup.whole_town.zones
+    _require_room(len(raw.counts), "kinds of trip", "merge the map's zones into fewer")
+    columns = {} if result._setup.worlds is None else {"world": raw.world.astype(np.int32)}
+    columns |= {
+        "origin": _labelled(raw.origin, zones),
+        "destination": _labelled(raw.destination, zones),
+        "goal": _goals(raw.goal, True, model),
+        "mode": _named(raw.mode, model.action_names).remove_categories(
+            [action.name for action in model.actions if not action.travel]
+        ),
+        "trips": raw.counts.copy(),
+    }
+    measures = raw.measures.reshape(len(raw.counts), len(model.map))
+    for at, name in enumerate(model.map):
+        columns[free_name(name, columns)] = measures[:, at].copy()
+    return pd.DataFrame(columns, copy=False)
 
 
 def events(result: Result) -> pd.DataFrame:
@@ -45,17 +76,24 @@ def events(result: Result) -> pd.DataFrame:
     return _table(result, raw.row, raw.time, columns)
 
 
-def _require_room(rows: int, things: str) -> None:
-    _core.require_memory(
-        _ROW_BYTES * rows,
-        f"a table of {rows:,} {things}",
-        "run again with a lower `record`, or for less time at once",
-    )
+def _require_room(rows: int, things: str, fix: str = _RECORD_LESS) -> None:
+    _core.require_memory(_ROW_BYTES * rows, f"a table of {rows:,} {things}", fix)
+
+
+def _goals(goals: NDArray[np.int16], is_trip: NDArray[np.bool_] | bool, model: Model) -> Any:
+    """A trip with no goal is for "home", so that grouping by goal does not drop it."""
+    names = model.action_names
+    codes = np.where(is_trip & (goals < 0), len(names), goals)
+    return _named(codes, [*names, free_name("home", names)])
 
 
 def _named(indices: NDArray[np.integer[Any]], names: Sequence[str]) -> Any:
+    return _labelled(indices, pd.Index(names, dtype=str))
+
+
+def _labelled(indices: Any, labels: pd.Index[Any]) -> Any:
     """The categories at those indices, of which any below 0 is missing."""
-    kind = pd.CategoricalDtype(pd.Index(names, dtype=str))
+    kind = pd.CategoricalDtype(labels.rename(None))
     return pd.Categorical.from_codes(np.maximum(indices, -1), dtype=kind, validate=False)
 
 

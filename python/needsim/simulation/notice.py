@@ -13,7 +13,7 @@ class Notice(NamedTuple):
         kind: An action has "started", "finished" or was "interrupted", an "event" has fired, or a
             life "began" or "ended".
         name: The action or event, or None for a life.
-        goal: The action that a trip is for, or None.
+        goal: The action that a trip is for; None for a trip home, and for all but trips.
         drive: The drive that the action serves, or None.
         number: The agent's entry in `Simulation.numbers`, which no other agent ever has.
     """

@@ -89,7 +89,7 @@ def read(
 def _with_population(setup: Setup, given: Any, arrays: Arrays) -> Setup:
     from needsim.population.storage import read_cell
 
-    with saved_people.reading_people():
+    with saved_people.reading_table("population"):
         people = saved_people.read_population(given, arrays, {"joined": (list,)})
         if setup.agents - len(people) != setup.newcomers:
             raise ModelError("it has other agents than the rest of the file")

@@ -178,7 +178,10 @@ class Readings:
 
     @property
     def people(self) -> pd.DataFrame:
-        """Who has each place now: `id`, `type`, `name`, `household`, `weight` and labels."""
+        """Who has each place now: `id`, `type`, `name`, `household`, `weight` and labels.
+
+        With a map, `home` has the zone in which each lives.
+        """
         return self._standing_setup().people()
 
     @property

@@ -20,9 +20,12 @@ from needsim.diaries.episodes import Episodes
 from needsim.model import Model
 from needsim.simulation import diary_keeping, reduce
 from needsim.simulation.finding import Finding
+from needsim.simulation.outings import Outings
 from needsim.simulation.run_data import RunData
 from needsim.simulation.series import Weekdays
 from needsim.simulation.setup import Setup
+from needsim.town import Map, has_town
+from needsim.town.listing import venue_listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -132,7 +135,10 @@ class Result:
 
     @cached_property
     def agents(self) -> pd.DataFrame:
-        """Who each row of `summary` is: `id`, `type`, `name`, `household`, `weight` and labels."""
+        """Who each row of `summary` is: `id`, `type`, `name`, `household`, `weight` and labels.
+
+        With a map, `home` has the zone in which each lives.
+        """
         worlds, agents, _ = self._data.summary.shape
         return self._setup.people().take(np.tile(np.arange(agents), worlds)).set_axis(self._index)
 
@@ -174,6 +180,10 @@ class Result:
         before the run keeps its true `start`. A model with joint actions adds `host`: the agent
         that began one, and missing for any other action. Last come the agent's `id`, and the `day`
         and the `hour` of the start. Names are categories, as are ids that are text or tuples.
+
+        A model with a town adds `venue`, the id of the one inside which it was done, and a trip's
+        `origin` and `destination` (zones) and `goal`: the action that it was for, or "home". A trip
+        serves its goal's drive, and a trip home has none.
         """
         from needsim.simulation import listings
 
@@ -189,6 +199,72 @@ class Result:
         from needsim.simulation import listings
 
         return listings.events(self)
+
+    @property
+    def map(self) -> Map | None:
+        """The simulation's Map, if it had one."""
+        return self._setup.whole_town.map
+
+    @cached_property
+    def venues(self) -> pd.DataFrame:
+        """A row for each venue, by id: its `place`, its `zone` and its table's other columns."""
+        return venue_listing(self._setup.whole_town, self.model)
+
+    @cached_property
+    def visits(self) -> xr.Dataset:
+        """Who came to each venue, in the run's bins of `bin_minutes`. Weights do not count.
+
+        `present` is the mean number inside over the bin's steps, `entered` counts admissions, and
+        `turned_away` those who found no seat. The dimensions are `time` as in `series`, then
+        `world` if there are `worlds`, then `venue`, with the coordinates `place` and `zone`.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> pub = ns.Place("pub", scope="world", seats=3)
+        >>> drink = ns.Action("drink", place="pub", forced=True, minutes=60)
+        >>> sim = ns.Simulation(ns.Model(places=[pub], actions=[drink]), 5)
+        >>> visits = sim.run(hours=1, bin_minutes=60).visits
+        >>> visits.present.sel(venue="pub").item()
+        3.0
+        """
+        from needsim.simulation import datasets
+
+        return datasets.visits(self, self._outings("visits"), self._data.require_binned("visits"))
+
+    @cached_property
+    def trips(self) -> pd.DataFrame:
+        """The trips that all agents started, with a row for each kind that any had.
+
+        The columns are `world` if there are `worlds`, `origin` and `destination` (zones), `goal`
+        (the action that they were for, or "home"), `mode` (the travel action), `trips` (the sum of
+        the travellers' weights), and the mean of each of the map's measures.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> work = ns.Action("work", place="office", forced="hour < 16", until="hour >= 17")
+        >>> walk = ns.Action("walk", travel=True, minutes="12 * trip.km")
+        >>> office = ns.Place("office", scope="world")
+        >>> model = ns.Model(map={"km": 1.5}, places=[office], actions=[work, walk])
+        >>> ns.Simulation(model, 4).run(hours=12).trips
+           origin  destination  goal  mode  trips   km
+        0       0            0  home  walk    4.0  1.5
+        1       0            0  work  walk    4.0  1.5
+        """
+        from needsim.simulation import listings
+
+        return listings.trips(self, self._outings("trips").trips)
+
+    def _outings(self, wanted: str) -> Outings:
+        if not has_town(self.model):
+            raise ValueError(
+                f'this model has no {wanted}, as it has no place with scope = "world" and no '
+                "action with travel = true"
+            )
+        if self._data.outings is None:
+            raise ValueError(f"this run kept no {wanted}; leave out town=False")
+        return self._data.outings
 
     @cached_property
     def diaries(self) -> Diaries:

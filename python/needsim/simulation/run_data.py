@@ -12,16 +12,20 @@ from numpy.typing import NDArray
 
 from needsim._core import Outcome
 from needsim.model import Model
+from needsim.simulation.outings import Outings
 from needsim.simulation.series import Binned, Binning
 from needsim.simulation.setup import Setup
+from needsim.town import has_town
 
-__all__ = ["FORCED", "Episodes", "Events", "Outcome", "RunData", "tells_of_everyone"]
+__all__ = ["FORCED", "HOMEWARD", "Episodes", "Events", "Outcome", "RunData", "tells_of_everyone"]
 
 _Floats = NDArray[np.float64]
 _Indices = NDArray[np.int64]
 
 #: The `drive` of an episode that was begun for a forced action.
 FORCED = -2
+#: That of a trip home, which serves no drive and is no order.
+HOMEWARD = -3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +35,14 @@ class Episodes:
     Attributes:
         row: `world * agents + agent`.
         action: The index in `model.action_names`.
-        drive: The index in `model.drive_names`, -1 for an order, or FORCED.
+        drive: The index in `model.drive_names`, -1 for an order, FORCED or HOMEWARD.
         start: Game hours since the simulation's start, as is `end`.
         outcome: An Outcome's value.
         host: The index of the agent that began a joint action, or -1.
+        venue: Where it was done, as `venue_ids` lists them, or -1. None in a model without a
+            town, as are the next three.
+        origin: A trip's, as an index in `Town.zones`, or -1. So is `destination`.
+        goal: The index of the action that a trip was for, or -1.
     """
 
     row: _Indices
@@ -44,9 +52,29 @@ class Episodes:
     end: _Floats
     outcome: NDArray[np.int8]
     host: NDArray[np.int32]
+    venue: NDArray[np.int32] | None = None
+    origin: NDArray[np.int32] | None = None
+    destination: NDArray[np.int32] | None = None
+    goal: NDArray[np.int16] | None = None
+
+    @classmethod
+    def from_core(cls, raw: Mapping[str, Any], model: Model) -> Episodes:
+        """Views of what the core's `run` gave."""
+        in_town = has_town(model)
+        names = [
+            each.name for each in dataclasses.fields(cls) if in_town or each.default is not None
+        ]
+        own = {name: raw[f"episode_{name}"] for name in names}
+        if not len(own["host"]):  # The core has none for a model without joint actions.
+            own["host"] = np.broadcast_to(np.int32(-1), len(own["row"]))
+        if in_town:
+            is_homeward = (own["origin"] >= 0) & (own["goal"] < 0) & (own["drive"] == -1)
+            own["drive"] = np.where(is_homeward, HOMEWARD, own["drive"])
+        return cls(**own)
 
     def __getitem__(self, chosen: NDArray[np.bool_] | slice) -> Episodes:
-        return Episodes(*(getattr(self, each.name)[chosen] for each in dataclasses.fields(self)))
+        columns = vars(self).items()
+        return Episodes(**{name: each[chosen] for name, each in columns if each is not None})
 
 
 class Events(NamedTuple):
@@ -79,6 +107,7 @@ class RunData:
         is_picked: Whether `record` named the recorded agents, and did not just count them.
         start_hours: For each world, the hours from its clock's first midnight to time 0. That is
             the model's `start_hour`, less the time of the world's last reset.
+        outings: Everybody's trips and visits, if they were kept.
     """
 
     steps: int
@@ -100,6 +129,7 @@ class RunData:
     can_replay: bool
     is_picked: bool
     start_hours: _Floats
+    outings: Outings | None = None
 
     @staticmethod
     def rows(setup: Setup, worlds: _Indices, agents: _Indices) -> _Indices:
@@ -117,6 +147,7 @@ class RunData:
         measures: tuple[str, ...] = (),
         can_replay: bool = True,
         is_picked: bool = False,
+        has_outings: bool = False,
     ) -> RunData:
         """Views of `raw`, in which `rows` of those worlds and agents were recorded."""
         worlds, agents = recorded
@@ -129,10 +160,8 @@ class RunData:
             ]
             for at, name in enumerate(raw["series_names"])
         }
-        episodes = {each.name: raw[f"episode_{each.name}"] for each in dataclasses.fields(Episodes)}
-        if not len(episodes["host"]):  # The core has none for a model without joint actions.
-            episodes["host"] = np.broadcast_to(np.int32(-1), len(episodes["row"]))
         shape = (setup.worlds or 1, setup.agents, len(raw["metrics"]))
+        binned = None if binning is None else Binned.from_core(raw, binning, shape[0])
         return cls(
             raw["steps"],
             raw["metrics"],
@@ -144,17 +173,18 @@ class RunData:
             measures,
             series,
             raw["actions"].reshape(samples)[:, :, : len(agents)],
-            Episodes(**episodes),
+            Episodes.from_core(raw, setup.model),
             Events(raw["event_row"], raw["event_index"], raw["event_time"]),
             raw["lives"].reshape(len(worlds), len(agents), 2),
             origin,
-            None if binning is None else Binned.from_core(raw, binning, shape[0]),
+            binned,
             frozenset(raw["of_households"]),
             can_replay,
             is_picked,
             setup.model.start_hour - raw["reset_times"]
             if len(raw["reset_times"])
             else np.broadcast_to(float(setup.model.start_hour), shape[0]),
+            Outings.from_core(raw, binned) if has_outings else None,
         )
 
     @property
@@ -172,11 +202,12 @@ class RunData:
             )
         return float(hours[0] if len(hours) else self.start_hours[0])
 
-    def require_binned(self) -> Binned:
+    def require_binned(self, wanted: str = "series") -> Binned:
         """`binned`. Raises ValueError if the run has none."""
         if self.binned is None:
             raise ValueError(
-                "this run kept no series; give it `bin_minutes`, as in run(days=7, bin_minutes=30)"
+                f"this run kept no {wanted}; give it `bin_minutes`, as in "
+                "run(days=7, bin_minutes=30)"
             )
         return self.binned
 

@@ -76,7 +76,7 @@ def read(
     if given is None:
         return of_a_game(setup, core, homes if homes.any() else homes[:0])
     fields = table_of(given, _PEOPLE, "population")
-    with reading_people():
+    with reading_table("population"):
         people = read_population(fields["table"], arrays)
         numbers, ids, founded, founded_ids = (
             _read_ids(fields[name], name, arrays)
@@ -131,14 +131,14 @@ def check_people(setup: Setup) -> None:
 
 
 @contextmanager
-def reading_people() -> Iterator[None]:
-    """Turns any failure into a ModelError."""
+def reading_table(part: str) -> Iterator[None]:
+    """Turns any failure into a ModelError that names that part of the file."""
     try:
         yield
     except ImportError as error:
-        raise ModelError(f"population: its table needs another package: {error}") from None
+        raise ModelError(f"{part}: its table needs another package: {error}") from None
     except Exception as error:  # pandas refuses what is no table in a dozen ways.
-        raise ModelError(f"population: its table cannot be read: {error}") from None
+        raise ModelError(f"{part}: its table cannot be read: {error}") from None
 
 
 def _with_arrivals(

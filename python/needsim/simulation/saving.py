@@ -11,7 +11,7 @@ from needsim.errors import ModelError, SimulationError
 from needsim.model import Model
 from needsim.model.files import SAVE_MAGIC, atomic_write
 from needsim.population.network import Network
-from needsim.simulation import older_saves, packing, saved_people
+from needsim.simulation import older_saves, packing, saved_people, saved_town
 from needsim.simulation.fields import Fields, table_of
 from needsim.simulation.setup import Setup
 
@@ -26,6 +26,8 @@ _COPIES_TO_LOAD = 3
 def write(path: str | os.PathLike[str], setup: Setup, core: _core.Simulation) -> None:
     """Stores `core`, which `setup` describes as it stands, without risk to an older file."""
     own = {"has_world_axis": setup.worlds is not None, "people": saved_people.stored(setup, core)}
+    if setup.town is not None:
+        own["town"] = saved_town.stored(setup.town)
     writer = core.writer(saved_people.household_ids(setup, core), {_ATTACHMENT: packing.pack(own)})
     atomic_write(path, iter(writer.next, b""))
 
@@ -61,10 +63,14 @@ def _read(
         world_ids=held["world_ids"],
         network=Network(*core.links()) if held["has_network"] else None,
     )
+    town = core.town() if hasattr(core, "town") else None
     if _ATTACHMENT not in held["attachments"]:
+        setup = dataclasses.replace(setup, town=town and saved_town.read(town))
         return saved_people.of_a_game(setup, core, held["household_ids"]), core
     content, arrays = packing.unpack(held["attachments"][_ATTACHMENT])
-    own = table_of(content, _ATTACHED, _ATTACHMENT)
+    own = table_of(content, _ATTACHED, _ATTACHMENT, {"town": (dict,)})
+    if town is not None:
+        setup = dataclasses.replace(setup, town=saved_town.read(town, own.get("town"), arrays))
     if own["has_world_axis"]:
         setup = dataclasses.replace(setup, worlds=worlds)
     return saved_people.read(setup, core, held["household_ids"], own["people"], arrays), core

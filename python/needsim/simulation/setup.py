@@ -217,6 +217,20 @@ class Setup:
         return residents.homes(self.population, self.town)
 
     @property
+    def whole_town(self) -> Town:
+        """`town`, or else the one of a single zone and no table."""
+        return self.town or Town()
+
+    def home_zones(self) -> pd.Index[Any] | None:
+        """The label of each agent's home zone, or None without a map."""
+        if self.town is None or self.town.map is None:
+            return None
+        homes = self.homes
+        return self.town.zones[
+            np.zeros(self.agents, int) if homes is None else homes[self.households]
+        ]
+
+    @property
     def column_paths(self) -> tuple[str, ...]:
         """The paths that the population's columns set."""
         return tuple(self._reading.paths) if self._has_columns else ()
@@ -264,9 +278,10 @@ class Setup:
         return f"agent {agent}" if self.ids is None else f"id {cells.id_at(self.ids, agent)}"
 
     def people(self) -> pd.DataFrame:
-        """A row for each agent: its id, type, name, household and weight, then its labels.
+        """A row for each agent: its id, type, name, household, weight and home, then its labels.
 
-        A label that has one of those five names, or "agent" or "world", gains "_label".
+        It has a home only with a map. A label that has one of those names, or "agent" or "world",
+        gains "_label".
         """
         import pandas as pd
 
@@ -281,6 +296,8 @@ class Setup:
             "household": homes if self.household_ids is None else self.household_ids[homes],
             "weight": 1.0 if self.weights is None else self.weights,
         }
+        if (zones := self.home_zones()) is not None:
+            columns["home"] = zones
         if self.population is not None:
             labels, listed = self.labels, pd.RangeIndex(len(self.population) + len(self.joined))
             for label in labels:
@@ -320,6 +337,8 @@ class Setup:
             raise ModelError(f"by: the population has no column {shown(by)}{hint}")
         if column == roles.get("household") and self.household_ids is not None:
             codes, groups = roster.groups_of(pd.Series(self.household_ids[self.households]))
+        elif column == roles.get("home") and (zones := self.home_zones()) is not None:
+            codes, groups = roster.groups_of(pd.Series(zones))
         else:
             codes, groups = roster.groups_of(people._column(column), len(self.joined))
             if self.steered:

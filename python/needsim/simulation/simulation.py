@@ -28,7 +28,7 @@ from needsim.simulation.run_data import RunData, tells_of_everyone
 from needsim.simulation.series import Binning
 from needsim.simulation.setup import Setup, warn_of_absent_types
 from needsim.simulation.steering import Steering
-from needsim.town import Map, Venues
+from needsim.town import Map, Venues, has_town
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -175,6 +175,7 @@ class Simulation(Steering):
         bin_minutes: Duration | None = None,
         by: str | None = None,
         diaries: bool = False,
+        town: bool = True,
         progress: Progress = None,
     ) -> Result:
         """Advances by exactly that much game time, whatever the clock's speed.
@@ -193,6 +194,8 @@ class Simulation(Steering):
                 game minutes: a multiple of the step that divides a day, or whole days.
             by: Keep that series apart for each "type", or each value of a population's column.
             diaries: Also keep `result.diaries`: every agent's, for each 24 hours from the start.
+            town: In a model with a town, keep `result.trips` and, with `bin_minutes`,
+                `result.visits`. False saves their time and memory.
             progress: True or False for a bar or none; None for one on a long run in a terminal or
                 a notebook; or a function to call with the part done, 0..1.
 
@@ -211,7 +214,9 @@ class Simulation(Steering):
         names = None if metrics is None else arguments.metric_names(metrics)
         table = arguments.measure_table(measures)
         binning = Binning.of(setup, bin_minutes, by)
-        bins: tuple[Any, Any, Any] = (None, None, None) if binning is None else binning.to_core()
+        town = arguments.flag(town, "town") and has_town(self.model)
+        unbinned = (None, setup.weights if town else None, None)
+        bins: tuple[Any, Any, Any] = unbinned if binning is None else binning.to_core()
         is_first = self._core.is_as_built()
         can_replay = (
             is_first or len(rows) > 0 or names is None or tells_of_everyone(self.model, names)
@@ -227,12 +232,15 @@ class Simulation(Steering):
 
         def result() -> Result:
             kept = (origin, binning, tuple(dict(table)), can_replay, isinstance(record, Mapping))
-            return Result(setup, RunData.from_core(raw, setup, recorded, *kept), start, self.time)
+            data = RunData.from_core(raw, setup, recorded, *kept, has_outings=town)
+            return Result(setup, data, start, self.time)
 
         try:
             with reporter(progress, "run") as report:
                 wanted = (length, names, table, rows, record_minutes, report, *bins)
-                self._core.run(*wanted, into=raw, counter=keeper)
+                self._core.run(
+                    *wanted, into=raw, counter=keeper, **({"town": True} if town else {})
+                )
             self._partial_result = None
             whole = result()
             if keeper:

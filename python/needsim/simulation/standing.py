@@ -28,6 +28,7 @@ def with_newcomers(setup: Setup, core: _core.Simulation, arrivals: Arrivals | No
         overrides=setup.overrides_in(core),
         newcomers=newcomers,
         joined=arrivals.joined() if arrivals else (),
+        standing_homes=None if setup.town is None else core.homes(),
     )
 
 
@@ -62,6 +63,7 @@ def as_steered(
         joined=arrivals.joined() if arrivals else (),
         network=Network(*core.links()) if has_lost_links else setup.network,
         steered=steered,
+        standing_homes=None if setup.town is None else core.homes(),
     )
 
 

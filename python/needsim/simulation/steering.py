@@ -47,12 +47,16 @@ class Steering(Controls):
         agent: Any = ...,
         world: Any = None,
         id: Any = ...,
+        home: Hashable = None,
     ) -> None:
         """Moves those picked to the household with that id, in every world. A new id founds one.
 
         They keep their levels, traits, draws and cooldowns, and have that household's stocks,
         events and `household_size`. What they did with a seat or partners is interrupted. A
         household that nobody is left in ceases to be, so read `households` again.
+
+        In a town they are then at their new home. `home` is the map's zone for a household that
+        is founded; by default the first.
         """
         if who is index is world is None and agent is id is ...:
             raise TypeError(
@@ -69,7 +73,9 @@ class Steering(Controls):
                 "world: every world has the same households, so an agent moves in all of them; "
                 "say who with agent= or id= alone"
             )
-        self._core.move_agent(agents, self._arrivals.announce_household(household))
+        number = self._arrivals.announce_household(household)
+        zone = self._zone_for(home, number)
+        self._core.move_agent(agents, number, *[zone][:zone])
 
     def reset(self, world: Any = None) -> None:
         """Starts those worlds afresh, or all, with new people under their own overrides.

@@ -39,7 +39,7 @@ class Map:
     ------
     ModelError
         For a number that is missing, negative or infinite, naming the pair of zones.
-    MemoryError
+    ValueError
         If the map would not fit in memory.
 
     See Also
