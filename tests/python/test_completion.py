@@ -11,8 +11,9 @@ import needsim as ns
 
 DOCS = Path(__file__).parents[2] / "docs"
 #: The pages on Python. The others name things of C++, of the command line or of the source.
+#: A guide and a reference page of one name count as one.
 PAGES = {
-    page.stem: page.read_text(encoding="utf-8")
+    page.stem: "\n".join(each.read_text(encoding="utf-8") for each in DOCS.rglob(page.name))
     for page in DOCS.rglob("*.md")
     if page.stem not in ("architecture", "command-line", "cpp", "speed")
 }
@@ -30,7 +31,7 @@ EQUATIONS = [ns.DriveTypeEquation, ns.ExpressionEquation, ns.Mapping, ns.OutputC
 THINGS = [
     (ns, r"ns|needsim", " ".join(PAGES)),
     (ns.curves, "curves", "expressions"),
-    (ns.examples, "examples|ns", "fitting"),
+    (ns.examples, "examples|ns", "diaries"),
     (ns.examples.time_use, "time_use", ""),
     (ns.testing, "testing", "testing"),
     (ns.unity, "unity", "unity-files"),
@@ -42,7 +43,7 @@ THINGS = [
     (SIMULATION.agent(0), "agent", "simulation equation-classes"),
     (ns.AgentBatch, "agent", "equation-classes"),
     (ns.GameSpeed, "GameSpeed", "simulation"),
-    (ns.Finding, "finding", "results"),
+    (ns.Finding, "finding", "diagnosis"),
     (ns.Notice, "notice", "games"),
     (ns.Diaries, "diaries", "diaries"),
     (ns.MoodFit, "learned", "mood-ratings"),
