@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,6 +22,10 @@ from needsim.model.values import to_expr
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents
 from needsim.simulation.reduce import is_mean, statistic
+from needsim.town import Map, Venues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __tracebackhide__ = True  # pytest then shows the test's own line, and not these.
 
@@ -37,6 +42,8 @@ def assert_never(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -48,7 +55,8 @@ def assert_never(
     """
     experiment = Experiment.of(
         model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     _assert_condition(experiment, condition, False, executor, progress)
 
 
@@ -64,6 +72,8 @@ def assert_always(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -71,7 +81,8 @@ def assert_always(
     """Fails unless `condition` holds for every agent after every step, as in `assert_never`."""
     experiment = Experiment.of(
         model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     _assert_condition(experiment, condition, True, executor, progress)
 
 
@@ -89,6 +100,8 @@ def assert_metric(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -102,7 +115,8 @@ def assert_metric(
     """
     experiment = Experiment.of(
         model, [metric], days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     (name,) = experiment.metrics
     allowed = Range.of(low, high, name)
     by_world = _measure(experiment, executor, progress)

@@ -31,6 +31,7 @@ from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents
 from needsim.simulation.reduce import is_mean, never_where_empty, statistic, warn_of_empty_worlds
+from needsim.town import Map, Venues
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +55,8 @@ def contrast(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -86,7 +89,8 @@ def contrast(
 
     experiment = Experiment.of(
         model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     changed, drawn = _changed(model, changes), _drawn(model, draws)
     sides = Points.of(drawn), _after(model, changed, drawn)
     experiment = experiment.with_checked_metrics(sides[0][0]).with_checked_metrics(sides[1][0])

@@ -6,7 +6,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from needsim.arguments.durations import Duration
 from needsim.base.advice import for_reader
 from needsim.base.spelling import check_name
 from needsim.base.version import __version__
+from needsim.base.wording import counted
 from needsim.errors import ModelError, field_error
 from needsim.experiments.breakdown import Breakdown
 from needsim.experiments.day import Day
@@ -32,6 +33,10 @@ from needsim.simulation.diary_keeping import DIARY_BYTES
 from needsim.simulation.doubts import warn_of_model
 from needsim.simulation.reduce import over_agents, over_worlds
 from needsim.simulation.setup import Override, Setup, warn_of_absent_types
+from needsim.town import Map, Town, Venues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: One metric's name, several, or None for all.
 Metrics = str | Iterable[str] | None
@@ -74,6 +79,7 @@ class Experiment:
     overrides: tuple[Override, ...]
     day: Day | DiaryDays | None
     network: Network | None
+    town: Town | None
     breakdown: Breakdown | None = dataclasses.field(metadata=INCIDENTAL)
 
     @classmethod
@@ -116,12 +122,17 @@ class Experiment:
             setup.check_overrides(overrides),
             day=None,
             network=None,
+            town=None,
             breakdown=None,
         )
 
     def with_network(self, network: Links) -> Experiment:
         """With a `network` argument, checked against the agents."""
         return dataclasses.replace(self, network=self.setup().with_network(network).network)
+
+    def with_town(self, map: Map | None, venues: pd.DataFrame | Venues | None) -> Experiment:
+        """With the `map` and `venues` arguments, checked against the model and the agents."""
+        return dataclasses.replace(self, town=self.setup().with_town(map, venues).town)
 
     def setup(self, worlds: Sequence[int] | Indices = (0,)) -> Setup:
         """Of a simulation of the worlds with these indices, which may repeat."""
@@ -137,6 +148,7 @@ class Experiment:
             chosen,
             self.population,
             network=self.network,
+            town=self.town,
         )
 
     @property
@@ -227,6 +239,7 @@ class Experiment:
             progress=lambda done: report(warm + (1 - warm) * done),
             bin_minutes=bins.bin_minutes if bins else None,
             by=bins.by if bins else None,
+            town=False,
         )
         if result.steps == 0:
             raise ValueError(
@@ -304,10 +317,16 @@ class Experiment:
             "measures": repr(self.measures),
             "overrides": repr(overrides),
             **({} if self.network is None else {"network": self._network_text()}),
+            **({} if self.town is None else {"town": _town_text(self.town)}),
         }
 
     def _network_text(self) -> str:
         return f"{self.links} links, fingerprint {Fingerprints().of(self.network)}"
+
+
+def _town_text(town: Town) -> str:
+    sizes = f"{counted(len(town.zones), 'zone')}, {counted(len(town.ids), 'listed venue')}"
+    return f"{sizes}, fingerprint {town.fingerprint}"
 
 
 def _for_worlds(override: Override, worlds: Indices) -> Override:

@@ -21,6 +21,7 @@ import numpy as np
 from needsim.base.libraries import is_library, package_of
 from needsim.model import Model
 from needsim.population import Population
+from needsim.town import Town
 
 #: The `metadata` of a dataclass's field on which no result depends.
 INCIDENTAL = {"incidental": True}
@@ -59,6 +60,8 @@ class Fingerprints:
             return ["set", *sorted(map(self.of, value))]
         if isinstance(value, Population):
             return ["population", value._fingerprint]
+        if isinstance(value, Town):
+            return ["town", value.fingerprint]
         if isinstance(value, Model):
             return ["model", telling_fields(value._as_traced())]
         if dataclasses.is_dataclass(kind) and package_of(kind.__module__) == "needsim":

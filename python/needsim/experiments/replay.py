@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from needsim.base.spelling import shown
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats
+from needsim.population.cells import plain
 from needsim.simulation import Simulation
+from needsim.town import Town, has_town
 
 _LAST_ACTIONS = 5
 _LAST_EVENTS = 3
@@ -51,9 +56,10 @@ class Replay:
         seen = simulation.agent(agent=agent)
         names = ["mood", *model.level_names]
         levels = [f"{name} {seen[name]:.4g}" for name in names[:_MOST_LEVELS]]
+        travel = {action.name for action in model.actions if action.travel}
         actions = [
             f"  {self._clock(row['start'])} to {self._clock(row['end'])}  {row['action']}, "
-            f"{_cause(row['drive'])} ({row['outcome']})"
+            f"{_cause(row, travel)} ({row['outcome']})"
             for row in result.episodes.tail(_LAST_ACTIONS).to_dict("records")
         ]
         events = [
@@ -61,6 +67,8 @@ class Replay:
             for row in result.events.tail(_LAST_EVENTS).to_dict("records")
         ]
         state = "" if simulation.alive[0, agent] else "It is not alive. "
+        if has_town(model) and (venue := simulation.venue[0, agent]) is not None:
+            state = f"It is inside the venue {shown(plain(venue))}. "
         who = self.experiment.setup().who(agent)
         kind = f" ({seen.type})" if seen.type else ""
         return "\n".join(
@@ -90,7 +98,9 @@ class Replay:
         worlds = experiment.worlds if experiment.differs_by_world else self.world + 1
         overrides = ", overrides=overrides" if experiment.overrides else ""
         network = "" if experiment.network is None else ", network=network"
-        given = f"seed={experiment.seed}{overrides}{network}"
+        town = experiment.town or Town()
+        tables = ", map=map" * (town.map is not None) + ", venues=venues" * (town.table is not None)
+        given = f"seed={experiment.seed}{overrides}{network}{tables}"
         return f"model, agents={agents}, worlds={worlds}, {given}"
 
     def _clock(self, time: float) -> str:
@@ -100,6 +110,8 @@ class Replay:
         return f"day {day} {minutes // 60:02}:{minutes % 60:02}"
 
 
-def _cause(drive: object) -> str:
+def _cause(episode: Mapping[Hashable, Any], travel: set[str]) -> str:
     """Why an action began. An experiment gives no orders, so one without a drive was forced."""
-    return f"for {drive}" if isinstance(drive, str) else "forced"
+    if episode["action"] in travel:
+        return f"to {episode['goal']}" if isinstance(episode["goal"], str) else "to get home"
+    return f"for {episode['drive']}" if isinstance(episode["drive"], str) else "forced"

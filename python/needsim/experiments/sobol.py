@@ -21,8 +21,10 @@ from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents, whole
 from needsim.simulation.reduce import warn_of_empty_worlds
+from needsim.town import Map, Venues
 
 if TYPE_CHECKING:
+    import pandas as pd
     import xarray as xr
 
 _INDICES = ("S1", "ST", "S1_conf", "ST_conf")
@@ -50,6 +52,8 @@ def sensitivity(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -78,7 +82,8 @@ def sensitivity(
 
     experiment = Experiment.of(
         model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     samples = whole(samples, "samples", least=2)
     space = Space.of(model, bounds)
     paths = space.paths

@@ -19,6 +19,7 @@ from needsim.experiments.sweep_results import Layout
 from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents
+from needsim.town import Map, Venues
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +41,8 @@ def sweep(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -69,6 +72,8 @@ def sweep(
         measures: Named expressions, which get metrics as levels do.
         overrides: As for a `Simulation`, at every point. None may hide a path that is varied.
         network: As for a `Simulation`, in every world of every point.
+        map: As for a `Simulation`: the zones of every world's town.
+        venues: As for a `Simulation`: that town's venues.
         executor: A `concurrent.futures.Executor` or a Dask `Client`; None runs here. Results do
             not depend on it.
         threads: How many each batch runs on. None is 1 on an executor, and otherwise the
@@ -91,7 +96,8 @@ def sweep(
     """
     experiment = Experiment.of(
         model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     given = _value_lists(model, grid, "grid")
     experiment = experiment.with_checked_metrics(_first_point(given))
     experiment.refuse_clash(given)
@@ -129,6 +135,8 @@ def sweep_points(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -149,7 +157,8 @@ def sweep_points(
 
     experiment = Experiment.of(
         model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     given = _value_lists(model, points, "points")
     lengths = {path: len(values) for path, values in given.items()}
     if len(set(lengths.values())) != 1:

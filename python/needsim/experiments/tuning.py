@@ -8,6 +8,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,6 +29,10 @@ from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation.arguments import Agents, whole
 from needsim.simulation.reduce import warn_of_empty_worlds
+from needsim.town import Map, Venues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 #: A check has this many times its search's worlds, so it costs about one generation.
 CHECK_FACTOR = 16
@@ -122,6 +127,8 @@ def tune(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -148,7 +155,8 @@ def tune(
     ranges = checked_targets(targets)
     experiment = Experiment.of(
         model, ranges, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     budget = whole(budget, "budget", least=1)
     space = Space.of(model, bounds)
     start = space.start(model)

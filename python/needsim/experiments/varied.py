@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 
-from needsim.base.advice import for_reader
+import numpy as np
+
+from needsim.base.advice import for_reader, keyword
 from needsim.base.wording import listed
 from needsim.errors import field_error
 from needsim.model import Model, questions
-from needsim.simulation.setup import Setup
+from needsim.simulation.setup import Override, Setup
+from needsim.town import Town
 
 
 def check_varied(
@@ -33,11 +36,20 @@ def check_varied(
     of_types = [f"{each.name}:{own}" for each in model.agent_types for own in each.overrides]
     of_types = [path for path in of_types if path not in typed] + ([] if has_expressions else typed)
     for path in paths:
+        if hiding := hidden_by_town(model, setup.town, path):
+            raise field_error(path, f"is varied, but {hiding}")
         _check_reach(setup, path, present, of_types, typed)
-    parameters = [path for path in paths if path.rpartition(":")[2] in model.parameters]
+    declared = {*model.parameters, *_venue_parameters(model)}
+    parameters = [path for path in paths if path.rpartition(":")[2] in declared]
     if not parameters or has_expressions or measures is None:
         return
-    given = [each.as_unknown().to_core() for each in (*setup.columns, *setup.overrides)]
+    # What only a hidden default reads is not read.
+    hidden = [
+        Override(path, 0)
+        for path in _venue_parameters(model)
+        if hidden_by_town(model, setup.town, path)
+    ]
+    given = [each.as_unknown().to_core() for each in (*setup.columns, *setup.overrides, *hidden)]
     unread = model._core.unread_parameters(present, measures, given)
     for path in parameters:
         if (name := path.rpartition(":")[2]) in unread:
@@ -46,6 +58,33 @@ def check_varied(
                 "is varied, but no field of these agents reads it, and no measure, so every point "
                 f"would give the same result; read {name} in a field, or vary that field itself",
             )
+
+
+def hidden_by_town(model: Model, town: Town | None, path: str) -> str | None:
+    """If the town's tables leave no use for the value at `path`: why, and the fix."""
+    if town is None:
+        return None
+    match model._core.route(path)[1]:
+        case ("map", str(name)) if town.map is not None:
+            return (
+                f"the map gives {name} for every trip; change a parameter that multiplies "
+                f"trip.{name} where it is read, or leave out {keyword('map')}"
+            )
+        case ("places", int(index), "parameters", str(name)) if name in town.parameters:
+            place = model.places[index].name
+            if place in town.places:
+                own = town.parameters[name][town.venue_places == town.places.index(place)]
+                if not np.isnan(own).any():
+                    return (
+                        f"it is only the default, and every {place} has its own {name} in the "
+                        "table of venues; empty those cells, or change a parameter that multiplies "
+                        f"{path} where it is read"
+                    )
+    return None
+
+
+def _venue_parameters(model: Model) -> list[str]:
+    return [f"{place.name}.{name}" for place in model.places for name in place.parameters]
 
 
 def _check_reach(

@@ -15,6 +15,7 @@ from needsim.model import Model
 from needsim.population.network import Links
 from needsim.simulation import Result
 from needsim.simulation.arguments import Agents
+from needsim.town import Map, Venues
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,8 @@ def explore(
     seed: int = 0,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     warmup_days: Duration = 0,
     levels: str | Iterable[str] | None = None,
     observed: pd.DataFrame | None = None,
@@ -49,7 +52,8 @@ def explore(
     Args:
         model: The model. Each slider starts at its number, or else in the middle.
         bounds: For each path, the (low, high) of its slider, or `log(low, high)`.
-        agents: As in a `Simulation`, and so are `worlds`, `seed`, `overrides` and `network`.
+        agents: As in a `Simulation`, and so are `worlds`, `seed`, `overrides`, `network`, `map`
+            and `venues`.
         warmup_days: Game days that run first, unseen.
         levels: The levels, measures or "mood" to draw; None for all.
         observed: With `bin_minutes`, a day to draw beside the simulated one.
@@ -76,6 +80,7 @@ def explore(
     from needsim.exploring.widget import Explorer
 
     people = {"agents": agents, "worlds": worlds, "seed": seed, "overrides": overrides}
-    trial = Trial(model, bounds, warmup_days, {**people, "network": network, **run_arguments})
+    tables = {"network": network, "map": map, "venues": venues}
+    trial = Trial(model, bounds, warmup_days, {**people, **tables, **run_arguments})
     has_bins = run_arguments.get("bin_minutes") is not None
     return Explorer(trial, picture_for(has_bins, levels, observed, weekdays, plot))

@@ -45,6 +45,7 @@ class Trial:
         given = [arguments.get(name) for name in ("agents", "worlds", "seed", "threads")]
         # Read once: a graph is slow to read, and its owner may change it.
         setup = Setup.of(model, *given).with_network(arguments.get("network"))  # type: ignore[arg-type]
+        setup = setup.with_town(arguments.get("map"), arguments.get("venues"))
         self._setup = replace(setup, overrides=setup.check_overrides(arguments["overrides"]))
         self.model, self.space = model, Space.of(model, bounds)
         self.start = self.space.point(self.space.start(model))

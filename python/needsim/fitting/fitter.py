@@ -37,6 +37,7 @@ from needsim.population.network import Links
 from needsim.simulation.arguments import Agents, whole
 from needsim.simulation.reduce import warn_of_empty_worlds
 from needsim.simulation.series import checked_weekdays, slot_hours
+from needsim.town import Map, Venues
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,6 +66,8 @@ def fit(
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
     network: Links = None,
+    map: Map | None = None,
+    venues: pd.DataFrame | Venues | None = None,
     executor: Executor = None,
     threads: int | None = None,
     progress: Progress = None,
@@ -96,7 +99,8 @@ def fit(
     ranges = {} if targets is None or targets == {} else checked_targets(targets)
     experiment = Experiment.of(
         model, ranges or None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
-    ).with_network(network)
+    )
+    experiment = experiment.with_network(network).with_town(map, venues)
     budget = whole(budget, "budget", least=1)
     space = Space.of(model, bounds)
     start = space.start(model)

@@ -14,9 +14,10 @@ from needsim.base.spelling import fold, shown, suggestion
 from needsim.diaries import Diaries
 from needsim.diaries.episodes import DAY
 from needsim.errors import ModelError
-from needsim.model import Action, AgentType, Life, Model
+from needsim.model import Action, AgentType, Life, Model, Place
 from needsim.moods import moments
 from needsim.simulation.setup import Override, Setup
+from needsim.town.town import world_places
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +32,10 @@ def follow(model: Model, diaries: Diaries, at: pd.DataFrame, *, seed: int = 0) -
 
     Each diary is lived twice by an agent of its own, first as a warm-up. The agent does the action
     that has the activity's name, whatever its conditions, and is idle in a gap.
+
+    Diaries tell of no zones, so there is no map. The agent is inside a place's one venue as soon as
+    it starts an action of that place, open or not. Travel is an action like any other, for which
+    it leaves the venue, and in which `trip.km` is 0.
 
     Args:
         model: It needs an action for each activity but "idle".
@@ -134,7 +139,8 @@ def _setup(model: Model, diaries: Diaries, lived: NDArray[np.int64], seed: int) 
         "start_hour": diaries.start_hour,
         "parameters": parameters,
         "life": Life(),
-        "actions": [_obedient(action, floors) for action in model.actions],
+        "places": [_admitting(place) for place in model.places],
+        "actions": [_obedient(action, floors, world_places(model)) for action in model.actions],
         "agent_types": [AgentType(kind.name) for kind in model.agent_types],
     }
     with naming("in following diaries, an action has no `minutes` or `until` of its own"):
@@ -142,7 +148,15 @@ def _setup(model: Model, diaries: Diaries, lived: NDArray[np.int64], seed: int) 
     return Setup(obedient, ((None, 1),), len(lived), seed, tuple(overrides), world_ids=lived)
 
 
-def _obedient(action: Action, floors: dict[str, float]) -> Action:
+def _admitting(place: Place) -> Place:
+    """Its venue is always open, and has a seat."""
+    if place.scope != "world":
+        return place
+    seats = f"max(({place.seats}\n), 1)" if isinstance(place.seats, str) else place.seats or 1
+    return dataclasses.replace(place, open=True, seats=seats)
+
+
+def _obedient(action: Action, floors: dict[str, float], with_venues: list[str]) -> Action:
     """It can always start, alone, costs at most what there is, and lasts until it is ended."""
     on_start = {
         level: f"max(({amount}\n), {floors[level]} - {level})"
@@ -150,6 +164,10 @@ def _obedient(action: Action, floors: dict[str, float]) -> Action:
         else amount
         for level, amount in action.on_start.items()
     }
+    place = action.place
+    if place not in with_venues:
+        leaves_venue = place or action.travel or action.participants > 1
+        place = "home" if with_venues and leaves_venue else None
     return dataclasses.replace(
         action,
         on_start=on_start,
@@ -157,6 +175,7 @@ def _obedient(action: Action, floors: dict[str, float]) -> Action:
         until=False,
         minutes=None,
         forced=False,
-        place=None,
+        place=place,
         participants=1,
+        travel=False,
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
@@ -13,6 +13,10 @@ from needsim.arguments.durations import Duration
 from needsim.model import Model
 from needsim.rl.task import Task, checked_seed
 from needsim.simulation import Simulation
+from needsim.town import Map, Venues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _Observation = NDArray[np.float32]
 
@@ -24,6 +28,9 @@ class Env(gymnasium.Env[_Observation, np.int64]):
     start changes nothing. `info["action_mask"]` has 1 for each that can, and for "stop". An episode
     terminates at death.
 
+    In a town the agent sets out for an action that is elsewhere, and starts it on arrival. To give
+    that action again on the way changes nothing. A travel action can never be given.
+
     Args:
         model: A Model, or the name of an example.
         reward: An expression, read after each step, or "drive_reduction" for the rise in mood.
@@ -31,6 +38,8 @@ class Env(gymnasium.Env[_Observation, np.int64]):
         days: The game days after which an episode is truncated.
         steps: How many of the model's steps one action is given for.
         overrides: As a Simulation takes them.
+        map: Likewise. The agent lives in its first zone.
+        venues: Likewise.
         render_mode: Ignored, as there is nothing to render.
     """
 
@@ -43,10 +52,21 @@ class Env(gymnasium.Env[_Observation, np.int64]):
         days: Duration = 7,
         steps: int = 1,
         overrides: Mapping[str, object] | None = None,
+        map: Map | None = None,
+        venues: pd.DataFrame | Venues | None = None,
         render_mode: None = None,
     ) -> None:
         self._task = Task(
-            model, 1, 1, reward=reward, observe=observe, days=days, steps=steps, overrides=overrides
+            model,
+            1,
+            1,
+            reward=reward,
+            observe=observe,
+            days=days,
+            steps=steps,
+            overrides=overrides,
+            map=map,
+            venues=venues,
         )
         self.observation_space = self._task.observation_space()
         self.action_space = self._task.action_space()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pettingzoo
@@ -17,6 +17,10 @@ from needsim.population.network import Links
 from needsim.rl.task import Task
 from needsim.simulation import Simulation
 from needsim.simulation.arguments import Agents
+from needsim.town import Map, Venues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _Observations = dict[str, NDArray[np.float32]]
 _Infos = dict[str, dict[str, Any]]
@@ -25,9 +29,9 @@ _Infos = dict[str, dict[str, Any]]
 class ParallelEnv(pettingzoo.ParallelEnv[str, NDArray[np.float32], int]):  # type: ignore[misc]
     """The agents of one world, who share its stocks and seats and all act at once.
 
-    `agents` and `network` are as a Simulation takes them, and the rest as `Env` does. Agents are
-    called "agent_0", "agent_1" and so on. One who dies leaves `agents`, and one who is yet to begin
-    can only stop. A joint action starts when enough choose it in one step.
+    `agents`, `network`, `map` and `venues` are as a Simulation takes them, and the rest as `Env`
+    does. Agents are called "agent_0", "agent_1" and so on. One who dies leaves `agents`, and one
+    who is yet to begin can only stop. A joint action starts when enough choose it in one step.
     """
 
     def __init__(
@@ -41,6 +45,8 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, NDArray[np.float32], int]):  # typ
         steps: int = 1,
         overrides: Mapping[str, object] | None = None,
         network: Links = None,
+        map: Map | None = None,
+        venues: pd.DataFrame | Venues | None = None,
         render_mode: None = None,
     ) -> None:
         self._task = task = Task(
@@ -53,6 +59,8 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, NDArray[np.float32], int]):  # typ
             steps=steps,
             overrides=overrides,
             network=network,
+            map=map,
+            venues=venues,
         )
         self.metadata = {"name": "needsim_v0", "render_modes": []}
         self.render_mode = None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -21,6 +21,10 @@ from needsim.model.values import to_expr
 from needsim.population.network import Links
 from needsim.simulation import Simulation
 from needsim.simulation.arguments import Agents, whole
+from needsim.town import Map, Venues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -50,6 +54,8 @@ class Task:
         days: Duration,
         steps: int,
         overrides: Mapping[str, object] | None,
+        map: Map | None,
+        venues: pd.DataFrame | Venues | None,
         network: Links = None,
     ) -> None:
         model = example(model) if isinstance(model, str) else model
@@ -57,6 +63,8 @@ class Task:
             "worlds": worlds,
             "overrides": overrides,
             "network": network,
+            "map": map,
+            "venues": venues,
         }
         self._agents = agents
         self.simulation = Simulation(model, agents, **self._arguments)
@@ -85,6 +93,7 @@ class Task:
             for place, action in enumerate(model.actions)
             if action.participants > self.simulation.shape[-1]
         ]
+        self._travel = [place for place, action in enumerate(model.actions) if action.travel]
         self._elapsed: NDArray[np.int64] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -116,12 +125,14 @@ class Task:
         elapsed[worlds] = 0
 
     def step(self, actions: NDArray[np.integer[Any]], over: Flags | None = None) -> Outcome:
-        """Gives each agent its action, or none for -1, and takes the steps.
+        """Gives each agent its action, or none for -1 and a travel action, and takes the steps.
 
         The worlds whose episode is `over` get no orders, and their outcome means nothing.
         """
         if over is not None:
             actions = np.where(over[:, None], -1, actions)
+        if self._travel:
+            actions = np.where(np.isin(actions, self._travel), -1, actions)
         elapsed, simulation = self._require_started(), self.simulation
         before = self._evaluate(self._reward) if self._is_of_mood else 0.0
         stops = actions == self.stop

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
@@ -16,6 +16,10 @@ from needsim.model import Model
 from needsim.rl.task import Flags, Floats, Task, checked_seed
 from needsim.simulation import Simulation
 from needsim.simulation.arguments import whole
+from needsim.town import Map, Venues
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _Observations = NDArray[np.float32]
 
@@ -37,6 +41,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Observations, NDArray[np.int64], NDA
         days: Duration = 7,
         steps: int = 1,
         overrides: Mapping[str, object] | None = None,
+        map: Map | None = None,
+        venues: pd.DataFrame | Venues | None = None,
         render_mode: None = None,
     ) -> None:
         self.num_envs = whole(num_envs, "num_envs", least=1)
@@ -49,6 +55,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Observations, NDArray[np.int64], NDA
             days=days,
             steps=steps,
             overrides=overrides,
+            map=map,
+            venues=venues,
         )
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.single_observation_space = self._task.observation_space()
