@@ -3,14 +3,16 @@
 import argparse
 import math
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 
 from needsim import _core, examples
 from needsim.base.progress import reporter
+from needsim.base.wording import counted, listed
 from needsim.cli import outputs
-from needsim.cli.inputs import Inputs, load
+from needsim.cli.inputs import Inputs, load, table_files
 from needsim.display import text
 from needsim.display.overview import (
     describe_model,
@@ -19,8 +21,11 @@ from needsim.display.overview import (
     overall_metrics,
     run_tables,
 )
+from needsim.errors import ModelWarning
 from needsim.model import Model
 from needsim.simulation import Result, Simulation
+from needsim.simulation.simulation import setup_of
+from needsim.town.town import world_places
 
 _RECORDED_AGENTS = 64
 _MOST_RECORDED_NUMBERS = 20_000_000
@@ -30,7 +35,15 @@ def run(options: argparse.Namespace) -> int:
     """Runs the model, prints its metrics and findings, and draws it if asked to."""
     inputs = Inputs.of(options)
     outputs.check_picture_path(options.plot)
-    result = simulate(inputs, has_history=options.plot is not None or not options.json)
+    files = _outing_files(inputs)
+    has_history = options.plot is not None or not options.json
+    result = simulate(inputs, has_history, _bin_minutes(inputs))
+    if options.trips is not None:
+        outputs.write_table(result.trips, options.trips)
+    if options.visits is not None:
+        visits = result.visits.to_dataframe().reset_index()
+        first = ["time", "day", "hour", "world", "venue", "place", "zone"]
+        outputs.write_table(visits[[*first, *result.visits.data_vars]], options.visits)
     if options.plot is not None:
         outputs.draw(result.plot, options.plot)
     if options.json:
@@ -49,19 +62,42 @@ def run(options: argparse.Namespace) -> int:
     print("\nDiagnosis:" if findings else "\nDiagnosis: nothing found.")
     for finding in findings:
         print(text.item(f"{finding.kind}: {finding.message}"))
-    if options.plot is not None:
-        print(f"\nWrote {options.plot}")
+    if written := [*files, *filter(None, [options.plot])]:
+        print(f"\nWrote {listed(written)}")
     return 0
 
 
 def check(options: argparse.Namespace) -> int:
-    """Loads the model, which checks it whole, and prints its warnings."""
-    model = load(options.model)
-    warnings = model.warnings
-    print(f"{options.model}: ok: {describe_model(model)}")
-    for warning in warnings:
+    """Loads the model, which checks it whole, then any tables, and prints the warnings."""
+    inputs = Inputs.of(options)
+    model, lines = inputs.model, []
+    doubts = model.warnings
+    if table_files(options):
+        # Only a simulation checks the tables' numbers against the fields that read them.
+        with warnings.catch_warnings(record=True, action="always", category=ModelWarning) as given:
+            lines = _table_lines(Simulation(model, **inputs.tables()), options)
+        doubts = list(dict.fromkeys(str(each.message) for each in given))
+    print(f"{options.model}: ok: {describe_model(model)}", *lines, sep="\n")
+    for warning in doubts:
         print(text.item(f"warning: {warning}"))
     return 0
+
+
+def _table_lines(simulation: Simulation, options: argparse.Namespace) -> list[str]:
+    """What was found in each file."""
+    setup = setup_of(simulation)
+    town = setup.whole_town
+    found = [(path, counted(len(town.zones), "zone")) for _, path in options.map]
+    if options.venues is not None:
+        counts = zip(town.places, np.bincount(town.venue_places), strict=True)
+        by_place = ", ".join(f"{place} {count:,}" for place, count in counts)
+        found.append((options.venues, f"{counted(len(town.ids), 'venue')} ({by_place})"))
+    if options.population is not None:
+        households = counted(int(setup.households.max()) + 1, "household")
+        found.append((options.population, f"{counted(setup.agents, 'agent')} in {households}"))
+    if setup.network is not None:
+        found.append((options.network, f"{counted(len(setup.network), 'one-way link')}"))
+    return [f"{path}: ok: {content}" for path, content in dict.fromkeys(found)]
 
 
 def export(options: argparse.Namespace) -> int:
@@ -84,16 +120,34 @@ def example(options: argparse.Namespace) -> int:
     return 0
 
 
-def simulate(inputs: Inputs, has_history: bool) -> Result:
+def _outing_files(inputs: Inputs) -> list[str]:
+    """Those of `--trips` and `--visits`, checked before the run."""
+    options, model = inputs.options, inputs.model
+    if options.trips is not None and not any(action.travel for action in model.actions):
+        raise ValueError("--trips: there are none, as the model has no action with travel = true")
+    if options.visits is not None and not world_places(model):
+        raise ValueError('--visits: there are none, as the model has no place with scope = "world"')
+    if options.bin_minutes is not None and options.visits is None:
+        raise ValueError("--bin-minutes says how visits are counted; give --visits FILE.csv too")
+    given = {"--trips": options.trips, "--visits": options.visits}
+    wanted = {option: name for option, name in given.items() if name is not None}
+    outputs.check_table_paths(wanted, table_files(options))
+    return list(wanted.values())
+
+
+def _bin_minutes(inputs: Inputs) -> float | None:
+    """For `--visits`. By default it is the fewest whole hours that steps fill."""
+    if inputs.options.visits is None:
+        return None
+    steps_a_day = round(24 * 60 / inputs.model.step_minutes)
+    return float(inputs.options.bin_minutes or 24 * 60 / math.gcd(steps_a_day, 24))
+
+
+def simulate(inputs: Inputs, has_history: bool, bin_minutes: float | None = None) -> Result:
     """One run, as the options describe it."""
     model, options = inputs.model, inputs.options
     simulation = Simulation(
-        model,
-        inputs.agents,
-        worlds=options.worlds,
-        seed=options.seed,
-        network=inputs.network,
-        threads=options.threads,
+        model, **inputs.tables(), worlds=options.worlds, seed=options.seed, threads=options.threads
     )
     if options.warmup_days:
         with reporter(None, "warm-up") as report:
@@ -106,6 +160,7 @@ def simulate(inputs: Inputs, has_history: bool) -> Result:
         measures=inputs.measures,
         record={"worlds": [0], "agents": sample} if recorded else 0,
         record_minutes=_record_minutes(model, options.days, recorded),
+        bin_minutes=bin_minutes,
     )
     if result.steps == 0:
         raise ValueError(

@@ -21,6 +21,8 @@ _RUN_EXAMPLES = """examples:
   needsim run household --measure "starving=hunger < 0.1"
   needsim run village --agents adult=2,child=2
   needsim run village --population people.csv --household home --type age_group
+  needsim run mine.toml --map km.csv --venues venues.csv --trips trips.csv \\
+      --population people.csv --household hh --home zone
   needsim run mine.toml --worlds 100 --json > metrics.json"""
 
 _SWEEP_EXAMPLES = """examples:
@@ -41,6 +43,7 @@ COLUMNS = {
     "weight": "survey weights",
     "name": "names",
     "id": "ids",
+    "home": "the map's zones in which people live",
 }
 
 _PICTURE = "to a .png, .svg or .pdf file"
@@ -69,6 +72,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     run = command("run", "run a model, and print its metrics and diagnosis", _RUN_EXAMPLES)
     _add_output(run, "the run", "only {metric: value}")
+    _add_outings(run)
 
     sweep = command("sweep", "print a model's metrics at many values, as CSV", _SWEEP_EXAMPLES)
     _add_sweeping(sweep)
@@ -80,9 +84,11 @@ def build_parser() -> argparse.ArgumentParser:
 
     check = command(
         "check",
-        "check a model and warn of likely mistakes, without running it",
-        "example:\n  needsim check mine.toml",
+        "check a model and its tables, and warn of likely mistakes, without running it",
+        "examples:\n  needsim check mine.toml\n"
+        "  needsim check mine.toml --map km.csv --venues venues.csv",
     )
+    check.set_defaults(agents=None, set=[], measure=[])
     export = command(
         "export",
         "write a model as the JSON file that a game loads",
@@ -101,8 +107,10 @@ def build_parser() -> argparse.ArgumentParser:
         )
     for each in (run, sweep, tune):
         _add_simulating(each)
+    for each in (run, sweep, tune, check):
         _add_population(each)
         _add_network(each)
+        _add_town(each)
 
     example = command(
         "example",
@@ -184,7 +192,7 @@ def _add_population(parser: argparse.ArgumentParser) -> None:
         "--decimal",
         choices=[".", ","],
         metavar="MARK",
-        help="the decimal mark, . or , where a column of people or links leaves it open (1,500)",
+        help="the decimal mark, . or , where a column of any table leaves it open (1,500)",
     )
     _repeated(options, "--label", str, "COLUMN", "a column that sets nothing, whatever its name")
 
@@ -200,6 +208,44 @@ def _add_network(parser: argparse.ArgumentParser) -> None:
         "--directed",
         action="store_true",
         help="only the source of a link reads its target (default: each reads the other)",
+    )
+
+
+def _add_town(parser: argparse.ArgumentParser) -> None:
+    options = parser.add_argument_group("a town")
+    _repeated(
+        options,
+        "--map",
+        values.map_file,
+        "[MEASURE=]FILE",
+        "a CSV file of the trips between zones: a square matrix with the zones' ids, or the "
+        "columns origin,destination,MEASURE, or the zones' centres as zone,x,y",
+    )
+    options.add_argument(
+        "--venues",
+        metavar="FILE",
+        help="a CSV file of id,place,zone and any of the places' parameters",
+    )
+    _repeated(options, "--venue-label", str, "COLUMN", "a column of the venues that sets nothing")
+
+
+def _add_outings(parser: argparse.ArgumentParser) -> None:
+    options = parser.add_argument_group("a town's results")
+    options.add_argument(
+        "--trips",
+        metavar="FILE.csv",
+        help="write the trips by origin, destination, goal and mode",
+    )
+    options.add_argument(
+        "--visits",
+        metavar="FILE.csv",
+        help="write how many were in each venue, entered it and were turned away, by time",
+    )
+    options.add_argument(
+        "--bin-minutes",
+        type=values.days,
+        metavar="N",
+        help="the game minutes that a row of --visits covers (default: 60, if steps fill it)",
     )
 
 

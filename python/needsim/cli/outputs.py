@@ -8,9 +8,10 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from needsim import examples
 from needsim.base.spelling import at, shown
@@ -19,6 +20,7 @@ from needsim.model import Model
 from needsim.model.files import atomic_write, is_json, read_text
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 _PICTURE_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg", "eps", "tif", "tiff", "webp")
@@ -38,7 +40,7 @@ def print_json(content: object) -> None:
     print(json.dumps(strict(content), indent=2))
 
 
-def print_csv(rows: Iterable[Sequence[object]]) -> None:
+def print_csv(rows: Iterable[Sequence[object]], file: TextIO | None = None) -> None:
     """Prints numbers exactly, NaN as nothing, and text so that no spreadsheet runs it."""
 
     def cell(value: object) -> object:
@@ -46,7 +48,24 @@ def print_csv(rows: Iterable[Sequence[object]]) -> None:
             return f"'{value}"
         return "" if isinstance(value, float) and math.isnan(value) else value
 
-    csv.writer(sys.stdout, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    csv.writer(file or sys.stdout, lineterminator="\n").writerows(map(cell, row) for row in rows)
+
+
+def check_table_paths(wanted: Mapping[str, str], read: Iterable[str]) -> None:
+    """Refuses a CSV file, by its option, that could not be written or would replace another."""
+    taken = {os.path.realpath(name): "is also read" for name in read}
+    for option, name in wanted.items():
+        _check_path(option, Path(name), ("csv",), ".csv")
+        if cause := taken.get(path := os.path.realpath(name)):
+            raise ValueError(f"{option}: {name} {cause}; name another file")
+        taken[path] = f"is also that of {option}"
+
+
+def write_table(table: pd.DataFrame, name: str) -> None:
+    """Writes its columns to the CSV file of that name."""
+    text = io.StringIO()
+    print_csv(chain([[*table.columns]], table.itertuples(index=False, name=None)), text)
+    atomic_write(name, text.getvalue().encode())
 
 
 def check_picture_path(name: str | None) -> None:

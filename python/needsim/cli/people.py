@@ -10,13 +10,16 @@ from functools import partial
 
 import pandas as pd
 
-from needsim.base.spelling import at, fold, number_in, shown, suggestion
+from needsim.base.spelling import at, fold, number_in, shown
 from needsim.cli import tables
+from needsim.cli.ids import spelt_as, with_empty_cells
 from needsim.cli.numbers import with_decimal_points
 from needsim.errors import ModelError
 from needsim.model import Model
 from needsim.population import Population, cells
 from needsim.population.reading import Reading
+from needsim.town import Map, Venues, read_town
+from needsim.town.town import world_places
 
 #: What R, pandas, databases, statistics packages, spreadsheets and people write for a gap.
 _GAP = re.compile(
@@ -26,9 +29,6 @@ _GAP = re.compile(
 #: Spreadsheets and Stata save a long number as they show it, with six digits at most.
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}[eE]\+\d\d|\dE\+[1-9]\d")
 _WHOLE_NUMBER = re.compile(r"0*(\d+|\d{1,3}(?:,\d{3})+)(?:\.0{1,2})?")
-_SUMS = re.compile(
-    r"(?:(?:grand)?totaa?l(?:[es]|g.n.ral)?|sum|summe|gesamt|ergebnis|all|average|mean):?"
-)
 #: Fewer numbers than this may well add up to the next by chance.
 _FEWEST_SUMMED = 5
 
@@ -38,22 +38,32 @@ def read_population(
     columns: Mapping[str, str],
     model: Model,
     decimal: str | None,
-    labels: Iterable[str] = (),
+    labels: Iterable[str],
+    map: Map | None,
+    venues: Venues | None,
 ) -> Population:
-    """The people in a file, checked against the model. Raises ModelError, naming the line.
+    """The people in a file, checked against model and town. Raises ModelError, naming the line.
 
     `columns` names the column of "id" and of each of a Population's roles, where there is one.
     """
     with at(path):
         table, last_row = _table(tables.read_lines(path), columns, model, decimal)
-        roles = {role: _column(table, role, name) for role, name in columns.items()}
-        kept = {_column(table, "label", name) for name in labels} - {roles.get("id")}
-        table = _spelt_as_parameters(table, {*roles.values(), *kept}, model)
+        roles = {role: tables.column_named(table, role, name) for role, name in columns.items()}
+        kept = {tables.column_named(table, "label", name) for name in labels} - {roles.get("id")}
+        table = tables.with_names_spelt_as(
+            table, [*model.parameters, *world_places(model)], {*roles.values(), *kept}
+        )
         if "household" in roles:
             _check_households(table[roles["household"]])
         if "type" in roles:
-            table[roles["type"]] = _spelt_as_types(table[roles["type"]], model)
+            kinds = [kind.name for kind in model.agent_types]
+            table[roles["type"]] = tables.with_cells_spelt_as(table[roles["type"]], kinds)
+        if "home" in roles and map is not None:
+            table[roles["home"]] = spelt_as(table[roles["home"]], map.zones)
         others = Population(table.head(1).drop(columns=[*roles.values(), *kept]))
+        known = [] if venues is None else venues.frame.index
+        for name in Reading(others, model).place_columns.values():
+            table[name] = spelt_as(with_empty_cells(table[name], known), known)
         weights = [roles["weight"]] if "weight" in roles else []
         numeric = [*weights, *Reading(others, model).paths.values()]
         for name in numeric:
@@ -65,9 +75,10 @@ def read_population(
         only_ids = [] if ids is None or ids in roles.values() else [ids]
         reading = Reading(people(table.drop(columns=only_ids), **roles), model)
         reading.types, reading.traits()
+        read_town(model, map, venues, reading.population)
         if ids is None:
             return people(table.reset_index(drop=True), **roles)
-        _check_ids(table[ids])
+        tables.check_ids(table[ids], "id", "give each person their own, or leave out --id")
         return people(table.set_index(ids), **roles)
 
 
@@ -75,7 +86,7 @@ def _table(
     lines: list[str], columns: Mapping[str, str], model: Model, decimal: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """And its last row's cells. The header has the most names that the options or model know."""
-    known = {fold(name) for name in (*columns.values(), *model.parameters)}
+    known = {fold(name) for name in (*columns.values(), *model.parameters, *world_places(model))}
     owners = {*model.level_names, *model.action_names}
 
     def names(row: list[str]) -> list[str]:
@@ -118,25 +129,11 @@ def _check_last_row(numeric: pd.DataFrame, row: list[str]) -> None:
         is_telling = (others > 0).sum() >= (_FEWEST_SUMMED if any(row[:1]) else 2)
         return bool(is_telling and math.isclose(others.sum(), last))
 
-    if _SUMS.fullmatch(fold(next(filter(None, row), ""))) or any(map(adds_up, numeric)):
+    if tables.SUMS.fullmatch(fold(next(filter(None, row), ""))) or any(map(adds_up, numeric)):
         raise ModelError(
             f"line {numeric.index[-1]}: seems to sum up the others; remove it or, if it is a "
             "person, move it up"
         )
-
-
-def _spelt_as_parameters(table: pd.DataFrame, declared: set[str], model: Model) -> pd.DataFrame:
-    """A header in other letter case, such as AGE, is the parameter if it can be only that."""
-    spellings: dict[str, str] = {}
-    for parameter in model.parameters:
-        alike = {
-            name
-            for name in (*table.columns, *model.parameters)
-            if name.casefold() == parameter.casefold() and name != parameter
-        }
-        if len(alike) == 1 and parameter not in table:
-            spellings |= dict.fromkeys(alike - {*model.parameters, *declared}, parameter)
-    return table.rename(columns=spellings)
 
 
 def _check_households(column: "pd.Series[str]") -> None:
@@ -156,34 +153,3 @@ def _check_households(column: "pd.Series[str]") -> None:
             twin, name = sorted([twin, name], key=len)
             problem = f"{name} may be the household {twin}; write them alike, or rename one"
             cells.refuse(column, (column == name).to_numpy(), problem)
-
-
-def _spelt_as_types(column: "pd.Series[str]", model: Model) -> "pd.Series[str]":
-    """A cell in other letter case, such as Adult, is the agent type if it can be only that."""
-    kinds = [kind.name for kind in model.agent_types]
-    spellings = {}
-    for text in column.unique():
-        alike = [kind for kind in kinds if fold(kind) == fold(text)]
-        spellings[text] = alike[0] if len(alike) == 1 else text
-    return column.map(spellings)
-
-
-def _column(table: pd.DataFrame, role: str, name: str) -> str:
-    """The column that an option names, in any letter case."""
-    alike = [each for each in table.columns if fold(each) == fold(name)]
-    if name not in alike and len(alike) != 1:
-        hint = suggestion(name, alike or table.columns)
-        raise ModelError(f"--{role}: there is no column {shown(name)}{hint}")
-    return name if name in alike else alike[0]
-
-
-def _check_ids(ids: "pd.Series[str]") -> None:
-    place = f"column {shown(ids.name)}, line"
-    if (empty := ids == "").any():
-        raise ModelError(f"{place} {empty.idxmax()}: the id is missing; fill it in")
-    if (repeats := ids.duplicated()).any():
-        again = ids[repeats].iloc[0]
-        raise ModelError(
-            f"{place} {repeats.idxmax()}: the id {shown(again)} is also that of line "
-            f"{(ids == again).idxmax()}; give each person their own, or leave out --id"
-        )

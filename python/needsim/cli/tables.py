@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from needsim.base.spelling import number_in, shown
+from needsim.base.spelling import fold, number_in, shown, suggestion
 from needsim.errors import ModelError
 from needsim.population.cells import LINE
 
@@ -25,6 +25,10 @@ SEPARATORS = ",;\t|"
 COMMENT = re.compile(r"(?:#+|%)(?:\s+|$)|(?i:sep=.$)")
 #: How R begins a row, unless it is told to leave out the quotes.
 R_ROW_NAME = re.compile(r'"\d+"[ \t,;]')
+#: How a row of totals begins, once folded.
+SUMS = re.compile(
+    r"(?:(?:grand)?totaa?l(?:[es]|g.n.ral)?|sum|summe|gesamt|ergebnis|all|average|mean):?"
+)
 
 _OPENERS: dict[str, Callable[..., io.BufferedIOBase]] = {".gz": gzip.open, ".bz2": bz2.open}
 _QUOTED = re.compile('"[^"]*"')
@@ -103,7 +107,7 @@ def read_table(lines: Sequence[str], start: Start, names: list[str], noun: str) 
                 f"line {line}: may be a {noun}, but is above the columns' names in line "
                 f"{start.line}; move it below them or, if it is a note, begin it with '# '"
             )
-    rows = _without_notes(read_rows(lines, start).iloc[1:], lines)
+    rows = without_notes(read_rows(lines, start).iloc[1:], lines)
     if rows.empty:
         raise ModelError(f"expected a line that names the columns, and then a line for each {noun}")
     if _are_numbered(rows, lines, start, len(names)):
@@ -178,6 +182,51 @@ def with_names(rows: pd.DataFrame, names: list[str], start: Start) -> pd.DataFra
     return table.where(table.notna(), "") if short.any() else table
 
 
+def column_named(table: pd.DataFrame, option: str, name: str) -> str:
+    """The column that an option names, in any letter case."""
+    alike = [each for each in table.columns if fold(each) == fold(name)]
+    if name not in alike and len(alike) != 1:
+        hint = suggestion(name, alike or table.columns)
+        raise ModelError(f"--{option}: there is no column {shown(name)}{hint}")
+    return name if name in alike else alike[0]
+
+
+def with_names_spelt_as(table: pd.DataFrame, known: list[str], declared: set[str]) -> pd.DataFrame:
+    """A header in other letter case, such as AGE, is the `known` name if it can be only that."""
+    spellings: dict[str, str] = {}
+    for meant in known:
+        alike = {
+            name
+            for name in (*table.columns, *known)
+            if name.casefold() == meant.casefold() and name != meant
+        }
+        if len(alike) == 1 and meant not in table:
+            spellings |= dict.fromkeys(alike - {*known, *declared}, meant)
+    return table.rename(columns=spellings)
+
+
+def with_cells_spelt_as(column: "pd.Series[str]", known: list[str]) -> "pd.Series[str]":
+    """A cell in other letter case, such as Adult, is the `known` name if it can be only that."""
+    spellings = {}
+    for text in column.unique():
+        alike = [name for name in known if fold(name) == fold(text)]
+        spellings[text] = alike[0] if len(alike) == 1 else text
+    return column.map(spellings)
+
+
+def check_ids(ids: "pd.Series[str]", noun: str, fix: str) -> None:
+    """Refuses one that is missing or, with that `fix`, repeated."""
+    place = f"column {shown(ids.name)}, line"
+    if (empty := ids == "").any():
+        raise ModelError(f"{place} {empty.idxmax()}: the {noun} is missing; fill it in")
+    if (repeats := ids.duplicated()).any():
+        again = ids[repeats].iloc[0]
+        raise ModelError(
+            f"{place} {repeats.idxmax()}: the {noun} {shown(again)} is also that of line "
+            f"{(ids == again).idxmax()}; {fix}"
+        )
+
+
 def _are_numbered(rows: pd.DataFrame, lines: Sequence[str], start: Start, named: int) -> bool:
     """Whether each row begins with its number under no name, as R and pandas may write it."""
     header, typed = lines[start.line - 1], [lines[line - 1] for line in rows.index]
@@ -195,7 +244,7 @@ def _are_numbered(rows: pd.DataFrame, lines: Sequence[str], start: Start, named:
     return (is_r or (counts and not is_open)) and bool((rows.count(axis=1) == named + 1).all())
 
 
-def _without_notes(rows: pd.DataFrame, lines: Sequence[str]) -> pd.DataFrame:
+def without_notes(rows: pd.DataFrame, lines: Sequence[str]) -> pd.DataFrame:
     """Less the comments, and a footer: lone cells below a blank row."""
     rows = rows.drop([line for line in rows.index.tolist() if COMMENT.match(lines[line - 1])])
     filled = rows.to_numpy().astype(bool).sum(axis=1)

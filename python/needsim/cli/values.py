@@ -1,6 +1,7 @@
 """What the text of each option stands for. A mistake raises argparse's error, naming the form."""
 
 import math
+import os
 import re
 from argparse import ArgumentTypeError
 from collections.abc import Callable
@@ -38,6 +39,14 @@ def once_each(entries: list[tuple[str, _Entry]], option: str) -> dict[str, _Entr
             raise ValueError(f"{option}: {name} is given twice; keep only one")
         table[name] = entry
     return table
+
+
+def map_file(text: str) -> tuple[str | None, str]:
+    """The measure, if any, and the path of [MEASURE=]FILE."""
+    name, equals, path = text.partition("=")
+    if not equals or not name.strip().isidentifier() or os.path.lexists(text):
+        return None, text
+    return name.strip(), os.path.expanduser(path)  # Some shells leave a ~ after = as it is.
 
 
 def days(text: str) -> float:
