@@ -1,6 +1,6 @@
 """The README and the manual stay true: examples run as shown, and links lead somewhere.
 
-A page's blocks run in order, in one empty folder:
+A page's blocks run in order, in an empty folder. The lessons of the first hour share one.
 
 - A block whose first line is a comment with just a file's name, such as `# pet.toml`, is saved
   as that file. A file of tests must then pass under pytest.
@@ -30,6 +30,7 @@ import needsim as ns
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+LESSONS = sorted((ROOT / "docs/start").glob("*.md"))
 FENCE = re.compile(r"^(?P<indent> *)```(?P<language>\S*)[^\n]*\n(?P<code>.*?)^ *```$", re.M | re.S)
 LINK = re.compile(r"""\]\(<?([^)\s>]+)|\b(?:src|href)=["']([^"']+)|^\[[^\]]+\]: +(\S+)""", re.M)
 FILE_NAME = re.compile(r"# (\w+\.\w+)\n")
@@ -71,10 +72,12 @@ def anchors(page):
     return {*slugs, *(f"{slug}-{n}" for slug in slugs for n in range(1, slugs.count(slug)))}
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def each(pages):
-    return pytest.mark.parametrize(
-        "page", pages, ids=lambda page: page.relative_to(ROOT).as_posix()
-    )
+    return pytest.mark.parametrize("page", pages, ids=name_of)
 
 
 def is_shown_as(printed, shown):
@@ -107,22 +110,29 @@ def run_block(block, page, script, capsys):
     return capsys.readouterr().out
 
 
-@pytest.mark.filterwarnings("error::needsim.ModelWarning")
-@each([page for page in PAGES if blocks(page, "python", "sh")])
-def test_a_pages_examples_run_and_print_what_it_shows(page, tmp_path, monkeypatch, capsys):
+def wrong_outputs(page, monkeypatch, capsys):
     script = types.ModuleType("__main__")
     monkeypatch.setitem(sys.modules, "__main__", script)  # Where pickle looks for its classes.
+    for block in blocks(page):
+        printed = run_block(block, page, script, capsys)
+        is_checked = block.output is not None and block.language in ("python", "sh")
+        if is_checked and not is_shown_as(printed, block.output):
+            yield f"{page}:{block.line} prints:\n{printed}"
+
+
+@pytest.mark.filterwarnings("error::needsim.ModelWarning")
+@pytest.mark.parametrize(
+    "pages",
+    [LESSONS, *([page] for page in PAGES if page not in LESSONS and blocks(page, "python", "sh"))],
+    ids=lambda pages: name_of(pages[0]),
+)
+def test_a_pages_examples_run_and_print_what_it_shows(pages, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     pyplot.switch_backend("agg")
-    wrong = []
     try:
         with rc_context():
-            for block in blocks(page):
-                printed = run_block(block, page, script, capsys)
-                is_checked = block.output is not None and block.language in ("python", "sh")
-                if is_checked and not is_shown_as(printed, block.output):
-                    wrong.append(f"{page}:{block.line} prints:\n{printed}")
+            wrong = [text for page in pages for text in wrong_outputs(page, monkeypatch, capsys)]
     finally:
         pyplot.close("all")
         for file in tmp_path.glob("*.py"):
@@ -192,6 +202,18 @@ def written_docstring(name, thing):
     text = thing.__doc__ if inspect.isclass(thing) else inspect.getdoc(thing)
     generated = rf"(?m)^((\d+\. )?{name.rpartition('.')[2]}\(.*|Overloaded function\.)$"
     return re.sub(generated, "", text or "").strip()
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = re.findall(r"(?m)^   ([\w.]+)$", (ROOT / "docs/reference/api.md").read_text("utf-8"))
+    for module, prefix in [
+        (ns, ""),
+        (ns.curves, "curves."),
+        (ns.testing, "testing."),
+        (ns.unity, "unity."),
+    ]:
+        names = {name for name in module.__all__ if callable(getattr(module, name))}
+        assert {prefix + name for name in names} - set(listed) == set()
 
 
 def test_every_public_name_has_a_docstring():
