@@ -13,7 +13,7 @@ set(NEEDSIM_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,
 if(MSVC OR (WIN32 AND NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
   message(FATAL_ERROR "On Windows needsim needs clang++, not Visual C++, clang-cl or GCC. Run "
                       "`python cmake/cross.py windows needsim_c`, which installs it, or see "
-                      "docs/platforms.md.")
+                      "docs/reference/platforms.md.")
 endif()
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
   message(FATAL_ERROR "Clang ${CMAKE_CXX_COMPILER_VERSION} lacks parts of C++20 that needsim uses. "

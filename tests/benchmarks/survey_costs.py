@@ -79,4 +79,4 @@ def measure(scale=1.0):
 
 if __name__ == "__main__":
     fit, _ = fitted(at_middle(MODEL, time_use.BOUNDS), weekdays_of("fulltime"))
-    fit.plot().savefig(Path(__file__).parents[2] / "docs/time_use.png", dpi=100)
+    fit.plot().savefig(Path(__file__).parents[2] / "docs/images/time_use.png", dpi=100)

@@ -1,4 +1,4 @@
-// What the methods of a compiled equation may hold. docs/files.md lists it.
+// What the methods of a compiled equation may hold. See docs/reference/file-formats.md.
 
 #include "lower/traced.hpp"
 

@@ -67,7 +67,7 @@ def polls(sim, steps):
     ],
 )
 def test_little_work_is_done_between_two_chances_for_ctrl_c(case, steps, most_agent_steps):
-    """Each bound is some tens of milliseconds of work, at the speeds in docs/speed.md."""
+    """Each bound is some tens of milliseconds of work, at the speeds in the manual."""
     sim = BUSY[case]()
     between = np.diff(polls(sim, steps)) * steps * np.prod(sim.shape)
     assert between.max() <= most_agent_steps + 1
