@@ -105,6 +105,12 @@ class Model(Record):
     agent_types: _AgentTypes = ()
 
     def __post_init__(self) -> None:
+        if hasattr(self.map, "zones"):
+            raise field_error(
+                "map",
+                "a model only names the measures, as in map={'km': 1.5}; give the Map to the "
+                "Simulation",
+            )
         super().__post_init__()
         has_compiled = any(is_compiled(drive.equation) for drive in self.drive_types)
         if has_compiled:

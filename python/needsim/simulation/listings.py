@@ -52,7 +52,9 @@ def trips(result: Result, raw: Trips) -> pd.DataFrame:
     """See `Result.trips`."""
     model, zones = result.model, result._setup.whole_town.zones
     _require_room(len(raw.counts), "kinds of trip", "merge the map's zones into fewer")
-    columns = {} if result._setup.worlds is None else {"world": raw.world.astype(np.int32)}
+    columns: dict[str, Any] = {}
+    if result._setup.worlds is not None:
+        columns["world"] = raw.world.astype(np.int32)
     columns |= {
         "origin": _labelled(raw.origin, zones),
         "destination": _labelled(raw.destination, zones),

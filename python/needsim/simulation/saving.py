@@ -65,7 +65,7 @@ def _read(
     )
     town = core.town() if hasattr(core, "town") else None
     if _ATTACHMENT not in held["attachments"]:
-        setup = dataclasses.replace(setup, town=town and saved_town.read(town))
+        setup = dataclasses.replace(setup, town=saved_town.read(town) if town else None)
         return saved_people.of_a_game(setup, core, held["household_ids"]), core
     content, arrays = packing.unpack(held["attachments"][_ATTACHMENT])
     own = table_of(content, _ATTACHED, _ATTACHMENT, {"town": (dict,)})

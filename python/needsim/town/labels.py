@@ -49,7 +49,7 @@ def is_blank(values: pd.Index[Any] | pd.Series[Any]) -> NDArray[np.bool_]:
     except TypeError:  # A list in a cell, which whoever reads the cell refuses.
         return np.asarray(values.isna())
     blank = [isinstance(each, str) and not _stripped(each) for each in distinct.tolist()]
-    return np.array([*blank, True])[codes]
+    return np.array([*blank, True], dtype=bool).take(codes)
 
 
 def positions(wanted: pd.Index[Any], known: pd.Index[Any]) -> NDArray[np.int32]:
@@ -83,7 +83,7 @@ def positions_of_cells(
     codes, values = cells.distinct(column)
     found = positions(values, known)
     if (lost := found < 0).any():
-        cells.refuse(column, lost[codes], unknown(values[lost.argmax()], known, noun, owner))
+        cells.refuse(column, lost[codes], unknown(values[int(lost.argmax())], known, noun, owner))
     return found[codes]
 
 

@@ -25,7 +25,7 @@ def venue_listing(town: Town, model: Model) -> pd.DataFrame:
     import pandas as pd
 
     added = _without_rows(town, model)
-    places = np.append(town.venue_places, np.arange(len(added)) + len(town.places))
+    places: Any = np.append(town.venue_places, np.arange(len(added)) + len(town.places))
     columns: dict[Any, Any] = {
         "place": pd.Categorical.from_codes(places, pd.Index([*town.places, *added], dtype=str)),
         "zone": town.zones[np.pad(town.venue_zones, (0, len(added)))],

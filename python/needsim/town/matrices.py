@@ -129,7 +129,7 @@ def pair(zones: pd.Index[Any], origin: int, destination: int) -> str:
 
 def column_of(frame: pd.DataFrame, name: Hashable, argument: str) -> pd.Series[Any]:
     """The column that an argument names. Raises ModelError unless there is just one."""
-    count = list(frame.columns).count(name)
+    count = sum(each == name for each in frame.columns)
     if count > 1:
         raise ModelError(f"column {shown(name)} is in the table more than once; rename or drop one")
     if not count:
@@ -169,7 +169,7 @@ def _to_square(given: Any) -> str:
             fix = "read it with pd.read_csv(path, index_col=0), or use .set_index(...)"
             return f"the column {shown(given.columns[0])} holds the rows' zones, so {fix}"
     if hasattr(given, "columns") and rows and columns:
-        for side, own, other in (("column", *given.axes), ("row", *given.axes[::-1])):
+        for side, (own, other) in {"column": given.axes, "row": given.axes[::-1]}.items():
             lost = labels.positions(own, other.to_flat_index().unique()) < 0
             if 0 < lost.sum() == len(own) - len(other):
                 return f"add a {side} for each zone that has none: {labels.some_of(own[lost])}"

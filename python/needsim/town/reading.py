@@ -174,7 +174,7 @@ def _parameter_columns(
     strangers = []
     for column in table._frame.columns:
         name = typed(column)
-        if column in table._labels or column in (own["place"], own.get("zone")):
+        if column in table._labels:
             continue
         if name not in known:
             strangers += [] if column in own.values() else [column]
