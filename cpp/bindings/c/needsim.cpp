@@ -236,7 +236,7 @@ ns_status ns_poll(ns_sim* sim, ns_notice* notices, int32_t capacity, int32_t* co
                         static_cast<int32_t>(notice.kind),
                         notice.subject,
                         notice.drive,
-                        kNone};
+                        notice.goal};
     }
   });
 }

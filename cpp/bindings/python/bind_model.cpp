@@ -48,7 +48,7 @@ bool reads_network(const Model& model, const Table& measures) {
       return lowerer.expression(measure.second, "measures." + measure.first);
     });
   }
-  return compiler.reach() == detail::Reach::kWorld;
+  return compiler.reads_network();
 }
 
 }  // namespace
@@ -71,6 +71,12 @@ void bind_model(py::module_& module) {
               const Table& measures, const py::sequence& overrides) {
              return detail::unread_parameters(self, types, measures, to_overrides(overrides));
            })
+      .def(
+          "words",
+          [](const Model& self, const Table& measures, const py::sequence& overrides) {
+            return detail::words_in(self, measures, to_overrides(overrides));
+          },
+          py::arg(), py::arg("overrides") = py::tuple())
       .def("curve_sampler", &curve_sampler)
       .def("route", &route)
       .def("check_type",

@@ -156,7 +156,8 @@ Simulation build(const Model& model, const py::sequence& drive_types,
                  const py::sequence& overrides, int threads, const Rows& world_ids,
                  const py::dict& names, const Rows& households, std::int64_t newcomers,
                  const std::optional<py::tuple>& network, bool to_restore, bool notices,
-                 const std::optional<py::tuple>& turnover) {
+                 const std::optional<py::tuple>& turnover, const HeldTown* town,
+                 const std::optional<Rows>& homes) {
   introduce_all(model, drive_types);
   SimulationOptions options{to_vector(types),
                             worlds,
@@ -170,6 +171,8 @@ Simulation build(const Model& model, const py::sequence& drive_types,
                             network ? to_network(*network) : nullptr,
                             to_restore,
                             notices};
+  if (town != nullptr) options.town = town->town;
+  options.homes = listed(homes);
   if (turnover) {
     const auto list = [&](int at) { return to_vector(Rows(py::object((*turnover)[at]))); };
     options.turnover = {list(0), list(1), list(2), (*turnover)[3].cast<std::int64_t>()};
@@ -186,10 +189,16 @@ py::dict run(Simulation& simulation, double game_hours,
              std::optional<double> record_minutes, py::handle progress,
              std::optional<double> bin_minutes, const std::optional<Array<double>>& weights,
              const std::optional<Rows>& groups, const std::optional<py::dict>& fields,
-             StretchCounter* counter) {
-  const RunOptions options{
-      std::move(metrics), std::move(measures), to_vector(record), record_minutes,
-      bin_minutes,        listed(weights),     listed(groups),    counter};
+             StretchCounter* counter, bool town) {
+  const RunOptions options{std::move(metrics),
+                           std::move(measures),
+                           to_vector(record),
+                           record_minutes,
+                           bin_minutes,
+                           listed(weights),
+                           listed(groups),
+                           counter,
+                           town};
   py::dict out = fields.value_or(py::dict());
   std::optional<Result> result;
   const auto hand_over = [&] {
@@ -251,6 +260,7 @@ void bind_reasons(py::module_& module) {
       .value("UNTIL", kUntil)
       .value("PREFERENCE", kPreference)
       .value("COOLDOWN", kCooldown)
+      .value("CLOSED", kClosed)
       .value("NO_RELIEF", kNoRelief)
       .value("THRESHOLD", kThreshold)
       .value("BUSY_OBLIGED", kBusyObliged)
@@ -260,10 +270,12 @@ void bind_reasons(py::module_& module) {
       .value("BUSY_WITH_IT", kBusyWithIt)
       .value("NO_SEAT", kNoSeat)
       .value("SHORTAGE", kShortage)
+      .value("NO_WAY", kNoWay)
       .value("NO_COMPANY", kNoCompany)
       .value("JOINS_OTHER", kJoinsOther)
       .value("OUTRANKED", kOutranked)
       .value("FORCED_FIRST", kForcedFirst)
+      .value("GOAL_FIRST", kGoalFirst)
       .finalize();
   py::class_<ReasonCounts>(module, "ReasonCounts")
       .def("options", &counted_options)
@@ -304,7 +316,11 @@ void bind_simulation(py::module_& module) {
   py::class_<Simulation> simulation(module, "Simulation", built_by_new<Simulation>());
   bind_files(module, simulation);
   bind_steering(simulation);
-  simulation.def(py::init(&build))
+  bind_town(module, simulation);
+  simulation
+      .def(py::init(&build), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg(), py::arg("town") = py::none(), py::arg("homes") = py::none())
       .def("fork",
            [](const Simulation& self, const py::sequence& given) {
              const std::vector<Override> overrides = to_overrides(given);
@@ -332,7 +348,7 @@ void bind_simulation(py::module_& module) {
       .def("run", &run, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
            py::arg("bin_minutes") = py::none(), py::arg("weights") = py::none(),
            py::arg("groups") = py::none(), py::arg("into") = py::none(),
-           py::arg("counter") = py::none())
+           py::arg("counter") = py::none(), py::arg("town") = false)
       .def("read", &read_name)
       .def("read_drives", &read_drives)
       .def("read_stock", &read_stock)

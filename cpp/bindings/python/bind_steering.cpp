@@ -25,6 +25,7 @@ py::list poll_notices(Simulation& simulation, const py::type& type) {
   simulation.poll(SIZE_MAX, [&](const std::vector<Notice>& notices) {
     if (notices.empty()) return;
     const std::vector<std::string> drives = model.drive_names();
+    const std::vector<std::string> actions = model.action_names();
     std::map<std::string, py::object> texts = {{"", py::none()}};
     const auto text = [&](const std::string& name) {
       py::object& made = texts[name];
@@ -33,10 +34,11 @@ py::list poll_notices(Simulation& simulation, const py::type& type) {
     const py::object make = py::type::of(py::tuple()).attr("__new__");
     for (const Notice& notice : notices) {
       list.append(make(
-          type, py::make_tuple(notice.time, notice.world, notice.agent,
-                               text(kKinds.at(static_cast<int>(notice.kind))), text(notice.name),
-                               py::none(), text(notice.drive == kNone ? "" : drives[notice.drive]),
-                               notice.number)));
+          type,
+          py::make_tuple(notice.time, notice.world, notice.agent,
+                         text(kKinds.at(static_cast<int>(notice.kind))), text(notice.name),
+                         text(notice.goal == kNone ? "" : actions[notice.goal]),
+                         text(notice.drive == kNone ? "" : drives[notice.drive]), notice.number)));
     }
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
   });
@@ -45,10 +47,10 @@ py::list poll_notices(Simulation& simulation, const py::type& type) {
 
 std::int64_t add_agent(Simulation& simulation, const std::optional<std::string>& name,
                        const std::optional<std::string>& type, std::int64_t household,
-                       py::handle traits, std::optional<std::int64_t> replace) {
+                       py::handle traits, std::optional<std::int64_t> replace, std::int64_t home) {
   using Traits = std::map<std::string, double>;
   return simulation.add_agent(name, type, household,
-                              traits.is_none() ? Traits() : traits.cast<Traits>(), replace);
+                              traits.is_none() ? Traits() : traits.cast<Traits>(), replace, home);
 }
 
 py::object numbers_of(const Override& given) {
@@ -104,11 +106,14 @@ void bind_steering(py::class_<Simulation>& simulation) {
       .def("poll", &poll_notices)
       .def("finish_action",
            [](Simulation& self, const Indices& rows) { self.finish_action(to_vector(rows)); })
-      .def("add_agent", &add_agent)
-      .def("move_agent",
-           [](Simulation& self, const Indices& agents, std::int64_t household) {
-             self.move_agent(to_vector(agents), household);
-           })
+      .def("add_agent", &add_agent, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+           py::arg("home") = 0)
+      .def(
+          "move_agent",
+          [](Simulation& self, const Indices& agents, std::int64_t household, std::int64_t home) {
+            self.move_agent(to_vector(agents), household, home);
+          },
+          py::arg(), py::arg(), py::arg("home") = 0)
       .def("reset", [](Simulation& self, const Indices& worlds) { self.reset(to_vector(worlds)); })
       .def("override",
            [](Simulation& self, const py::sequence& given) { self.override(to_overrides(given)); })

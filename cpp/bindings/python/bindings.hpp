@@ -26,6 +26,12 @@ void bind_result(py::module_& module);
 void bind_simulation(py::module_& module);
 void bind_files(py::module_& module, py::class_<Simulation>& simulation);
 void bind_steering(py::class_<Simulation>& simulation);
+void bind_town(py::module_& module, py::class_<Simulation>& simulation);
+
+/// A town that simulations share.
+struct HeldTown {
+  std::shared_ptr<const Town> town;
+};
 
 // Arrays are converted here, as pybind11's Eigen support takes as long to compile as all the rest.
 template <class Number>

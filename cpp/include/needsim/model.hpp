@@ -30,6 +30,8 @@ inline constexpr int kMaxEvents = 256;
 inline constexpr int kMaxStacks = 16;
 inline constexpr int kMaxPlaces = 256;
 inline constexpr int kMaxParticipants = 16;
+inline constexpr int kMaxMeasures = 16;
+inline constexpr int kMaxSums = 256;
 inline constexpr std::size_t kMostModelBytes = 10'000'000;
 
 /// Names or paths with their expressions, in order.
@@ -90,11 +92,33 @@ struct Stock {
   Expr start = 0;
 };
 
-/// Room that a household shares. Each agent that runs an action there holds one seat.
+enum class PlaceScope : std::uint8_t { kHousehold, kWorld };
+
+/// Room that a household shares or, with PlaceScope::kWorld, venues that all households share.
 struct Place {
   std::string name;
-  /// A whole number of 0 or more, equal across the household.
-  Expr seats = 1;
+  /// A whole number of 0 or more. If absent, a household's place has 1 and a venue has no limit.
+  std::optional<Expr> seats = {};
+  PlaceScope scope = PlaceScope::kHousehold;
+  /// Whether an agent must travel to a household's place even from home.
+  Expr approach = Expr::truth(false);
+
+  // The rest are for a world place.
+  /// What a venue has unless the Town gives it a number of its own.
+  Table parameters = {};
+  /// A venue is drawn with a probability in proportion to `size * pull`.
+  Expr size = 1;
+  Expr pull = 1;
+  Expr open = Expr::truth(true);
+  /// The chance that an agent keeps a venue in mind after a visit or a refusal.
+  Expr keep = 0;
+};
+
+/// A measure of a trip, such as `km`.
+struct MapMeasure {
+  std::string name;
+  /// That of every trip, without a map.
+  double usual = 0;
 };
 
 /// Something an agent can do. It needs `until`, `minutes` or both.
@@ -114,10 +138,12 @@ struct Action {
   Expr interruptible = Expr::truth(true);
   /// While this holds and it is available, it comes before all that agents want.
   Expr forced = Expr::truth(false);
-  /// The place in which it takes a seat.
+  /// The place in which it takes a seat, or "home".
   std::optional<std::string> place = {};
   /// How many of a household do it together: 1..kMaxParticipants.
   int participants = 1;
+  /// Whether it is a way to get to where another action is done.
+  bool travel = false;
 };
 
 enum class EventScope : std::uint8_t { kAgent, kHousehold };
@@ -187,6 +213,7 @@ struct ModelSpec {
   /// It may read anything but `mood` and fresh draws. Events' parts are added, and the sum is
   /// clamped to 0..1. `weighted` is the drives' weighted mean.
   Expr mood = Expr::name("weighted");
+  std::vector<MapMeasure> map = {};
 };
 
 /// The equations that are code, which no file can hold, by the names of their drives.

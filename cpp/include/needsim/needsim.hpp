@@ -19,3 +19,4 @@
 #include "needsim/simulation.hpp"
 #include "needsim/state.hpp"
 #include "needsim/time_use.hpp"
+#include "needsim/town.hpp"

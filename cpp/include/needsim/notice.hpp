@@ -28,6 +28,8 @@ struct Notice {
   int drive = kNone;
   /// The action's or event's, even then. It is empty for a life.
   std::string name;
+  /// For a trip, the place of the action that it is for, in the same way.
+  int goal = kNone;
 };
 
 }  // namespace needsim

@@ -19,12 +19,14 @@ enum class Reason : std::uint8_t {
   /// Its action starts, or the first of a plan for it.
   kChosen,
   kAlreadyDoing,
-  /// The agent is doing the first action of a plan for it.
+  /// The agent is doing the first action of a plan for it, or is on its way there.
   kUnderWay,
   kWhen,
   kUntil,
   kPreference,
   kCooldown,
+  /// Every venue of its place is closed, or the one that the agent has in mind is.
+  kClosed,
   kNoRelief,
   kThreshold,
   /// The agent is busy with what it was forced to start.
@@ -36,6 +38,8 @@ enum class Reason : std::uint8_t {
   kBusyWithIt,
   kNoSeat,
   kShortage,
+  /// No travel action is available and payable.
+  kNoWay,
   /// Too few would join it.
   kNoCompany,
   /// The agent joins another in some action.
@@ -43,6 +47,8 @@ enum class Reason : std::uint8_t {
   kOutranked,
   /// It is outranked by a forced action.
   kForcedFirst,
+  /// It is outranked by the action for which the agent has come.
+  kGoalFirst,
   /// The option is a forced one, and its `forced` does not hold.
   kNotForced,
   kWaiting,
@@ -55,7 +61,8 @@ struct ReasonSubject {
 
   int action = 0;
   /// The drive of the option, or kNone for the action by itself. That has an obstacle,
-  /// kAlreadyDoing, kNoSeat or kShortage as its reason, or else kChosen: it could start.
+  /// kAlreadyDoing, kClosed, kNoSeat, kShortage or kNoWay as its reason, or else kChosen: it could
+  /// start.
   int served = kNone;
   /// The drive by whose urgency the steps are picked: an option's own. For an action by itself it
   /// is kNone or, if the action is a supplier, any drive.

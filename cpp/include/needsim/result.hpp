@@ -8,6 +8,7 @@
 
 #include "needsim/model.hpp"
 #include "needsim/state.hpp"
+#include "needsim/town.hpp"
 
 namespace needsim {
 
@@ -26,13 +27,16 @@ struct RunOptions {
   /// The game minutes in each bin of the series, which is left out without this: a multiple of the
   /// step that divides a day, or whole days.
   std::optional<double> bin_minutes = {};
-  /// For the series: each agent's weight (0 or more; 1 if empty) and its group (counted from 0).
+  /// Each agent's weight (0 or more; 1 if empty) in the series and the trips, and its group in the
+  /// series (counted from 0).
   std::vector<double> weights = {};
   std::vector<std::int64_t> groups = {};
   /// Is given everybody's stretches as they end, so that no episode need be kept for it. Its people
   /// are the rows, and its states the actions and then idleness. One thread at a time calls it. If
   /// the run throws, what it has counted is of no use.
   StretchCounter* counter = nullptr;
+  /// Whether to count everybody's trips and, with `bin_minutes`, the visits to each venue.
+  bool town = false;
 };
 
 /// Weighted means over all agents, in bins that begin at midnight. A step belongs to the bin in
@@ -71,13 +75,13 @@ struct History {
 struct Episodes {
   Eigen::Index size() const { return row.size(); }
   Episode operator[](Eigen::Index index) const {
-    return {row[index],
-            start[index],
-            end[index],
-            action[index],
-            drive[index],
-            static_cast<Outcome>(outcome[index]),
-            host.size() > 0 ? host[index] : kNone};
+    const auto or_none = [&]<class Number>(const Eigen::ArrayX<Number>& column) {
+      return column.size() > 0 ? column[index] : Number{kNone};
+    };
+    return {row[index],      start[index],        end[index],
+            action[index],   drive[index],        static_cast<Outcome>(outcome[index]),
+            or_none(goal),   or_none(host),       or_none(venue),
+            or_none(origin), or_none(destination)};
   }
 
   Eigen::ArrayX<std::int64_t> row;
@@ -88,6 +92,11 @@ struct Episodes {
   Eigen::ArrayX<std::int8_t> outcome;
   /// Empty in a model without joint actions.
   Eigen::ArrayX<std::int32_t> host;
+  /// Empty in a model with no world place and no travel action.
+  Eigen::ArrayX<std::int16_t> goal;
+  Eigen::ArrayX<std::int32_t> venue;
+  Eigen::ArrayX<std::int32_t> origin;
+  Eigen::ArrayX<std::int32_t> destination;
 };
 
 /// The firings of events, as each agent met them: columns, by row and then by time.
@@ -117,6 +126,9 @@ struct Result {
   std::vector<std::string> of_households = {};
   /// For each world, the simulation's game hours at its last reset; empty if none was ever reset.
   std::vector<double> reset_times = {};
+  /// Empty without `RunOptions::town`.
+  Visits visits = {};
+  Trips trips = {};
 
   /// One column of `summary`. Throws UnknownName.
   Eigen::VectorXd metric(const std::string& name) const;

@@ -20,6 +20,7 @@
 #include "needsim/reasons.hpp"
 #include "needsim/result.hpp"
 #include "needsim/state.hpp"
+#include "needsim/town.hpp"
 
 namespace needsim {
 
@@ -102,6 +103,10 @@ struct SimulationOptions {
   /// Whether it keeps notices, beginning with the lives that begin at time 0.
   bool notices = false;
   Turnover turnover = {};
+  /// Without one there is one zone, and each world place has one venue.
+  std::shared_ptr<const Town> town = {};
+  /// Each household's zone; the first, if empty.
+  std::vector<std::int64_t> homes = {};
 };
 
 /// Called on the caller's thread about every 25 ms of a long call, with the part done (0..1).
@@ -195,7 +200,8 @@ class Simulation {
   /// and advances to the `steps`th boundary from now. `actions` has one element an
   /// agent, or none at all. Unless they may `decide`, agents start nothing of themselves at this
   /// boundary or any that is passed. If it throws before the time has moved, no order was given.
-  /// Returns, for each of `actions`, whether the agent was doing it once the orders were given.
+  /// Returns, for each of `actions`, whether the agent was doing it or on its way to it once the
+  /// orders were given.
   Eigen::ArrayX<bool> step(const Eigen::ArrayXi& actions = {}, std::int64_t steps = 1,
                            bool decide = true, const Poll& poll = {});
   /// Advances by `game_hours` (above 0) whatever the clock's speed, and measures the steps that
@@ -237,9 +243,16 @@ class Simulation {
   /// Whether each agent is running an action. One that has just finished is not, though `actions`
   /// still shows it.
   Eigen::Array<bool, Eigen::Dynamic, 1> busy() const;
-  /// (rows, actions): whether the agent would be doing the action after an order to it alone,
-  /// given partners. So it holds for the one that it is running.
+  /// (rows, actions): whether the agent would be doing the action or be on its way to it after an
+  /// order to it alone, given partners. So it holds for the one that it is running.
   Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> can_start() const;
+  std::vector<Venue> venue_table() const;
+  /// For each agent, the venue that it is inside, or -1.
+  Eigen::ArrayXi venues() const;
+  /// The venue of a world place that each has in mind. Throws UnknownName.
+  Eigen::ArrayXi venues_in_mind(const std::string& place) const;
+  /// The action to which each is on its way or has just come, or -1.
+  Eigen::ArrayXi goals() const;
   /// A view that follows this simulation. Throws std::out_of_range.
   Agent agent(std::int64_t index, std::int64_t world = 0) const;
 
@@ -252,8 +265,8 @@ class Simulation {
   Eigen::ArrayXd change(const std::string& level, const std::vector<std::int64_t>& rows,
                         const Eigen::ArrayXd& amounts);
   /// Orders an action, which needs only `when`, a seat and its costs. For a joint one, each
-  /// household's rows are grouped in order. Returns, for every row, whether that
-  /// agent is now doing it.
+  /// household's rows are grouped in order. Returns, for every row, whether that agent is now
+  /// doing it or on its way to it. Throws std::invalid_argument for a travel action.
   Eigen::Array<bool, Eigen::Dynamic, 1> start_action(const std::string& action,
                                                      const std::vector<std::int64_t>& rows);
   /// Interrupts what those rows are doing.
@@ -270,15 +283,16 @@ class Simulation {
   /// on top of all overrides so far; only a founder can set what belongs to a household.
   ///
   /// With `replace` it takes that index, of an agent who is gone in every world. Households are
-  /// then indexed anew, as after a move.
+  /// then indexed anew, as after a move. `home` is the zone of a household that it founds.
   std::int64_t add_agent(const std::optional<std::string>& name = {},
                          const std::optional<std::string>& type = {}, std::int64_t household = 0,
                          const std::map<std::string, double>& traits = {},
-                         std::optional<std::int64_t> replace = {});
+                         std::optional<std::int64_t> replace = {}, std::int64_t home = 0);
   /// Moves the agents with those indices to a household, in every world. They found it, if that is
   /// the next index. One that nobody has any more ceases to be, and the rest are indexed anew, in
-  /// the order in which they first appear.
-  void move_agent(const std::vector<std::int64_t>& agents, std::int64_t household);
+  /// the order in which they first appear. `home` is the zone of one that they found.
+  void move_agent(const std::vector<std::int64_t>& agents, std::int64_t household,
+                  std::int64_t home = 0);
 
   /// Starts those worlds afresh. After its k-th reset, world w lives as world `w + k * worlds`
   /// would from its start, with its own overrides and its own `time`, `hour` and `day`. Throws

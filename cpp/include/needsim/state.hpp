@@ -31,16 +31,31 @@ struct Episode {
   /// The index of the drive that it served, -1 for an order, or kForced.
   std::int16_t drive = 0;
   Outcome outcome = Outcome::kFinished;
+  /// For a trip, the action that it was for; else -1.
+  std::int16_t goal = kNone;
   /// For a joint action, the host's index within the world; else -1.
   std::int32_t host = kNone;
+  /// The venue that the agent was inside, and a trip's zones; else -1.
+  std::int32_t venue = kNone;
+  std::int32_t origin = kNone;
+  std::int32_t destination = kNone;
 };
 
 /// A start, a refusal or an event that counts in the next step to end. Events are numbered after
 /// the actions.
 struct PendingCount {
+  /// Whether it stands only for a trip, or for an entry or a refusal at a door. The start or the
+  /// refusal of the action is then counted apart.
+  bool is_passage() const { return venue != kNone || origin != kNone; }
+
   std::int64_t row = 0;
   std::int16_t action = 0;
   bool refused = false;
+  /// As in Episode.
+  std::int16_t goal = kNone;
+  std::int32_t venue = kNone;
+  std::int32_t origin = kNone;
+  std::int32_t destination = kNone;
 };
 
 /// One kind of state: a row for each agent or household, world after world.

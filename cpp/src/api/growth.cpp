@@ -20,6 +20,7 @@ struct Newcomer {
   const std::optional<std::string>& type;
   std::int64_t household;
   const Traits& traits;
+  std::int64_t home;
 };
 
 /// The store has lanes for those rows.
@@ -46,7 +47,7 @@ std::int64_t append_agent(SimulationParts& parts, const Newcomer& newcomer) {
   const bool founds = newcomer.household == population.households();
   const std::int64_t agent = population.agents();
   std::vector<std::int64_t> inserted;
-  population.add(newcomer.name, newcomer.type, newcomer.household);
+  population.add(newcomer.name, newcomer.type, newcomer.household, newcomer.home);
   try {
     const std::vector<std::int64_t> rows = rows_in_all_worlds(population, std::array{agent});
     std::vector<std::int64_t> positions =
@@ -88,7 +89,8 @@ void succeed_in_a_copy(SimulationParts& parts, std::span<const std::int64_t> row
   const bool founds = newcomer.household == parts.population().households();
   Scenario after = parts.scenario;
   after.population = std::make_shared<Population>(parts.population());
-  const auto earlier = after.population->rehouse(std::array{agent}, newcomer.household);
+  const auto earlier =
+      after.population->rehouse(std::array{agent}, newcomer.household, newcomer.home);
   auto carried = carried_overrides(parts.scenario, earlier, agent);
   if (carried || !newcomer.traits.empty() ||
       !after.compiled->serves(after.population->types(), after.census())) {
@@ -153,12 +155,14 @@ std::vector<Override> Simulation::newcomers_traits() const {
 std::int64_t Simulation::add_agent(const std::optional<std::string>& name,
                                    const std::optional<std::string>& type, std::int64_t household,
                                    const std::map<std::string, double>& traits,
-                                   std::optional<std::int64_t> replace) {
+                                   std::optional<std::int64_t> replace, std::int64_t home) {
   const detail::SimulationParts::Use parts(*parts_);
+  if (household == parts->population().households() || agents() == 0)
+    parts->scenario.check_home(home);
   parts->will_change();
   std::shared_ptr<detail::Population>& population = parts->scenario.population;
   if (!is_sole_owner(population)) population = std::make_shared<detail::Population>(*population);
-  const detail::Newcomer newcomer{name, type, household, traits};
+  const detail::Newcomer newcomer{name, type, household, traits, home};
   const std::int64_t agent =
       replace ? replace_agent(*parts, newcomer, *replace) : append_agent(*parts, newcomer);
   ++parts->revision;

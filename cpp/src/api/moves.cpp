@@ -20,23 +20,23 @@ using Use = detail::SimulationParts::Use;
 namespace detail {
 namespace {
 
-/// Those of `rows` who hold a seat or have partners.
+/// Those of `rows` who are on a trip, or whose action has a place or partners.
 std::vector<std::int64_t> tied_to_home(SimulationParts& parts, std::vector<std::int64_t> rows) {
   std::erase_if(rows, [&](std::int64_t row) {
     const auto [tile, lane] = parts.store().locate(parts.population().position_of(row));
-    return !tile->is("running", lane) ||
-           !parts.scenario.compiled->step.actions[static_cast<int>(tile->at("action", lane))]
-                .meets();
+    if (!tile->is("running", lane)) return true;
+    const Action& action = parts.catalog().spec.actions[static_cast<int>(tile->at("action", lane))];
+    return !action.travel && !action.place && action.participants == 1;
   });
   return rows;
 }
 
 std::shared_ptr<SimulationParts> with_move(SimulationParts& parts,
                                            std::span<const std::int64_t> movers,
-                                           std::int64_t household) {
+                                           std::int64_t household, std::int64_t home) {
   Scenario after = parts.scenario;
   after.population = std::make_shared<Population>(parts.population());
-  const auto earlier = after.population->rehouse(movers, household);
+  const auto earlier = after.population->rehouse(movers, household, home);
   auto carried = carried_overrides(parts.scenario, earlier, kNone);
   if (carried || !after.compiled->serves(after.population->types(), after.census()))
     after.compile(after.compiled->model, std::move(carried).value_or(after.compiled->overrides));
@@ -50,6 +50,13 @@ std::shared_ptr<SimulationParts> with_move(SimulationParts& parts,
   const double hours = copy->hours_into_step();
   copy->look_at_rows(rows_in_all_worlds(copy->population(), movers), [&](Worker& worker) {
     check_traits(worker.work);
+    for_each_ordered(worker.work, [&](Lane lane) {
+      if (!catalog.has_town()) return;
+      const Visitor visitor(worker.work, lane);
+      visitor.step_outside();
+      visitor.put_at(kHome);
+      visitor.drop_goal();
+    });
     const std::vector<LaneMask> lines = start_stores(worker.work, hours, stocks);
     worker.work.show_levels(hours);
     if (hours > 0) take_present_rates(worker.work, hours, lines);
@@ -60,11 +67,13 @@ std::shared_ptr<SimulationParts> with_move(SimulationParts& parts,
 }  // namespace
 }  // namespace detail
 
-void Simulation::move_agent(const std::vector<std::int64_t>& agents, std::int64_t household) {
+void Simulation::move_agent(const std::vector<std::int64_t>& agents, std::int64_t household,
+                            std::int64_t home) {
   const Use parts(*parts_);
   const detail::Population& population = parts->population();
   for (const std::int64_t agent : agents) population.row(agent, 0);
   population.check_destination(household);
+  if (household == population.households()) parts->scenario.check_home(home);
   std::vector<std::int64_t> movers = agents;
   std::ranges::sort(movers);
   movers.erase(std::unique(movers.begin(), movers.end()), movers.end());
@@ -78,7 +87,7 @@ void Simulation::move_agent(const std::vector<std::int64_t>& agents, std::int64_
     stopped = parts->copy_under(parts->scenario);
     stopped->change_rows(tied, [](detail::Worker& worker) { stop_actions(worker, false); });
   }
-  parts->take(*detail::with_move(stopped ? *stopped : *parts, movers, household));
+  parts->take(*detail::with_move(stopped ? *stopped : *parts, movers, household, home));
   ++parts->revision;
 }
 

@@ -50,8 +50,16 @@ Eigen::Array<bool, Eigen::Dynamic, 1> Simulation::start_action(
   const Use parts(*parts_);
   const int index = parts->scenario.action_index(action);
   detail::check_rows(rows, worlds() * agents());
+  if (parts->catalog().is_travel(index)) {
+    throw std::invalid_argument(action +
+                                " is a travel action, which starts only on the way to "
+                                "another; order that one, and the agent sets out");
+  }
   parts->change_rows(rows, [&](detail::Worker& worker) { give_order(worker, index); });
-  return read_word(*parts, parts->catalog().columns.doing + index);
+  auto doing = read_word(*parts, parts->catalog().columns.doing + index);
+  if (parts->catalog().travel_actions.empty()) return doing;
+  const int travelling = parts->scenario.compiled->step.town.travelling_word;
+  return doing || (read_word(*parts, travelling) && detail::read_goals(*parts) == index);
 }
 
 void Simulation::stop_action(const std::vector<std::int64_t>& rows) {

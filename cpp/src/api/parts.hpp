@@ -118,6 +118,9 @@ void check_rows(std::span<const std::int64_t> rows, std::int64_t count);
 /// One of the blocks' words, by row.
 Eigen::Array<bool, Eigen::Dynamic, 1> read_word(const SimulationParts& parts, int word);
 
+/// Each agent's goal, or kNone.
+Eigen::ArrayXi read_goals(const SimulationParts& parts);
+
 /// Whether anybody is waiting or gone.
 bool has_absent(const SimulationParts& parts);
 

@@ -15,8 +15,8 @@ void detail::tell_of_births(SimulationParts& parts, std::span<const std::int64_t
   for (const std::int64_t row : rows) {
     const auto [tile, lane] = parts.state.store->locate(parts.population().position_of(row));
     if (!tile->is("living", lane)) continue;
-    births.push_back(
-        notice_of(*tile, lane, minutes, Notice::Kind::kBegan, KeptNotice::Phase::kLife));
+    births.push_back(notice_of(parts.catalog(), *tile, lane, minutes, Notice::Kind::kBegan,
+                               KeptNotice::Phase::kLife));
   }
   notices.waiting.insert(notices.waiting.end(), births.begin(), births.end());
 }
@@ -41,7 +41,8 @@ std::vector<Notice> Simulation::poll(
   told.reserve(count);
   for (auto kept = notices.waiting.begin(); kept != end; ++kept) {
     told.push_back({kept->minutes / 60, kept->world, kept->agent, kept->number, kept->kind,
-                    kept->subject, kept->drive, notices.name_of(*kept, parts->catalog())});
+                    kept->subject, kept->drive, notices.name_of(*kept, parts->catalog()),
+                    kept->goal});
   }
   if (receive) receive(told);
   notices.waiting.erase(notices.waiting.begin(), end);

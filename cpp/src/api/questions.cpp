@@ -10,6 +10,20 @@
 #include "needsim/errors.hpp"
 
 namespace needsim::detail {
+namespace {
+
+/// Those that are no fields: the measures, and the methods of traced equations.
+void add_other_expressions(const Catalog& catalog, const Table& measures, std::vector<Expr>& all) {
+  for (const auto& measure : measures) all.push_back(measure.second);
+  for (const EquationDrive& equation : catalog.equations) {
+    const TracedEquation* traced = catalog.traced(equation.drive);
+    if (traced == nullptr) continue;
+    for (const auto& method : traced->expressions) all.push_back(method.second);
+    all.insert(all.end(), traced->terms.begin(), traced->terms.end());
+  }
+}
+
+}  // namespace
 
 std::vector<std::string> metric_names(const Model& model, const RunOptions& options) {
   std::vector<std::string> names;
@@ -70,6 +84,10 @@ std::vector<std::string> unread_parameters(const Model& model,
   const Fields fields(catalog, overrides);
   std::set<std::string> unread;
   for (const auto& parameter : catalog.spec.parameters) unread.insert(parameter.first);
+  for (const Place& place : catalog.spec.places) {
+    for (const auto& parameter : place.parameters)
+      unread.insert(place.name + "." + parameter.first);
+  }
 
   Types present;
   for (const auto& type : types) present.set(catalog.type_index(type, "agents"));
@@ -88,13 +106,7 @@ std::vector<std::string> unread_parameters(const Model& model,
   for (const std::string* path : fields.all_paths()) {
     if (!unread.contains(*path)) follow(*path);
   }
-  for (const auto& measure : measures) open.push_back(measure.second);
-  for (const EquationDrive& equation : catalog.equations) {
-    const TracedEquation* traced = catalog.traced(equation.drive);
-    if (traced == nullptr) continue;
-    for (const auto& method : traced->expressions) open.push_back(method.second);
-    open.insert(open.end(), traced->terms.begin(), traced->terms.end());
-  }
+  add_other_expressions(catalog, measures, open);
 
   for (std::unordered_set<const Expr::Node*> seen; !open.empty() && !unread.empty();) {
     const Expr next = open.back();
@@ -105,6 +117,30 @@ std::vector<std::string> unread_parameters(const Model& model,
     follow(next->text);
   }
   return {unread.begin(), unread.end()};
+}
+
+std::vector<std::string> words_in(const Model& model, const Table& measures,
+                                  const std::vector<Override>& overrides) {
+  const Catalog& catalog = *model.catalog();
+  const Fields fields(catalog, overrides);
+  std::vector<Expr> open;
+  for (int type = 0; type < catalog.type_count(); ++type) {
+    for (const auto& [path, field] : fields.of_type(type).own()) {
+      if (field.expression) open.push_back(*field.expression);
+    }
+  }
+  add_other_expressions(catalog, measures, open);
+  std::set<std::string> words;
+  for (std::unordered_set<const Expr::Node*> seen; !open.empty();) {
+    const Expr next = open.back();
+    open.pop_back();
+    if (!seen.insert(next.identity()).second) continue;
+    open.insert(open.end(), next->arguments.begin(), next->arguments.end());
+    if (next->kind == Expr::Kind::kName) words.insert(next->text);
+    if (next->kind == Expr::Kind::kCall && !catalog.has_curve(next->text))
+      words.insert(next->text + "()");
+  }
+  return {words.begin(), words.end()};
 }
 
 std::pair<double, double> best_and_worst(const Model& model, const std::string& drive) {

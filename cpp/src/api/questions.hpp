@@ -25,12 +25,18 @@ bool is_of_household(const Model& model, const std::string& path);
 std::vector<std::string> reading_the_hour(const Model& model, const std::vector<std::string>& paths,
                                           const std::optional<std::string>& type);
 
-/// The parameters that no field of those agent types reads, at however many removes, and no
-/// measure. With an external equation there are none, as that may read any. Throws ModelError.
+/// The parameters, a place's too, that no field of those agent types reads, at however many
+/// removes, and no measure. With an external equation there are none, as that may read any. Throws
+/// ModelError.
 std::vector<std::string> unread_parameters(const Model& model,
                                            const std::vector<std::optional<std::string>>& types,
                                            const Table& measures,
                                            const std::vector<Override>& overrides);
+
+/// Every name that a field of any type or a measure reads, and every built-in that one calls, as
+/// "total()". Throws ModelError.
+std::vector<std::string> words_in(const Model& model, const Table& measures,
+                                  const std::vector<Override>& overrides);
 
 /// A drive's level when it is satisfied, and when it is at its worst.
 std::pair<double, double> best_and_worst(const Model& model, const std::string& drive);

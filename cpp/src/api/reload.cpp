@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "api/reload_town.hpp"
 #include "api/starting.hpp"
 #include "base/text.hpp"
 #include "needsim/simulation.hpp"
@@ -81,9 +82,14 @@ void translate_notes(const Catalog& before, const Catalog& after, const Matches&
       const int match = event < 0 ? matches.actions[record.action] : matches.events[event];
       record.action = static_cast<std::int16_t>(
           event < 0 || match == kNone ? match : after.action_count() + match);
+      record.goal = static_cast<std::int16_t>(Matches::in(matches.actions, record.goal));
+      record.venue = Matches::in(matches.venues, record.venue);
     }
     std::erase_if(records, [](const auto& record) { return record.action == kNone; });
   };
+  std::erase_if(state.pending, [&](const PendingCount& count) {
+    return count.is_passage() && count.origin == kNone && matches.venues[count.venue] == kNone;
+  });
   translate(state.pending);
   translate(state.interrupted);
   for (Episode& episode : state.interrupted)
@@ -99,6 +105,7 @@ void translate_notes(const Catalog& before, const Catalog& after, const Matches&
       if (notice.lost_name == std::ssize(lost)) lost.push_back(name);
     }
     notice.subject = static_cast<std::int16_t>(match);
+    notice.goal = static_cast<std::int16_t>(Matches::in(matches.actions, notice.goal));
     notice.drive = static_cast<std::int16_t>(Matches::in(matches.drives, notice.drive));
   }
 }
@@ -119,17 +126,18 @@ FreedStores translate_actions(SimulationParts& old, const Scenario& after, const
   const auto interrupt = [&](const Tile& tile, int lane, int action) {
     const auto [source, from] = old.store().locate(tile.first + lane);
     const BlockColumns& columns = old.catalog().columns;
-    state.interrupted.push_back(
-        {population.key_of(tile.row(population, lane)), tile.at("started_minutes", lane) / 60,
-         now / 60, static_cast<std::int16_t>(action),
-         episode_drive(static_cast<int>(tile.at("drive", lane)), tile.is("urgent", lane)),
-         Outcome::kInterrupted,
-         columns.width("host") > 0 && catalog.columns.width("host") > 0
-             ? static_cast<int>(source->at(columns.first("host"), from))
-             : kNone});
+    Episode& episode = state.interrupted.emplace_back(
+        population.key_of(tile.row(population, lane)), tile.at("started_minutes", lane) / 60,
+        now / 60, static_cast<std::int16_t>(action),
+        episode_drive(static_cast<int>(tile.at("drive", lane)), tile.is("urgent", lane)),
+        Outcome::kInterrupted);
+    if (columns.width("host") > 0)
+      episode.host = static_cast<int>(source->at(columns.first("host"), from));
+    locate(episode, old.population(), *source, from);
     if (state.notices.is_on) {
-      state.notices.waiting.push_back(
-          notice_of(tile, lane, now, Notice::Kind::kInterrupted, KeptNotice::Phase::kLife, action));
+      state.notices.waiting.push_back(notice_of(old.catalog(), *source, from, now,
+                                                Notice::Kind::kInterrupted,
+                                                KeptNotice::Phase::kLife, action));
     }
     for (const auto& [store, is_named] : old.scenario.compiled->step.actions[action].rated_stores) {
       if (matches.stores[store] != kNone && source->is(is_named.word, from))
@@ -141,16 +149,24 @@ FreedStores translate_actions(SimulationParts& old, const Scenario& after, const
     if (matches.actions[action] != kNone)
       tile.at(catalog.columns.first("ended_minutes") + matches.actions[action], lane) = now;
   };
+  const auto goes_on = [&](const Tile& tile, int lane, int action) {
+    if (!go_on[action] || !(catalog.has_town() || old.catalog().has_town()))
+      return bool{go_on[action]};
+    const auto [source, from] = old.store().locate(tile.first + lane);
+    return may_go_on_there({old.catalog(), *source, from}, catalog, matches,
+                           matches.actions[action]);
+  };
   for (const Tile& tile : state.store->tiles()) {
     for (int lane = 0; lane < tile.lanes; ++lane) {
       double& action = tile.at("action", lane);
       double& drive = tile.at("drive", lane);
-      if (tile.is("running", lane) && !go_on[static_cast<int>(action)])
+      if (tile.is("running", lane) && !goes_on(tile, lane, static_cast<int>(action)))
         interrupt(tile, lane, static_cast<int>(action));
       action = Matches::in(matches.actions, static_cast<int>(action));
       const int served = Matches::in(matches.drives, static_cast<int>(drive));
       if (served == kNone && drive != kNone) tile.put(SingleFlag("urgent").place, lane, false);
       drive = served;
+      translate_standing(catalog, matches, tile, lane);
     }
   }
   state.notices.sort_from(told);
@@ -161,19 +177,21 @@ FreedStores translate_actions(SimulationParts& old, const Scenario& after, const
   return freed;
 }
 
-/// Starts the new levels. In mid-step those and the `freed` take their present rates.
+/// Starts the new levels, places and sums. In mid-step those levels and the `freed` take their
+/// present rates.
 void start_new_levels(SimulationParts& parts, const Matches& matches, const FreedStores& freed) {
   const int count = parts.catalog().store_count();
   std::vector<int> added;
   for (int store = 0; store < count; ++store) {
     if (std::ranges::count(matches.stores, store) == 0) added.push_back(store);
   }
-  if (added.empty() && freed.empty()) return;
+  if (added.empty() && freed.empty() && !parts.catalog().households_meet()) return;
   const double hours = parts.hours_into_step();
   const auto start = [&](Worker& worker) {
     Workspace& work = worker.work;
     for (Block& block : work.blocks()) block.ordered = block.present;
     std::vector<LaneMask> lines = start_stores(work, hours, added);
+    start_new_town_parts(worker, matches);
     const Tile& tile = work.tile();
     for (auto each = freed.lower_bound(tile.first);
          each != freed.end() && each->first < tile.first + tile.lanes; ++each) {
@@ -195,6 +213,7 @@ Overflow overflow_of(SimulationParts& parts) {
   Overflow overflow;
   std::vector<std::tuple<double, double, int>> users;
   for (int place = 0; place < std::ssize(catalog.spec.places); ++place) {
+    if (catalog.spec.places[place].scope == PlaceScope::kWorld) continue;
     const std::string& name = catalog.spec.places[place].name;
     const auto query = parts.scenario.queries->named(path_of(name, &Place::seats));
     const auto visit = [&](Workspace& work, int first, double seats) {
@@ -202,7 +221,7 @@ Overflow overflow_of(SimulationParts& parts) {
       users.clear();
       for (int lane = first; lane < tile.household(first).end; ++lane) {
         if (!tile.is("running", lane) ||
-            catalog.action_places[static_cast<int>(tile.at("action", lane))] != place) {
+            catalog.sites[static_cast<int>(tile.at("action", lane))].place != place) {
           continue;
         }
         const double host = tile.at(tile.at(who, lane) == kNone ? kAgentColumn : who, lane);
@@ -253,7 +272,7 @@ std::vector<std::string> Simulation::overrides_lost_in(const Model& model) const
 void Simulation::reload(const Model& model) {
   const detail::SimulationParts::Use parts(*parts_);
   const detail::Scenario after = detail::scenario_under(*parts, model);
-  const detail::Matches matches(parts->catalog(), after.catalog());
+  const detail::Matches matches(parts->scenario, after);
   // The columns show the levels in their old ranges, and they go on from there.
   parts->look(detail::Reach::kAgent, [](detail::Worker& /*worker*/) {});
   detail::SimulationParts next(after, parts->state);
@@ -263,6 +282,7 @@ void Simulation::reload(const Model& model) {
   fit_to_rules(next, 0);
   detail::start_new_levels(next, matches, freed);
   detail::put_out_the_last(*parts, next);
+  put_out_of_full_venues(*parts, next, matches);
   parts->take(next);
   ++parts->revision;
 }

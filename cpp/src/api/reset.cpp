@@ -5,10 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "api/parts.hpp"
+#include "api/starting.hpp"
 #include "needsim/simulation.hpp"
-#include "step/life.hpp"
-#include "work/start.hpp"
 
 namespace needsim {
 namespace detail {
@@ -29,10 +27,7 @@ std::unique_ptr<Store> draw_worlds(SimulationParts& parts, std::span<const std::
 
   Worker& worker = parts.scheduler().team.worker();
   worker.work.open(tile, parts.scheduler().now(parts.state));
-  for (Block& block : worker.work.blocks()) block.ordered = block.present;
-  start_levels(worker.work, true);
-  worker.work.derive();
-  if (parts.scenario.compiled->has_life && parts.agents > 0) begin_new_lives(worker);
+  start_everybody(worker, true);
   return fresh;
 }
 
@@ -63,7 +58,7 @@ void tell_of_ends(SimulationParts& parts, std::span<const std::int64_t> rows) {
     const auto [tile, lane] = parts.state.store->locate(parts.population().position_of(row));
     const auto tell_of = [&, own = tile, at = lane](Notice::Kind kind, int subject) {
       notices.waiting.push_back(
-          notice_of(*own, at, minutes, kind, KeptNotice::Phase::kOrders, subject));
+          notice_of(parts.catalog(), *own, at, minutes, kind, KeptNotice::Phase::kOrders, subject));
     };
     if (tile->is("running", lane))
       tell_of(Notice::Kind::kInterrupted, static_cast<int>(tile->at("action", lane)));

@@ -9,12 +9,11 @@
 #include <utility>
 
 #include "api/parts.hpp"
+#include "api/starting.hpp"
 #include "base/text.hpp"
 #include "inspect/explain.hpp"
 #include "inspect/reasons.hpp"
 #include "needsim/machine.hpp"
-#include "step/life.hpp"
-#include "work/start.hpp"
 
 namespace needsim {
 
@@ -38,20 +37,10 @@ double on_first_clock(const Use& parts, MomentSlot slot) {
 void draw_everybody(SimulationParts& parts, bool begins_lives) {
   Worker& worker = parts.scheduler().team.worker();
   const double* const now = parts.scheduler().now(parts.state);
-  const auto open = [&](Tile& tile) {
-    worker.work.open(tile, now);
-    for (Block& block : worker.work.blocks()) block.ordered = block.present;
-  };
   for (Tile& tile : parts.store().tiles()) {
     tile.start_afresh(parts.catalog(), parts.population());
-    open(tile);
-    start_levels(worker.work, true);
-    worker.work.derive();
-  }
-  if (!begins_lives || !parts.scenario.compiled->has_life || parts.agents == 0) return;
-  for (Tile& tile : parts.store().tiles()) {
-    open(tile);
-    begin_new_lives(worker);
+    worker.work.open(tile, now);
+    start_everybody(worker, begins_lives);
   }
 }
 

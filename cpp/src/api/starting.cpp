@@ -3,6 +3,7 @@
 #include "step/intervention.hpp"
 #include "step/life.hpp"
 #include "step/orders.hpp"
+#include "step/town.hpp"
 #include "work/start.hpp"
 
 namespace needsim::detail {
@@ -22,6 +23,7 @@ void draw_newcomers(Worker& worker, double hours, bool founds) {
   }
   start_levels(work, founds);
   work.derive(lanes[0]);
+  draw_first_venues(work);
 
   const Levels levels(work.scenario, tile, hours);
   std::vector<LaneMask> new_lines(hours > 0 ? tile.blocks() * catalog.store_count() : 0);
@@ -34,6 +36,7 @@ void draw_newcomers(Worker& worker, double hours, bool founds) {
     }
   }
   work.show_levels(hours);
+  take_newcomers_sums(worker);
   if (work.scenario.compiled->has_life) begin_new_lives(worker);
   take_present_rates(work, hours, new_lines);
 }
@@ -48,6 +51,19 @@ std::vector<std::int64_t> rows_in_all_worlds(const Population& population,
     for (const std::int64_t agent : agents) rows.push_back(population.row(agent, world));
   }
   return rows;
+}
+
+void start_everybody(Worker& worker, bool begins) {
+  Workspace& work = worker.work;
+  for (Block& block : work.blocks()) block.ordered = block.present;
+  start_levels(work, true);
+  work.derive();
+  if (!begins) return;
+  draw_first_venues(work);
+  take_sums_now(worker);
+  if (!work.scenario.compiled->has_life || work.scenario.population->agents() == 0) return;
+  begin_new_lives(worker);
+  take_sums_now(worker);
 }
 
 void start_agents(SimulationParts& parts, std::span<const std::int64_t> rows, bool founds) {

@@ -11,6 +11,10 @@ namespace needsim::detail {
 std::vector<std::int64_t> rows_in_all_worlds(const Population& population,
                                              std::span<const std::int64_t> agents);
 
+/// Starts everybody in the open tile, which holds whole worlds if those matter. Unless it `begins`,
+/// lives and sums are left for a state that is to be restored.
+void start_everybody(Worker& worker, bool begins);
+
 /// Starts the agents that the population now has at those rows. Their lanes must hold their
 /// households' state, unless each `founds` one. It changes no other lane's state.
 void start_agents(SimulationParts& parts, std::span<const std::int64_t> rows, bool founds);

@@ -29,6 +29,7 @@ class TrapFinder {
       check_seats(action);
       check_when(path_of(catalog_.action_name(action), &Action::when));
     }
+    for (int place = 0; place < catalog_.world_place_count(); ++place) check_redraws(place);
     for (const Event& event : catalog_.spec.events) check_event(event.name);
     const std::string begins = path_of(&ModelSpec::life, &Life::begins);
     if (holds_for_nobody(begins)) {
@@ -85,14 +86,49 @@ class TrapFinder {
 
   void check_seats(int index) {
     const Action& action = catalog_.spec.actions[index];
-    if (!action.place) return;
-    const std::string path = path_of(*action.place, &Place::seats);
+    if (catalog_.sites[index].place == kNone && catalog_.sites[index].world_place == kNone) return;
+    const std::string path = path_of(action.place.value_or(""), &Place::seats);
     const double most = types_[0]->field(path)->range.high;
     if (most >= action.participants) return;
     found_.push_back(action.name + ": takes " + std::to_string(action.participants) +
                      (action.participants > 1 ? " participants, each with a seat" : " seat") +
                      ", but " + path + " is at most " + show(most) +
                      ", so it can never start; add seats");
+  }
+
+  /// The action's `when` or `preference`, if its venue in mind may keep it from being chosen.
+  std::optional<std::string> gate_by_venue(int action, int place) {
+    const auto reads_venue = [&](FieldName field) {
+      const Reads read =
+          compiler_.reads([&](Lowerer& type) { formulas::action_field(type, action, field); });
+      return read.venues.test(place);
+    };
+    const std::string& name = catalog_.action_name(action);
+    if (reads_venue(&Action::when)) return path_of(name, &Action::when);
+    const Term preference = compiler_.each(formulas::action_field, action, &Action::preference);
+    if (reads_venue(&Action::preference) &&
+        preference->range.low <= std::max(compiler_.each(formulas::threshold)->range.high, 0.0)) {
+      return path_of(name, &Action::preference);
+    }
+    return std::nullopt;
+  }
+
+  void check_redraws(int place) {
+    const std::string& name = catalog_.world_place(place).name;
+    const Term keep = compiler_.each([&](Lowerer& type) { return type.field(name, &Place::keep); });
+    std::vector<std::string> gates;
+    for (int action = 0; keep->range.low < 1 && action < catalog_.action_count(); ++action) {
+      if (catalog_.sites[action].world_place != place) continue;
+      const std::optional<std::string> gate = gate_by_venue(action, place);
+      if (!gate) return;
+      gates.push_back(*gate);
+    }
+    for (const std::string& gate : gates) {
+      found_.push_back(gate + ": reads the " + name + " that the agent has in mind, and only a " +
+                       "visit or a refusal brings another, so one that fails this is never " +
+                       "replaced; say which are near in " + name + ".pull, which are attractive " +
+                       "in its size, and which are shut in its open");
+    }
   }
 
   bool waits_for_chance(const std::string& event) const {

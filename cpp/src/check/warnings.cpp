@@ -200,7 +200,11 @@ std::vector<std::string> detail::warnings_under(const Model& model,
   }
   for (int action = 0; action < catalog.action_count(); ++action) {
     const std::string& name = catalog.action_name(action);
-    if (!relieves_something[action] && !inspector.supplies_a_cost(action) &&
+    const Action& declared = catalog.spec.actions[action];
+    // A game ends such a trip itself.
+    if (declared.travel && declared.until && (*declared.until)->kind == Expr::Kind::kNumber)
+      continue;
+    if (!declared.travel && !relieves_something[action] && !inspector.supplies_a_cost(action) &&
         !inspector.may_be_forced(action)) {
       found.push_back(name + ": this action relieves nothing and supplies nothing, so no agent " +
                       "will choose it; check the signs in its rates, on_start and on_finish or, if "

@@ -16,12 +16,14 @@ using SharedEquation = decltype(DriveType::equation);
 
 std::vector<std::string> words_of(Direction /*kind*/) { return {"same", "opposite"}; }
 std::vector<std::string> words_of(EventScope /*kind*/) { return {"agent", "household"}; }
+std::vector<std::string> words_of(PlaceScope /*kind*/) { return {"household", "world"}; }
 std::vector<std::string> words_of(Scoring /*kind*/) { return {"drive", "mood"}; }
 
 /// A parameter or a curve is known by its bare name, and an override by `type:path`.
 std::string entry_place(const std::string& table, const std::string& key) {
   std::string name = shortened(key, 200);
   if (table == "parameters" || table == "curves") return name;
+  if (table.ends_with(".parameters")) return table.substr(0, table.rfind('.') + 1) + name;
   return table.ends_with(".overrides") ? table.substr(0, table.rfind('.')) + ":" + name
                                        : table + "." + name;
 }
@@ -57,6 +59,8 @@ class ModelReader {
       value = read_value(given, also);
     } else if constexpr (std::is_same_v<Value, double>) {
       value = given.number();
+    } else if constexpr (std::is_same_v<Value, bool>) {
+      value = given.flag();
     } else if constexpr (std::is_same_v<Value, int>) {
       value = static_cast<int>(given.whole(INT_MIN, INT_MAX));
     } else if constexpr (std::is_same_v<Value, std::string>) {
@@ -66,6 +70,9 @@ class ModelReader {
     } else if constexpr (std::is_same_v<Value, Table>) {
       for (const auto& [key, entry] : given.entries())
         value.emplace_back(key, read_value({entry, entry_place(given.place, key)}, also));
+    } else if constexpr (std::is_same_v<Value, std::vector<MapMeasure>>) {
+      for (const auto& [key, entry] : given.entries())
+        value.push_back({key, Given(entry, entry_place(given.place, key)).number()});
     } else if constexpr (std::is_same_v<Value, SharedEquation>) {
       if (!given.is_null()) value = equation(given);
     } else if constexpr (requires { value.has_value(); }) {
@@ -108,10 +115,10 @@ template <class Value>
 Json field_json(const Value& value, const std::string& place) {
   if constexpr (std::is_same_v<Value, Expr>) {
     return value_json(value, place);
+  } else if constexpr (std::is_same_v<Value, std::string> || std::is_same_v<Value, bool>) {
+    return value;
   } else if constexpr (std::is_arithmetic_v<Value>) {
     return Json::for_file(value);
-  } else if constexpr (std::is_same_v<Value, std::string>) {
-    return value;
   } else if constexpr (std::is_enum_v<Value>) {
     return words_of(value).at(static_cast<std::size_t>(value));
   } else if constexpr (std::is_same_v<Value, SharedEquation>) {
@@ -123,6 +130,8 @@ Json field_json(const Value& value, const std::string& place) {
     for (const auto& item : value) {
       if constexpr (std::is_same_v<Value, Table>) {
         table.add(item.first, value_json(item.second, entry_place(place, item.first)));
+      } else if constexpr (std::is_same_v<Value, std::vector<MapMeasure>>) {
+        table.add(item.name, Json::for_file(item.usual));
       } else {
         table.add(item.name, changed_fields(item, item.name));
       }

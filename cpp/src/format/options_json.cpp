@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "format/arrays.hpp"
+#include "format/town_json.hpp"
 #include "format/values.hpp"
 #include "model/array_layers.hpp"
 
@@ -119,6 +120,8 @@ Json options_json(const SimulationOptions& options) {
       .add("dissolved", options.turnover.dissolved)
       .add("network", options.network ? network_json(*options.network) : Json())
       .add("overrides", std::move(overrides));
+  if (options.town)
+    json.add("town", town_json(options.town)).add("homes", array_of_wholes(options.homes));
   Given(json, "")["overrides"].check_bulk();
   return json;
 }
@@ -126,7 +129,7 @@ Json options_json(const SimulationOptions& options) {
 SimulationOptions read_options(const Given& given) {
   given.with_only({"worlds", "world_ids", "seed", "threads", "types", "households", "names",
                    "newcomers", "numbers", "household_numbers", "household_sizes", "dissolved",
-                   "network", "overrides"});
+                   "network", "overrides", "town", "homes"});
   SimulationOptions options;
   options.worlds = given["worlds"].whole(1);
   options.world_ids = wholes_in(given["world_ids"]);
@@ -143,6 +146,10 @@ SimulationOptions read_options(const Given& given) {
     links.with_only({"starts", "others", "weights"});
     options.network = network_of(numbers_in<int>(links["starts"]), numbers_in<int>(links["others"]),
                                  numbers_in<double>(links["weights"]));
+  }
+  if (const auto town = given.find("town")) {
+    options.town = read_town(*town);
+    options.homes = wholes_in(given["homes"]);
   }
   const Given overrides = given["overrides"];
   overrides.check_bulk();

@@ -24,12 +24,20 @@ void for_each_record_field(Whole& state, const Visit& visit) {
   visit("pending_row", state.pending, &PendingCount::row, std::nullopt);
   visit("pending_action", state.pending, &PendingCount::action, std::nullopt);
   visit("pending_refused", state.pending, &PendingCount::refused, std::nullopt);
+  visit("pending_goal", state.pending, &PendingCount::goal, kNone);
+  visit("pending_venue", state.pending, &PendingCount::venue, kNone);
+  visit("pending_origin", state.pending, &PendingCount::origin, kNone);
+  visit("pending_destination", state.pending, &PendingCount::destination, kNone);
   visit("interrupted_row", state.interrupted, &Episode::row, std::nullopt);
   visit("interrupted_action", state.interrupted, &Episode::action, std::nullopt);
   visit("interrupted_drive", state.interrupted, &Episode::drive, std::nullopt);
   visit("interrupted_start", state.interrupted, &Episode::start, std::nullopt);
   visit("interrupted_end", state.interrupted, &Episode::end, std::nullopt);
   visit("interrupted_host", state.interrupted, &Episode::host, kNone);
+  visit("interrupted_goal", state.interrupted, &Episode::goal, kNone);
+  visit("interrupted_venue", state.interrupted, &Episode::venue, kNone);
+  visit("interrupted_origin", state.interrupted, &Episode::origin, kNone);
+  visit("interrupted_destination", state.interrupted, &Episode::destination, kNone);
   visit("interrupted_outcome", state.interrupted, &Episode::outcome,
         static_cast<int>(Outcome::kInterrupted));
 }

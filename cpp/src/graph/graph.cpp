@@ -77,6 +77,7 @@ Graph::Graph(const Graph* base) : base_(base) {
   first_table_ = base->first_table_ + static_cast<int>(base->tables_.size());
   aggregate_count_ = base->aggregate_count_;
   reach_ = base->reach_;
+  reads_network_ = base->reads_network_;
 }
 
 std::size_t Graph::KeyHash::operator()(const Key& key) const {
@@ -158,6 +159,9 @@ const std::map<std::string, Aggregation>& aggregations() {
       {"mean", kMean},
       {"network_total", kNetworkTotal},
       {"network_mean", kNetworkMean},
+      {"here_total", kHereTotal},
+      {"here_mean", kHereMean},
+      {"world_mean", kWorldMean},
   };
   return table;
 }
@@ -177,6 +181,8 @@ Term Graph::aggregate(Aggregation aggregation, Term value, Term members) {
   const Term made = intern(node);
   ++aggregate_count_;
   reach_ = std::max(reach_, reach_of(aggregation));
+  reads_network_ = reads_network_ || aggregation == Aggregation::kNetworkTotal ||
+                   aggregation == Aggregation::kNetworkMean;
   aggregates_.emplace(key, made.id);
   return made;
 }
@@ -223,7 +229,7 @@ const LaneFunction* Graph::function(const std::string& key, const std::function<
 }
 
 const LaneFunction* Graph::keep(const Function& function) {
-  functions_.try_emplace(function.get(), function);
+  if (function) functions_.try_emplace(function.get(), function);
   return function.get();
 }
 

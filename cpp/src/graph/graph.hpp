@@ -39,7 +39,20 @@ enum Varies : std::uint8_t {
 using Inputs = std::uint64_t;
 inline constexpr Inputs kFromEquations = kByEquations | kByAnswers;
 
-enum class Aggregation : std::uint8_t { kTotal, kMean, kNetworkTotal, kNetworkMean };
+enum class Aggregation : std::uint8_t {
+  kTotal,
+  kMean,
+  kNetworkTotal,
+  kNetworkMean,
+  kHereTotal,
+  kHereMean,
+  kWorldMean,
+};
+
+/// Whether it goes over those who are here or in the world, and not a household or links.
+inline bool is_of_presence(Aggregation aggregation) {
+  return aggregation >= Aggregation::kHereTotal;
+}
 /// The functions that are aggregates, by name.
 const std::map<std::string, Aggregation>& aggregations();
 
@@ -131,6 +144,7 @@ class Graph {
   Term aggregate(Aggregation aggregation, Term value, Term members = {});
   /// That of the widest of its aggregates.
   Reach reach() const { return reach_; }
+  bool reads_network() const { return reads_network_; }
 
   /// The bare operation, which does not see to NaN in comparisons, min or max; term.hpp does.
   Term operation(Op op, Term a, Term b = {}, Term c = {}, const LaneFunction* function = nullptr);
@@ -172,6 +186,7 @@ class Graph {
   /// With the base's.
   int aggregate_count_ = 0;
   Reach reach_ = Reach::kAgent;
+  bool reads_network_ = false;
   std::map<std::tuple<Aggregation, NodeId, NodeId>, NodeId> aggregates_;
   std::deque<Node> nodes_;
   std::unordered_map<Key, NodeId, KeyHash> known_;

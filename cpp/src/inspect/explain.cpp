@@ -80,9 +80,12 @@ std::string drive_name(const Catalog& catalog, const Option& option) {
   return option.is_forced() ? "" : catalog.levels[option.drive].name;
 }
 
+/// The place of an action or, in a town, the agent's venue in mind for it.
+using PlaceName = std::function<std::string(int action)>;
+
 /// Why an option does not start anything; empty if it does.
 std::string in_words(const Catalog& catalog, const std::vector<Option>& options,
-                     const Account& account, std::size_t index) {
+                     const Account& account, std::size_t index, const PlaceName& place_name) {
   const Option& option = options[index];
   const Account::OfAction& action = account.actions[option.action];
   const std::string drive = drive_name(catalog, option);
@@ -93,7 +96,18 @@ std::string in_words(const Catalog& catalog, const std::vector<Option>& options,
     case Reason::kAlreadyDoing:
       return "already doing it";
     case Reason::kUnderWay:
+      if (account.is_travelling)
+        return "already on its way to " + catalog.action_name(account.goal) + ", by " + running;
       return "already doing " + running + ", which leads to it";
+    case Reason::kClosed:
+      if (action.is_closed && action.obstacles == 0)
+        return place_name(option.action) + " is closed";
+      return "no " + catalog.spec.actions[option.action].place.value_or("") + " is open";
+    case Reason::kNoWay:
+      return "there is no way to get to " + place_name(action.stopped_at) +
+             ", as no travel action is available and payable";
+    case Reason::kGoalFirst:
+      return "it has come for " + catalog.action_name(account.goal) + ", which comes first";
     case Reason::kWhen:
       return "its `when` does not hold";
     case Reason::kUntil:
@@ -119,7 +133,7 @@ std::string in_words(const Catalog& catalog, const std::vector<Option>& options,
     case Reason::kBusyWithIt:
       return "busy with " + running + ", which already serves or relieves " + drive;
     case Reason::kNoSeat:
-      return catalog.spec.actions[option.action].place.value_or("") + " is full";
+      return place_name(action.stopped_at) + " is full";
     case Reason::kNoCompany:
       return without_company(catalog.spec.actions[option.action]);
     case Reason::kJoinsOther:
@@ -127,7 +141,11 @@ std::string in_words(const Catalog& catalog, const std::vector<Option>& options,
              (account.joined == option.action ? ", which it does for another drive"
                                               : ", and it joins");
     case Reason::kShortage:
-      return short_of(catalog, action.shortage.value_or(Shortage{}));
+      return short_of(catalog, action.shortage.value_or(Shortage{})) +
+             (action.closed_supplier == kNone
+                  ? ""
+                  : "; " + catalog.action_name(action.closed_supplier) + " would supply it, but " +
+                        place_name(action.closed_supplier) + " is closed");
     case Reason::kOutranked:
       return outranked(catalog, account, account.options[account.winner - options.data()],
                        account.options[index]);
@@ -151,6 +169,19 @@ std::vector<Consideration> explain_decision(const Scenario& scenario, const Stor
   const Account& account = witness.next_decision()[0];
 
   const std::vector<double> shares = probabilities(options, account);
+  const auto place_name = [&](int action) {
+    const std::string name = catalog.spec.actions[action].place.value_or(kHomeName);
+    const int place = catalog.sites[action].world_place;
+    if (place == kNone || account.in_mind[place] >= scenario.venues().listed()) return name;
+    return name + " " + scenario.venues().venue_name(account.in_mind[place]);
+  };
+  const auto plan_of = [&](const Account::OfAction& action) {
+    std::vector<std::string> plan;
+    if (action.mode != kNone) plan.push_back(catalog.action_name(action.mode));
+    for (const int link : action.plan) plan.push_back(catalog.action_name(link));
+    return action.no_way ? std::vector<std::string>() : plan;
+  };
+
   std::vector<Consideration> table;
   for (std::size_t index = 0; index < options.size(); ++index) {
     const Option& option = options[index];
@@ -170,16 +201,25 @@ std::vector<Consideration> explain_decision(const Scenario& scenario, const Stor
       entry.utility = drive.utility;
       entry.relief = found.relief + 0.0;
     }
-    if (!account.absence && action.obstacles == 0 && (option.is_forced() || found.relief > 0)) {
-      for (const int link : action.plan) entry.plan.push_back(catalog.action_name(link));
-    }
-    entry.reason = in_words(catalog, options, account, index);
+    entry.reason = in_words(catalog, options, account, index, place_name);
     entry.chosen = entry.reason.empty();
+    const bool is_on_offer = action.obstacles == 0 && (option.is_forced() || found.relief > 0);
+    if (!account.absence && (is_on_offer || entry.chosen)) entry.plan = plan_of(action);
     if (entry.chosen && option.is_forced()) entry.reason = "forced";
     if (catalog.spec.decider.scoring == Scoring::kMood)
       entry.mood_gain = option.is_forced() ? kNaN : found.mood_gain;
-    if (scenario.compiled->step.tempered) entry.probability = shares[index];
+    if (scenario.compiled->step.tempered)
+      entry.probability = account.goal_won && entry.chosen ? 1 : shares[index];
     table.push_back(std::move(entry));
+  }
+  // What it has come for may be no option's any more, as when it came for a supplier.
+  if (account.goal_won && !account.actions[account.goal].no_seat &&
+      std::ranges::none_of(table, &Consideration::chosen)) {
+    table.push_back({account.goal_drive == kNone ? "" : catalog.levels[account.goal_drive].name,
+                     catalog.action_name(account.goal), kNaN,
+                     account.actions[account.goal].preference, kNaN, kNaN,
+                     plan_of(account.actions[account.goal]), true});
+    if (scenario.compiled->step.tempered) table.back().probability = 1;
   }
   return table;
 }

@@ -86,6 +86,8 @@ constexpr double kHighestPreference = 1e12;
   const Account::OfOption& found = account.options[index];
   const Account::OfAction& action = account.actions[option.action];
   const Reason reason = account.reason(option, found);
+  if (reason == Reason::kUnderWay && account.is_travelling)
+    return ReasonTrack::pack(reason, account.running, kNone, false);
   if (action.obstacles != 0) {
     const bool is_decisive =
         reason == Reason::kWhen && action.obstacles == Account::OfAction::kWhenAlone &&
@@ -105,6 +107,8 @@ constexpr double kHighestPreference = 1e12;
     is_decisive = found.score * kHighestPreference > account.threshold;
   } else if (reason == Reason::kJoinsOther) {
     other = account.joined;
+  } else if (reason == Reason::kGoalFirst) {
+    other = account.goal;
   } else if (reason == Reason::kOutranked || reason == Reason::kForcedFirst) {
     other = account.winner->action;
     is_decisive = !yields && found.score > 0;
@@ -126,7 +130,9 @@ constexpr double kHighestPreference = 1e12;
   }
   Reason reason = Reason::kChosen;
   if (action.shortage) reason = Reason::kShortage;
+  if (action.no_way) reason = Reason::kNoWay;
   if (action.no_seat) reason = Reason::kNoSeat;
+  if (action.is_closed) reason = Reason::kClosed;
   if (is_running) reason = Reason::kAlreadyDoing;
   return ReasonTrack::pack(reason, first_of_plan(action), lacked_level(catalog, action), false);
 }

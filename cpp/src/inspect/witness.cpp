@@ -5,6 +5,8 @@
 #include "lower/formulas.hpp"
 #include "needsim/errors.hpp"
 #include "state/arrange.hpp"
+#include "state/standing.hpp"
+#include "step/orders.hpp"
 #include "step/step.hpp"
 
 namespace needsim::detail {
@@ -48,7 +50,9 @@ Witness::Witness(const Scenario& scenario, const StoredState& state,
   blank.options.resize(code.options.size());
   for (int index = 0; const ActionCode& action : code.actions) {
     blank.actions.emplace_back().plan = {index};
-    if (action.may_cost || action.meets()) refusable_.push_back(index);
+    if ((action.may_cost || action.meets() || action.is_sited()) &&
+        !scenario.catalog().is_travel(index))
+      refusable_.push_back(index);
     ++index;
   }
   places_.resize(worker_.work.lanes());
@@ -99,6 +103,7 @@ const std::vector<Account>& Witness::next_decision() {
     moment_ = 0;
   }
   work.set_moment(timetable_.moment(moment_));
+  if (work.code.town.exists) resume_orders(worker_);
   for (const int index : lanes_) {
     const Lane lane = work.lane_at(index);
     lane.put(lane.block.watched, true);
@@ -120,6 +125,11 @@ void Witness::read_terms(Lane lane, const Frame& frame) {
   account.yielding = lane.in(lane.block.yielding());
   account.winner = nullptr;
   account.joined = kNone;
+  const Standing standing(worker_.work.catalog, worker_.work.tile(), lane.in_tile());
+  account.goal = standing.goal;
+  account.goal_drive = lane.whole("drive");
+  account.is_travelling = standing.is_travelling();
+  account.goal_won = false;
   account.obliged = account.urgent && lane.whole("drive") == kNone;
   account.absence.reset();
   if (!lane.is("living")) account.absence = lane.is("gone") ? Reason::kGone : Reason::kWaiting;
@@ -131,6 +141,9 @@ void Witness::read_terms(Lane lane, const Frame& frame) {
   for (Account::OfDrive& drive : account.drives) drive.urgency = next();
   if (detail_ != Detail::kFull) return;
 
+  account.in_mind.clear();
+  for (const WorldPlaceCode& place : worker_.work.code.town.places)
+    account.in_mind.push_back(lane.whole(place.in_mind_column));
   account.temperature = next();
   for (Account::OfAction& action : account.actions) {
     action.preference = next();
@@ -148,12 +161,30 @@ void Witness::see_options(Lane lane) {
                 work.read(option.relief, lane),
                 detail_ == Detail::kFull ? work.read(option.mood_gain, lane) : 0};
   }
+  for (const WorldPlaceCode& place : work.code.town.places) {
+    for (const int action : place.actions) {
+      unsigned& obstacles = account_of(lane).actions[action].obstacles;
+      obstacles &= ~Account::OfAction::kAllClosed;
+      if (!lane.in(lane.block.words[place.any_open_word]))
+        obstacles |= Account::OfAction::kAllClosed;
+    }
+  }
   find_plans(lane, false);
 }
 
 void Witness::see_turn(Lane lane, const Option* winner) {
-  account_of(lane).winner = winner;
+  Account& account = account_of(lane);
+  account.goal_won = winner != nullptr && winner->drive == kDriveOfTrip;
+  account.winner = account.goal_won ? nullptr : winner;
   find_plans(lane, true);
+}
+
+void Witness::see_turned_away(Lane lane, int action) {
+  for (Account::OfAction& each : account_of(lane).actions) {
+    if (each.plan.empty() || each.plan.front() != action) continue;
+    each.no_seat = true;
+    each.stopped_at = action;
+  }
 }
 
 void Witness::see_joining(Lane lane, int action, const Option* best) {
@@ -166,32 +197,50 @@ void Witness::see_joining(Lane lane, int action, const Option* best) {
 /// Finds the way to every action that is available, or would be but for its `when`, as the agent
 /// would if it came to that one now.
 void Witness::find_plans(Lane lane, bool in_turn) {
-  std::vector<Account::OfAction>& actions = account_of(lane).actions;
   for (const int index : refusable_) {
-    Account::OfAction& action = actions[index];
-    action.shortage.reset();
-    action.no_company = false;
-    const bool is_barred = action.obstacles > Account::OfAction::kWhenAlone;
-    action.no_seat = !is_barred && !worker_.effects.seats.has_room(lane, index);
-    action.plan.clear();
-    if (is_barred || action.no_seat) continue;
-    action.plan.push_back(index);
     try {
-      action.shortage = worker_.effects.shortage(lane, index);
-      if (action.shortage) action.plan = worker_.planner.plan(lane, index, *action.shortage);
-      // Before its turn it is not known who else is free.
-      const ActionCode& code = worker_.work.code.actions[index];
-      if (!in_turn || action.obstacles != 0 || action.shortage || !code.is_joint() ||
-          !code.offered || lane.in(lane.block.doing[index]))
-        continue;
-      if (worker_.partners.find({lane.in_tile()}, index)) continue;
-      action.no_seat = worker_.partners.lacked_seats;
-      action.no_company = !action.no_seat;
-      action.plan.clear();
+      find_plan(lane, index, in_turn);
     } catch (const SimulationError&) {  // NOLINT(bugprone-empty-catch)
       // It is a fault only if the agent really comes to this action.
     }
   }
+}
+
+void Witness::find_plan(Lane lane, int index, bool in_turn) {
+  const Travel& travel = worker_.travel;
+  const ActionCode& code = worker_.work.code.actions[index];
+  Account::OfAction& action = account_of(lane).actions[index];
+  action.shortage.reset();
+  action.plan.clear();
+  action.no_company = action.no_way = false;
+  action.mode = action.closed_supplier = kNone;
+  action.stopped_at = index;
+  // A goal is tried whether or not it is available.
+  const bool is_barred =
+      action.obstacles > Account::OfAction::kWhenAlone && account_of(lane).goal != index;
+  action.is_closed = !is_barred && travel.is_closed(lane, index);
+  action.no_seat = !is_barred && !travel.has_seat(lane, index);
+  if (is_barred || action.is_closed || action.no_seat) return;
+  action.plan.push_back(index);
+  action.shortage = worker_.effects.shortage(lane, index);
+  if (action.shortage) action.plan = worker_.planner.plan(lane, index, *action.shortage);
+  if (action.plan.empty() && !worker_.planner.found_closed().empty())
+    action.closed_supplier = worker_.planner.found_closed().front();
+  if (action.plan.empty() || lane.in(lane.block.doing[action.plan.front()])) return;
+  if (const int first = action.plan.front(); travel.must_travel(lane, first)) {
+    action.mode = travel.way_to(lane, first);
+    action.no_way = action.mode == kNone;
+    action.stopped_at = first;
+    return;
+  }
+  // Before its turn it is not known who else is free.
+  if (!in_turn || action.obstacles != 0 || action.shortage || !code.is_joint() || !code.offered ||
+      worker_.partners.find({lane.in_tile()}, index)) {
+    return;
+  }
+  action.no_seat = worker_.partners.lacked_seats;
+  action.no_company = !action.no_seat;
+  action.plan.clear();
 }
 
 }  // namespace needsim::detail

@@ -19,13 +19,14 @@ struct Account {
   struct OfAction {
     static constexpr unsigned kWhenAlone = 1;
     static constexpr unsigned kUntilAlone = 2;
+    static constexpr unsigned kAllClosed = 16;
 
     /// Why it is not available. It must have an obstacle.
     Reason obstacle() const {
       return static_cast<Reason>(static_cast<int>(Reason::kWhen) + std::countr_zero(obstacles));
     }
 
-    /// A bit for each test of availability that it fails, from kWhen to kCooldown.
+    /// A bit for each test of availability that it fails, from kWhen to kClosed.
     unsigned obstacles = 0;
     double preference = 0;
     double cooldown_left = 0;
@@ -37,6 +38,15 @@ struct Account {
     /// after.
     bool no_seat = false;
     bool no_company = false;
+    /// Whether its venue in mind is closed, which comes first of all; and whether there is no way
+    /// to where its plan begins. If there is, `mode` is the travel action.
+    bool is_closed = false;
+    bool no_way = false;
+    int mode = kNone;
+    /// The action whose place was closed, full or out of reach: itself, or a supplier.
+    int stopped_at = kNone;
+    /// Without a plan: a supplier that was passed over as its venue was closed, or kNone.
+    int closed_supplier = kNone;
   };
   struct OfDrive {
     double utility = 0;
@@ -71,6 +81,14 @@ struct Account {
   /// The action in which it joined another, for which `winner` is then its best option if it has
   /// one.
   int joined = kNone;
+  /// The action to which it is on its way or has just come, with the drive that this serves.
+  int goal = kNone;
+  int goal_drive = kNone;
+  bool is_travelling = false;
+  /// Whether that ended its turn, in the place of a `winner`.
+  bool goal_won = false;
+  /// Its venues in mind, before any new draw.
+  std::vector<int> in_mind;
 };
 
 [[gnu::always_inline]] inline Reason Account::reason(const Option& option,
@@ -78,6 +96,11 @@ struct Account {
   const OfAction& action = actions[option.action];
   if (absence) return *absence;
   if (running == option.action) return Reason::kAlreadyDoing;
+  if (goal != kNone && (goal_won || is_travelling) && option.drive == goal_drive &&
+      (option.action == goal || (!action.plan.empty() && action.plan.front() == goal))) {
+    if (is_travelling) return Reason::kUnderWay;
+    return actions[goal].no_seat ? Reason::kNoSeat : Reason::kChosen;
+  }
   if (option.is_forced() && !found.critical) return Reason::kNotForced;
   if (action.obstacles != 0) return action.obstacle();
   if (!option.is_forced() && !(found.relief > 0)) return Reason::kNoRelief;
@@ -89,10 +112,13 @@ struct Account {
     if (urgent) return Reason::kBusyUrgently;
     return yielding ? Reason::kBusyWithIt : Reason::kBusyUninterruptibly;
   }
+  if (action.is_closed) return Reason::kClosed;
   if (action.no_seat) return Reason::kNoSeat;
+  if (action.no_way) return Reason::kNoWay;
   if (action.plan.empty() && action.shortage) return Reason::kShortage;
   if (action.no_company && joined != option.action) return Reason::kNoCompany;
   if (joined != kNone) return Reason::kJoinsOther;
+  if (goal_won) return Reason::kGoalFirst;
   if (&option != winner) {
     return winner != nullptr && winner->is_forced() ? Reason::kForcedFirst : Reason::kOutranked;
   }
@@ -129,12 +155,14 @@ class Witness final : private Watcher {
   void see_options(Lane lane) override;
   void see_turn(Lane lane, const Option* winner) override;
   void see_joining(Lane lane, int action, const Option* best) override;
+  void see_turned_away(Lane lane, int action) override;
   void find_plans(Lane lane, bool in_turn);
+  void find_plan(Lane lane, int index, bool in_turn);
   Account& account_of(Lane lane) { return accounts_[places_[lane.in_tile()]]; }
 
   Detail detail_;
   std::vector<Test> tests_;
-  /// The actions that may lack a cost, a seat or partners.
+  /// The actions that may lack a cost, a seat, partners or a way there.
   std::vector<int> refusable_;
   std::unique_ptr<Compiler> compiler_;
   Query terms_;

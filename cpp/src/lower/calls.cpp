@@ -143,7 +143,7 @@ bool is_written_as_condition(const Catalog& catalog, const Expr& expression) {
   if ((*written)->kind != Expr::Kind::kCall || catalog.has_curve(name)) return false;
   const auto function = built_ins().find(name);
   return function != built_ins().end() ? function->second.is_condition
-                                       : name == "doing" || name == "chance";
+                                       : name == "doing" || name == "chance" || name == "at";
 }
 
 Term Lowerer::lower(const Expr& expression, Context& scope) {
@@ -199,6 +199,7 @@ Term Lowerer::call(const Expr& expression, Context& scope) {
   if (function == built_ins().end()) {
     if (name == "doing") return doing(expression, scope);
     if (name == "active") return active(expression, scope);
+    if (name == "at") return at(expression, scope);
     if (aggregations().contains(name)) return aggregate(expression, scope);
     if (draws().contains(name)) return draw(expression, scope);
     if (daily_draws().contains(name)) return daily_draw(expression, scope);
@@ -299,7 +300,7 @@ Term Lowerer::chance(Term rate, Term uniform) const {
   }
 
   const bool is_shared = scope.kind.is(FieldKind::kOfHousehold);
-  if (!is_shared) reads_.per_agent = scope.path;
+  (is_shared ? reads_.per_household : reads_.per_agent) = scope.path;
   if (anew) reads_.changing = name + "()";
   reads_.random = reads_.random || anew;
   const Term standard = standard_draw(kind.distribution, scope.path, position,
@@ -339,7 +340,7 @@ Term Lowerer::chance(Term rate, Term uniform) const {
   if (hour->range.high > 24)
     counter = select(compare(Op::kLess, counter, 0.0), graph_.constant(0x1p32), counter);
   const bool is_shared = scope.kind.is(FieldKind::kOfHousehold);
-  if (!is_shared) reads_.per_agent = scope.path;
+  (is_shared ? reads_.per_household : reads_.per_agent) = scope.path;
   reads_.changing = name;
   return draw_under(*site, scope.path, is_shared ? Scope::kHousehold : Scope::kAgent, counter);
 }
@@ -361,7 +362,7 @@ Term Lowerer::chance(Term rate, Term uniform) const {
       : name == "any" || name == "all"
           ? "; to test the household, write count(...) > 0, or count(not ...) == 0"
           : curve_object_hint(name);
-  std::vector<std::string> names = {"doing", "active"};
+  std::vector<std::string> names = {"doing", "active", "at"};
   for (const auto& [known, kind] : aggregations()) names.push_back(known);
   for (const auto& [known, kind] : draws()) names.push_back(known);
   for (const auto& [known, kind] : daily_draws()) names.push_back(known);

@@ -29,7 +29,8 @@ Compiler::Compiler(std::shared_ptr<const Catalog> catalog, std::shared_ptr<const
                 [this](const Formula& formula) { return each(formula); },
                 census.value_or(Census{}).has_absent || fields_->has_life(),
                 census.value_or(Census{}).has_resets,
-                census.value_or(Census{}).counts},
+                census.value_or(Census{}).counts,
+                census.value_or(Census{}).venues},
       types_(std::move(types)) {
   for (const int type : types_) present_.set(type);
   if (census) workshop_.checked = present_;
@@ -59,7 +60,8 @@ Compiler::Compiler(const Compiler* base)
                 [this](const Formula& formula) { return each(formula); },
                 base->mortal(),
                 base->workshop_.has_resets,
-                base->workshop_.counts},
+                base->workshop_.counts,
+                base->workshop_.venues},
       types_(base->types_),
       present_(base->present_) {
   const auto common = std::make_shared<Lowerer::Memos>();
@@ -89,8 +91,9 @@ void Compiler::check_households_ignore_types(const std::vector<Lowerer*>& every_
   for (const auto& entry : fields_->of_type(0).own()) {
     const std::string& path = entry.first;
     const Field& field = entry.second;
-    if (!field.kind.is(FieldKind::kOfHousehold) || field.kind.role == FieldKind::Role::kCurve ||
-        !field.is_given()) {
+    const bool is_of_world = field.kind.is(FieldKind::kOfWorld);
+    if (!(is_of_world || field.kind.is(FieldKind::kOfHousehold)) ||
+        field.kind.role == FieldKind::Role::kCurve || !field.is_given()) {
       continue;
     }
     NodeId common = kNoNode;
@@ -98,9 +101,9 @@ void Compiler::check_households_ignore_types(const std::vector<Lowerer*>& every_
     for (Lowerer* lowerer : every_type) {
       if (!apart[lowerer->type_] || lowerer->field(path).id == common) continue;
       throw field_error(path,
-                        "belongs to a household, so it may read only what is equal across "
-                        "its agents, but it reads something that is overridden for the "
-                        "agent type " +
+                        std::string(is_of_world ? "belongs to a world" : "belongs to a household") +
+                            ", so it may read only what is equal across its agents, but it reads "
+                            "something that is overridden for the agent type " +
                             quote(catalog_->type_name(lowerer->type_).value_or("")));
     }
   }

@@ -52,6 +52,7 @@ class Compiler {
   const Fields& fields() const { return *fields_; }
   Graph& graph() { return graph_; }
   Reach reach() const { return graph_.reach(); }
+  bool reads_network() const { return graph_.reads_network(); }
   const std::vector<int>& types() const { return types_; }
   /// Whether an agent may be other than alive.
   bool mortal() const { return workshop_.mortal; }

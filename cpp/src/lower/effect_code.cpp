@@ -27,7 +27,8 @@ std::vector<Term> effect_amounts(Compiler& compiler, const std::string& table) {
 }
 
 void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,
-                     bool takes_costs, std::vector<Effect>& list, Assembler::Lifetime lifetime) {
+                     bool takes_costs, std::vector<Effect>& list, Assembler::Lifetime lifetime,
+                     bool starts_trip) {
   const std::vector<int>& levels = compiler.fields().entries(table);
   list.reserve(levels.size());
   for (const int level : levels) {
@@ -39,7 +40,11 @@ void compile_effects(Compiler& compiler, Assembler& assembler, const std::string
                     takes_costs && may_be_a_cost(named, amount),
                     {},
                     table + "." + named.name});
-    assembler.output(amount, list.back().amount, lifetime);
+    if (starts_trip) {
+      output_for_trip(compiler, assembler, amount, list.back().amount);
+    } else {
+      assembler.output(amount, list.back().amount, lifetime);
+    }
   }
 }
 

@@ -13,6 +13,8 @@ std::vector<Piece> field_pieces(const Catalog& catalog, const Fields& fields) {
     if (*path != kMoodPath)
       pieces.emplace_back([path](Lowerer& lowerer) { lowerer.lower_if_given(*path); });
   }
+  for (int sum = 0; sum < std::ssize(catalog.sums); ++sum)
+    pieces.emplace_back([sum](Lowerer& lowerer) { lowerer.summand(sum); });
   for (const EquationDrive& equation : catalog.equations) {
     const int drive = equation.drive;
     if (catalog.traced(drive) == nullptr) continue;

@@ -11,8 +11,13 @@ void LengthCompiler::add(Assembler& detail, int action) {
   code.timed = !minutes.is(kInfinity);
   code.suspect_minutes = code.timed && !minutes->range.finite();
   code.minutes.number = kInfinity;
-  detail.output(compiler_.each(formulas::nominal_minutes, action), code.nominal_minutes,
-                Assembler::Lifetime::kOnDemand);
+  const Term nominal = compiler_.each(formulas::nominal_minutes, action);
+  if (compiler_.catalog().is_travel(action)) {
+    if (code.suspect_minutes) output_for_trip(compiler_, detail, nominal, code.nominal_minutes);
+    if (code.timed) output_for_trip(compiler_, detail, minutes, code.minutes);
+    return;
+  }
+  detail.output(nominal, code.nominal_minutes, Assembler::Lifetime::kOnDemand);
   if (!code.timed) return;
   if (!minutes->draws || code.suspect_minutes)
     return detail.output(minutes, code.minutes, Assembler::Lifetime::kOnDemand);

@@ -27,14 +27,17 @@ std::string range_rule(const Level& level) {
 }  // namespace
 
 void Reads::include(const Reads& other) {
-  if (changing.empty()) changing = other.changing;
-  if (per_agent.empty()) per_agent = other.per_agent;
+  for (const auto example : {&Reads::changing, &Reads::per_agent, &Reads::per_household,
+                             &Reads::venue_parameter, &Reads::trip_to_venue, &Reads::sum}) {
+    if ((this->*example).empty()) this->*example = other.*example;
+  }
   random = random || other.random;
   mood = mood || other.mood;
   external = external || other.external;
   last_equation = std::max(last_equation, other.last_equation);
   stores |= other.stores;
   weights |= other.weights;
+  venues |= other.venues;
 }
 
 std::string broken(const Requirement& requirement, double number) {
@@ -152,6 +155,8 @@ Term Lowerer::resolve(const std::string& path, std::optional<Term> x, bool slack
   return remembered({path, x ? x->id : kNoNode, slack}, [&] {
     workshop_.apart |= workshop_.fields.overriding(path);
     const Field& entry = table_.at(path);
+    if (entry.kind.is(FieldKind::kOfVenue) && view_.venue != entry.kind.world_place)
+      return venue_field(path, entry.kind.world_place);
     Context scope{path, entry.kind, x, slack || entry.kind.is(FieldKind::kWithSlack), 0, {}};
     const Term value = overridden(entry, scope);
     check_reads(entry.kind, path);
@@ -178,6 +183,7 @@ Term Lowerer::overridden(const Field& field, Context& scope, std::span<const Axi
   const ArrayLayer& layer = field.arrays.at(axis);
   if (!layer.numbers) return overridden(field, scope, axes.subspan(1));
   if (axis == kEachAgent) reads_.per_agent = scope.path;
+  if (axis == kEachHousehold) reads_.per_household = scope.path;
   const Term given = look_up(layer.numbers, axis);
   const Term reached = is_reached(layer, axis);
   if (reached.is(1)) return given;
@@ -231,6 +237,7 @@ void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const 
     error.unequal_path = reads_.per_agent;
     throw error;
   }
+  if (kind.is(FieldKind::kOfWorld)) check_world_reads(kind, path);
   if (!kind.is(FieldKind::kOfEquation) || kind.role != kLive) return;
   const int equation = catalog_.levels[kind.level].equation;
   if (reads_.mood) refuse("an equation cannot read mood or `weighted`, which depend on it");
@@ -244,6 +251,8 @@ void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const 
 
 Term Lowerer::apply_rules(const Field& field, const std::string& path, Term value) {
   const FieldKind& kind = field.kind;
+  // What differs between venues is checked for each, by VenueTables.
+  if (kind.is(FieldKind::kOfVenue) && !value.is_constant()) return value;
   if (kind.role == kTrait) {
     const bool may_be_infinite = kind.is(FieldKind::kMayBeInfinite);
     const Term usable = may_be_infinite ? graph_.operation(Op::kEqual, value, value)

@@ -17,6 +17,7 @@
 #include "graph/draws.hpp"
 #include "graph/term.hpp"
 #include "model/fields.hpp"
+#include "model/venues.hpp"
 
 namespace needsim::detail {
 
@@ -42,6 +43,7 @@ struct Census {
   bool has_absent = false;
   /// Whether a world has been reset, so that each has a clock of its own.
   bool has_resets = false;
+  std::shared_ptr<const Venues> venues = {};
 };
 
 /// What all the lowerers of one compilation share.
@@ -56,6 +58,8 @@ struct Workshop {
   bool has_resets;
   /// The Census's counts, and the most for which the terms are right.
   std::array<std::int64_t, 2> counts;
+  /// Null for questions about a model, which any town may go with.
+  std::shared_ptr<const Venues> venues;
   std::array<std::int64_t, 2> most = {std::numeric_limits<std::int64_t>::max(),
                                       std::numeric_limits<std::int64_t>::max()};
   /// The types whose traits will be tested, and the tests.
@@ -81,6 +85,12 @@ struct Reads {
   /// An example of each kind of thing, for messages; empty if it reads none.
   std::string changing;
   std::string per_agent;
+  std::string per_household;
+  /// Within a venue's own fields: one of its parameters, and the trip to it.
+  std::string venue_parameter;
+  std::string trip_to_venue;
+  /// One of the sums over those who are here.
+  std::string sum;
   bool random = false;
   bool mood = false;
   bool external = false;
@@ -88,6 +98,8 @@ struct Reads {
   std::bitset<kMaxLevels> stores;
   /// The drives whose weights it names.
   std::bitset<kMaxLevels> weights;
+  /// The world places of which it reads the distance or a number of the venue in mind.
+  std::bitset<kMaxPlaces> venues;
 
   void include(const Reads& other);
 };
@@ -112,6 +124,8 @@ class Lowerer {
     bool all_alive = false;
     /// If set, gives the levels of equation drives.
     std::function<Term(int)> equation_drive = {};
+    /// The world place whose own fields these are, if any.
+    int venue = kNone;
   };
 
   /// A name, a node or other number that it is applied to, and whether with slack.
@@ -170,6 +184,8 @@ class Lowerer {
   Term active(int event);
   Term event_mood(int event);
   Term alive();
+  /// What an agent brings to one of the catalog's sums. It is NaN where that is too great.
+  Term summand(int sum);
   /// A standard draw for each agent or household: anew in each step, or else once for life.
   Term standard_draw(Distribution distribution, const std::string& path, int position, Scope scope,
                      bool anew);
@@ -253,6 +269,15 @@ class Lowerer {
 
   // In aggregate_calls.cpp.
   Term aggregate(const Expr& expression, Context& scope);
+  Term standing_sum(int sum);
+
+  // In town_names.cpp.
+  Term at(const Expr& expression, const Context& scope);
+  std::optional<Term> distance(const std::string& name);
+  Term venue_parameter(const std::string& path, int place);
+  Term venue_field(const std::string& path, int place);
+  void note_venue_read(const std::string& name, int place);
+  void check_world_reads(const FieldKind& kind, const std::string& path) const;
 
   Workshop& workshop_;
   const Catalog& catalog_;
@@ -281,6 +306,8 @@ Term alive_term(Graph& graph);
 Term counted_term(const Catalog& catalog, Graph& graph);
 /// A store as it is stored.
 Term stored_term(const Catalog& catalog, Graph& graph, int store);
+/// The first column of a kind of state that holds venues or places, or one after it.
+Term town_column(const Catalog& catalog, Graph& graph, ColumnId kind, int offset = 0);
 /// One of the MomentSlots.
 Term moment_term(Graph& graph, int slot);
 

@@ -50,7 +50,8 @@ Term Lowerer::store(int store) {
   const Level& owner = catalog_.stored(store);
   reads_.stores.set(store);
   if (reads_.changing.empty()) reads_.changing = owner.name;
-  if (reads_.per_agent.empty() && !owner.is_stock()) reads_.per_agent = owner.name;
+  std::string& whose = owner.is_stock() ? reads_.per_household : reads_.per_agent;
+  if (whose.empty()) whose = owner.name;
   return view_.store ? view_.store(store) : stored_term(catalog_, graph_, store);
 }
 
@@ -208,7 +209,7 @@ Term Lowerer::active(int event) {
   const EventPlace& place = catalog_.events[event];
   const std::string name = "active(" + catalog_.spec.events[event].name + ")";
   reads_.changing = name;
-  if (place.scope == Scope::kAgent) reads_.per_agent = name;
+  (place.scope == Scope::kAgent ? reads_.per_agent : reads_.per_household) = name;
   if (view_.held) return view_.held(name, [event](Lowerer& now) { return now.active(event); });
   Term count;
   for (int stack = 0; stack < place.stacks; ++stack) {
@@ -244,10 +245,11 @@ std::optional<Term> Lowerer::built_in(const std::string& name) {
   if (name == "pi") return graph_.constant(std::numbers::pi);
   if (name == "weighted") return weighted();
   if (name == "household_size") {
+    reads_.per_household = name;
     return graph_.column(kHouseholdSizeColumn, Range::between(0, 0x1p31), kByAgent);
   }
   if (name == "alive") return alive();
-  if (name != "time" && name != "hour" && name != "day" && name != "weekday") return std::nullopt;
+  if (name != "time" && name != "hour" && name != "day" && name != "weekday") return distance(name);
   if (reads_.changing.empty()) reads_.changing = name;
   return name == "weekday" ? modulo(clock("day"), graph_.constant(7)) : clock(name);
 }
@@ -295,6 +297,8 @@ std::optional<Term> Lowerer::find(const std::string& name, const Context& scope)
         place(scope.path),
         "reads " + quote(name) + ", which has no number; give that field one, or read another");
   }
+  if (entry.kind.is(FieldKind::kOfWorld) && !entry.kind.is(FieldKind::kOfVenue))
+    return venue_parameter(name, entry.kind.world_place);
   if (entry.kind.is(FieldKind::kMoodWeight)) reads_.weights.set(entry.kind.level);
   // A parameter stands for its text, so in `until` its comparisons have the same slack.
   return resolve(name, std::nullopt, scope.slack && entry.kind.role == FieldKind::Role::kParameter);
@@ -307,7 +311,15 @@ std::string Lowerer::unknown(const std::string& name) const {
   if (const std::string hint = curve_object_hint(name); !hint.empty()) return problem + hint;
   if (catalog_.find_action(name)) return problem + "; to test an action, write doing(" + name + ")";
   if (catalog_.find_event(name)) return problem + "; to test an event, write active(" + name + ")";
+  if (name == kHomeName || catalog_.find_world_place(name))
+    return problem + "; to test where an agent is, write at(" + name + ")";
+  if (name.starts_with("trip.") && catalog_.spec.map.empty())
+    return problem + "; declare that measure in the model's `map`, with its usual value";
   std::vector<std::string> names = catalog_.level_names();
+  for (const MapMeasure& measure : catalog_.spec.map) {
+    names.insert(names.end(), {"trip." + measure.name, "home." + measure.name});
+    for (const Place& each : catalog_.spec.places) names.push_back(each.name + "." + measure.name);
+  }
   for (const std::string& path : table_.paths()) names.push_back(path);
   names.insert(names.end(),
                {"weighted", "time", "hour", "day", "pi", "weekday", "alive", "household_size"});

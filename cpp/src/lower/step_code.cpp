@@ -33,6 +33,7 @@ class StepCompiler {
     if (!code_.scores_late) score_options(assembler);
     assembler.cut(code_.score);
     for (int action = 0; action < catalog_.action_count(); ++action) detail(assembler, action);
+    code_.town.compile_modes(compiler_, assembler);
     list_suppliers(assembler);
     weigh_options(assembler, false);
     offer_actions(assembler);
@@ -56,6 +57,8 @@ class StepCompiler {
       option.contested = code_.actions[option.action].contested;
       option.available_word = code_.actions[option.action].available.word;
     }
+    for (int action = 0; code_.town.exists && action < catalog_.action_count(); ++action)
+      code_.goals.push_back({.drive = kDriveOfTrip, .action = action, .contested = true});
   }
   /// Comes after all that reads daily columns.
   void compile_daily() {
@@ -107,15 +110,23 @@ class StepCompiler {
   void list_meetings(Assembler& assembler) {
     code_.places.resize(catalog_.spec.places.size());
     for (std::size_t index = 0; index < code_.places.size(); ++index) {
-      const std::string& name = catalog_.spec.places[index].name;
-      assembler.output(
-          compiler_.each([&](Lowerer& lowerer) { return lowerer.field(name, &Place::seats); }),
-          code_.places[index].seats, kKept);
+      const Place& place = catalog_.spec.places[index];
+      const auto output = [&](FieldName name, Slot& slot) {
+        assembler.output(
+            compiler_.each([&](Lowerer& lowerer) { return lowerer.field(place.name, name); }), slot,
+            kKept);
+      };
+      if (place.scope == PlaceScope::kHousehold) {
+        output(&Place::seats, code_.places[index].seats);
+        output(&Place::approach, code_.places[index].approach);
+      }
       code_.places[index].seated_word = layout_.words++;
     }
     for (int index = 0; index < catalog_.action_count(); ++index) {
       ActionCode& action = code_.actions[index];
-      action.place = catalog_.action_places[index];
+      action.place = catalog_.sites[index].place;
+      action.world_place = catalog_.sites[index].world_place;
+      action.is_home = catalog_.sites[index].is_home;
       action.participants = catalog_.spec.actions[index].participants;
       if (action.place != kNone) code_.places[action.place].actions.push_back(index);
       if (!action.is_joint()) continue;
@@ -268,7 +279,8 @@ class StepCompiler {
                     path_of(catalog_.action_name(action), kTimingFields.at(timing)),
                     timing == kOnStart, list,
                     // A cost is read of everybody who may be asked to join.
-                    timing == kOnStart && code_.actions[action].is_joint() ? kKept : kOnDemand);
+                    timing == kOnStart && code_.actions[action].is_joint() ? kKept : kOnDemand,
+                    timing == kOnStart && catalog_.is_travel(action));
   }
 
   void detail(Assembler& assembler, int action) {
@@ -278,9 +290,11 @@ class StepCompiler {
     effects(assembler, action, kOnInterrupt, code.on_interrupt);
     code.may_cost = std::ranges::any_of(code.on_start, &Effect::may_cost);
     // With joint actions, anybody may be asked to join another before its own turn.
-    code.contested = code.may_cost || code.meets() || !code_.joint_actions.empty();
+    code.contested =
+        code.may_cost || code.meets() || code.is_sited() || !code_.joint_actions.empty();
     lengths_.add(assembler, action);
     code.starts_simply = !code.suspect_minutes && code.on_start.empty() && !code.meets();
+    if (catalog_.is_travel(action)) return;  // No drive interrupts it, and no equation weighs it.
     assembler.output(compiler_.each(formulas::action_field, action, &Action::interruptible),
                      code.interruptible, kKept);
     if (catalog_.has_external) describe_mapping(assembler, action);
@@ -312,7 +326,8 @@ class StepCompiler {
       suppliers.reserve(by_store[store].size());
       for (const int action : by_store[store]) {
         const Term amount = compiler_.each(formulas::promise, action, store);
-        suppliers.push_back({action, code_.actions[action].place != kNone, {}});
+        const ActionCode& code = code_.actions[action];
+        suppliers.push_back({action, code.place != kNone || code.world_place != kNone, {}});
         assembler.output(amount, suppliers.back().amount, kKept);
         code_.actions[action].offered = true;
       }
@@ -328,6 +343,10 @@ class StepCompiler {
           assembler.flag(available->range.nan || !ends_unwanted(action)
                              ? available
                              : compiler_.each(formulas::available_but_for_until, action));
+      if (code.world_place != kNone) {
+        code.available =
+            assembler.within(code.available, code_.town.places[code.world_place].any_open_word);
+      }
       code_.suspect_availability = code_.suspect_availability || available->range.nan;
     }
   }
@@ -377,6 +396,7 @@ StepCode::StepCode(Compiler& compiler)
   reset_column = compiler.reset_column();
   if (reset_column != kNone) ++layout.columns;
   compiler.graph().renew_budget();
+  town = TownCode(compiler, layout);
   StepCompiler phases(compiler, layout, *this);
   phases.compile_decision();
   compile_advance(compiler, layout, *this);

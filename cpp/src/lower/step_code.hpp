@@ -5,6 +5,7 @@
 
 #include "graph/draws.hpp"
 #include "lower/compiler.hpp"
+#include "lower/town_code.hpp"
 #include "vm/assembler.hpp"
 #include "vm/blueprint.hpp"
 
@@ -25,6 +26,7 @@ struct Effect {
 
 struct PlaceCode {
   Slot seats;
+  Slot approach;
   std::vector<int> actions;
   /// The word in which a decision notes who has a seat.
   int seated_word = 0;
@@ -38,7 +40,9 @@ struct LengthDraw {
 
 struct ActionCode {
   bool is_joint() const { return participants > 1; }
-  /// Whether starting it takes a seat or partners.
+  /// Whether it may be elsewhere.
+  bool is_sited() const { return world_place != kNone || is_home; }
+  /// Whether starting it takes a household's seat or partners.
   bool meets() const { return place != kNone || is_joint(); }
 
   std::string name;
@@ -47,9 +51,12 @@ struct ActionCode {
   /// Whether an agent could choose it, as an option or as a supplier.
   bool offered = false;
   bool may_cost = false;
-  /// Whether what others do in a decision can keep an agent from starting it.
+  /// Whether others, a door or the way there can keep an agent from starting it.
   bool contested = false;
+  /// As in its Site.
+  bool is_home = false;
   int place = kNone;
+  int world_place = kNone;
   int participants = 1;
   /// If it is joint: its options, and the word in which a decision notes who may be asked to join.
   std::vector<int> options;
@@ -104,6 +111,9 @@ struct EventCode {
   std::vector<Effect> changes;
 };
 
+/// As an option's drive: the one for which the agent set out.
+inline constexpr int kDriveOfTrip = -3;
+
 /// A drive, and an action that might relieve it. Or an action that might be forced, which counts as
 /// critical while it is.
 struct Option {
@@ -147,7 +157,7 @@ struct CostlyScores {
 /// An action that might add to a store which costs are paid from.
 struct Supplier {
   int action = 0;
-  bool needs_seat = false;
+  bool has_place = false;
   Slot amount;
 };
 
@@ -228,6 +238,10 @@ struct StepCode {
   std::vector<EventCode> events;
   /// By drive, then by action; the forced come last.
   std::vector<Option> options;
+  /// In a town, what stands for each action as a goal, and for going home. They have no slots.
+  std::vector<Option> goals;
+  Option homeward{.drive = kDriveOfTrip, .action = kNone, .contested = true};
+  TownCode town;
   /// For each drive that can be critical and each action that can be forced, with the field's path.
   std::vector<std::pair<std::string, Flag>> alarms;
   /// Whether scores need external equations' answers, as mood gains do.
@@ -275,7 +289,8 @@ std::vector<Term> effect_amounts(Compiler& compiler, const std::string& table);
 /// Fills `list` with the entries of the table at a path. `takes_costs` holds only of `on_start`.
 void compile_effects(Compiler& compiler, Assembler& assembler, const std::string& table,
                      bool takes_costs, std::vector<Effect>& list,
-                     Assembler::Lifetime lifetime = Assembler::Lifetime::kOnDemand);
+                     Assembler::Lifetime lifetime = Assembler::Lifetime::kOnDemand,
+                     bool starts_trip = false);
 
 /// For each store, the actions that may pay a cost from it.
 std::vector<std::vector<int>> payers_by_store(Compiler& compiler);

@@ -16,7 +16,8 @@ EpisodeLog::EpisodeLog(const Catalog& catalog, std::span<const std::int64_t> row
                        std::int64_t row_count)
     : rows_(rows),
       action_count_(catalog.action_count()),
-      has_hosts_(catalog.columns.width("host") > 0) {
+      has_hosts_(catalog.columns.width("host") > 0),
+      has_town_(catalog.has_town()) {
   if (rows.empty()) return;
   if (rows.front() < 0 || rows.back() >= row_count ||
       std::ranges::adjacent_find(rows, std::greater_equal{}) != rows.end()) {
@@ -90,6 +91,9 @@ void EpisodeLog::finish(Result& result) {
   allocate_large(episodes.drive, episode_count);
   allocate_large(episodes.outcome, episode_count);
   allocate_large(episodes.host, has_hosts_ ? episode_count : 0);
+  allocate_large(episodes.goal, has_town_ ? episode_count : 0);
+  for (auto* column : {&episodes.venue, &episodes.origin, &episodes.destination})
+    allocate_large(*column, episodes.goal.size());
   allocate_large(events.time, event_count);
   allocate_large(events.event, event_count);
 
@@ -105,6 +109,11 @@ void EpisodeLog::finish(Result& result) {
         episodes.drive[index] = entry.drive;
         episodes.outcome[index] = static_cast<std::int8_t>(entry.outcome);
         if (has_hosts_) episodes.host[index] = entry.host;
+        if (!has_town_) continue;
+        episodes.goal[index] = entry.goal;
+        episodes.venue[index] = entry.venue;
+        episodes.origin[index] = entry.origin;
+        episodes.destination[index] = entry.destination;
       } else if (kind == EntryKind::kEvent) {
         events.time[index] = entry.end;
         events.event[index] = static_cast<std::int16_t>(entry.action - action_count_);

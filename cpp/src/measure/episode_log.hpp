@@ -55,6 +55,7 @@ class EpisodeLog {
   std::span<const std::int64_t> rows_;
   int action_count_;
   bool has_hosts_;
+  bool has_town_;
   std::int64_t first_row_ = 0;
   /// For each row from the first of its own to the last.
   std::vector<std::int64_t> places_;

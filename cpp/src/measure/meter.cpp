@@ -40,6 +40,13 @@ Meter::Meter(const Scenario& scenario, const RunOptions& options, const StoredSt
       pending_(by_row(*scenario.population, state.pending)) {
   for (const std::int64_t step : scenario.population->resets().steps)
     reset_times_.push_back(hours_at(scenario.catalog(), {step}));
+  if (totals.blueprint().graph->reads_network()) scenario.population->network();
+  if (options.town && scenario.catalog().has_town()) {
+    check_weights(options, *scenario.population);
+    town_ = std::make_unique<TownTotals>(scenario, options, series ? &series->bins : nullptr,
+                                         state.time.step, pending_);
+  }
+  std::erase_if(pending_, [](const PendingCount& count) { return count.is_passage(); });
   totals.allocate();
   if (series) series->allocate();
 }
@@ -49,6 +56,7 @@ Result Meter::finish() {
   recorder.finish(result);
   totals.finish(pending_, result);
   if (series) result.series = series->finish();
+  if (town_) town_->finish(result);
   result.reset_times = reset_times_;
   return result;
 }

@@ -4,6 +4,7 @@
 
 #include "measure/recorder.hpp"
 #include "measure/totals.hpp"
+#include "measure/town_totals.hpp"
 
 namespace needsim::detail {
 
@@ -19,11 +20,13 @@ class Meter {
     totals.open(work);
     recorder.open(work);
     if (series) series->open(work);
+    if (town_) TownTotals::open(work);
   }
   void add_step(Workspace& work) {
     totals.add_step(work);
     recorder.add_step(work);
     if (series) series->add_step(work);
+    if (town_) town_->add_step(work);
   }
   void close(Workspace& work) {
     totals.close(work);
@@ -34,10 +37,12 @@ class Meter {
   void keep_slice() {
     totals.keep_slice();
     recorder.keep_slice();
+    if (town_) town_->keep_slice(totals.kept_step());
   }
   /// Forgets what was measured since the last slice that was kept, and moves the run's end.
   void cut(GameTime end) {
     recorder.cut(end);
+    if (town_) town_->cut();
     if (series) series->cut(totals.kept_step(), end.step);
   }
   Result finish();
@@ -50,6 +55,7 @@ class Meter {
  private:
   std::vector<PendingCount> pending_;
   std::vector<double> reset_times_;
+  std::unique_ptr<TownTotals> town_;
 };
 
 }  // namespace needsim::detail

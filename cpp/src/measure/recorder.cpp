@@ -5,6 +5,7 @@
 
 #include "measure/bins.hpp"
 #include "needsim/machine.hpp"
+#include "state/standing.hpp"
 #include "work/stage.hpp"
 
 namespace needsim::detail {
@@ -184,6 +185,7 @@ void Recorder::note_running(const StoredState& state) {
                     Outcome::kRunning};
     if (catalog.columns.width("host") > 0)
       episode.host = static_cast<std::int32_t>(tile->at(catalog.columns.first("host"), lane));
+    locate(episode, population, *tile, lane);
     take({&episode, 1});
   }
 }

@@ -8,6 +8,14 @@
 
 namespace needsim::detail {
 
+void check_weights(const RunOptions& options, const Population& population) {
+  const auto is_usable = [](double weight) { return weight >= 0 && std::isfinite(weight); };
+  if (!options.weights.empty() && (std::ssize(options.weights) != population.agents() ||
+                                   !std::ranges::all_of(options.weights, is_usable))) {
+    throw std::invalid_argument("weights needs one finite number of 0 or more for each agent");
+  }
+}
+
 SeriesTotals::SeriesTotals(const Scenario& scenario, const RunOptions& options,
                            std::int64_t first_step, std::int64_t steps)
     : bins(scenario.catalog(), options.bin_minutes.value_or(0), first_step, steps,
@@ -20,11 +28,7 @@ SeriesTotals::SeriesTotals(const Scenario& scenario, const RunOptions& options,
         "common; reset them all, or leave out bin_minutes");
   }
   const std::int64_t agents = scenario.population->agents();
-  const auto is_weight = [](double weight) { return weight >= 0 && std::isfinite(weight); };
-  if (!options.weights.empty() &&
-      (std::ssize(options.weights) != agents || !std::ranges::all_of(options.weights, is_weight))) {
-    throw std::invalid_argument("weights needs one finite number of 0 or more for each agent");
-  }
+  check_weights(options, *scenario.population);
   if (options.groups.empty()) return;
   const auto [least, most] = std::ranges::minmax(options.groups);
   if (std::ssize(options.groups) != agents || least < 0 || most >= std::int64_t{1} << 31U) {

@@ -12,6 +12,9 @@
 
 namespace needsim::detail {
 
+/// Throws std::invalid_argument unless `options.weights` are none, or fit the agents.
+void check_weights(const RunOptions& options, const Population& population);
+
 /// Sums one run's series over all agents, by bin, world and group.
 ///
 /// Each lane sums its own steps until a stretch ends. A tile then adds up its lanes in order, and

@@ -86,6 +86,10 @@ Catalog::Catalog(ModelSpec description) : spec(std::move(description)) {
   list_levels();
   link_drive_types();
   list_actions();
+  check_map();
+  list_places();
+  list_sites();
+  sums = sums_in(spec);
   for (const auto& [name, curve] : spec.curves) curve_names.insert(name);
   list_events();
   place_columns();
@@ -93,8 +97,8 @@ Catalog::Catalog(ModelSpec description) : spec(std::move(description)) {
 }
 
 void Catalog::list_actions() {
-  for (const Action& action : spec.actions) {
-    action_indices_[action.name] = static_cast<int>(action_places.size());
+  for (int index = 0; const Action& action : spec.actions) {
+    action_indices_[action.name] = index++;
     if (!action.until && !action.minutes) {
       throw field_error(action.name,
                         "an action needs `until`, `minutes` or both, or it never ends");
@@ -105,14 +109,6 @@ void Catalog::list_actions() {
                                                            ", the agent itself included, but is " +
                                                            std::to_string(action.participants));
     }
-    const auto place = std::ranges::find(spec.places, action.place.value_or(""), &Place::name);
-    if (action.place && place == spec.places.end()) {
-      throw field_error(action.name + ".place",
-                        "unknown place " + quote(*action.place) +
-                            (spec.places.empty() ? "; declare it among the model's places"
-                                                 : suggest(*action.place, names_of(spec.places))));
-    }
-    action_places.push_back(action.place ? static_cast<int>(place - spec.places.begin()) : kNone);
   }
 }
 
@@ -156,6 +152,12 @@ int Catalog::width_of(const ColumnKind& kind) const {
                                  [](const Action& action) { return action.participants > 1; })
                  ? 1
                  : 0;
+    case Width::kIfTown:
+      return has_town() ? 1 : 0;
+    case Width::kPerWorldPlace:
+      return world_place_count();
+    case Width::kPerSum:
+      return static_cast<int>(sums.size());
     case Width::kPerEvent:
       return static_cast<int>(std::ranges::count(events, kind.scope, &EventPlace::scope));
     case Width::kPerStack:
@@ -182,6 +184,7 @@ void Catalog::place_columns() {
                                                       : std::exchange(next, next + width);
   }
   columns.equations = std::exchange(columns.count, columns.count + equation_count());
+  if (has_town()) columns.home_zone = columns.count++;
   columns.doing = std::exchange(columns.words, columns.words + action_count());
 }
 
@@ -193,6 +196,7 @@ void Catalog::check_settings() {
   check_count(spec.actions.size(), kMaxActions, "actions");
   check_count(spec.events.size(), kMaxEvents, "events");
   check_count(spec.places.size(), kMaxPlaces, "places");
+  check_count(spec.map.size(), kMaxMeasures, "measures in its map");
   check_count(spec.agent_types.size(), kMaxAgentTypes, "agent types");
   if (spec.decider.plan_depth < 1 || spec.decider.plan_depth > kMaxPlanDepth) {
     throw field_error("decider.plan_depth",
@@ -220,6 +224,12 @@ void Catalog::check_names() const {
   for (const auto& [name, expression] : spec.parameters) shared.add(name, "parameter");
   for (const auto& [name, expression] : spec.curves) shared.add(name, "curve");
   Names().add_all(spec.places, "place");
+  for (const Place& place : spec.places) {
+    Names own;
+    own.add_all(spec.map, "map's measure");
+    for (const auto& parameter : place.parameters) own.add(parameter.first, "place's parameter");
+  }
+  Names().add_all(spec.map, "map's measure");
   Names doings;
   doings.add_all(spec.actions, "action");
   doings.add_all(spec.events, "event");

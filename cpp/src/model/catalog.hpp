@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/columns.hpp"
+#include "model/sums.hpp"
 #include "model/traced_equation.hpp"
 #include "needsim/model.hpp"
 #include "needsim/state.hpp"
@@ -59,6 +60,21 @@ struct EventPlace {
   int last_test_word = 0;
 };
 
+/// Where an action is done.
+struct Site {
+  bool is_anywhere() const { return world_place == kNone && !is_home; }
+
+  /// The household's place in which it takes a seat, among all the model's places.
+  int place = kNone;
+  /// Its place among the world places.
+  int world_place = kNone;
+  /// Whether it must be done at home, in a town.
+  bool is_home = false;
+};
+
+/// The place that needs no declaring.
+inline constexpr const char* kHomeName = "home";
+
 /// A model's names, resolved to indices and ranges. Its expressions are checked by compiling them.
 struct Catalog {
   /// Throws ModelError for a bad name, a bad fixed field or a limit exceeded.
@@ -67,6 +83,9 @@ struct Catalog {
   std::optional<int> find_level(const std::string& name) const;
   std::optional<int> find_action(const std::string& name) const;
   std::optional<int> find_event(const std::string& name) const;
+  /// Among the world places.
+  std::optional<int> find_world_place(const std::string& name) const;
+  std::optional<int> find_measure(const std::string& name) const;
   bool has_curve(const std::string& name) const { return curve_names.contains(name); }
   /// Throws ModelError, which begins with `place`.
   int level_index(const std::string& name, const std::string& place) const;
@@ -78,12 +97,16 @@ struct Catalog {
   std::vector<std::string> level_names() const;
   std::vector<std::string> action_names() const;
   std::vector<std::string> event_names() const;
+  std::vector<std::string> world_place_names() const;
+  const Place& world_place(int index) const { return spec.places[world_places[index]]; }
+  bool is_travel(int action) const { return action != kNone && spec.actions[action].travel; }
   const std::string& action_name(int action) const { return spec.actions[action].name; }
   const DriveType& drive_type(const EquationDrive& equation) const {
     return spec.drive_types[equation.declared];
   }
   int action_count() const { return static_cast<int>(spec.actions.size()); }
   int event_count() const { return static_cast<int>(spec.events.size()); }
+  int world_place_count() const { return static_cast<int>(world_places.size()); }
   int store_count() const { return static_cast<int>(stores.size()); }
   int equation_count() const { return static_cast<int>(equations.size()); }
   int type_count() const { return static_cast<int>(spec.agent_types.size()) + 1; }
@@ -92,7 +115,13 @@ struct Catalog {
     return !spec.stocks.empty() || columns.width("shared_tests") > 0 || meets();
   }
   /// Whether what one agent can start depends on what others are doing.
-  bool meets() const { return !spec.places.empty() || columns.width("host") > 0; }
+  bool meets() const {
+    return spec.places.size() > world_places.size() || columns.width("host") > 0;
+  }
+  /// Whether an agent can be anywhere but at home.
+  bool has_town() const { return !world_places.empty() || !travel_actions.empty(); }
+  /// Whether households meet at venues or in sums, so that a world must be stepped together.
+  bool households_meet() const { return !world_places.empty() || !sums.empty(); }
   /// Whether a drive's equation is called during a run.
   bool is_external(int drive) const {
     return levels[drive].equation != kNone && equations[levels[drive].equation].external;
@@ -113,8 +142,12 @@ struct Catalog {
   int first_stock = 0;
   std::vector<EquationDrive> equations;
   std::vector<EventPlace> events;
-  /// For each action, its place or kNone.
-  std::vector<int> action_places;
+  /// By action.
+  std::vector<Site> sites;
+  /// Their places in the model's lists.
+  std::vector<int> world_places;
+  std::vector<int> travel_actions;
+  std::vector<Sum> sums;
   std::unordered_set<std::string> curve_names;
   bool has_external = false;
   double steps_per_day = 0;
@@ -126,6 +159,10 @@ struct Catalog {
   void list_levels();
   void link_drive_types();
   void list_actions();
+  // In catalog_of_town.cpp.
+  void check_map() const;
+  void list_places();
+  void list_sites();
   void list_events();
   int width_of(const ColumnKind& kind) const;
   void place_columns();

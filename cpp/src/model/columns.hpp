@@ -24,6 +24,10 @@ enum class Width : std::uint8_t {
   kPerStack,
   /// One in a model with joint actions, and else none.
   kIfJoint,
+  /// The same for one with a world place or a travel action.
+  kIfTown,
+  kPerWorldPlace,
+  kPerSum,
 };
 
 /// What the numbers are, which says how they are stored and which of them are valid.
@@ -38,11 +42,17 @@ enum class Holds : std::uint8_t {
   kMinutes,
   /// Those at which an occurrence of an event stops being active.
   kExpiry,
+  /// An option's score, and a sum over those who are here.
+  kScore,
+  kSum,
   /// An index within the world, or kNone.
   kAgent,
+  /// A venue's index, or kNone.
+  kVenue,
   // These are whole numbers. An index may be kNone.
   kAction,
   kDrive,
+  kWorldPlace,
   kFlag,
 };
 
@@ -63,6 +73,14 @@ struct ColumnKind {
 };
 
 inline constexpr double kNever = -std::numeric_limits<double>::infinity();
+
+/// In the place of a venue: the agent's home, and the destination of one who is on no trip.
+inline constexpr int kHome = kNone;
+inline constexpr int kNoTrip = -2;
+
+/// No agent brings more to a sum over those who are here, so that none is beyond kGreatestSum.
+inline constexpr double kGreatestSummand = 1e90;
+inline constexpr double kGreatestSum = 1e100;
 
 // clang-format off
 inline constexpr std::array kColumns = std::to_array<ColumnKind>({
@@ -97,6 +115,20 @@ inline constexpr std::array kColumns = std::to_array<ColumnKind>({
   {"shared_tests",    Scope::kHousehold, Width::kPerEvent,      Holds::kFlag,        0},
   // The host of the joint action that the agent is running.
   {"host",            Scope::kAgent,     Width::kIfJoint,       Holds::kAgent,       kNone},
+  // Where the agent is, which on a trip is its origin; the place of the venue that it is inside;
+  // and where it is going.
+  {"spot",            Scope::kAgent,     Width::kIfTown,        Holds::kVenue,       kHome},
+  {"inside",          Scope::kAgent,     Width::kIfTown,        Holds::kWorldPlace,  kNone},
+  {"destination",     Scope::kAgent,     Width::kIfTown,        Holds::kVenue,       kNoTrip},
+  // What it is going for or has just come for, with which score, and whether on an order.
+  {"goal",            Scope::kAgent,     Width::kIfTown,        Holds::kAction,      kNone},
+  {"goal_score",      Scope::kAgent,     Width::kIfTown,        Holds::kScore,       0},
+  {"goal_ordered",    Scope::kAgent,     Width::kIfTown,        Holds::kFlag,        0},
+  // The venue that it has in mind, and whether it is due to draw another.
+  {"in_mind",         Scope::kAgent,     Width::kPerWorldPlace, Holds::kVenue,       kNone},
+  {"due_draws",       Scope::kAgent,     Width::kPerWorldPlace, Holds::kFlag,        0},
+  // `here_total`, `here_mean` and `world_mean`, as they were last taken.
+  {"sums",            Scope::kAgent,     Width::kPerSum,        Holds::kSum,         0},
 });
 // clang-format on
 inline constexpr int kColumnKinds = kColumns.size();
@@ -191,6 +223,8 @@ struct BlockColumns {
   /// The identity and the state lie before this. Then comes one column for each equation drive, in
   /// which an external one's level is put.
   int equations = 0;
+  /// In a town, one more has the zone of the agent's home.
+  int home_zone = kNone;
   /// Likewise for the words. Then comes one for each action, of those who are running it.
   int doing = 0;
   /// How many columns and words all this takes.

@@ -37,6 +37,11 @@ struct FieldKind {
     kDrawsAnew = 1U << 9U,
     /// Its parts, such as `mood.min`, would have the names of metrics.
     kNoTimeOfDay = 1U << 10U,
+    /// It has one value a world or a venue, and may read only what is equal across the world.
+    kOfWorld = 1U << 11U,
+    /// Besides that, it may read its venue's parameters or else, if it is the pull, the trip there.
+    kOfVenue = 1U << 12U,
+    kPull = 1U << 13U,
   };
 
   bool is(Mark mark) const { return (marks & mark) != 0; }
@@ -46,6 +51,8 @@ struct FieldKind {
   unsigned marks = 0;
   /// The level that it is a field of, if any.
   int level = kNone;
+  /// Likewise its place among the world places.
+  int world_place = kNone;
 };
 
 /// The one table of fields, which calls `field(member, name, kind)` for each. Paths, overrides and
@@ -84,7 +91,14 @@ constexpr void field_table(const Row& field) {
   field(&Stock::rate, "rate", {kLive, kAny, kOfHousehold});
   field(&Stock::start, "start", {kTrait, kInRange, kOfHousehold | kClamped});
 
+  field(&Place::scope, "scope", {kFixed});
+  field(&Place::parameters, "parameters", {kTrait, kAny, kOfWorld});
+  field(&Place::size, "size", {kTrait, kNonNegative, kOfWorld | kOfVenue});
   field(&Place::seats, "seats", {kTrait, kWhole, kOfHousehold});
+  field(&Place::pull, "pull", {kTrait, kNonNegative, kOfWorld | kOfVenue | kPull});
+  field(&Place::open, "open", {kLive, kAny, kOfWorld | kOfVenue | kCondition});
+  field(&Place::keep, "keep", {kLive});
+  field(&Place::approach, "approach", {kTrait});
 
   field(&Action::rates, "rates", {kLive, kAny, kNoStocks});
   field(&Action::on_start, "on_start", {kLive, kAny, kDrawsAnew});
@@ -97,6 +111,7 @@ constexpr void field_table(const Row& field) {
   field(&Action::preference, "preference", {kLive});
   field(&Action::place, "place", {kFixed});
   field(&Action::participants, "participants", {kFixed});
+  field(&Action::travel, "travel", {kFixed});
   field(&Action::cooldown_minutes, "cooldown_minutes", {kTrait, kNonNegative, kMayBeInfinite});
   field(&Action::interruptible, "interruptible", {kTrait});
 
@@ -122,6 +137,7 @@ constexpr void field_table(const Row& field) {
   field(&ModelSpec::step_minutes, "step_minutes", {kFixed});
   field(&ModelSpec::start_hour, "start_hour", {kFixed});
   field(&ModelSpec::mood, "mood", {kLive, kAny, kNoTimeOfDay});
+  field(&ModelSpec::map, "map", {kFixed});
   field(&ModelSpec::parameters, "parameters", {kParameter, kAny, kMayBeInfinite});
   field(&ModelSpec::curves, "curves", {kCurve});
   field(&ModelSpec::decider, "decider", {kFixed});

@@ -26,6 +26,24 @@ Attribute completed(Attribute attribute) {
   return attribute;
 }
 
+Place completed(Place place) {
+  const bool has_venues = place.scope == PlaceScope::kWorld;
+  place.seats = place.seats.value_or(has_venues ? std::numeric_limits<double>::infinity() : 1);
+  return place;
+}
+
+/// The table has each field of a place as it is for the scope that uses it.
+FieldKind kind_in_place(FieldKind kind, std::string_view field, int world_place) {
+  using enum FieldKind::Mark;
+  kind.world_place = world_place;
+  if (field == FieldName(&Place::seats).text) {
+    if (world_place != kNone) kind.marks = kOfWorld | kOfVenue | kMayBeInfinite;
+    return kind;
+  }
+  const bool is_for_households = field == FieldName(&Place::approach).text;
+  return is_for_households == (world_place == kNone) ? kind : FieldKind{FieldKind::Role::kFixed};
+}
+
 /// What a household's event does to an agent's own level is that agent's affair.
 FieldKind entry_kind(FieldKind of_table, const Level& level) {
   if (!level.is_stock()) of_table.marks &= ~unsigned{FieldKind::kOfHousehold};
@@ -43,6 +61,7 @@ Fields::Fields(const Catalog& catalog, const std::vector<Override>& overrides,
   std::fill(by_type_.begin() + 1, by_type_.end(), FieldsByPath(by_type_.data()));
   declare(catalog.spec, "", kNone);
   for (const EquationDrive& equation : catalog.equations) declare_within(equation);
+  for (int place = 0; place < catalog.world_place_count(); ++place) declare_parameters(place);
   for (const Action& action : catalog.spec.actions) {
     auto& lists = action_entries_.emplace_back();
     for (const Timing timing : kTimings) {
@@ -66,15 +85,28 @@ void Fields::declare(const Item& item, const std::string& prefix, int level) {
     if constexpr (std::is_same_v<Item, Event>) {
       if (item.scope == EventScope::kHousehold) kind.marks |= FieldKind::kOfHousehold;
     }
+    if constexpr (std::is_same_v<Item, Place>) {
+      kind = kind_in_place(kind, name, catalog_.find_world_place(item.name).value_or(kNone));
+    }
+    if constexpr (std::is_same_v<Item, Action>) {
+      // A trip may be of no length.
+      if (item.travel && kind.rule == FieldKind::Rule::kPositive)
+        kind.rule = FieldKind::Rule::kNonNegative;
+      if (item.travel && path == path_of(item.name, &Action::forced))
+        kind.role = FieldKind::Role::kFixed;
+    }
     if constexpr (std::is_convertible_v<Value, std::optional<Expr>>) {
       const std::optional<Expr>& given = value;
       if (given || !kind.is(FieldKind::kOnlyIfGiven)) fields.install(path, kind, given);
     } else if constexpr (std::is_same_v<Value, Table> && std::is_same_v<Item, ModelSpec>) {
       for (const auto& [key, expression] : value) fields.install(key, kind, expression);
+    } else if constexpr (std::is_same_v<Value, std::vector<AgentType>> ||
+                         (std::is_same_v<Value, Table> && std::is_same_v<Item, Place>)) {
+      return;
     } else if constexpr (std::is_same_v<Value, Table>) {
       declare_table(value, path, kind);
-    } else if constexpr (std::is_same_v<Value, std::vector<AgentType>>) {
-      return;
+    } else if constexpr (std::is_same_v<Value, std::vector<MapMeasure>>) {
+      for (const auto& [key, usual] : value) fields.install(path + "." + key, kind, usual);
     } else if constexpr (std::ranges::range<Value>) {
       for (const auto& each : value) {
         declare(completed(each), each.name + ".", catalog_.find_level(each.name).value_or(kNone));
@@ -89,6 +121,22 @@ void Fields::declare(const Item& item, const std::string& prefix, int level) {
       }
     }
   });
+}
+
+void Fields::declare_parameters(int world_place) {
+  const Place& place = catalog_.world_place(world_place);
+  const FieldKind kind{
+      .role = FieldKind::Role::kTrait, .marks = FieldKind::kOfWorld, .world_place = world_place};
+  for (const auto& [name, value] : place.parameters) {
+    const std::string path = place.name + "." + name;
+    if (by_type_[0].contains(path)) {
+      throw field_error(path,
+                        "is a parameter of the place, but also a field of something else "
+                        "called " +
+                            quote(place.name) + "; rename one of them");
+    }
+    by_type_[0].install(path, kind, value);
+  }
 }
 
 void Fields::declare_within(const EquationDrive& equation) {
@@ -169,6 +217,7 @@ std::vector<const std::string*> Fields::all_paths() const {
 
 std::vector<Promised> Fields::promised(int action) const {
   std::vector<Promised> changes;
+  if (catalog_.is_travel(action)) return changes;
   for (const Timing timing : kPromisedTimings) {
     for (const int level : entries(action, timing)) changes.push_back({timing, level});
   }

@@ -60,14 +60,14 @@ class Fields {
   const std::vector<int>& entries(int action, Timing timing) const {
     return *action_entries_[action].at(timing);
   }
-  /// The entries of an action's tables for kPromisedTimings, in order.
+  /// The entries of an action's tables for kPromisedTimings, in order. Travel promises nothing.
   std::vector<Promised> promised(int action) const;
   /// Whether any of those is for a level in a store.
   bool promises(int action, int store) const { return promised_stores_[action][store]; }
   /// False if an action is sure to leave a drive alone. An equation may read anything.
   bool may_relieve(int action, int drive) const {
     const Level& named = catalog_.levels[drive];
-    return named.equation != kNone || promises(action, named.store);
+    return named.equation != kNone ? !catalog_.is_travel(action) : promises(action, named.store);
   }
   std::string entry_path(int action, Timing timing, int level) const;
 
@@ -96,6 +96,7 @@ class Fields {
   // In fields.cpp: what the model declares.
   template <class Item>
   void declare(const Item& item, const std::string& prefix, int level);
+  void declare_parameters(int world_place);
   void declare_within(const EquationDrive& equation);
   std::string path_within(const EquationDrive& equation, const std::string& name) const;
   void declare_table(const Table& table, const std::string& path, const FieldKind& kind);

@@ -63,6 +63,13 @@ void check_override(const FieldKind& kind, const Location& location, const Overr
            " belongs to a household, so an agent type cannot override it; override it in the "
            "simulation");
   }
+  const bool is_for_some =
+      given.numbers && given.numbers->size() > 0 && each_of(given) != Override::Each::kWorld;
+  if (kind.is(FieldKind::kOfWorld) && (location.type != 0 || is_for_some)) {
+    refuse(
+        "belongs to venues, which all share, so it cannot differ between agents or households; "
+        "give one value for each world, or a column of the venues' table");
+  }
   if (!given.numbers) return;
   if (kind.role == FieldKind::Role::kCurve) {
     refuse(

@@ -21,13 +21,22 @@ struct Head {
   /// Its fields, if it has such rather than parts, and those of them that are tables of levels.
   std::vector<std::string> fields;
   std::vector<std::string> tables;
+  /// Those of its fields that are a place's parameters.
+  std::vector<std::string> parameters;
 };
 
 template <class Item>
 void list_fields(const Item& item, Head& head) {
-  for_each_field(item, [&]<class Value>(const Value&, const char* name, const FieldKind&) {
+  for_each_field(item, [&]<class Value>(const Value& value, const char* name, const FieldKind&) {
     head.fields.emplace_back(name);
-    if constexpr (std::is_same_v<Value, Table>) head.tables.emplace_back(name);
+    if constexpr (std::is_same_v<Value, Table> && std::is_same_v<Item, Place>) {
+      for (const auto& parameter : value) {
+        head.fields.push_back(parameter.first);
+        head.parameters.push_back(parameter.first);
+      }
+    } else if constexpr (std::is_same_v<Value, Table>) {
+      head.tables.emplace_back(name);
+    }
   });
 }
 
@@ -44,6 +53,8 @@ std::vector<Head> heads_of(const ModelSpec& spec, const std::string* name) {
       }
     } else if constexpr (std::is_same_v<Value, std::vector<AgentType>>) {
       return;
+    } else if constexpr (std::is_same_v<Value, std::vector<MapMeasure>>) {
+      if (wanted(section)) heads.push_back({section, section});
     } else if constexpr (std::ranges::range<Value>) {
       for (int item = 0; std::cmp_less(item, value.size()); ++item) {
         if (!wanted(value[item].name)) continue;
@@ -116,6 +127,8 @@ Location locate(const Catalog& catalog, const std::string& typed_path) {
   location.section = head.section;
   location.item = head.item;
   location.names.assign(names.begin() + (head.is_key ? 0 : 1), names.end());
+  if (names.size() > 1 && is_among(head.parameters, names[1]))
+    location.names.insert(location.names.begin(), FieldName(&Place::parameters).text);
   if (names.size() > 2 && is_among(head.tables, names[1])) {
     location.table = names[0] + "." + names[1];
     location.entry_level = catalog.level_index(names[2], typed_path);

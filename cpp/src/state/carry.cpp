@@ -49,12 +49,25 @@ Routes routes_between(const Catalog& before, const Catalog& after, const Matches
     routes.columns.push_back({column, column});
   for (int word = kFirstWords; word < single_place(kColumnKinds, true); ++word)
     routes.words.push_back({word, word});
-  const auto add = [&](ColumnId kind, int from, int to) {
-    routes.columns.push_back({before.columns.first(kind) + from, after.columns.first(kind) + to});
+  const auto add_route = [&](int id, int from, int to) {
+    (kColumns.at(id).is_flag() ? routes.words : routes.columns)
+        .push_back({before.columns.firsts.at(id) + from, after.columns.firsts.at(id) + to});
   };
-  if (before.columns.width("host") > 0 && after.columns.width("host") > 0) add("host", 0, 0);
-  for (int action = 0; action < before.action_count(); ++action) {
-    if (matches.actions[action] != kNone) add("ended_minutes", action, matches.actions[action]);
+  const auto add_matched = [&](ColumnId kind, const std::vector<int>& places) {
+    for (int from = 0; from < std::ssize(places); ++from) {
+      if (places[from] != kNone) add_route(kind.id, from, places[from]);
+    }
+  };
+  add_matched("ended_minutes", matches.actions);
+  add_matched("in_mind", matches.world_places);
+  add_matched("due_draws", matches.world_places);
+  add_matched("sums", matches.sums);
+  for (int id = 0; id < kColumnKinds; ++id) {
+    const Width width = kColumns.at(id).width;
+    if ((width == Width::kIfJoint || width == Width::kIfTown) && before.columns.widths.at(id) > 0 &&
+        after.columns.widths.at(id) > 0) {
+      add_route(id, 0, 0);
+    }
   }
   for (int store = 0; store < before.store_count(); ++store) {
     if (matches.stores[store] != kNone) routes.stores.push_back({store, matches.stores[store]});
@@ -104,8 +117,19 @@ Store::Place anchored_place(const Scenario& scenario, const StoredState& state,
 
 }  // namespace
 
-Matches::Matches(const Catalog& before, const Catalog& after)
-    : drives(before.drive_count, kNone), stores(before.store_count(), kNone) {
+Matches::Matches(const Scenario& earlier, const Scenario& next)
+    : drives(earlier.catalog().drive_count, kNone), stores(earlier.catalog().store_count(), kNone) {
+  const Catalog& before = earlier.catalog();
+  const Catalog& after = next.catalog();
+  for (const std::string& name : before.world_place_names())
+    world_places.push_back(after.find_world_place(name).value_or(kNone));
+  for (int venue = 0; venue < earlier.venues().count(); ++venue) {
+    const int place = in(world_places, earlier.venues().place_of(venue));
+    venues.push_back(place == kNone                      ? kNone
+                     : venue < earlier.venues().listed() ? venue
+                                                         : next.venues().of_place(place)[0]);
+  }
+  for (const Sum& sum : before.sums) sums.push_back(find_sum(after.sums, sum.call).value_or(kNone));
   for (int index = 0; index < std::ssize(before.levels); ++index) {
     const Level& old = before.levels[index];
     const std::optional<int> found = after.find_level(old.name);

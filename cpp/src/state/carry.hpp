@@ -11,12 +11,12 @@
 // derived. Nothing else may hold the old store.
 namespace needsim::detail {
 
-/// Where a model's drives, actions, events and stores are in another, by name; kNone where they are
-/// not. A level must also be of the same kind there, and an event of the same scope.
+/// Where a model's parts are in another, by name; kNone where they are not. A level must also be of
+/// the same kind there, and an event or a place of the same scope.
 struct Matches {
-  Matches(const Catalog& before, const Catalog& after);
+  Matches(const Scenario& earlier, const Scenario& next);
 
-  /// kNone and kForced stay what they are.
+  /// kNone, kForced and kNoTrip stay what they are.
   static int in(const std::vector<int>& places, int place) {
     return place < 0 ? place : places[place];
   }
@@ -25,10 +25,13 @@ struct Matches {
   std::vector<int> actions;
   std::vector<int> events;
   std::vector<int> stores;
+  std::vector<int> world_places;
+  std::vector<int> venues;
+  std::vector<int> sums;
 };
 
 /// Under the scenario `after`, which has the same people in another model. What has no match is as
-/// Tile::clear leaves it, and the columns "action" and "drive" still hold the old places.
+/// Tile::clear leaves it, and the columns of indices still hold the old ones.
 std::shared_ptr<Store> carry_to_model(const Scenario& before, const StoredState& state,
                                       const Scenario& after, const Matches& matches);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "needsim/errors.hpp"
+#include "state/standing.hpp"
 
 namespace needsim::detail {
 namespace {
@@ -55,7 +56,8 @@ void read_column(const Scenario& scenario, Store& store, int id, bool mid_step, 
 }
 
 /// What one column of a kind may hold, besides its initial value unless it is a level.
-Range valid_range(const Catalog& catalog, int id, int column, const StoredState& state) {
+Range valid_range(const Scenario& scenario, int id, int column, const StoredState& state) {
+  const Catalog& catalog = scenario.catalog();
   switch (kColumns.at(id).holds) {
     case Holds::kLevel: {
       const Level& level = catalog.stored(catalog.columns.firsts.at(id) + column - store_column(0));
@@ -70,6 +72,14 @@ Range valid_range(const Catalog& catalog, int id, int column, const StoredState&
     case Holds::kMinutes:
     case Holds::kExpiry:
       return Range::between(0, kInfinity);
+    case Holds::kScore:
+      return Range::between(-kInfinity, kInfinity);
+    case Holds::kSum:
+      return Range::between(-kGreatestSum, kGreatestSum);
+    case Holds::kVenue:
+      return Range::between(kNone, scenario.venues().count() - 1);
+    case Holds::kWorldPlace:
+      return Range::between(kNone, catalog.world_place_count() - 1);
     case Holds::kAgent:
       return Range::between(kNone, 0x1p31);
     case Holds::kAction:
@@ -94,7 +104,7 @@ void take_column(const Scenario& scenario, int id, const StateColumn& given,
   for (Eigen::Index from = 0; from < given.rows(); from += given.rows_in_a_piece()) {
     const StateColumn::Numbers numbers = given.read(from, given.rows_in_a_piece());
     for (int column = 0; column < width; ++column) {
-      const Range valid = valid_range(catalog, id, column, state);
+      const Range valid = valid_range(scenario, id, column, state);
       const auto is_valid = [&](double number) {
         return (number >= valid.low && number <= valid.high &&
                 (kind.holds < Holds::kAgent || number == std::floor(number))) ||
@@ -160,6 +170,39 @@ void check_parties(const Catalog& catalog, const Tile& tile) {
     require_of_state(sizes[lane] == 0 || sizes[lane] == participants(lane), problem);
 }
 
+/// Each agent must be in one place, which fits what it is doing.
+void check_standings(const Scenario& scenario, const Tile& tile) {
+  const Catalog& catalog = scenario.catalog();
+  const auto place_of = [&](int spot) {
+    return spot < 0 ? kNone : scenario.venues().place_of(spot);
+  };
+  for (int lane = 0; lane < tile.lanes; ++lane) {
+    const auto require = [](bool holds, const char* problem) {
+      if (!holds) require_of_state(false, problem);
+    };
+    const Standing own(catalog, tile, lane);
+    for (int place = 0; place < catalog.world_place_count(); ++place) {
+      const auto venue = static_cast<int>(tile.at(catalog.columns.first("in_mind") + place, lane));
+      require(place_of(venue) == place, "an agent has a venue of another place in mind");
+    }
+    for (const int spot : {own.spot, own.destination})
+      require(spot < 0 || place_of(spot) != kNone, "an agent has a venue of no place");
+    require(own.inside == kNone || (own.inside == place_of(own.spot) && !own.is_travelling() &&
+                                    tile.is("living", lane)),
+            "an agent is inside a venue at which it is not");
+    const int action = tile.is("running", lane) ? static_cast<int>(tile.at("action", lane)) : kNone;
+    require(catalog.is_travel(action) == own.is_travelling() && !catalog.is_travel(own.goal),
+            "an agent's trip does not fit its action");
+    require(own.goal == kNone ? !tile.is(catalog.columns.first("goal_ordered"), lane)
+                              : tile.is("living", lane) && (action == kNone || own.is_travelling()),
+            "an agent's goal does not fit its action");
+    const Site site = action == kNone ? Site() : catalog.sites[action];
+    require(
+        site.is_anywhere() || (site.is_home ? own.spot == kHome : own.inside == site.world_place),
+        "an agent is not where its action is done");
+  }
+}
+
 void take_notes(const Scenario& scenario, const State& given, StoredState& state) {
   const Catalog& catalog = scenario.catalog();
   const Population& population = *scenario.population;
@@ -167,18 +210,28 @@ void take_notes(const Scenario& scenario, const State& given, StoredState& state
     return row >= 0 && row < population.worlds() * population.agents() && action >= 0 &&
            action < catalog.action_count() + catalog.event_count();
   };
+  const auto is_in_town = [&](const auto& record) {
+    const auto is_below = [](int index, int end) { return index >= kNone && index < end; };
+    const int zones = scenario.venues().zone_count();
+    return is_below(record.goal, catalog.action_count()) &&
+           is_below(record.venue, scenario.venues().count()) && is_below(record.origin, zones) &&
+           is_below(record.destination, zones) &&
+           (record.origin == kNone) == (record.destination == kNone) &&
+           (record.origin == kNone || record.action < catalog.action_count());
+  };
   const double latest = catalog.minutes_at(static_cast<double>(given.time.step + 1)) / 60;
   for (const Episode& episode : given.interrupted) {
     require_of_state(is_of_run(episode.row, episode.action) && episode.drive >= kForced &&
                          episode.drive < catalog.drive_count && episode.host >= kNone &&
                          episode.host < population.agents() &&
                          episode.outcome < Outcome::kRunning && episode.start >= 0 &&
-                         episode.end >= episode.start && episode.end <= latest,
+                         episode.end >= episode.start && episode.end <= latest &&
+                         is_in_town(episode),
                      "an interrupted episode is not one of the run");
     state.interrupted.emplace_back(episode).row = population.key_of(episode.row);
   }
   for (const PendingCount& count : given.pending) {
-    require_of_state(is_of_run(count.row, count.action),
+    require_of_state(is_of_run(count.row, count.action) && is_in_town(count),
                      "a pending count is for no agent or action");
     state.pending.emplace_back(count).row = population.key_of(count.row);
   }
@@ -263,6 +316,7 @@ StoredState from_named_columns(const Scenario& scenario, const State& state) {
     check_agents(tile);
     tile.find_households(0);
     if (catalog.columns.width("host") > 0) check_parties(catalog, tile);
+    if (catalog.has_town() && population.agents() > 0) check_standings(scenario, tile);
   }
   take_notes(scenario, state, made);
   return made;

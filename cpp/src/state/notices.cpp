@@ -4,20 +4,24 @@
 #include <tuple>
 
 #include "needsim/errors.hpp"
+#include "state/standing.hpp"
 
 namespace needsim::detail {
 
-KeptNotice notice_of(const Tile& tile, int lane, double minutes, Notice::Kind kind,
-                     KeptNotice::Phase phase, int subject) {
-  return {.minutes = minutes,
-          .world = tile.whole(kWorldColumn, lane),
-          .number = tile.whole(kDrawNumberColumn, lane),
-          .agent = static_cast<std::int32_t>(tile.at(kAgentColumn, lane)),
-          .subject = static_cast<std::int16_t>(subject),
-          .drive = static_cast<std::int16_t>(kind < Notice::Kind::kEvent ? tile.at("drive", lane)
-                                                                         : kNone),
-          .kind = kind,
-          .phase = phase};
+KeptNotice notice_of(const Catalog& catalog, const Tile& tile, int lane, double minutes,
+                     Notice::Kind kind, KeptNotice::Phase phase, int subject) {
+  const bool is_of_trip = kind < Notice::Kind::kEvent && catalog.is_travel(subject);
+  return {
+      .minutes = minutes,
+      .world = tile.whole(kWorldColumn, lane),
+      .number = tile.whole(kDrawNumberColumn, lane),
+      .agent = static_cast<std::int32_t>(tile.at(kAgentColumn, lane)),
+      .subject = static_cast<std::int16_t>(subject),
+      .drive =
+          static_cast<std::int16_t>(kind < Notice::Kind::kEvent ? tile.at("drive", lane) : kNone),
+      .goal = static_cast<std::int16_t>(is_of_trip ? Standing(catalog, tile, lane).goal : kNone),
+      .kind = kind,
+      .phase = phase};
 }
 
 void Notices::require_room() const {

@@ -14,7 +14,7 @@ namespace needsim::detail {
 /// A Notice as it is kept.
 struct KeptNotice {
   /// In the order in which they come at one moment.
-  enum class Phase : std::uint8_t { kFinish, kEvents, kLife, kOrders, kDecide };
+  enum class Phase : std::uint8_t { kFinish, kEvents, kLife, kClosing, kOrders, kDecide };
 
   double minutes = 0;
   std::int64_t world = 0;
@@ -24,13 +24,15 @@ struct KeptNotice {
   std::int32_t lost_name = kNone;
   std::int16_t subject = kNone;
   std::int16_t drive = kNone;
+  std::int16_t goal = kNone;
   Notice::Kind kind = Notice::Kind::kStarted;
   Phase phase = Phase::kLife;
 };
 
-/// A notice of the agent in a lane. One of an action has the drive that the agent now serves.
-KeptNotice notice_of(const Tile& tile, int lane, double minutes, Notice::Kind kind,
-                     KeptNotice::Phase phase, int subject = kNone);
+/// A notice of the agent in a lane. One of an action has the drive that the agent now serves, and
+/// its goal if it is on a trip.
+KeptNotice notice_of(const Catalog& catalog, const Tile& tile, int lane, double minutes,
+                     Notice::Kind kind, KeptNotice::Phase phase, int subject = kNone);
 
 /// The notices that have not been polled, oldest first.
 struct Notices {

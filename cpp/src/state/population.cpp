@@ -77,6 +77,24 @@ Population::Population(const Catalog& catalog, const SimulationOptions& options)
   place_households(options.households);
   take_turnover(options.turnover);
   if (options.network) take_network(options.network);
+  take_town(options);
+}
+
+void Population::take_town(const SimulationOptions& options) {
+  venues_ = std::make_shared<const Venues>(*catalog_, options.town);
+  if (!options.to_restore) venues_->require_all_used(*catalog_);
+  if (!options.homes.empty() && std::ssize(options.homes) != households())
+    throw std::invalid_argument("homes needs one zone for each household");
+  for (const std::int64_t zone : options.homes) check_zone(zone);
+  if (!venues_->has_map()) return;
+  homes_.assign(options.homes.begin(), options.homes.end());
+  homes_.resize(households());
+}
+
+void Population::check_zone(std::int64_t zone) const {
+  if (zone >= 0 && zone < venues_->zone_count()) return;
+  throw std::invalid_argument("home: there is no zone " + std::to_string(zone) + "; there are " +
+                              std::to_string(venues_->zone_count()) + ", counted from 0");
 }
 
 void Population::take_network(std::shared_ptr<const Network> network) {
@@ -146,6 +164,8 @@ void Population::describe(SimulationOptions& options) const {
   options.newcomers = newcomers();
   options.turnover = turnover_;
   if (links_) options.network = links_->matrix;
+  options.town = venues_->town();
+  options.homes.assign(homes_.begin(), homes_.end());
 }
 
 std::int64_t Population::household_size(std::int64_t household) const {
@@ -234,7 +254,6 @@ std::vector<Span> Population::units_at(std::span<const std::int64_t> positions, 
 
 std::vector<std::int64_t> Population::cut_into_tiles(int lanes, Reach reach,
                                                      bool worlds_alike) const {
-  if (reach == Reach::kWorld) network();
   const auto fill = [](std::int64_t count) {
     const std::int64_t blocks = (count + kLanes - 1) / kLanes;
     return static_cast<double>(count) / static_cast<double>(blocks * kLanes);
@@ -266,11 +285,12 @@ void Population::check_destination(std::int64_t household) const {
 }
 
 void Population::add(const std::optional<std::string>& name, const std::optional<std::string>& type,
-                     std::int64_t household) {
+                     std::int64_t household, std::int64_t home) {
   const int type_index = catalog_->type_index(type, "agents");
   const auto agent = static_cast<std::int32_t>(agents());
   check_agent_count(agent + 1.0);
   check_destination(household);
+  check_zone(home);
   const bool has_several = household > 0 || households() > 1;
   if (has_several && order_.empty()) {
     std::vector<std::int32_t> order(agent);
@@ -284,6 +304,7 @@ void Population::add(const std::optional<std::string>& name, const std::optional
   make_room_for(households_, 1);
   make_room_for(order_, 1);
   make_room_for(places_, 1);
+  make_room_for(homes_, 1);
   make_room_for(turnover_.numbers, 1);
   make_room_for(turnover_.household_numbers, 1);
   make_room_for(turnover_.household_sizes, 1);
@@ -294,6 +315,10 @@ void Population::add(const std::optional<std::string>& name, const std::optional
   if (has_moved() && household == households()) {
     turnover_.household_numbers.push_back(households_made());
     turnover_.household_sizes.push_back(1);
+  }
+  if (!homes_.empty() && (household == households() || agent == 0)) {
+    homes_.resize(household + 1);
+    homes_.back() = static_cast<std::int32_t>(home);
   }
   types_.push_back(static_cast<std::int16_t>(type_index));
   ++type_counts_[type_index];
@@ -317,6 +342,7 @@ void Population::remove_last() noexcept {
     note_places(starts_[household + 1]);
   }
   if (household > 0 && starts_[household] == starts_[household + 1]) starts_.pop_back();
+  if (std::ssize(homes_) > households()) homes_.pop_back();
   if (!turnover_.numbers.empty()) turnover_.numbers.pop_back();
   if (std::ssize(turnover_.household_numbers) > households()) {
     turnover_.household_numbers.pop_back();

@@ -11,6 +11,7 @@
 
 #include "graph/graph.hpp"
 #include "model/catalog.hpp"
+#include "model/venues.hpp"
 #include "needsim/simulation.hpp"
 #include "state/links.hpp"
 
@@ -47,6 +48,10 @@ class Population {
 
   /// Fills in those options that say who is there.
   void describe(SimulationOptions& options) const;
+
+  const Catalog& catalog() const { return *catalog_; }
+  const std::shared_ptr<const Venues>& venues() const { return venues_; }
+  int home_zone(std::int64_t household) const { return homes_.empty() ? 0 : homes_[household]; }
 
   std::uint64_t seed() const { return seed_; }
   std::int64_t worlds() const { return worlds_; }
@@ -142,27 +147,33 @@ class Population {
     resets_.steps[world] = step;
   }
 
-  /// Adds an agent to every world, wholly or not at all. Throws as the constructor does.
+  /// Adds an agent to every world, wholly or not at all. A household that it founds is in the zone
+  /// `home`. Throws as the constructor does.
   void add(const std::optional<std::string>& name, const std::optional<std::string>& type,
-           std::int64_t household);
+           std::int64_t household, std::int64_t home = 0);
   /// Takes the last `add` back.
   void remove_last() noexcept;
   /// Throws std::invalid_argument unless that is a household's index, or the next.
   void check_destination(std::int64_t household) const;
+  /// The same unless the town has that zone.
+  void check_zone(std::int64_t zone) const;
 
   /// The newcomer who would take an agent's index. Throws as `add` does.
   Occupant successor(std::int64_t agent, const std::optional<std::string>& name,
                      const std::optional<std::string>& type) const;
   /// Gives it the index, and returns the one who had that.
   Occupant exchange(std::int64_t agent, Occupant occupant);
-  /// Puts those agents, each given once, into a household, which they found if it is the next.
-  /// Returns each household's earlier index, which for that one is the earlier count.
-  std::vector<std::int64_t> rehouse(std::span<const std::int64_t> movers, std::int64_t household);
-  /// Matches the types to another model's by name. Throws ModelError if it lacks somebody's.
+  /// Puts those agents, each given once, into a household. If it is the next, they found it in
+  /// `zone`. Returns each household's earlier index, which for that one is the earlier count.
+  std::vector<std::int64_t> rehouse(std::span<const std::int64_t> movers, std::int64_t household,
+                                    std::int64_t zone = 0);
+  /// Matches the types and the venues to another model's by name. Throws ModelError if it lacks
+  /// somebody's type, or has a measure that the map does not.
   void adopt(const Catalog& catalog);
 
  private:
   void place_households(const std::vector<std::int64_t>& households);
+  void take_town(const SimulationOptions& options);
   void take_turnover(const Turnover& turnover);
   void note_places(std::size_t first);
   void take_network(std::shared_ptr<const Network> network);
@@ -179,6 +190,9 @@ class Population {
   Resets resets_;
   std::int64_t replaced_ = 0;
   std::shared_ptr<const Links> links_;
+  std::shared_ptr<const Venues> venues_;
+  /// Each household's zone, or nothing without a map.
+  std::vector<std::int32_t> homes_;
   std::map<std::int64_t, std::string> names_;
   std::unordered_map<std::string, std::int64_t> by_name_;
   /// Where each household begins among a world's positions, and then the end.

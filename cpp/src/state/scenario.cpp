@@ -29,6 +29,9 @@ void Scenario::compile(const Model& model, std::vector<Override> overrides) {
   auto made = std::make_shared<const CompiledModel>(model, std::move(overrides),
                                                     population->types(), census());
   if (made->aggregate_reach() == Reach::kWorld) population->network();
+  venue_tables = made->step.town.places.empty()
+                     ? nullptr
+                     : std::make_shared<const VenueTables>(*made, *population);
   queries = std::make_shared<QueryCache>(made);
   compiled = std::move(made);
 }
@@ -38,7 +41,13 @@ Census Scenario::census() const {
   return {{population->agents(), population->households()},
           population->each_household(),
           has_absent || population->has_replaced(),
-          population->has_resets()};
+          population->has_resets(),
+          population->venues()};
+}
+
+void Scenario::check_home(std::int64_t zone) const {
+  population->check_zone(zone);
+  if (venue_tables) venue_tables->check_home(static_cast<int>(zone));
 }
 
 void Scenario::note_absence(bool any) {

@@ -6,6 +6,7 @@
 #include "lower/compiled_model.hpp"
 #include "lower/query_cache.hpp"
 #include "state/population.hpp"
+#include "state/venue_tables.hpp"
 
 namespace needsim::detail {
 
@@ -16,15 +17,20 @@ inline constexpr int kTileLanes = 2 * kLanes;
 struct Scenario {
   const Catalog& catalog() const { return compiled->catalog(); }
 
+  const Venues& venues() const { return *population->venues(); }
   /// Compiles the model for the population. Throws ModelError.
   void compile(const Model& model, std::vector<Override> overrides);
 
   Census census() const;
+  /// Throws std::invalid_argument unless there is such a zone, and ModelError if one who lived
+  /// there could draw no venue.
+  void check_home(std::int64_t zone) const;
   /// Compiles again, if that is needed for what `has_absent` now is.
   void note_absence(bool any);
 
   /// Who must be stepped together, if these aggregates are read besides the model's own.
   Reach reach(Reach also = Reach::kAgent) const {
+    if (catalog().households_meet()) return Reach::kWorld;
     return std::max({also, compiled->aggregate_reach(),
                      catalog().households_share() ? Reach::kHousehold : Reach::kAgent});
   }
@@ -44,6 +50,8 @@ struct Scenario {
   std::shared_ptr<const CompiledModel> compiled;
   std::shared_ptr<QueryCache> queries;
   std::shared_ptr<Population> population;
+  /// Null in a model with no world place.
+  std::shared_ptr<const VenueTables> venue_tables;
   /// Whether some agent is not alive. It need not be kept up in a model with `life`.
   bool has_absent = false;
 };

@@ -91,7 +91,8 @@ Population::Occupant Population::exchange(std::int64_t agent, Occupant occupant)
 }
 
 std::vector<std::int64_t> Population::rehouse(std::span<const std::int64_t> movers,
-                                              std::int64_t household) {
+                                              std::int64_t household, std::int64_t zone) {
+  check_zone(zone);
   std::vector<std::int64_t> homes(households_.begin(), households_.end());
   homes.resize(agents());
   for (const std::int64_t agent : movers) homes[agent] = household;
@@ -107,12 +108,15 @@ std::vector<std::int64_t> Population::rehouse(std::span<const std::int64_t> move
 
   Turnover made{std::move(turnover_.numbers), {}, {}, households_made() - std::ssize(earlier)};
   if (household == households()) ++made.dissolved;
+  std::vector<std::int32_t> zones;
   for (const std::int64_t home : earlier) {
     const bool is_new = home == households();
+    if (!homes_.empty()) zones.push_back(is_new ? static_cast<std::int32_t>(zone) : homes_[home]);
     made.household_numbers.push_back(is_new ? households_made() : household_number(home));
     made.household_sizes.push_back(is_new ? std::ssize(movers) : household_size(home));
   }
   turnover_ = std::move(made);
+  homes_ = std::move(zones);
   place_households(homes);
   return earlier;
 }
@@ -131,6 +135,7 @@ void Population::adopt(const Catalog& catalog) {
     later[type] = static_cast<std::int16_t>(catalog.type_index(name, "agent_types"));
     counts[later[type]] = type_counts_[type];
   }
+  venues_ = std::make_shared<const Venues>(catalog, venues_->town());
   for (std::int16_t& type : types_) type = later[type];
   type_counts_ = std::move(counts);
   catalog_ = &catalog;

@@ -28,6 +28,11 @@ inline Chooser::Choosing Chooser::list_open(const Block& block) {
   std::fill_n(next, kOpenAtATime - 1, OpenOption());
   Choosing choosing{any, contested, in_doubt};
   if ((block.critical | block.watched) != 0 || has_suspects_) set_apart(block, choosing);
+  if (const LaneMask lanes = roaming(block); lanes != 0) {
+    choosing.contested |= lanes;
+    choosing.in_doubt |= lanes;
+    choosing.special |= lanes;
+  }
   return choosing;
 }
 
@@ -73,8 +78,9 @@ template <class Visit>
 
 /// The agent's options, placed after those of the claims.
 inline std::span<Chooser::Candidate> Chooser::gather(Lane lane) {
-  if (candidates_.size() <= waiting_ + open_count_)
-    candidates_.resize(2 * (waiting_ + open_count_));
+  // With room for a goal, and for going home.
+  if (candidates_.size() <= waiting_ + open_count_ + 2)
+    candidates_.resize(2 * (waiting_ + open_count_ + 2));
   Candidate* const first = candidates_.data() + waiting_;
   Candidate* end = first;
   for_each_open([&](const Option* option, LaneMask lanes) {
@@ -119,6 +125,24 @@ void Chooser::rank(Lane lane, int entrant, std::span<Candidate> candidates) cons
   sort();
 }
 
+/// Puts the agent's goal among its options, and going home after them.
+std::span<Chooser::Candidate> Chooser::add_errands(Lane lane, std::span<Candidate> ranked) const {
+  const Visitor visitor(work_, lane);
+  Candidate* end = std::to_address(ranked.end());
+  if (visitor.goal() != kNone) {
+    const bool critical = lane.is("urgent");
+    Candidate* place = end++;
+    const auto yields = [&](const Candidate& one) {
+      return !one.option->is_forced() && (critical || !one.critical);
+    };
+    for (; place != ranked.data() && yields(place[-1]); --place) *place = place[-1];
+    *place = {&work_.code.goals[visitor.goal()], critical,
+              lane.at(work_.code.town.goal_score_column)};
+  }
+  if (visitor.is_away()) *end++ = {&work_.code.homeward, false, -kInfinity};
+  return {ranked.data(), end};
+}
+
 /// Whether it is sure that nobody else in its household will wait for a turn, given who in its
 /// block may.
 inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
@@ -137,8 +161,9 @@ inline void Chooser::start_unless_doing(Lane lane, const Option& option, bool cr
 
 /// Ranks the agent's options, and gives it its turn or a claim to one.
 [[gnu::noinline]] void Chooser::weigh(Lane lane, int entrant, LaneMask rivals) {
-  const std::span<Candidate> own = gather(lane);
+  std::span<Candidate> own = gather(lane);
   if (own.size() > 1) rank(lane, entrant, own);
+  if (lane.in(roaming(lane.block))) own = add_errands(lane, own);
   const Candidate& best = own[0];
   // One who is watched waits in any case, so as to be shown the stocks as they are in its turn.
   if (!best.option->contested && !lane.in(lane.block.watched))
@@ -200,6 +225,7 @@ void Chooser::choose_among_options(const Pack::Part& part) {
     const Candidate only = only_candidate(lane);
     take_turn(lane, {&only, 1});
   });
+  weighing |= in_doubt & contested & ~any;
   for_each_lane(weighing, [&](int index) { weigh({block, index}, kNone, rivals); });
 }
 

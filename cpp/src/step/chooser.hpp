@@ -28,16 +28,20 @@ class Watcher {
   virtual void see_turn(Lane lane, const Option* winner) = 0;
   /// The agent is about to join another in `action`, with its `best` option for that, or null.
   virtual void see_joining(Lane lane, int action, const Option* best) = 0;
+  /// What it started in its turn has found no seat at the door.
+  virtual void see_turned_away(Lane lane, int action) = 0;
 };
 
 /// The stages of a decision. Scores are computed for a whole block where many in it decide, and
 /// otherwise for a Pack of those who do. Few agents are then looked at one by one.
 class Chooser {
  public:
-  Chooser(Workspace& work, Pack& pack, Effects& effects, Planner& planner, Partners& partners)
+  Chooser(Workspace& work, Pack& pack, Effects& effects, Travel& travel, Planner& planner,
+          Partners& partners)
       : work_(work),
         pack_(pack),
         effects_(effects),
+        travel_(travel),
         planner_(planner),
         partners_(partners),
         open_(work.code.options.size() + kOpenAtATime) {}
@@ -93,12 +97,20 @@ class Chooser {
     bool critical;
   };
 
+  /// What starts for an option: the action itself, the first of a plan, or kNone if it is refused;
+  /// and the travel action by which the agent goes there, or kNone.
+  struct Step {
+    int action = kNone;
+    int mode = kNone;
+  };
+
   /// Who in a block has an option: any, one whose action is contested, and more than one.
   struct Choosing {
     LaneMask any = 0;
     LaneMask contested = 0;
     LaneMask in_doubt = 0;
-    /// Those whose options must be gone through: they are watched, or one is suspect or critical.
+    /// Those whose options must be gone through: they are watched or roaming, or one is suspect or
+    /// critical.
     LaneMask special = 0;
   };
   static constexpr std::size_t kOpenAtATime = 4;
@@ -110,6 +122,11 @@ class Chooser {
   void score(std::span<Block> blocks, bool chooses);
   LaneMask find_who_may_decide(Block& block) const;
   LaneMask may_be_partners(const Block& block) const;
+  /// The idle who have come for something, or are away from home. Each has a turn.
+  LaneMask roaming(const Block& block) const {
+    const TownCode& town = work_.code.town;
+    return block.idle() & (block.words[town.goal_word] | block.words[town.away_word]);
+  }
   void score_pack(bool chooses);
   LaneMask note_considered(Block& block);
   void score_where_wanted(Block& block);
@@ -129,16 +146,18 @@ class Chooser {
   void weigh(Lane lane, int entrant, LaneMask rivals);
   std::span<Candidate> gather(Lane lane);
   void rank(Lane lane, int entrant, std::span<Candidate> candidates) const;
+  std::span<Candidate> add_errands(Lane lane, std::span<Candidate> ranked) const;
   void note_pressed(Lane lane, std::span<const Candidate> candidates) const;
   bool has_no_rival(Lane lane, LaneMask rivals) const;
-  void start_together(int action);
+  void start_together(Lane host, int action);
   void take_waiting_turns();
   void take_turn(Lane lane, std::span<const Candidate> candidates);
-  int first_action_for(Lane lane, const Candidate& candidate);
+  Step first_step_for(Lane lane, const Travel::Errand& errand);
 
   Workspace& work_;
   Pack& pack_;
   Effects& effects_;
+  Travel& travel_;
   Planner& planner_;
   Partners& partners_;
   Contest contest_{work_};

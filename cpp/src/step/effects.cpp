@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "state/standing.hpp"
 #include "step/telling.hpp"
+#include "work/visitor.hpp"
 
 namespace needsim::detail {
 
@@ -31,8 +33,7 @@ inline void Effects::pay_from_stock(Lane lane, const Effect& effect, double chan
   }
 }
 
-void Effects::apply(Lane lane, const Effect& effect) {
-  const double change = amount(lane, effect);
+void Effects::apply(Lane lane, const Effect& effect, double change) {
   work_.fresh = 0;
   if (!effect.on_stock) {
     add(lane, effect.store, effect.floor, change);
@@ -50,6 +51,7 @@ void Effects::take_over(Effects& mate) {
     stock_changes_.push_back(change);
   }
   finishing_.insert(finishing_.end(), mate.finishing_.begin(), mate.finishing_.end());
+  asking.insert(asking.end(), mate.asking.begin(), mate.asking.end());
   mate.reset();
 }
 
@@ -128,6 +130,8 @@ void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects
   work_.ledger.episodes.push_back({work_.row(lane.in_tile()), start_minutes / 60,
                                    work_.minutes() / 60, static_cast<std::int16_t>(action),
                                    static_cast<std::int16_t>(drive), outcome});
+  if (work_.code.town.exists && action != kNone && action < work_.catalog.action_count())
+    locate(work_.ledger.episodes.back(), *work_.scenario.population, work_.tile(), lane.in_tile());
 }
 
 [[gnu::always_inline]] inline void Effects::count(Lane lane, int action, bool refused) {
@@ -142,6 +146,27 @@ void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects
       {work_.row(lane.in_tile()), static_cast<std::int16_t>(action), refused});
 }
 
+void Effects::note_passage(Lane lane, int action, int turned_away_by) {
+  if (!work_.ledger.keeps_pending) return;
+  PendingCount& passage = work_.ledger.pending.emplace_back(
+      work_.row(lane.in_tile()), static_cast<std::int16_t>(action), turned_away_by != kNone);
+  if (passage.refused) {
+    passage.venue = turned_away_by;
+  } else {
+    locate(passage, *work_.scenario.population, work_.tile(), lane.in_tile());
+  }
+}
+
+/// The agent is still at its origin, and its goal's cooldown begins.
+void Effects::cut_trip(Lane lane) {
+  const Visitor visitor(work_, lane);
+  if (visitor.goal() != kNone)
+    lane.at(work_.catalog.columns.first("ended_minutes") + visitor.goal()) = work_.minutes();
+  visitor.drop_goal();
+  visitor.head_for(kNoTrip);
+  work_.fresh = 0;
+}
+
 [[gnu::noinline]] void Effects::interrupt(Lane lane,
                                           const std::vector<Effect> ActionCode::* effects,
                                           bool lingers) {
@@ -153,18 +178,24 @@ void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects
     end_any(next, effects, Outcome::kInterrupted);
     if (!lingers) work_.show_action(next, kNone);
   } while (index != lane.in_tile());
+  if (lane.in(lane.block.words[work_.code.town.travelling_word])) cut_trip(lane);
 }
 
-/// Interrupts, pays and takes a seat. Returns the action's minutes.
-inline double Effects::prepare_start(Lane lane, int action) {
-  const ActionCode& code = work_.code.actions[action];
+inline double Effects::minutes_of(Lane lane, const ActionCode& code) const {
   const double minutes = work_.read(code.minutes, lane);
   // The nominal minutes are the real ones wherever there are any, and are otherwise finite.
   if (code.suspect_minutes && !std::isfinite(minutes)) {
     work_.read_finite(code.nominal_minutes, lane,
                       [&] { return path_of(code.name, &Action::minutes); });
   }
-  if (lane.is("running")) interrupt(lane, &ActionCode::on_interrupt, false);
+  return minutes;
+}
+
+/// Interrupts, pays and takes a seat. Returns the action's minutes.
+inline double Effects::prepare_start(Lane lane, int action) {
+  const ActionCode& code = work_.code.actions[action];
+  const double minutes = minutes_of(lane, code);
+  give_up(lane);
   if (code.meets()) {
     seats.take(lane, action);
     lane.at("paid_minutes") = work_.minutes();
@@ -203,6 +234,37 @@ void Effects::start(Lane lane, int action, int drive, bool urgent) {
   begin(lane, action, drive, urgent, minutes);
 }
 
+Effects::Paid Effects::pay_at_door(Lane lane, int action, int drive, bool urgent) {
+  const ActionCode& code = work_.code.actions[action];
+  const double minutes = minutes_of(lane, code);
+  for (const Effect& effect : code.on_start) {
+    if (const double change = amount(lane, effect); effect.may_cost && change < 0)
+      apply(lane, effect, change);
+  }
+  return {lane.in_tile(), action, drive, urgent, minutes};
+}
+
+void Effects::let_in(const Paid& paid) {
+  const Lane lane = work_.lane_at(paid.lane);
+  const ActionCode& code = work_.code.actions[paid.action];
+  Visitor(work_, lane).enter(code.world_place);
+  note_passage(lane, paid.action);
+  for (const Effect& effect : code.on_start) {
+    if (const double change = amount(lane, effect); !effect.may_cost || change >= 0)
+      apply(lane, effect, change);
+  }
+  begin(lane, paid.action, paid.drive, paid.urgent, paid.minutes);
+}
+
+void Effects::turn_away(const Paid& paid) {
+  const Lane lane = work_.lane_at(paid.lane);
+  for (const Effect& effect : work_.code.actions[paid.action].on_start) {
+    if (const double change = amount(lane, effect); effect.may_cost && change < 0)
+      apply(lane, effect, -change);
+  }
+  refuse(lane, paid.action);
+}
+
 void Effects::begin(std::span<const Paid> starts, std::span<const Block> blocks) {
   if (blocks.empty()) return;
   for (const auto& [lane, action, drive, urgent, minutes] : starts) {
@@ -237,6 +299,12 @@ inline void Effects::release(Block& block, LaneMask lanes) const {
 }
 
 void Effects::finish(Block& block, LaneMask lanes) {
+  finish_in_place(block, lanes);
+  for_each_lane(lanes & block.words[work_.code.town.travelling_word],
+                [&](int lane) { Visitor(work_, {block, lane}).arrive(); });
+}
+
+[[gnu::always_inline]] inline void Effects::finish_in_place(Block& block, LaneMask lanes) {
   if (!work_.code.has_rewards && !work_.ledger.keeps_notices &&
       (lanes & (block.together() | block.recorded)) == 0)
     return release(block, lanes);

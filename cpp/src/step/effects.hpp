@@ -58,6 +58,16 @@ class Effects {
   /// Interrupts what the agent is running, pays, takes a seat, and starts. The block's `detail`
   /// must have run, as must that of any partner whom it leaves.
   void start(Lane lane, int action, int drive, bool urgent);
+  /// The same in parts, at a door: the costs, and then either the rest or a refund.
+  Paid pay_at_door(Lane lane, int action, int drive, bool urgent);
+  void let_in(const Paid& paid);
+  void turn_away(const Paid& paid);
+  /// Interrupts what the agent is running, if anything, as a start would.
+  void give_up(Lane lane) {
+    if (lane.is("running")) interrupt(lane, &ActionCode::on_interrupt, false);
+  }
+  /// Notes a trip that starts, or that the agent enters its venue or is `turned_away` by `venue`.
+  void note_passage(Lane lane, int action, int turned_away_by = kNone);
   /// Begins those of the starts that lie in the blocks.
   void begin(std::span<const Paid> starts, std::span<const Block> blocks);
   /// Ends the running actions of those lanes with their `on_finish`, once the block's `rewards`
@@ -87,6 +97,7 @@ class Effects {
     stock_changes_.clear();
     finishing_.clear();
     postponed.clear();
+    asking.clear();
     postpones = false;
   }
 
@@ -94,6 +105,8 @@ class Effects {
   /// Whether `start` only pays, and leaves the rest in `postponed`.
   bool postpones = false;
   std::vector<Paid> postponed;
+  /// Those who wait at doors.
+  std::vector<Paid> asking;
 
  private:
   struct StockChange {
@@ -111,15 +124,19 @@ class Effects {
   void apply(Lane lane, const std::vector<Effect>& effects) {
     for (const Effect& effect : effects) apply(lane, effect);
   }
-  void apply(Lane lane, const Effect& effect);
+  void apply(Lane lane, const Effect& effect) { apply(lane, effect, amount(lane, effect)); }
+  void apply(Lane lane, const Effect& effect, double change);
   void pay_from_stock(Lane lane, const Effect& effect, double change);
   double add(Lane lane, int store, double floor, double amount) const;
   void begin(Lane lane, int action, int drive, bool urgent, double minutes);
   void pay_and_start(Lane lane, int action, int drive, bool urgent);
+  double minutes_of(Lane lane, const ActionCode& code) const;
   double prepare_start(Lane lane, int action);
   void end(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
   void interrupt(Lane lane, const std::vector<Effect> ActionCode::* effects, bool lingers);
   void end_any(Lane lane, const std::vector<Effect> ActionCode::* effects, Outcome outcome);
+  void cut_trip(Lane lane);
+  void finish_in_place(Block& block, LaneMask lanes);
   void release(Block& block, LaneMask lanes) const;
   void finish_later(const Block& block, LaneMask hosts);
   void finish_waiting_parties();

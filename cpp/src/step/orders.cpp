@@ -35,45 +35,112 @@ void compute_for_orders(Workspace& work) {
 /// Those of `among` who are living, are not doing the action, and for whom its `when` holds.
 LaneMask willing(const Workspace& work, const Block& block, int action, LaneMask among) {
   const ActionCode& code = work.code.actions[action];
+  if (work.catalog.is_travel(action)) return 0;
   return work.test(code.when, block, among & block.flag("living") & ~block.doing[action],
                    [&] { return path_of(code.name, &Action::when); });
 }
 
-bool needs_nothing(const ActionCode& action) { return !action.may_cost && !action.meets(); }
+/// Those who are on their way to the action.
+LaneMask bound_for(const Workspace& work, const Block& block, int action) {
+  const TownCode& town = work.code.town;
+  LaneMask lanes = 0;
+  for_each_lane(block.words[town.travelling_word] & block.words[town.goal_word], [&](int lane) {
+    lanes |= block.at(town.goal_column, lane) == action ? bit(lane) : 0;
+  });
+  return lanes;
+}
 
-/// Starts the first of `turns` if it can, with those of the rest who have the same joint action.
-/// Nobody who is asked has a turn of its own afterwards.
-void take_turn(Worker& worker, std::span<OrderTurn> turns) {
-  const int action = turns[0].action;
-  if (!worker.work.code.actions[action].is_joint()) {
-    const Lane lane = worker.work.lane_at(turns[0].lane);
-    if (worker.effects.seats.has_room(lane, action) && !worker.effects.shortage(lane, action))
-      worker.effects.start(lane, action, kNone, false);
-    return;
+/// What would come of an order to one agent, given partners.
+struct Prospect {
+  enum class Kind : std::uint8_t { kStarts, kSetsOut, kRefused, kRebuffed, kFindsItFull };
+  Kind kind;
+  int mode = kNone;
+};
+
+Prospect prospect_of(Worker& worker, Lane lane, int action) {
+  using enum Prospect::Kind;
+  const Travel& travel = worker.travel;
+  if (travel.is_closed(lane, action)) return {kRebuffed};
+  if (!travel.has_seat(lane, action) || worker.effects.shortage(lane, action)) return {kRefused};
+  if (travel.must_travel(lane, action)) {
+    const int mode = travel.way_to(lane, action);
+    return {mode == kNone ? kRebuffed : kSetsOut, mode};
   }
+  const int place = worker.work.code.actions[action].world_place;
+  if (place == kNone) return {kStarts};
+  const Visitor visitor(worker.work, lane);
+  const bool is_in = visitor.is_inside(place) && visitor.spot() == visitor.in_mind(place);
+  return {is_in || worker.doors.has_seat(lane, place) ? kStarts : kFindsItFull};
+}
+
+void obey_alone(Worker& worker, Lane lane, int action) {
+  using enum Prospect::Kind;
+  const auto [kind, mode] = prospect_of(worker, lane, action);
+  const Travel::Errand errand{.action = action, .is_ordered = true};
+  if (kind == kRebuffed) worker.travel.rebuff(lane, action);
+  if (kind == kFindsItFull) worker.doors.note_full(lane, action);
+  if (kind == kSetsOut) worker.travel.set_out(lane, mode, errand);
+  if (kind != kStarts) return;
+  const int place = worker.work.code.actions[action].world_place;
+  const Visitor visitor(worker.work, lane);
+  if (place != kNone && !(visitor.is_inside(place) && visitor.spot() == visitor.in_mind(place)))
+    worker.doors.take_seat(lane, place);
+  worker.travel.start(lane, errand, true);
+}
+
+/// Starts the first of `turns` if it can, with those of the rest who have the same joint action and
+/// need not travel. Nobody who is asked has a turn of its own afterwards.
+void take_turn(Worker& worker, std::span<OrderTurn> turns) {
+  Workspace& work = worker.work;
+  const int action = turns[0].action;
+  const Lane lane = work.lane_at(turns[0].lane);
+  if (!work.code.actions[action].is_joint() || worker.travel.must_travel(lane, action))
+    return obey_alone(worker, lane, action);
   Party& party = worker.partners.party;
   party.gather_for(action);
   if (!party.admit({turns[0].lane})) return;
   for (OrderTurn& turn : turns.subspan(1)) {
     if (turn.household != turns[0].household) return;
-    if (turn.action != action) continue;
+    if (turn.action != action || worker.travel.must_travel(work.lane_at(turn.lane), action))
+      continue;
     turn.action = kNone;
-    if (party.admit({turn.lane}) && party.is_full()) return party.start();
+    if (!party.admit({turn.lane}) || !party.is_full()) continue;
+    party.start();
+    for (const Party::Member& member : party.members()) {
+      if (work.code.town.exists) worker.travel.be_there(work.lane_at(member.lane), action);
+    }
+    return;
   }
+}
+
+/// Makes ready all that `prospect_of` reads.
+void open_for_orders(Worker& worker) {
+  compute_for_orders(worker.work);
+  worker.effects.seats.open();
+  if (worker.work.code.town.places.empty()) return;
+  worker.doors.look();
+  worker.doors.count_all();
 }
 
 /// Carries out the orders of the `ordered` lanes, where `given(block, action)` has those for one.
 template <class Given>
 void carry_out(Worker& worker, int first_action, int end_action, const Given& given) {
   Workspace& work = worker.work;
-  compute_for_orders(work);
-  worker.effects.seats.open();
+  const TownCode& town = work.code.town;
+  open_for_orders(worker);
+  work.doorways().follows_leavers = !town.places.empty();
   std::vector<OrderTurn>& turns = worker.order_turns;
   turns.clear();
   for (Block& block : work.blocks()) {
     for (int action = first_action; block.ordered != 0 && action < end_action; ++action) {
       const bool is_contested = work.code.actions[action].contested;
-      for_each_lane(willing(work, block, action, given(block, action)), [&](int index) {
+      LaneMask lanes = given(block, action);
+      if (town.exists && lanes != 0) {
+        const LaneMask going_on = lanes & bound_for(work, block, action);
+        block.words[town.goal_ordered_word] |= going_on;
+        lanes &= ~going_on;
+      }
+      for_each_lane(willing(work, block, action, lanes), [&](int index) {
         const Lane lane{block, index};
         if (!is_contested) return worker.effects.start(lane, action, kNone, false);
         turns.push_back(
@@ -88,6 +155,10 @@ void carry_out(Worker& worker, int first_action, int end_action, const Given& gi
   for (std::size_t turn = 0; turn < turns.size(); ++turn) {
     if (turns[turn].action != kNone) take_turn(worker, std::span(turns).subspan(turn));
   }
+  work.doorways().follows_leavers = false;
+  // One who has started something here has no goal any more.
+  for (Block& block : town.exists ? work.blocks() : std::span<Block>())
+    drop_goals(work, block, block.flag("running"));
   if (!work.code.lengths.empty()) draw_lengths(work, worker.pack, work.blocks());
   worker.effects.settle_stocks();
 }
@@ -96,6 +167,24 @@ void carry_out(Worker& worker, int first_action, int end_action, const Given& gi
 
 void give_order(Worker& worker, int action) {
   carry_out(worker, action, action + 1, [](const Block& block, int) { return block.ordered; });
+}
+
+void resume_orders(Worker& worker) {
+  Workspace& work = worker.work;
+  const TownCode& town = work.code.town;
+  LaneMask any = 0;
+  for (Block& block : work.blocks())
+    any |= block.ordered = block.words[town.goal_ordered_word] & ~block.words[town.travelling_word];
+  if (any == 0) return;
+  const auto given = [&](const Block& block, int action) {
+    LaneMask lanes = 0;
+    for_each_lane(block.ordered & block.idle(), [&](int lane) {
+      lanes |= block.at(town.goal_column, lane) == action ? bit(lane) : 0;
+    });
+    return lanes;
+  };
+  tell_as(work, Phase::kOrders, [&] { carry_out(worker, 0, work.catalog.action_count(), given); });
+  for (Block& block : work.blocks()) drop_goals(work, block, block.ordered);
 }
 
 void give_orders(Worker& worker, std::span<const int> by_row, double hours, bool* obeyed) {
@@ -116,14 +205,18 @@ void give_orders(Worker& worker, std::span<const int> by_row, double hours, bool
       block.ordered |= own[action] & ~block.doing[action];
     any |= block.ordered;
   }
-  const std::size_t told = work.ledger.notices.size();
-  if (any != 0) intervene(work, hours, [&] { carry_out(worker, 0, actions, given); });
-  for (KeptNotice& notice : std::span(work.ledger.notices).subspan(told))
-    notice.phase = Phase::kOrders;
+  if (any != 0) {
+    tell_as(work, Phase::kOrders,
+            [&] { intervene(work, hours, [&] { carry_out(worker, 0, actions, given); }); });
+  }
   for (const Block& block : work.blocks()) {
     LaneMask doing = 0;
     for (int action = 0; action < actions; ++action)
       doing |= given(block, action) & block.doing[action];
+    const TownCode& town = work.code.town;
+    for_each_lane(block.words[town.travelling_word] & block.words[town.goal_word], [&](int lane) {
+      doing |= given(block, static_cast<int>(block.at(town.goal_column, lane))) & bit(lane);
+    });
     for_each_lane(doing, [&](int lane) { obeyed[work.row(block.first + lane)] = true; });
   }
 }
@@ -132,17 +225,17 @@ void find_who_can_start(Worker& worker, bool* by_row) {
   Workspace& work = worker.work;
   const int actions = work.catalog.action_count();
   for (Block& block : work.blocks()) block.ordered = block.present;
-  compute_for_orders(work);
-  Party& party = worker.partners.party;
-  worker.effects.seats.open();
+  open_for_orders(worker);
   for (int action = 0; action < actions; ++action) {
-    party.gather_for(action);
+    const ActionCode& code = work.code.actions[action];
+    const bool needs_nothing = !code.may_cost && !code.meets() && !code.is_sited();
     for (Block& block : work.blocks()) {
       LaneMask able = willing(work, block, action, block.present);
-      for_each_lane(needs_nothing(work.code.actions[action]) ? 0 : able, [&](int lane) {
-        if (!party.would_admit({block, lane})) able &= ~bit(lane);
+      for_each_lane(needs_nothing ? 0 : able, [&](int lane) {
+        if (prospect_of(worker, {block, lane}, action).kind > Prospect::Kind::kSetsOut)
+          able &= ~bit(lane);
       });
-      able |= block.doing[action];
+      able |= block.doing[action] | bound_for(work, block, action);
       work.for_each_row(block, [&](int lane, std::int64_t row) {
         by_row[(row * actions) + action] = (able & bit(lane)) != 0;
       });

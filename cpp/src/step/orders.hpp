@@ -11,8 +11,12 @@ namespace needsim::detail {
 /// decision's equals do, and for a joint action they are grouped as they come.
 void give_order(Worker& worker, int action);
 
-/// The same for an action or kNone for every row of the population, as one intervention at `hours`
-/// into the step. It picks the lanes itself, and marks in `obeyed` the rows that then do as told.
+/// Gives their orders again to those who have travelled on one and arrived. It picks the lanes.
+void resume_orders(Worker& worker);
+
+/// The same as `give_order` for an action or kNone for every row of the population, as one
+/// intervention at `hours` into the step. It picks the lanes itself, and marks in `obeyed` the rows
+/// that then do as told.
 void give_orders(Worker& worker, std::span<const int> by_row, double hours, bool* obeyed);
 
 /// Fills in the tile's part of a table of (rows, actions): whether the agent would be doing the

@@ -26,7 +26,8 @@ void Partners::open() {
 void Partners::note_free(Block& block) const {
   for (const int index : work_.code.joint_actions) {
     const ActionCode& action = work_.code.actions[index];
-    block.words[action.askable_word] = block.idle() & block.words[action.available.word];
+    block.words[action.askable_word] =
+        block.idle() & block.words[action.available.word] & ~block.words[work_.code.town.away_word];
   }
 }
 

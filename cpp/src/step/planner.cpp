@@ -12,6 +12,7 @@ bool is_running(Lane lane, int action) { return lane.in(lane.block.doing[action]
 
 const std::vector<int>& Planner::plan(Lane lane, int goal, const Shortage& lacking) {
   chain_.clear();
+  closed_.clear();
   if (work_.code.suppliers[lacking.store].empty()) return chain_;
   links_.assign(1, {goal, kNone, 0, 0, lacking.store});
   reached_.assign(work_.code.actions.size(), kNone);
@@ -38,16 +39,24 @@ const std::vector<int>& Planner::plan(Lane lane, int goal, const Shortage& lacki
 }
 
 [[gnu::always_inline]] inline bool Planner::supplies(Lane lane, const Supplier& supplier,
-                                                     int store) const {
+                                                     int store) {
   const std::string& name = work_.catalog.action_name(supplier.action);
   const bool usable =
       is_running(lane, supplier.action) ||
       (work_.test(work_.code.actions[supplier.action].available, lane.block, bit(lane.index),
                   [&] { return "the availability of " + name; }) != 0 &&
-       (!supplier.needs_seat || effects_.seats.has_room(lane, supplier.action)));
-  return usable && work_.read_finite(supplier.amount, lane, [&] {
+       (!supplier.has_place || travel_.has_seat(lane, supplier.action)));
+  if (!usable) return false;
+  const double amount = work_.read_finite(supplier.amount, lane, [&] {
     return "what " + name + " adds to " + work_.catalog.stored(store).name;
-  }) > 0;
+  });
+  if (amount <= 0) return false;
+  if (!supplier.has_place || is_running(lane, supplier.action) ||
+      !travel_.is_closed(lane, supplier.action)) {
+    return true;
+  }
+  closed_.push_back(supplier.action);
+  return false;
 }
 
 /// Adds the layer of actions that supply links `first` to `end`, each by its best chain.

@@ -31,7 +31,8 @@ inline LaneMask Chooser::note_considered(Block& block) {
   LaneMask* const words = block.words;
   LaneMask wanting = code.suspect_availability ? idle : 0;
   for (const Option& option : code.options) wanting |= words[option.worth_weighing_word];
-  block.deciding = (idle & wanting) | critical | block.watched | may_be_partners(block);
+  block.deciding =
+      (idle & wanting) | critical | block.watched | may_be_partners(block) | roaming(block);
   if (block.deciding == 0) return 0;
   for (const Option& option : code.options) {
     words[option.considered_word] =

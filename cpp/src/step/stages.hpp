@@ -39,11 +39,12 @@ inline auto draw_lengths(Worker& worker, const double* now) {
                }};
 }
 
-/// Whoever finished in the last step and has started nothing now shows as idle.
+/// Whoever finished in the last step and has started nothing now shows as idle, and has no goal.
 inline auto go_idle(const double* now) {
   return Stage{0, now, [](Workspace& hand, Block& block) {
                  for_each_lane(block.lingering(),
                                [&](int lane) { hand.show_action({block, lane}, kNone); });
+                 drop_goals(hand, block, block.present);
                }};
 }
 

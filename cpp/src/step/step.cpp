@@ -2,7 +2,9 @@
 
 #include "step/events.hpp"
 #include "step/life.hpp"
+#include "step/orders.hpp"
 #include "step/stages.hpp"
+#include "step/town.hpp"
 
 namespace needsim::detail {
 
@@ -30,17 +32,28 @@ void leave_step(Worker& worker, const double* next, Meter* meter) {
 void decide(Worker& worker) {
   Workspace& work = worker.work;
   const double* const now = work.moment();
+  const TownCode& town = work.code.town;
+  if (town.exists) resume_orders(worker);
   if (!work.code.hold.empty()) over_blocks(work, stages::hold(work.code.hold, now));
-  if (work.code.actions.empty()) return;
-  if (worker.chooses) {
-    if (work.catalog.meets()) worker.chooser.open();
-    if (work.code.asks_equations()) over_blocks(worker, stages::score(worker, now));
-    over_blocks(worker, stages::choose(worker, now));
-    worker.take_turns();
-    if (!work.code.lengths.empty()) over_blocks(work, stages::draw_lengths(worker, now));
-    worker.effects.settle_stocks();
+  if (!town.sums.empty()) hold_summands(worker);
+  if (!work.code.actions.empty()) {
+    if (worker.chooses) start_actions(worker, now);
+    over_blocks(work, stages::go_idle(now));
   }
-  over_blocks(work, stages::go_idle(now));
+  if (!town.places.empty()) redraw_venues(worker);
+  if (!town.sums.empty()) take_sums(worker);
+}
+
+void start_actions(Worker& worker, const double* now) {
+  Workspace& work = worker.work;
+  if (!work.code.town.places.empty()) worker.doors.look();
+  if (work.catalog.meets()) worker.chooser.open();
+  if (work.code.asks_equations()) over_blocks(worker, stages::score(worker, now));
+  over_blocks(worker, stages::choose(worker, now));
+  worker.take_turns();
+  if (!worker.effects.asking.empty()) worker.doors.admit(worker.chooser.watcher);
+  if (!work.code.lengths.empty()) over_blocks(work, stages::draw_lengths(worker, now));
+  worker.effects.settle_stocks();
 }
 
 /// These two run as one, so that a large tile passes through the cache once for both.
@@ -57,6 +70,7 @@ void happen(Worker& worker) {
 void measure(Worker& worker, Meter* meter) {
   Workspace& work = worker.work;
   if (meter != nullptr) meter->add_step(work);
+  if (!work.code.town.places.empty()) close_venues(worker);
   if (!work.code.mortal) return;
   for (const Block& block : work.blocks()) work.set_counted(block, block.flag("living"));
 }

@@ -8,7 +8,16 @@ using Phase = KeptNotice::Phase;
 
 [[gnu::noinline]] inline void add_notice(Workspace& work, int lane, Notice::Kind kind, Phase phase,
                                          int subject) {
-  work.ledger.notices.push_back(notice_of(work.tile(), lane, work.minutes(), kind, phase, subject));
+  work.ledger.notices.push_back(
+      notice_of(work.catalog, work.tile(), lane, work.minutes(), kind, phase, subject));
+}
+
+/// Calls `happen`, and puts what it tells of in that phase.
+template <class Happen>
+void tell_as(Workspace& work, Phase phase, const Happen& happen) {
+  const std::size_t told = work.ledger.notices.size();
+  happen();
+  for (KeptNotice& notice : std::span(work.ledger.notices).subspan(told)) notice.phase = phase;
 }
 
 /// Notes what has just happened to an agent, if notices are kept.

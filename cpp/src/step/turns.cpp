@@ -7,24 +7,34 @@
 
 namespace needsim::detail {
 
-/// The action to start for an option's: itself, the first of a plan, or kNone if it is refused.
-/// For a joint action itself, the partners are then gathered.
-[[gnu::always_inline]] inline int Chooser::first_action_for(Lane lane, const Candidate& candidate) {
-  const int goal = candidate.option->action;
-  const ActionCode& code = work_.code.actions[goal];
-  if (lane.in(lane.block.doing[goal])) return goal;
-  if (code.place != kNone && !effects_.seats.has_room(lane, goal)) return kNone;
-  if (const auto shortage = effects_.shortage(lane, goal)) {
-    const std::vector<int>& chain = planner_.plan(lane, goal, *shortage);
-    return chain.empty() ? kNone : chain.front();
+/// For a joint action that can start here, the partners are then gathered.
+[[gnu::always_inline]] inline Chooser::Step Chooser::first_step_for(Lane lane,
+                                                                    const Travel::Errand& errand) {
+  int action = errand.action;
+  const ActionCode& code = work_.code.actions[action];
+  if (lane.in(lane.block.doing[action])) return {action};
+  if (code.world_place != kNone && travel_.is_closed(lane, action)) {
+    travel_.rebuff(lane, action);
+    return {};
   }
-  if (!code.is_joint()) return goal;
-  return partners_.find({lane.in_tile(), candidate.option->drive, candidate.critical}, goal)
-             ? goal
-             : kNone;
+  if (code.place != kNone && !travel_.has_seat(lane, action)) return {};
+  if (const auto shortage = effects_.shortage(lane, action)) {
+    const std::vector<int>& chain = planner_.plan(lane, action, *shortage);
+    for (const int supplier : planner_.found_closed()) travel_.rebuff(lane, supplier);
+    if (chain.empty()) return {};
+    action = chain.front();
+    if (lane.in(lane.block.doing[action])) return {action};
+  }
+  if (travel_.must_travel(lane, action)) {
+    if (const int mode = travel_.way_to(lane, action); mode != kNone) return {action, mode};
+    travel_.rebuff(lane, action);
+    return {};
+  }
+  if (action != errand.action || !code.is_joint()) return {action};
+  return {partners_.find({lane.in_tile(), errand.drive, errand.urgent}, action) ? action : kNone};
 }
 
-void Chooser::start_together(int action) {
+void Chooser::start_together(Lane host, int action) {
   for (const Party::Member& member : partners_.party.members().subspan(1)) {
     const Lane lane = work_.lane_at(member.lane);
     if (lane.in(lane.block.watched))
@@ -33,44 +43,58 @@ void Chooser::start_together(int action) {
     lane.put(lane.block.deciding, false);
   }
   partners_.party.start();
+  if (work_.code.town.exists) travel_.be_there(host, action);
 }
 
 /// The top option by plain scores says for what an agent may still be asked.
 void Chooser::note_pressed(Lane lane, std::span<const Candidate> candidates) const {
-  const Candidate& top = *std::ranges::min_element(
-      candidates,
-      [](const Candidate& a, const Candidate& b) { return a.comes_before(b, &Candidate::score); });
-  partners_.note_pressed(lane, top.option->action);
+  const Candidate* top = candidates.data();
+  // A goal has its place whatever its score.
+  const auto is_plain = [](const Candidate& one) { return one.option->drive != kDriveOfTrip; };
+  for (const Candidate& one : candidates) {
+    if (is_plain(*top) && is_plain(one) && one.comes_before(*top, &Candidate::score)) top = &one;
+  }
+  partners_.note_pressed(lane, top->option->action);
 }
 
 void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
+  const bool is_watched = lane.in(lane.block.watched);
   for (auto next = candidates.begin(); next != candidates.end(); ++next) {
     const Option& option = *next->option;
+    if (&option == &work_.code.homeward) {
+      if (is_watched) watcher->see_turn(lane, nullptr);
+      return travel_.go_home(lane);
+    }
     bool is_refused = false;
     for (auto earlier = candidates.begin(); earlier != next && !is_refused; ++earlier) {
       is_refused = earlier->option->action == option.action;
     }
     if (is_refused) continue;
-    const int action = first_action_for(lane, *next);
+    Travel::Errand errand{option.action,
+                          option.drive == kDriveOfTrip ? lane.whole("drive") : option.drive,
+                          next->critical, next->score};
+    const auto [action, mode] = first_step_for(lane, errand);
     if (action == kNone) {
       effects_.refuse(lane, option.action);
       continue;
     }
-    if (lane.in(lane.block.watched)) {
+    errand.action = action;
+    const bool is_joint =
+        has_joint_actions_ && mode == kNone && work_.code.actions[action].is_joint();
+    if (is_watched) {
       watcher->see_turn(lane, &option);
       // The watcher may have gathered others.
-      if (work_.code.actions[action].is_joint() && !lane.in(lane.block.doing[action]))
-        partners_.find({lane.in_tile(), option.drive, next->critical}, action);
+      if (is_joint && !lane.in(lane.block.doing[action]))
+        partners_.find({lane.in_tile(), errand.drive, errand.urgent}, action);
     }
     if (lane.in(lane.block.doing[action])) return;
-    if (has_joint_actions_) {
-      partners_.note_started(lane);
-      if (work_.code.actions[action].is_joint()) return start_together(action);
-    }
-    effects_.start(lane, action, option.drive, next->critical);
-    return;
+    if (has_joint_actions_) partners_.note_started(lane);
+    if (is_joint) return start_together(lane, action);
+    if (mode != kNone) return travel_.set_out(lane, mode, errand);
+    if (work_.code.town.exists) return travel_.start(lane, errand);
+    return effects_.start(lane, action, errand.drive, errand.urgent);
   }
-  if (lane.in(lane.block.watched)) watcher->see_turn(lane, nullptr);
+  if (is_watched) watcher->see_turn(lane, nullptr);
 }
 
 void Chooser::take_over(Chooser& mate) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "step/chooser.hpp"
+#include "step/doors.hpp"
 #include "step/effects.hpp"
 #include "step/planner.hpp"
 #include "work/stage.hpp"
@@ -39,6 +40,7 @@ struct alignas(128) Worker {
   void reset() {
     effects.reset();
     chooser.reset();
+    doors.reset();
     pack.clear();
     work.ledger.episodes.clear();
     work.ledger.pending.clear();
@@ -69,9 +71,12 @@ struct alignas(128) Worker {
   Workspace work;
   Pack pack{work};
   Effects effects{work};
-  Planner planner{work, effects};
+  Travel travel{work, effects};
+  Doors doors{work, effects};
+  Presence presence;
+  Planner planner{work, effects, travel};
   Partners partners{work, effects};
-  Chooser chooser{work, pack, effects, planner, partners};
+  Chooser chooser{work, pack, effects, travel, planner, partners};
   /// Whether agents choose in a decision. If not, nobody starts anything in it.
   bool chooses = true;
   std::vector<LaneMask> order_masks;

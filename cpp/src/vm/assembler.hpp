@@ -45,6 +45,11 @@ class Assembler {
   /// then. Later changes to the state do not alter it.
   void output(Term term, Slot& slot, Lifetime lifetime);
   Flag flag(Term condition);
+  /// Those for whom a flag holds and who are also in `word`, which is made before the chain runs.
+  Flag within(Flag flag, int word) {
+    flag.word = push_logic(WordStep::Kind::kBoth, flag.word, word);
+    return flag;
+  }
   /// Makes a comparison of columns as they are now, even if it was made before an `assign`.
   Flag compare_anew(Term comparison);
   /// Takes on a condition whose word another chain has made whenever this one runs.
@@ -54,7 +59,11 @@ class Assembler {
   void call_where_needed(const std::vector<std::pair<Term, Term>>& terms_and_needs);
   /// The term, with all that it reads of the state kept in work columns as it is now. Its parts
   /// that are in `frozen` are replaced as that says.
-  Term freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen);
+  Term freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen) {
+    return freeze_state(term, frozen, {});
+  }
+  /// As `output` with kOnDemand, but the stored `columns` are seen as they are when it is read.
+  void output_reading_late(Term term, Slot& slot, const std::vector<Term>& columns);
   /// Computes a term now, ahead of an `assign` that would change what it reads.
   void prepare(Term term) { emit(term); }
   void assign(int column, Term term) { assign(column_operand(column), term); }
@@ -90,7 +99,10 @@ class Assembler {
   };
 
   // In laziness.cpp.
-  void output_on_demand(Term term, Slot& slot);
+  /// The `late` nodes are computed when the result is, as draws are.
+  Term freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen,
+                    const std::set<NodeId>& late);
+  void output_on_demand(Term term, Slot& slot, const std::set<NodeId>& late = {});
 
   void assign(Operand column, Term term);
   Value emit(Term term);

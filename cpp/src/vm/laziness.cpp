@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "base/stack.hpp"
 #include "graph/term.hpp"
@@ -52,14 +53,16 @@ void Assembler::call_where_needed(const std::vector<std::pair<Term, Term>>& term
   }
 }
 
-Term Assembler::freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen) {
+Term Assembler::freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen,
+                             const std::set<NodeId>& late) {
   if (const auto found = frozen.find(term.id); found != frozen.end()) return found->second;
   if ((term->varies & kByState) == 0 && !term->draws) {
     inputs_ |= inputs_of(term);
     return term;
   }
   Graph& graph = *term.graph;
-  if (!term->draws) {
+  if (late.contains(term.id) && term->kind == Node::Kind::kColumn) return term;
+  if (!term->draws && !late.contains(term.id)) {
     const int column = layout_.new_work_column();
     assign(column, term);
     return frozen[term.id] = graph.column(column, term->range, kByState);
@@ -68,17 +71,41 @@ Term Assembler::freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen
   for (std::size_t position = 0; position < 3; ++position) {
     if (term->operands.at(position) == kNoNode) continue;
     operands.at(position) =
-        with_enough_stack([&] { return freeze_state(term.operand(position), frozen); });
+        with_enough_stack([&] { return freeze_state(term.operand(position), frozen, late); });
   }
   return frozen[term.id] =
              graph.operation(term->op, operands[0], operands[1], operands[2], term->function);
 }
 
-void Assembler::output_on_demand(Term term, Slot& slot) {
+void Assembler::output_reading_late(Term term, Slot& slot, const std::vector<Term>& columns) {
+  const Graph& graph = *term.graph;
+  // From the last node back, and then forward, so that each comes after its operands.
+  std::set<NodeId, std::greater<>> nodes = {term.id};
+  for (const NodeId id : nodes) {
+    if (graph[id].kind != Node::Kind::kOperation) continue;
+    for (const NodeId operand : graph[id].operands) {
+      if (operand != kNoNode) nodes.insert(operand);
+    }
+  }
+  std::set<NodeId> late;
+  for (const Term column : columns) late.insert(column.id);
+  for (auto id = nodes.rbegin(); id != nodes.rend(); ++id) {
+    const auto is_late = [&](NodeId operand) { return late.contains(operand); };
+    if (graph[*id].kind == Node::Kind::kOperation &&
+        std::ranges::any_of(graph[*id].operands, is_late)) {
+      late.insert(*id);
+    }
+  }
+  if (!late.contains(term.id)) return output(term, slot, Lifetime::kOnDemand);
+  layout_.may_fault = layout_.may_fault || !term->range.finite();
+  output_on_demand(term, slot, late);
+}
+
+void Assembler::output_on_demand(Term term, Slot& slot, const std::set<NodeId>& late) {
   std::unordered_map<NodeId, Term> frozen;
   const auto program = std::make_shared<Program>();
   Assembler aside(layout_, Mode::kHoist);
-  aside.output(freeze_state(term, frozen), slot, Lifetime::kBrief);
+  aside.output(freeze_state(term, frozen, late), slot, Lifetime::kBrief);
   aside.cut(*program);
   aside.finish();
   slot.node = term.id;

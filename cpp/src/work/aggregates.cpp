@@ -36,6 +36,10 @@ void Aggregates::fit(const std::vector<AggregateCode>& all, int lanes) {
 
 void Aggregates::reduce(const AggregateCode& code, const BlockRun& blocks,
                         const Population& population, Crew* crew) {
+  if (is_of_presence(code.aggregation)) {
+    presence_.find(blocks, code.members, population, crew);
+    return presence_.sum(code.aggregation, {own_.data(), kLanes}, column(code.column));
+  }
   if (reach_of(code.aggregation) != Reach::kWorld) {
     return blocks.mortal ? reduce_households<true>(code, blocks)
                          : reduce_households<false>(code, blocks);
@@ -55,8 +59,8 @@ void Aggregates::reduce(const AggregateCode& code, const BlockRun& blocks,
 
 template <bool kMortal>
 void Aggregates::reduce_households(const AggregateCode& code, const BlockRun& blocks) {
-  const Column result = column(code.column);
-  const Column alive = column(blocks, code.members);
+  const LaneColumn result = column(code.column);
+  const LaneColumn alive = blocks.column(code.members);
   const bool is_mean = code.aggregation == Aggregation::kMean;
   const auto reduce_each = [&](const auto& into, const auto& lives) {
     int first = 0;
@@ -78,7 +82,7 @@ void Aggregates::reduce_households(const AggregateCode& code, const BlockRun& bl
 
 void Aggregates::list_by_agent(const AggregateCode& code, const BlockRun& blocks,
                                const Population& population, int first, int end) {
-  const Column alive = column(blocks, code.members);
+  const LaneColumn alive = blocks.column(code.members);
   for_each_world(population, first, end, [&](int world, int from, int to) {
     for (int place = from; place < to; ++place) {
       const int lane = world + place;
@@ -96,7 +100,7 @@ void Aggregates::reduce_network(const AggregateCode& code, const Population& pop
   const Links& links = population.links();
   constexpr int kRows = Links::kSheafRows;
 
-  const Column result = column(code.column);
+  const LaneColumn result = column(code.column);
   const bool is_total = code.aggregation == Aggregation::kNetworkTotal;
   for_each_world(population, first, end, [&](int world, int from, int to) {
     const double* const values = values_.empty() ? &own_[world] : &values_[world];

@@ -8,23 +8,11 @@
 #include "base/crew.hpp"
 #include "lower/query.hpp"
 #include "state/population.hpp"
+#include "work/presence.hpp"
 
 // Sums over households and along the network. Each is taken in the order of the agents' indices, so
 // it depends on neither tiles nor threads.
 namespace needsim::detail {
-
-/// Blocks that lie one after another, and hold all that the aggregates reach, whole.
-struct BlockRun {
-  double* columns;
-  std::ptrdiff_t block_size;
-  double* work;
-  std::ptrdiff_t work_size;
-  int lanes;
-  /// Where each household begins, and then the end.
-  std::span<const int> household_starts;
-  /// Whether anybody in them may be other than alive.
-  bool mortal = true;
-};
 
 /// The columns of the aggregates of some blocks.
 class Aggregates {
@@ -43,21 +31,7 @@ class Aggregates {
                Frame frame, Columns& scratch);
 
  private:
-  /// One column of all the blocks.
-  struct Column {
-    double& operator[](int lane) const {
-      const auto at = static_cast<unsigned>(lane);
-      return first[(at / kLanes * block_size) + (at % kLanes)];
-    }
-
-    double* first;
-    std::ptrdiff_t block_size;
-  };
-
-  Column column(int index) { return {numbers_.data() + column_offset(index), block_size_}; }
-  static Column column(const BlockRun& blocks, int index) {
-    return {blocks.columns + column_offset(index), blocks.block_size};
-  }
+  LaneColumn column(int index) { return {numbers_.data() + column_offset(index), block_size_}; }
   template <bool kMortal>
   void reduce_households(const AggregateCode& code, const BlockRun& blocks);
   void list_by_agent(const AggregateCode& code, const BlockRun& blocks,
@@ -74,6 +48,7 @@ class Aggregates {
   std::vector<double> values_;
   std::vector<double> alive_;
   std::vector<std::int32_t> lanes_;
+  Presence presence_;
 };
 
 }  // namespace needsim::detail

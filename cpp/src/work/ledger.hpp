@@ -54,7 +54,8 @@ struct Ledger {
   /// The recorded lanes' episodes, among which are their events and, under no action, the moments
   /// at which their lives begin (kRunning) or end.
   std::vector<Episode> episodes;
-  /// Without counters, and if `keeps_pending`, the starts and refusals.
+  /// If it `keeps_pending`: the trips and what happens at doors and, without counters, the starts
+  /// and refusals.
   bool keeps_pending = false;
   bool keeps_notices = false;
   std::vector<PendingCount> pending;

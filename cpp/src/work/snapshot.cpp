@@ -32,7 +32,9 @@ void Snapshot::prepare(const Query& query, const std::string& what) {
   }
   if (query.reach > scenario_.compiled->aggregate_reach()) {
     throw SimulationError(std::string("an agent's view reads ") +
-                          (query.reach == Reach::kWorld ? "the network" : "its household") +
+                          (query.reach != Reach::kWorld   ? "its household"
+                           : query.graph->reads_network() ? "the network"
+                                                          : "its world") +
                           ", but the model does not, so the others are not at hand; declare that "
                           "aggregate among the model's parameters, and read it by name");
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "needsim/errors.hpp"
+#include "work/visitor.hpp"
 
 namespace needsim::detail {
 
@@ -83,6 +84,9 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
           std::min(next->blocks(), 4) * next->words.block_size() * sizeof(Word));
   }
   shared_.tile = &tile;
+  shared_.world_lanes = scenario.population->rows_per_world();
+  shared_.doorways.minutes = kNaN;
+  shared_.doorways.follows_leavers = false;
   set_moment(moment);
   fresh = 0;
   renewed_.fill(kNaN);
@@ -131,8 +135,16 @@ void Workspace::derive_masks(Block& block, int first) {
   const LaneMask kept = bit(first) - 1;
   for (int word = kYieldingWord; word < kFirstWords; ++word) block.words[word] &= kept;
   for (int action = 0; action < catalog.action_count(); ++action) block.doing[action] &= kept;
+  for (const int word : {code.town.away_word, code.town.travelling_word, code.town.goal_word})
+    block.words[word] &= kept;
+  for (const WorldPlaceCode& place : code.town.places) block.words[place.inside_word] &= kept;
   for (int index = first; index < block.lanes; ++index) {
     const Lane lane{block, index};
+    if (code.town.exists) {
+      lane.at(code.town.home_zone_column) =
+          scenario.population->home_zone(lane.whole<std::int64_t>(kHouseholdColumn));
+      Visitor(*this, lane).derive();
+    }
     const int action = lane.whole("action");
     if (!blueprint_.action_settings.empty()) {
       apply(lane, blueprint_.idle_settings);
@@ -243,6 +255,10 @@ void Workspace::set_life(Lane lane, bool begins) {
   lane.put("living", begins);
   lane.put("gone", !begins);
   lane.at(kAliveColumn) = begins ? 1 : 0;
+  if (code.town.exists && !begins) {
+    Visitor(*this, lane).step_outside();
+    Visitor(*this, lane).drop_goal();
+  }
   fresh = 0;
 }
 

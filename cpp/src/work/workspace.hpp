@@ -15,6 +15,7 @@
 #include "work/aggregates.hpp"
 #include "work/block.hpp"
 #include "work/daily.hpp"
+#include "work/doorways.hpp"
 #include "work/ledger.hpp"
 
 namespace needsim::detail {
@@ -54,6 +55,24 @@ class Workspace {
 
   Tile& tile() const { return *shared_.tile; }
   std::span<Block> blocks() { return blocks_; }
+  BlockRun all_blocks() {
+    const Sheet<double>& columns = tile().columns;
+    return {columns.block(0),
+            columns.block_size(),
+            work_columns_.data(),
+            column_offset(blueprint_.layout.work_columns()),
+            lanes(),
+            tile().household_starts,
+            code.mortal || scenario.population->agents() == 0};
+  }
+  Doorways& doorways() const { return shared_.doorways; }
+  /// That of a venue in an agent's world.
+  std::size_t cell_of(Lane lane, int venue) const {
+    if (shared_.world_lanes == lanes()) return venue;
+    return (static_cast<std::size_t>(lane.in_tile() / shared_.world_lanes) *
+            scenario.venues().count()) +
+           venue;
+  }
   int lanes() const { return tile().lanes; }
   Lane lane_at(int lane) {
     const auto at = static_cast<unsigned>(lane);
@@ -80,6 +99,9 @@ class Workspace {
   /// The step under which an agent draws, on its world's clock.
   double draw_step(Lane lane) const {
     return moment()[kStep] - (code.reset_column != kNone ? lane.at(code.reset_column) : 0);
+  }
+  auto draw_words(const DrawSite& site, Lane lane, double step) const {
+    return site.words(lane.at(kWorldIdColumn), lane.at(kDrawNumberColumn), step, frame_.seed);
   }
   int moment_size() const { return blueprint_.layout.moment_size; }
 
@@ -216,6 +238,8 @@ class Workspace {
     std::vector<Block> blocks;
     DailyColumns daily;
     DailyColumns score_daily;
+    Doorways doorways;
+    std::int64_t world_lanes = 0;
   };
 
   static constexpr LaneMask kEveryLane = ~LaneMask{0};
@@ -258,16 +282,6 @@ class Workspace {
   void debrief_mates();
   void derive_masks(Block& block, int first);
   void find_parties();
-  BlockRun all_blocks() {
-    const Sheet<double>& columns = tile().columns;
-    return {columns.block(0),
-            columns.block_size(),
-            work_columns_.data(),
-            column_offset(blueprint_.layout.work_columns()),
-            lanes(),
-            tile().household_starts,
-            code.mortal || scenario.population->agents() == 0};
-  }
   void apply(Lane lane, const Blueprint::Settings& settings) const;
 
   const Blueprint& blueprint_;

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "step/effects.hpp"
+#include "work/visitor.hpp"
+
+namespace needsim::detail {
+
+/// Takes agents to where their actions are done. In a model without a town, that is where they are.
+class Travel {
+ public:
+  /// What an agent would start, and for what.
+  struct Errand {
+    int action = kNone;
+    int drive = kNone;
+    bool urgent = false;
+    double score = 0;
+    bool is_ordered = false;
+  };
+
+  Travel(Workspace& work, Effects& effects) : work_(work), effects_(effects) {}
+
+  /// Whether its venue in mind for the action is closed. `look_at_doors` must have been called.
+  bool is_closed(Lane lane, int action) const {
+    const int place = work_.code.actions[action].world_place;
+    return place != kNone && work_.doorways().has_closed[place] != 0 &&
+           work_.doorways().is_open[Visitor(work_, lane).cell_in_mind(place)] == 0;
+  }
+  /// Whether it has a seat in the action's household's place, or needs none yet.
+  bool has_seat(Lane lane, int action) const {
+    return effects_.seats.has_room(lane, action) ||
+           (must_travel(lane, action) && !approaches(lane, action));
+  }
+  /// Whether the action is elsewhere, in a model with a travel action.
+  bool must_travel(Lane lane, int action) const {
+    return work_.code.actions[action].is_sited() && has_modes_ && is_elsewhere(lane, action);
+  }
+  /// The travel action by which it would go to an action, or home for kNone; or kNone.
+  int way_to(Lane lane, int action) const;
+  /// The agent is due a draw, if the action has a world place.
+  void rebuff(Lane lane, int action) const {
+    const int place = work_.code.actions[action].world_place;
+    if (place != kNone) Visitor(work_, lane).owe_draw(place);
+  }
+
+  void set_out(Lane lane, int mode, const Errand& errand);
+  /// Starts an action to which the agent need not travel, or asks at the door. With `has_seat`, it
+  /// is let in at once.
+  void start(Lane lane, const Errand& errand, bool has_seat = false);
+  /// Puts the agent where an action is done, or at home for kNone.
+  void be_there(Lane lane, int action) const;
+  void go_home(Lane lane);
+
+ private:
+  bool approaches(Lane lane, int action) const;
+  bool is_elsewhere(Lane lane, int action) const;
+  int spot_of(Lane lane, int action) const;
+
+  Workspace& work_;
+  Effects& effects_;
+  bool has_modes_ = !work_.code.town.modes.empty();
+};
+
+/// Those of the lanes who are on no trip lose their goals.
+inline void drop_goals(Workspace& work, Block& block, LaneMask lanes) {
+  const TownCode& town = work.code.town;
+  for_each_lane(lanes & block.words[town.goal_word] & ~block.words[town.travelling_word],
+                [&](int lane) { Visitor(work, {block, lane}).drop_goal(); });
+}
+
+}  // namespace needsim::detail

@@ -1,0 +1,97 @@
+#include "work/presence.hpp"
+
+#include <algorithm>
+
+namespace needsim::detail {
+
+void Presence::find(const BlockRun& blocks, int members, const Population& population, Crew* crew) {
+  population_ = &population;
+  crew_ = crew;
+  venues_ = population.venues()->count();
+  groups_.resize(blocks.lanes);
+  share_out(crew, (blocks.lanes + kLanes - 1) / kLanes,
+            [&](int first, int end) { find_groups(blocks, members, first, end); });
+}
+
+void Presence::find_groups(const BlockRun& blocks, int members, int first, int end) {
+  const Catalog& catalog = population_->catalog();
+  for (int block = first; block < end; ++block) {
+    const auto column = [&](int index) { return &blocks.column(index)[block * kLanes]; };
+    const int lanes = std::min(kLanes, blocks.lanes - (block * kLanes));
+    std::int32_t* const groups = &groups_[static_cast<std::size_t>(block) * kLanes];
+    const double* const households = column(kHouseholdColumn);
+    for (int lane = 0; lane < lanes; ++lane)
+      groups[lane] = venues_ + static_cast<std::int32_t>(households[lane]);
+    if (catalog.has_town()) {
+      const double* const spots = column(catalog.columns.first("spot"));
+      const double* const insides = column(catalog.columns.first("inside"));
+      const double* const destinations = column(catalog.columns.first("destination"));
+      for (int lane = 0; lane < lanes; ++lane) {
+        const auto spot = static_cast<std::int32_t>(spots[lane]);
+        const auto farthest = std::max(spot, static_cast<std::int32_t>(destinations[lane]));
+        const std::int32_t outside = farthest < 0 ? groups[lane] : kAlone;
+        groups[lane] = static_cast<std::int32_t>(insides[lane]) != kNone ? spot : outside;
+      }
+    }
+    const double* const counted = column(members);
+    for (int lane = 0; blocks.mortal && lane < lanes; ++lane)
+      groups[lane] = counted[lane] != 0 ? groups[lane] : kAbsent;
+  }
+}
+
+/// Calls `visit(lane)` for all of the world that begins at `first_lane`.
+template <class Visit>
+void Presence::in_order_of_indices(int first_lane, const Visit& visit) const {
+  const auto agents = static_cast<int>(population_->agents());
+  if (population_->is_in_order()) {
+    for (int lane = first_lane; lane < first_lane + agents; ++lane) visit(lane);
+  } else {
+    for (int agent = 0; agent < agents; ++agent)
+      visit(first_lane + static_cast<int>(population_->position_of(agent)));
+  }
+}
+
+void Presence::sum(Aggregation aggregation, LaneColumn own, LaneColumn result) {
+  if (aggregation == Aggregation::kWorldMean) return average_worlds(own, result);
+  sum_here(aggregation == Aggregation::kHereMean, own, result);
+}
+
+void Presence::sum_here(bool is_mean, LaneColumn own, LaneColumn result) {
+  const auto size = static_cast<int>(population_->rows_per_world());
+  // Those who are in no group add to two more, which are never read.
+  const std::size_t groups = venues_ + population_->households() - kAbsent;
+  for (int world = 0; world < std::ssize(groups_); world += size) {
+    sums_.assign(groups, 0);
+    counts_.assign(is_mean ? groups : 0, 0);
+    double* const sums = sums_.data() - kAbsent;
+    in_order_of_indices(world, [&](int lane) { sums[groups_[lane]] += own[lane]; });
+    if (is_mean) in_order_of_indices(world, [&](int lane) { ++counts_[groups_[lane] - kAbsent]; });
+    for (std::size_t group = 0; group < counts_.size(); ++group)
+      sums_[group] /= std::max(counts_[group], 1);
+    share_out(crew_, size, [&](int first, int end) {
+      for (int lane = world + first; lane < world + end; ++lane) {
+        const double together = sums[groups_[lane]];
+        const double alone = own[lane];
+        result[lane] = groups_[lane] >= 0 ? together : alone;
+      }
+    });
+  }
+}
+
+void Presence::average_worlds(LaneColumn own, LaneColumn result) const {
+  const auto size = static_cast<int>(population_->rows_per_world());
+  for (int world = 0; world < std::ssize(groups_); world += size) {
+    double sum = 0;
+    int count = 0;
+    in_order_of_indices(world, [&](int lane) {
+      sum += groups_[lane] != kAbsent ? own[lane] : 0;
+      count += groups_[lane] != kAbsent ? 1 : 0;
+    });
+    const double mean = sum / std::max(count, 1);
+    share_out(crew_, size, [&](int first, int end) {
+      for (int lane = world + first; lane < world + end; ++lane) result[lane] = mean;
+    });
+  }
+}
+
+}  // namespace needsim::detail
