@@ -6,9 +6,10 @@ from importlib.resources.abc import Traversable
 from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
 from needsim.examples import time_use
+from needsim.examples.towns import made_up_town
 from needsim.model import Model
 
-__all__ = ["example", "time_use"]
+__all__ = ["example", "made_up_town", "time_use"]
 
 
 def example(name: str) -> Model:

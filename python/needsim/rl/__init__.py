@@ -19,7 +19,7 @@ from needsim.rl.vector_env import VectorEnv
 __all__ = ["Env", "ParallelEnv", "VectorEnv"]
 
 #: The examples that have actions.
-_EXAMPLES = ("colony", "house", "household", "time_use", "two_process_sleep", "village")
+_EXAMPLES = ("colony", "house", "household", "time_use", "town", "two_process_sleep", "village")
 
 for _name in _EXAMPLES:
     if f"needsim/{_name}-v0" not in gymnasium.registry:
