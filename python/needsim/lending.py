@@ -35,6 +35,7 @@ LENT: dict[tuple[type, str], str] = {
     (Result, "plot"): "needsim.display.plots.history:plot_history",
     (Result, "plot_actogram"): "needsim.display.plots.actions:plot_actogram",
     (Result, "plot_budget"): "needsim.display.plots.actions:plot_budget",
+    (Result, "plot_map"): "needsim.display.plots.maps:plot_map",
     (Result, "plot_series"): "needsim.display.plots.series:plot_series",
     (Result, "plot_tempogram"): "needsim.display.plots.tempogram:plot_tempogram",
     (Result, "_repr_html_"): "needsim.display.html.runs:result_html",

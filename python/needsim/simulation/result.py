@@ -217,14 +217,15 @@ class Result:
         `present` is the mean number inside over the bin's steps, `entered` counts admissions, and
         `turned_away` those who found no seat. The dimensions are `time` as in `series`, then
         `world` if there are `worlds`, then `venue`, with the coordinates `place` and `zone`.
+        netCDF takes ids that are all numbers or all text; turn any others into text first.
 
         Examples
         --------
         >>> import needsim as ns
         >>> pub = ns.Place("pub", scope="world", seats=3)
         >>> drink = ns.Action("drink", place="pub", forced=True, minutes=60)
-        >>> sim = ns.Simulation(ns.Model(places=[pub], actions=[drink]), 5)
-        >>> visits = sim.run(hours=1, bin_minutes=60).visits
+        >>> model = ns.Model(needs=[ns.Need("fun")], places=[pub], actions=[drink])
+        >>> visits = ns.Simulation(model, 5).run(hours=1, bin_minutes=60).visits
         >>> visits.present.sel(venue="pub").item()
         3.0
         """
@@ -237,8 +238,9 @@ class Result:
         """The trips that all agents started, with a row for each kind that any had.
 
         The columns are `world` if there are `worlds`, `origin` and `destination` (zones), `goal`
-        (the action that they were for, or "home"), `mode` (the travel action), `trips` (the sum of
-        the travellers' weights), and the mean of each of the map's measures.
+        (the action that they were for), `mode` (the travel action), `trips` (the sum of the
+        travellers' weights), and the mean of each of the map's measures. The goal is "home" for
+        those who go home with nothing to do there.
 
         Examples
         --------
@@ -246,11 +248,13 @@ class Result:
         >>> work = ns.Action("work", place="office", forced="hour < 16", until="hour >= 17")
         >>> walk = ns.Action("walk", travel=True, minutes="12 * trip.km")
         >>> office = ns.Place("office", scope="world")
-        >>> model = ns.Model(map={"km": 1.5}, places=[office], actions=[work, walk])
+        >>> model = ns.Model(
+        ...     map={"km": 1.5}, needs=[ns.Need("fun")], places=[office], actions=[work, walk]
+        ... )
         >>> ns.Simulation(model, 4).run(hours=12).trips
-           origin  destination  goal  mode  trips   km
-        0       0            0  home  walk    4.0  1.5
-        1       0            0  work  walk    4.0  1.5
+          origin destination  goal  mode  trips   km
+        0      0           0  home  walk    4.0  1.5
+        1      0           0  work  walk    4.0  1.5
         """
         from needsim.simulation import listings
 
@@ -358,6 +362,48 @@ class Result:
 
     def plot_budget(self, ax: Axes | None = None) -> Figure:
         """Draws the game hours a day spent on each action, and returns the Matplotlib figure."""
+
+    def plot_map(
+        self,
+        places: str | Iterable[str] | None = None,
+        *,
+        flows: int = 20,
+        world: int | None = None,
+        scale_of: Result | None = None,
+        ax: Axes | None = None,
+    ) -> Figure:
+        """Draws the venues by their visits, and the largest flows of trips to them.
+
+        A circle's area is a venue's visits a day. Without `bin_minutes` a run counts no visits, and
+        a circle is then the trips a day to one place in one zone. A venue lies at its own `x` and
+        `y`, or else near its zone's point. Flows need the map's points.
+
+        Parameters
+        ----------
+        places : str or list of str, optional
+            Only the venues of these places, and the trips to them.
+        flows : int
+            The most arrows to draw. Trips home, and those within a zone, have none.
+        world : int, optional
+            Only this world. By default it is the mean over worlds.
+        scale_of : Result, optional
+            Another run, whose scales to use, so that the two maps can be compared.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Raises
+        ------
+        ValueError
+            If neither the map nor the venues have points.
+
+        See Also
+        --------
+        visits, trips
+        """
 
     def plot_tempogram(
         self, observed: pd.DataFrame | None = None, *, weekdays: Weekdays = None
