@@ -219,7 +219,7 @@ class Controls(Whereabouts):
         elif id is not None:
             raise ValueError("id: only a Population's agents have ids; give a name instead")
         zone = self._zone_for(home, number)
-        return self._core.add_agent(name, kind, number, own, replace, *[zone][:zone])
+        return self._core.add_agent(name, kind, number, own, replace, zone)
 
     def _require_households(self) -> None:
         if not self._by_household:

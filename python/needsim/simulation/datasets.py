@@ -72,7 +72,8 @@ def visits(result: Result, outings: Outings, binned: Binned) -> xr.Dataset:
     """See `Result.visits`."""
     coordinates, dimensions, world = _by_bin(result, binned)
     venues = venue_listing(result._setup.whole_town, result.model)
-    coordinates["venue"] = plain_labels(venues.index)
+    # As text, ids that mix numbers and places' names would match no other table's.
+    coordinates["venue"] = venues.index.to_numpy()
     for name in ("place", "zone"):
         coordinates[name] = ("venue", plain_labels(pd.Index(venues[name])))
     shape = (*binned.values.shape[:2], len(venues))

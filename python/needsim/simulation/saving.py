@@ -63,7 +63,7 @@ def _read(
         world_ids=held["world_ids"],
         network=Network(*core.links()) if held["has_network"] else None,
     )
-    town = core.town() if hasattr(core, "town") else None
+    town = core.town()
     if _ATTACHMENT not in held["attachments"]:
         setup = dataclasses.replace(setup, town=saved_town.read(town) if town else None)
         return saved_people.of_a_game(setup, core, held["household_ids"]), core

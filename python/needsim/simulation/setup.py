@@ -391,7 +391,8 @@ class Setup:
                 to_restore,
                 notices,
                 self.steered.turnover() if self.steered else None,
-                *(() if self.town is None else (self.town.core, self.homes)),
+                None if self.town is None else self.town.core,
+                self.homes,
             )
         except ModelError as error:
             if self._has_columns:

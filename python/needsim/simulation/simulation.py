@@ -238,9 +238,7 @@ class Simulation(Steering):
         try:
             with reporter(progress, "run") as report:
                 wanted = (length, names, table, rows, record_minutes, report, *bins)
-                self._core.run(
-                    *wanted, into=raw, counter=keeper, **({"town": True} if town else {})
-                )
+                self._core.run(*wanted, into=raw, counter=keeper, town=town)
             self._partial_result = None
             whole = result()
             if keeper:

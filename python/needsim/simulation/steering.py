@@ -75,7 +75,7 @@ class Steering(Controls):
             )
         number = self._arrivals.announce_household(household)
         zone = self._zone_for(home, number)
-        self._core.move_agent(agents, number, *[zone][:zone])
+        self._core.move_agent(agents, number, zone)
 
     def reset(self, world: Any = None) -> None:
         """Starts those worlds afresh, or all, with new people under their own overrides.

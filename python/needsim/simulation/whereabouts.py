@@ -70,7 +70,7 @@ class Whereabouts(Readings):
         Examples
         --------
         >>> import needsim as ns, pandas as pd
-        >>> model = ns.Model(places=[ns.Place("office", scope="world")])
+        >>> model = ns.Model(needs=[ns.Need("fun")], places=[ns.Place("office", scope="world")])
         >>> venues = pd.DataFrame({"place": "office"}, index=["mill", "bank"])
         >>> people = ns.Population(pd.DataFrame({"office": ["bank", "mill", "bank"]}))
         >>> ns.Simulation(model, people, venues=venues).venue_in_mind("office").tolist()

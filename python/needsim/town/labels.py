@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numbers
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from needsim.base.spelling import nearest, number_in, plain_characters, shown
+from needsim.base.spelling import at, nearest, number_in, plain_characters, shown
 from needsim.errors import ModelError
 from needsim.population import cells, roster
 
@@ -21,7 +22,20 @@ _WHOLE = re.compile(r"[+-]?[0-9]{1,100}")
 _MOST_LISTED = 5
 
 
-def own_labels(labels: pd.Index[Any], place: str, noun: str) -> pd.Index[Any]:
+@contextmanager
+def in_table(place: str) -> Iterator[None]:
+    """Names the table in any ModelError raised inside, whose row is then no agent."""
+    try:
+        with at(place):
+            yield
+    except ModelError as error:
+        error.agent = error.world = None
+        raise
+
+
+def own_labels(
+    labels: pd.Index[Any], place: str, noun: str, fix: str = "make them differ"
+) -> pd.Index[Any]:
     """A flat copy. Raises ModelError for a label that is missing or repeated."""
     own = roster.plain_values(labels.to_flat_index()).copy(deep=True)
     texts = own if own.dtype.kind in "biufmM" else own.map(_stripped)
@@ -35,7 +49,7 @@ def own_labels(labels: pd.Index[Any], place: str, noun: str) -> pd.Index[Any]:
         first = int(texts[: again + 1].duplicated(keep="last").argmax())
         raise ModelError(
             f"{place}: duplicate {noun} {cells.id_at(own, again)}, at positions {first} and "
-            f"{again}, counted from 0; drop one, or make them differ"
+            f"{again}, counted from 0; drop one, or {fix}"
         )
     return own
 
@@ -65,10 +79,10 @@ def positions(wanted: pd.Index[Any], known: pd.Index[Any]) -> NDArray[np.int32]:
     if len(lost := np.flatnonzero(found < 0)):
         own: dict[Hashable, int] = {}
         spelt: dict[Hashable, int] = {}
-        for at, label in enumerate(map(_stripped, known.tolist())):
-            own[label] = at
+        for place, label in enumerate(map(_stripped, known.tolist())):
+            own[label] = place
             other = _in_other_form(label)
-            spelt[other] = -1 if other in spelt else at
+            spelt[other] = -1 if other in spelt else place
         found[lost] = [
             own.get(label, spelt.get(label, own.get(_in_other_form(label), -1)))
             for label in map(_stripped, wanted[lost].tolist())

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from needsim.base.spelling import at, check_name, shown, suggestion
+from needsim.arguments.labels import is_counting
+from needsim.base.spelling import check_name, fold, shown, suggestion
 from needsim.base.wording import counted
 from needsim.errors import ModelError, UnknownNameError
 from needsim.population import cells
@@ -16,6 +17,8 @@ from needsim.town.matrices import Matrix
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_ZONE_COLUMNS = ("zone", "zoneid", "id", "taz", "unnamed:0")
 
 
 class Map:
@@ -69,13 +72,13 @@ class Map:
             raise TypeError("a Map needs a matrix for each measure, as in Map(km=matrix)")
         squares = {}
         for name, given in measures.items():
-            with at(f"map {name!r}"):
+            with labels.in_table(f"map {name!r}"):
                 squares[check_name(name, "its name")] = matrices.as_square(given)
         own = _zones_of(squares) if zones is None else _listed_zones(zones)
         matrices.require_room(len(own), len(squares))
         read = {}
         for name, square in squares.items():
-            with at(f"map {name!r}"):
+            with labels.in_table(f"map {name!r}"):
                 read[name] = matrices.from_square(square, own)
         self._fill(own, read, _points_for(points, own))
 
@@ -105,8 +108,7 @@ class Map:
         >>> ns.Map.from_points(zones)["km"].to_numpy().tolist()
         [[2.5, 5.0], [5.0, 2.5]]
         """
-        _require_rows(zones, "zones", "zone")
-        own = labels.own_labels(zones.index, "zones", "zone")
+        own = _index_of_zones(zones, "zones")
         points = matrices.points_of(zones, x, y, "zones")
         matrices.refuse_degrees(x, y)
         matrices.require_room(len(own), 1)
@@ -152,7 +154,7 @@ class Map:
         origins = matrices.column_of(pairs, origin, "origin")
         destinations = matrices.column_of(pairs, destination, "destination")
         names = [name for name in pairs.columns if name not in (origin, destination)]
-        with at("pairs"):
+        with labels.in_table("pairs"):
             if not names:
                 raise ModelError("the table has no measure; add a column such as 'km'")
             codes, found = cells.distinct(origins)
@@ -215,7 +217,7 @@ class Map:
 
     def _fill(self, zones: pd.Index[Any], read: dict[str, Matrix], points: Matrix | None) -> Self:
         for name, matrix in read.items():
-            with at(f"map {name!r}"):
+            with labels.in_table(f"map {name!r}"):
                 matrices.check(matrix, zones)
             matrix.flags.writeable = False
         self._zones, self._matrices, self._points = zones, read, points
@@ -232,6 +234,20 @@ def _require_rows(frame: object, argument: str, row: str) -> None:
         )
     if not len(frame):
         raise ModelError(f"{argument}: the table has no rows; give one for each {row}")
+
+
+def _index_of_zones(frame: pd.DataFrame, argument: str) -> pd.Index[Any]:
+    """Refuses an index that only counts the rows, if a column seems to hold the zones."""
+    _require_rows(frame, argument, "zone")
+    if frame.index.name is None and is_counting(frame.index):
+        for name, column in frame.items():
+            if fold(str(name)) in _ZONE_COLUMNS and not is_counting(column):
+                raise ModelError(
+                    f"{argument}: the index would number the zones from 0, though the column "
+                    f"{shown(name)} seems to hold them; use frame.set_index({shown(name)}), or "
+                    "drop that column"
+                )
+    return labels.own_labels(frame.index, argument, "zone")
 
 
 def _zones_of(squares: dict[str, Any]) -> pd.Index[Any]:
@@ -263,8 +279,7 @@ def _listed_zones(zones: Any) -> pd.Index[Any]:
 def _points_for(points: pd.DataFrame | None, zones: pd.Index[Any]) -> Matrix | None:
     if points is None:
         return None
-    _require_rows(points, "points", "zone")
-    rows = labels.positions(zones, labels.own_labels(points.index, "points", "zone"))
+    rows = labels.positions(zones, _index_of_zones(points, "points"))
     if (rows < 0).any():
         raise ModelError(
             f"points: there is no row for the zones {labels.some_of(zones[rows < 0])}; index the "

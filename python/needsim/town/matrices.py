@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from needsim import _core
 from needsim.base.advice import for_reader
-from needsim.base.spelling import at, shown, suggestion
+from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError
 from needsim.population import cells
 from needsim.town import labels
@@ -141,7 +141,7 @@ def column_of(frame: pd.DataFrame, name: Hashable, argument: str) -> pd.Series[A
 def points_of(frame: pd.DataFrame, x: Hashable, y: Hashable, place: str) -> Matrix:
     """Those two columns, as (rows, 2) finite numbers."""
     columns = [column_of(frame, x, place), column_of(frame, y, place)]
-    with at(place):
+    with labels.in_table(place):
         points = np.column_stack([cells.as_numbers(column) for column in columns])
         for column, numbers in zip(columns, points.T, strict=True):
             if np.isinf(numbers).any():

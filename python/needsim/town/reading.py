@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.base.advice import for_reader, keyword
-from needsim.base.spelling import at, fold, nearest, shown, suggestion
+from needsim.base.spelling import fold, nearest, shown, suggestion
 from needsim.base.wording import listed
 from needsim.errors import ModelError
 from needsim.model import Model, Place
@@ -43,7 +43,7 @@ def read_town(
     town = Town(_checked_map(model, map))
     if venues is not None:
         table = venues if isinstance(venues, Venues) else Venues(venues)
-        with at("venues"):
+        with labels.in_table("venues"):
             town = _with_venues(town, model, table)
     if population is not None:
         residents.check_homes(population, model, town)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import TYPE_CHECKING, Any
 
+from needsim.base.advice import for_reader
 from needsim.base.spelling import shown, suggestion
 from needsim.base.wording import counted
 from needsim.errors import ModelError
@@ -55,7 +56,11 @@ class Venues:
             name = cells.id_at(frame.columns, int(frame.columns.duplicated().argmax()))
             raise ModelError(f"venues: column {name} is in the table more than once; drop one")
         self._frame = pd.DataFrame(frame).copy()
-        self._frame.index = own_labels(frame.index, "venues", "id")
+        fix = "give each venue an id of its own" + for_reader(
+            ", as with pd.concat(..., ignore_index=True) or frame.reset_index(drop=True)",
+            command="",
+        )
+        self._frame.index = own_labels(frame.index, "venues", "id", fix)
         self._frame.columns = frame.columns.to_flat_index().copy(deep=True)
         is_list = isinstance(labels, Iterable) and not isinstance(labels, str)
         names: list[Any] = [] if labels is None else list(labels) if is_list else [labels]

@@ -108,7 +108,7 @@ def portrait(sim):
 def future(sim):
     data = sim.run(hours=1, record="all")._data
     arrays = data.summary, data.actions, *data.series.values(), *vars(data.episodes).values()
-    return [array.tobytes() for array in arrays]
+    return [array.tobytes() for array in arrays if array is not None]
 
 
 def reloaded(sim, path):

@@ -241,6 +241,14 @@ def test_bad_points_are_refused_by_name(columns, names, message):
         ns.Map.from_points(pd.DataFrame(columns, ["a", "b"]), *names)
 
 
+def test_zones_that_were_left_in_a_column_are_refused():
+    zones = read("zone,x,y\n1,0,0\n2,3,4\n0,3,0\n")
+    for call in (lambda: ns.Map.from_points(zones), lambda: ns.Map(km=KM, points=zones)):
+        with pytest.raises(ns.ModelError, match=r"use frame.set_index\('zone'\)"):
+            call()
+    assert ns.Map.from_points(zones.assign(zone=[0, 1, 2])).zones.tolist() == [0, 1, 2]
+
+
 def test_a_map_too_large_for_memory_is_refused_before_it_is_built():
     many = np.arange(2_000_000)
     calls = [
