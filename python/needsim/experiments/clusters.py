@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
-from needsim.base.spelling import plain_expression
 from needsim.equation import runs_in_python
 from needsim.experiments.breakdown import Breakdown, Codes
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats
-from needsim.model import Model
-from needsim.model.records import Record, plain
+from needsim.model import Model, questions
 from needsim.simulation import Result
+from needsim.simulation.arguments import measure_table
 from needsim.simulation.reduce import over_agents, weights_in
-
-_READS_HOUSEHOLD = re.compile(r"\b(?:count|total|mean)(?:\s|#.*\n)*\(")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,17 +55,31 @@ class Clustered(Breakdown):
         yield np.add.reduceat(held[:, order], firsts, axis=1)
 
 
-def clustered(experiment: Experiment, groups: Breakdown, models: Iterable[Model]) -> Breakdown:
-    """`groups` with the clusters in a world under any of `models`; itself if a world is one."""
+class Reach(IntEnum):
+    """Whose lives one agent's may bear on."""
+
+    PERSON = 0
+    HOUSEHOLD = 1
+    WORLD = 2
+
+
+def reach_of(experiment: Experiment, models: Iterable[Model]) -> Reach:
+    """The widest under any of `models`."""
+    if experiment.network is not None:
+        return Reach.WORLD
+    return max(_reach(experiment, model) for model in models)
+
+
+def clustered(experiment: Experiment, groups: Breakdown, reach: Reach) -> Breakdown:
+    """`groups` with the clusters in a world; itself if a world is one."""
     setup = experiment.setup()
-    if experiment.network is not None or experiment.differs_by_world:
+    if reach is Reach.WORLD or experiment.differs_by_world:
         return groups
     if setup.household_ids is not None:
         unit, clusters = "household", setup.households.astype(np.int64)
+    elif reach is Reach.HOUSEHOLD:
+        return groups
     else:
-        given = [experiment.measures, [each.value for each in experiment.overrides]]
-        if _reads_household(given) or any(map(_shares, models)):
-            return groups
         unit, clusters = "person", np.arange(setup.agents)
     if (count := int(clusters.max()) + 1) == 1:
         return groups
@@ -82,24 +94,26 @@ def clustered(experiment: Experiment, groups: Breakdown, models: Iterable[Model]
     )
 
 
-def _shares(model: Model) -> bool:
-    """Whether one agent's life may bear on a housemate's."""
-    return bool(
-        model.stocks
-        or model.places
+def _reach(experiment: Experiment, model: Model) -> Reach:
+    overrides = [each.as_unknown().to_core() for each in experiment.overrides]
+    words = questions.words(model, measure_table(experiment.measures), overrides)
+    # An equation that is called may evaluate anything.
+    reads_company = not words.isdisjoint(("here_total()", "here_mean()")) or any(
+        runs_in_python(drive.equation) for drive in model.drive_types
+    )
+    public = [place for place in model.places if place.scope == "world"]
+    overridden = experiment.overridden
+    has_limits = any(
+        place.seats != math.inf or f"{place.name}.seats" in overridden for place in public
+    )
+    if "world_mean()" in words or has_limits or (public and reads_company):
+        return Reach.WORLD
+    is_shared = (
+        reads_company
+        or not words.isdisjoint(("count()", "total()", "mean()"))
+        or model.stocks
+        or len(public) < len(model.places)
         or any(action.participants > 1 for action in model.actions)
         or any(event.scope != "agent" for event in model.events)
-        or any(runs_in_python(drive.equation) for drive in model.drive_types)
-        or _reads_household(model._described())
     )
-
-
-def _reads_household(given: object) -> bool:
-    """Whether any expression within it has an aggregate."""
-    if isinstance(given, str):
-        return bool(_READS_HOUSEHOLD.search(plain_expression(given)))
-    if isinstance(given, Mapping):
-        return any(map(_reads_household, given.values()))
-    if isinstance(given, list | tuple):
-        return any(map(_reads_household, given))
-    return isinstance(given, Record) and _reads_household(plain(given))
+    return Reach.HOUSEHOLD if is_shared else Reach.PERSON

@@ -19,7 +19,7 @@ from needsim.base.wording import listed as in_words
 from needsim.errors import warn
 from needsim.experiments.breakdown import Breakdown, Codes
 from needsim.experiments.checkpoints import CheckpointPath
-from needsim.experiments.clusters import Clustered, clustered
+from needsim.experiments.clusters import Clustered, Reach, clustered, reach_of
 from needsim.experiments.evaluation import evaluating, part_of
 from needsim.experiments.executors import Executor
 from needsim.experiments.experiment import Experiment, Metrics
@@ -96,7 +96,8 @@ def contrast(
     experiment = experiment.with_checked_metrics(sides[0][0]).with_checked_metrics(sides[1][0])
     _check_paths(experiment, sides, changed)
     layout = Layout.of(experiment, by)
-    breakdown = clustered(experiment, layout.breakdown, _models(experiment, sides))
+    reach = reach_of(experiment, _models(experiment, sides))
+    breakdown = clustered(experiment, layout.breakdown, reach)
     experiment = dataclasses.replace(experiment, breakdown=breakdown)
     count = sum(side.count for side in sides)
     # The jackknife holds a few copies of one metric.
@@ -120,7 +121,7 @@ def contrast(
     index: pd.Index[Any] = pd.Index(experiment.metrics, name="metric")
     index = index if layout.groups is None else with_groups(index, layout.groups)
     frame = pd.DataFrame(np.concatenate(rows), index, _COLUMNS)
-    _warn_of_missing_intervals(frame, experiment, breakdown)
+    _warn_of_missing_intervals(frame, experiment, breakdown, reach)
     frame.attrs.update(experiment.attributes())
     frame.attrs.update(
         changes=repr({path: value.item(0) for path, value in changed.items()}),
@@ -192,7 +193,7 @@ def _models(experiment: Experiment, sides: Iterable[Points]) -> Iterator[Model]:
         keys = (
             column.codes
             for path, column in points.columns.items()
-            if column.values.dtype == object or path.endswith(".participants")
+            if column.values.dtype == object or path.endswith((".participants", ".seats"))
         )
         order, starts = alike(points.count, keys)
         for point in (points[at] for at in order[starts[:-1]]):
@@ -257,7 +258,7 @@ def _unit(breakdown: Breakdown) -> str:
 
 
 def _warn_of_missing_intervals(
-    frame: pd.DataFrame, experiment: Experiment, breakdown: Breakdown
+    frame: pd.DataFrame, experiment: Experiment, breakdown: Breakdown, reach: Reach
 ) -> None:
     missing = frame.index[frame["low"].isna() & frame["difference"].notna()]
     names = missing.get_level_values("metric")
@@ -274,7 +275,7 @@ def _warn_of_missing_intervals(
         )
         if experiment.agents == 1:
             cause = "there is one person"
-        elif experiment.network is None:
+        elif reach is not Reach.WORLD:
             fix += ", or a Population with many households"
     for rows, why in (
         (missing[of_means], f"{cause}, so low and high are NaN; {fix}"),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +33,7 @@ from needsim.simulation.diary_keeping import DIARY_BYTES
 from needsim.simulation.doubts import warn_of_model
 from needsim.simulation.reduce import over_agents, over_worlds
 from needsim.simulation.setup import Override, Setup, warn_of_absent_types
-from needsim.town import Map, Town, Venues
+from needsim.town import Map, Town, Venues, has_town
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,6 +47,8 @@ Report = Callable[[float], object]
 BATCH_BYTES = 32_000_000
 #: In the core's copy of the network, which all worlds of a batch share.
 _LINK_BYTES = 12
+#: In each world, for a venue's seats and sums, and for an agent's whereabouts.
+_VENUE_BYTES, _TRAVELLER_BYTES = 64, 192
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +169,15 @@ class Experiment:
         return 0 if self.network is None else len(self.network)
 
     @property
+    def zone_pairs(self) -> int:
+        """How many pulls a world works out: from every zone to each that has a place's venues."""
+        if self.town is None:
+            return 0
+        zones = len(self.town.zones)
+        listed = np.unique(self.town.venue_places.astype(np.int64) * zones + self.town.venue_zones)
+        return zones * len(listed)
+
+    @property
     def overridden(self) -> list[str]:
         """The paths that the population's columns and the overrides give."""
         return [*self.setup().column_paths, *(override.path for override in self.overrides)]
@@ -185,9 +196,14 @@ class Experiment:
 
     @property
     def world_bytes(self) -> float:
-        """About what one world takes while it runs: two copies of its state, and its results."""
+        """About what one world takes while it runs: its venues, its state twice, its results."""
+        venues = 8 * self.zone_pairs + _VENUE_BYTES * len(self.town.ids if self.town else ())
+        return venues + self._agents_bytes()
+
+    def _agents_bytes(self) -> float:
         names = len(self.model.level_names) + len(self.model.action_names)
         agent = 16 * (names + len(self.metrics) + len(self.overridden)) + 128
+        agent += _TRAVELLER_BYTES * has_town(self.model)
         if self.breakdown:
             rows = self.breakdown.groups * self.breakdown.bins
             return self.agents * agent + 24 * (self.width + rows * (names + len(self.measures) + 4))
@@ -210,17 +226,21 @@ class Experiment:
         return dataclasses.replace(self, metrics=tuple(metrics))
 
     def check_points(
-        self, *points: Point, has_expressions: bool = False, allows_unread: bool = False
+        self,
+        *points: Point,
+        has_expressions: bool = False,
+        allows_unread: bool = False,
+        ranging: Collection[str] = (),
     ) -> None:
         """Refuses a path that cannot act, and gives the model's warnings that hold at all `points`.
 
         `has_expressions` says whether any point of the experiment has a value that is no number.
         `allows_unread` is for a result that itself says which paths do not matter, or that
-        compares nothing.
+        compares nothing. `ranging` are the paths that are given several values.
         """
         setup = self.setup(np.arange(self.worlds if self.differs_by_world else 1))
         measures = None if allows_unread else arguments.measure_table(self.measures)
-        check_varied(setup, points[0], measures, has_expressions)
+        check_varied(setup, points[0], measures, has_expressions, ranging)
         warn_of_absent_types((each.path for each in self.overrides), self.groups)
         warn_of_model(setup, points)
 

@@ -113,5 +113,5 @@ class Replay:
 def _cause(episode: Mapping[Hashable, Any], travel: set[str]) -> str:
     """Why an action began. An experiment gives no orders, so one without a drive was forced."""
     if episode["action"] in travel:
-        return f"to {episode['goal']}" if isinstance(episode["goal"], str) else "to get home"
+        return f"to {episode['goal']}"
     return f"for {episode['drive']}" if isinstance(episode["drive"], str) else "forced"

@@ -41,6 +41,7 @@ class Cost:
     in_python: bool
     vectorized: bool
     links: int = 0
+    zone_pairs: int = 0
 
     @classmethod
     def of(cls, experiment: Experiment, model: Model, points: Points) -> Cost:
@@ -59,6 +60,7 @@ class Cost:
             bool(equations),
             bool(equations) and all(equation.vectorized for equation in equations),
             experiment.links,
+            experiment.zone_pairs,
         )
 
     @property
@@ -66,7 +68,8 @@ class Cost:
         """About how many worlds one thread runs in a second."""
         agent_steps = _TASK_AGENT_STEPS_IN_PYTHON if self.in_python else _TASK_AGENT_STEPS
         links_seconds = self.links / _LINKS_AN_AGENT / _TASK_AGENT_STEPS
-        return 1 / self.steps / (self.agents / agent_steps + links_seconds)
+        step_seconds = self.agents / agent_steps + links_seconds
+        return 1 / (self.steps * step_seconds + self.zone_pairs / _TASK_AGENT_STEPS)
 
     def fewest_worlds(self, threads: int) -> int:
         """With fewer worlds than this, a batch on so many threads ends no sooner."""

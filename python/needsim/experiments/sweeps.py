@@ -196,4 +196,7 @@ def _check_points(experiment: Experiment, points: Points) -> None:
     """The first and the last stand for all."""
     has_expressions = any(each.values.dtype == object for each in points.columns.values())
     ends = points[0], points[points.count - 1]
-    experiment.check_points(*ends, has_expressions=has_expressions, allows_unread=points.count == 1)
+    ranging = [path for path, each in points.columns.items() if len(each.values) > 1]
+    experiment.check_points(
+        *ends, has_expressions=has_expressions, allows_unread=points.count == 1, ranging=ranging
+    )

@@ -161,7 +161,7 @@ def tune(
     space = Space.of(model, bounds)
     start = space.start(model)
     experiment = experiment.with_checked_metrics(space.point(start))
-    experiment.check_points(space.point(start), space.point(space.middle))
+    experiment.check_points(space.point(start), space.point(space.middle), ranging=space.paths)
     check, random = plan_check(experiment, space, population(space) + 1, "tune")
     crowd = dataclasses.replace(check, seed=experiment.seed)
     call = {"function": "tune", "bounds": space, "targets": ranges, "budget": budget}

@@ -2,14 +2,18 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
-from needsim.base.advice import for_reader, keyword
+from needsim.base.advice import for_reader
 from needsim.base.wording import listed
 from needsim.errors import field_error
+from needsim.experiments.town_paths import (
+    hidden_by_town,
+    idle_draws,
+    refuse_equal_weights,
+    venue_parameters,
+)
 from needsim.model import Model, questions
 from needsim.simulation.setup import Override, Setup
-from needsim.town import Town
+from needsim.town.town import world_places
 
 
 def check_varied(
@@ -17,8 +21,9 @@ def check_varied(
     paths: Collection[str],
     measures: questions.Measures | None,
     has_expressions: bool = False,
+    ranging: Collection[str] = (),
 ) -> None:
-    """Raises ModelError for one of `paths` that reaches no agent, or that nothing reads.
+    """Raises ModelError for one of `paths` that reaches nobody, or that nothing reads.
 
     Args:
         setup: The model and the agents, with their columns and overrides.
@@ -27,6 +32,7 @@ def check_varied(
             that nothing reads.
         has_expressions: Whether some values are no numbers. Those may read a parameter too, or
             remove a type's override.
+        ranging: Those of `paths` that are given several values.
     """
     model = setup.model
     present = list(dict.fromkeys(kind for kind, count in setup.groups if count))
@@ -39,52 +45,35 @@ def check_varied(
         if hiding := hidden_by_town(model, setup.town, path):
             raise field_error(path, f"is varied, but {hiding}")
         _check_reach(setup, path, present, of_types, typed)
-    declared = {*model.parameters, *_venue_parameters(model)}
-    parameters = [path for path in paths if path.rpartition(":")[2] in declared]
-    if not parameters or has_expressions or measures is None:
+    if measures is None or (has_expressions and len(paths) > 1):
         return
     # What only a hidden default reads is not read.
-    hidden = [
-        Override(path, 0)
-        for path in _venue_parameters(model)
-        if hidden_by_town(model, setup.town, path)
-    ]
-    given = [each.as_unknown().to_core() for each in (*setup.columns, *setup.overrides, *hidden)]
-    unread = model._core.unread_parameters(present, measures, given)
-    for path in parameters:
-        if (name := path.rpartition(":")[2]) in unread:
+    hidden = [path for path in venue_parameters(model) if hidden_by_town(model, setup.town, path)]
+    overrides = (*setup.columns, *setup.overrides, *(Override(path, 0) for path in hidden))
+    given = [each.as_unknown().to_core() for each in overrides]
+    read = questions.words(model, measures, given) if world_places(model) else set()
+    idle = {path: cause for path, cause in idle_draws(model, setup.town) if path not in read}
+    for path in paths:
+        if path in idle:
+            raise field_error(path, f"is varied, but {idle[path]}")
+        if path in ranging and not has_expressions and path not in read:
+            refuse_equal_weights(model, path)
+    declared = {*model.parameters, *venue_parameters(model)}
+    parameters = {name: path for path in paths if (name := path.rpartition(":")[2]) in declared}
+    if not parameters or has_expressions:
+        return
+    for name in filter(parameters.get, model._core.unread_parameters(present, measures, given)):
+        raise field_error(
+            parameters[name],
+            "is varied, but no field of these agents reads it, and no measure, so every point "
+            f"would give the same result; read {name} in a field, or vary that field itself",
+        )
+    for field, cause in idle.items():
+        given.append(Override(field, 1).to_core())
+        for name in filter(parameters.get, model._core.unread_parameters(present, measures, given)):
             raise field_error(
-                path,
-                "is varied, but no field of these agents reads it, and no measure, so every point "
-                f"would give the same result; read {name} in a field, or vary that field itself",
+                parameters[name], f"is varied, but it acts only through {field}, and {cause}"
             )
-
-
-def hidden_by_town(model: Model, town: Town | None, path: str) -> str | None:
-    """If the town's tables leave no use for the value at `path`: why, and the fix."""
-    if town is None:
-        return None
-    match model._core.route(path)[1]:
-        case ("map", str(name)) if town.map is not None:
-            return (
-                f"the map gives {name} for every trip; change a parameter that multiplies "
-                f"trip.{name} where it is read, or leave out {keyword('map')}"
-            )
-        case ("places", int(index), "parameters", str(name)) if name in town.parameters:
-            place = model.places[index].name
-            if place in town.places:
-                own = town.parameters[name][town.venue_places == town.places.index(place)]
-                if not np.isnan(own).any():
-                    return (
-                        f"it is only the default, and every {place} has its own {name} in the "
-                        "table of venues; empty those cells, or change a parameter that multiplies "
-                        f"{path} where it is read"
-                    )
-    return None
-
-
-def _venue_parameters(model: Model) -> list[str]:
-    return [f"{place.name}.{name}" for place in model.places for name in place.parameters]
 
 
 def _check_reach(

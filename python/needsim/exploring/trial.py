@@ -50,7 +50,7 @@ class Trial:
         self.model, self.space = model, Space.of(model, bounds)
         self.start = self.space.point(self.space.start(model))
         measures = measure_table(arguments.get("measures"))
-        check_varied(self._setup, self.start, measures)
+        check_varied(self._setup, self.start, measures, ranging=self.start)
         warn_of_absent_types((each.path for each in self._setup.overrides), setup.groups)
         warn_of_model(self._setup, [self.start, self.space.point(self.space.middle)])
 

@@ -31,6 +31,11 @@ def reads_network(model: Model, measures: Measures) -> bool:
     return model._core.reads_network(measures)
 
 
+def words(model: Model, measures: Measures, overrides: _core._Overrides) -> set[str]:
+    """The names that any expression reads, and the built-in functions it calls, as "total()"."""
+    return set(model._core.words(measures, overrides))
+
+
 def taking_arrays(model: Model, paths: Sequence[str]) -> list[str]:
     """Those of `paths` whose fields can have a number for each world of a simulation."""
     return model._core.taking_arrays(paths)

@@ -137,7 +137,7 @@ class Task:
         before = self._evaluate(self._reward) if self._is_of_mood else 0.0
         stops = actions == self.stop
         if stops.any():
-            simulation._core.stop_action(np.flatnonzero(stops & simulation.busy))
+            simulation._core.stop_action(np.flatnonzero(stops & self._are_occupied()))
             actions = actions - (self.stop + 1) * stops  # To -1.
         simulation.step(actions, steps=self._steps, decide=False)
         elapsed += self._steps
@@ -170,17 +170,24 @@ class Task:
         return observed
 
     def action_masks(self) -> NDArray[np.int8]:
-        """`can_start`, less what needs more agents than there are, and then 1 for "stop"."""
+        """`can_start`, less travel and what needs more agents than there are, then 1 for "stop"."""
         masks = np.ones((*self.simulation.shape, self.stop + 1), dtype=np.int8)
         able = self.simulation.can_start.view(np.int8)
         # As one string of bytes for each agent, since NumPy is slow along a short last axis.
         masks[..., :-1].view(f"V{self.stop}")[...] = able.view(f"V{self.stop}")
-        masks[..., self._too_large] = 0
+        masks[..., self._too_large + self._travel] = 0
         return masks
 
     def gone(self) -> Flags:
         """Who has died."""
         return self.simulation._core.gone().reshape(self.simulation.shape)
+
+    def _are_occupied(self) -> Flags:
+        """Who is busy, or has just come to where it was sent."""
+        busy: Flags = self.simulation.busy
+        if not self._travel:
+            return busy
+        return busy | (self.simulation._core.goals() >= 0).reshape(busy.shape)
 
     def _checked(self, text: object, place: str) -> str:
         if not isinstance(text, str):
