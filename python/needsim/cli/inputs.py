@@ -12,7 +12,7 @@ from needsim.base.spelling import at, shown, suggestion
 from needsim.cli.options import COLUMNS
 from needsim.cli.values import once_each, value_of
 from needsim.errors import ModelError
-from needsim.experiments.varied import hidden_by_town
+from needsim.experiments.town_paths import hidden_by_town
 from needsim.model import Model, questions
 from needsim.model.values import typed_path
 from needsim.population.network import Links

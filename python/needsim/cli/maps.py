@@ -108,7 +108,7 @@ class _MapFile:
     def _pairs(self) -> Map:
         table = tables.read_table(self._lines, self._start, self._start.cells, "pair of zones")
         origin, destination = (_column(table, name) for name in ("origin", "destination"))
-        others = [name for name in table if name not in (origin, destination)]
+        others = [name for name in table.columns if name not in (origin, destination)]
         wanted = [self._measure] if self._measure else self._declared
         columns = {name: each for each in others for name in wanted if fold(each) == fold(name)}
         if self._measure and len(others) == 1:

@@ -61,7 +61,7 @@ def read_population(
         if "home" in roles and map is not None:
             table[roles["home"]] = spelt_as(table[roles["home"]], map.zones)
         others = Population(table.head(1).drop(columns=[*roles.values(), *kept]))
-        known = [] if venues is None else venues.frame.index
+        known = [] if venues is None else venues.frame.index.tolist()
         for name in Reading(others, model).place_columns.values():
             table[name] = spelt_as(with_empty_cells(table[name], known), known)
         weights = [roles["weight"]] if "weight" in roles else []
