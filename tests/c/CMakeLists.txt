@@ -1,6 +1,6 @@
 enable_language(C)
 
-add_executable(needsim_c_tests interface_test.cpp)
+add_executable(needsim_c_tests interface_test.cpp walking_test.cpp)
 target_link_libraries(needsim_c_tests PRIVATE needsim::c GTest::gtest_main Threads::Threads)
 target_compile_features(needsim_c_tests PRIVATE cxx_std_20)
 target_compile_options(needsim_c_tests PRIVATE -O0)

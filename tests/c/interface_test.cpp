@@ -114,6 +114,8 @@ class Interface : public testing::TestWithParam<bool> {
     return {
         [=] { return ns_agent_remove(target, agent); },
         [=] { return ns_agent_move(target, agent, 1); },
+        [=] { return ns_agent_move_to_zone(target, agent, 1, nullptr); },
+        [=, this] { return ns_locate(target, pair.data(), 2, found.data()); },
         [=, this] { return ns_agent_get(target, agent, &wide, &whole); },
         [=, this] { return ns_read(target, "mood", pair.data(), 2, numbers.data()); },
         [=, this] { return ns_write(target, "fun", pair.data(), 2, numbers.data()); },
@@ -135,6 +137,7 @@ class Interface : public testing::TestWithParam<bool> {
   // Room for answers that nobody reads.
   std::array<double, 2> numbers = {0.125, 0.25};
   std::array<int32_t, 2> wholes{};
+  std::array<ns_whereabouts, 2> found{};
   int32_t whole = 0;
   int64_t wide = 0;
   ns_agent made = 0;
@@ -159,7 +162,7 @@ TEST_P(Interface, AModelListsItsNames) {
     EXPECT_EQ(ns_model_name(kept, list, -1), nullptr);
   }
   EXPECT_EQ(ns_model_count(kept, NS_WARNINGS), 0);
-  EXPECT_EQ(ns_model_count(kept, 6), -1);
+  EXPECT_EQ(ns_model_count(kept, NS_ACTION_PLACES + 1), -1);
   EXPECT_EQ(ns_model_name(kept, -1, 0), nullptr);
   ns_model_free(kept);
 }

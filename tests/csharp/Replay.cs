@@ -25,7 +25,11 @@ static class Replay
             case "save": File.WriteAllBytes(f[1], sim.Save()); break;
             case "load": sim = Simulation.Load(File.ReadAllBytes(f[1])); break;
             case "add": sim.AddAgent(long.Parse(f[1]), f[2] == "" ? null : f[2], Traits(f)); break;
-            case "move": sim.MoveAgent(Who(f[1]), long.Parse(f[2])); break;
+            case "move":
+                sim.MoveAgent(Who(f[1]), long.Parse(f[2]), f.ElementAtOrDefault(3));
+                break;
+            case "found": sim.AddAgent(long.Parse(f[1]), zone: f[2]); break;
+            case "venues": foreach (Venue v in sim.Venues) Print(v.Name, v.Place, v.Zone); break;
             case "remove": sim.RemoveAgent(Who(f[1])); break;
             case "speed": sim.Speed = (GameSpeed)Enum.Parse(typeof(GameSpeed), f[1], true); break;
             case "pace": sim.SecondsPerHour = Real(f[1]); break;
@@ -68,7 +72,11 @@ static class Replay
         Print("clock", Bits(sim.Time), Bits(sim.Hour), sim.Day);
         Agent[] agents = sim.GetAgents();
         foreach (Agent one in agents)
+        {
             Print("agent", one.Id, sim.HouseholdOf(one), sim.TypeOf(one), sim.ActionOf(one));
+            Whereabouts now = sim.WhereaboutsOf(one);
+            Print("where", now.IsInside ? now.At : null, now.Goal, now.HomeZone);
+        }
         var values = new double[agents.Length];
         foreach (string name in sim.Model.Levels.Append("mood"))
         {

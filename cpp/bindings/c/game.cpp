@@ -13,13 +13,17 @@ std::int16_t type_number(const Model& model, const std::optional<std::string>& t
   return static_cast<std::int16_t>(found == kinds.end() ? 0 : found - kinds.begin() + 1);
 }
 
+int place_among(const std::vector<std::string>& names, const std::string& name) {
+  const auto found = std::ranges::find(names, name);
+  return found == names.end() ? kNone : static_cast<int>(found - names.begin());
+}
+
 /// Gives a notice the place that its action or event has in that model.
 void find_subject(const Model& model, Notice& notice) {
   if (notice.name.empty()) return;
-  const auto names =
-      notice.kind == Notice::Kind::kEvent ? model.event_names() : model.action_names();
-  const auto found = std::ranges::find(names, notice.name);
-  notice.subject = found == names.end() ? kNone : static_cast<int>(found - names.begin());
+  notice.subject =
+      place_among(notice.kind == Notice::Kind::kEvent ? model.event_names() : model.action_names(),
+                  notice.name);
 }
 
 World empty_world(const Model& model, SimulationOptions options) {
@@ -47,6 +51,7 @@ Game::Game(std::string_view saved) {
   if (save.options.types.empty() && world_->simulation.time() == 0) {
     save.options.turnover = {};
     founding_ = {save.options};
+    end_founding_unless_town_fits();
   }
 }
 
@@ -56,15 +61,28 @@ World& Game::world() {
   return *world_;
 }
 
+void Game::end_founding_unless_town_fits() {
+  if (!founding_->options.town) return;
+  try {
+    empty_world(world_->simulation.model(), founding_->options);
+  } catch (const ModelError&) {
+    founding_.reset();
+  }
+}
+
 void Game::found_anew() {
   const Model model = world_->simulation.model();
   SimulationOptions options = founding_->options;
+  options.homes.clear();
   SaveExtras extras;
   std::unordered_map<std::int64_t, std::int64_t> homes;
   std::map<std::string, Eigen::MatrixXd> columns;
   for (const Newcomer& founder : founding_->founders) {
-    const auto [home, is_new] = homes.try_emplace(founder.household, std::ssize(homes));
-    if (is_new) extras.household_ids.push_back(founder.household);
+    const auto [home, is_new] = homes.try_emplace(founder.home.household, std::ssize(homes));
+    if (is_new) {
+      extras.household_ids.push_back(founder.home.household);
+      options.homes.push_back(founder.home.zone);
+    }
     for (const auto& [path, number] : founder.traits) {
       Eigen::MatrixXd& column = columns[path];
       if (column.size() == 0)
@@ -91,7 +109,7 @@ void Game::found_anew() {
   early_.clear();
   std::multiset<Told> unmatched = founding_->told;
   const auto tell_unless_told = [&](Notice notice) {
-    if (unmatched.extract({notice.number, notice.kind, notice.name}).empty()) {
+    if (unmatched.extract({notice.number, notice.kind, notice.name, notice.goal}).empty()) {
       early_.push_back(std::move(notice));
     } else {
       fresh.note_polled(notice);
@@ -99,11 +117,15 @@ void Game::found_anew() {
   };
   for (Notice& notice : fresh.simulation.poll()) tell_unless_told(std::move(notice));
   // The game may have been told of a start that is now refused, and waits for its end.
-  for (const auto& [number, kind, name] : std::multiset(unmatched)) {
+  for (const auto& [number, kind, name, goal] : std::multiset(unmatched)) {
     if (kind != Notice::Kind::kStarted ||
-        !unmatched.extract({number, Notice::Kind::kFinished, name}).empty())
+        !unmatched.extract({number, Notice::Kind::kFinished, name, goal}).empty())
       continue;
-    Notice end{.agent = number, .number = number, .kind = Notice::Kind::kInterrupted, .name = name};
+    Notice end{.agent = number,
+               .number = number,
+               .kind = Notice::Kind::kInterrupted,
+               .name = name,
+               .goal = goal};
     find_subject(model, end);
     tell_unless_told(std::move(end));
   }
@@ -121,6 +143,12 @@ ns_agent Game::add(Newcomer newcomer) {
     founding_->is_stale = true;
   }
   return agent;
+}
+
+void Game::move(ns_agent agent, Home home) {
+  tell([=](World& in) { in.move(agent, home); });
+  // The number that it leaves may be founded again elsewhere, and a cast has one zone for each.
+  if (!world_->zones().empty()) founding_.reset();
 }
 
 void Game::write(const std::string& level, Agents agents, Numbers numbers, bool is_change) {
@@ -199,12 +227,17 @@ void Game::advance(double game_hours) {
 void Game::reload(const Model& model) {
   Simulation& simulation = world().simulation;
   ++changes_;
+  const std::vector<std::string> earlier = simulation.model().action_names();
   simulation.reload(model);
-  for (Notice& notice : early_) find_subject(model, notice);
+  for (Notice& notice : early_) {
+    find_subject(model, notice);
+    if (notice.goal != kNone) notice.goal = place_among(model.action_names(), earlier[notice.goal]);
+  }
   if (!founding_) return;
   // Those who are there have started under the old model, which nobody else can.
   if (!founding_->founders.empty()) return founding_.reset();
   founding_->options.overrides = simulation.options().overrides;
+  end_founding_unless_town_fits();
 }
 
 void Game::set_notices(bool on) {
@@ -224,7 +257,7 @@ std::vector<Notice> Game::poll(std::size_t most) {
   early_.erase(early_.begin(), end);
   for (const Notice& notice : notices) {
     own.note_polled(notice);
-    if (founding_) founding_->told.emplace(notice.number, notice.kind, notice.name);
+    if (founding_) founding_->told.emplace(notice.number, notice.kind, notice.name, notice.goal);
   }
   return notices;
 }

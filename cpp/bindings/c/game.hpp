@@ -38,6 +38,7 @@ class Game {
   std::int64_t changes() const { return changes_; }
 
   ns_agent add(Newcomer newcomer);
+  void move(ns_agent agent, Home home);
   void write(const std::string& level, Agents agents, Numbers numbers, bool is_change);
   void override(const std::string& path, Agents agents, Numbers numbers);
   bool start_action(ns_agent agent, const std::string& action);
@@ -49,7 +50,8 @@ class Game {
   std::vector<Notice> poll(std::size_t most);
 
  private:
-  using Told = std::tuple<std::int64_t, Notice::Kind, std::string>;
+  /// A notice's number, kind, name and goal.
+  using Told = std::tuple<std::int64_t, Notice::Kind, std::string, int>;
 
   using Overridden = std::pair<std::vector<ns_agent>, std::vector<double>>;
 
@@ -68,6 +70,8 @@ class Game {
   };
 
   void found_anew();
+  /// A town outlasts a reload that drops one of its places, but no new world can be built with it.
+  void end_founding_unless_town_fits();
   /// For an order that has been carried out, with the count of its numbers.
   void remember(Order order, std::size_t numbers, bool bears_on_others);
 

@@ -25,12 +25,14 @@ struct ns_model {
     auto& names = lists->names;
     names = {model.drive_names(), model.level_names(), model.action_names(), model.event_names()};
     for (const AgentType& kind : model.spec().agent_types) names[NS_TYPES].push_back(kind.name);
+    for (const Action& action : model.spec().actions)
+      names[NS_ACTION_PLACES].push_back(action.place.value_or(""));
   }
 
   const std::vector<std::string>& list(int32_t which) const {
-    if (which < NS_DRIVES || which > NS_WARNINGS)
+    if (which < NS_DRIVES || which > NS_ACTION_PLACES)
       throw std::invalid_argument("list: " + std::to_string(which) +
-                                  " is none of NS_DRIVES to NS_WARNINGS");
+                                  " is none of NS_DRIVES to NS_ACTION_PLACES");
     const std::scoped_lock lock(lists->mutex);
     if (which == NS_WARNINGS && !lists->has_warnings) {
       lists->names[NS_WARNINGS] = model.warnings();
@@ -40,7 +42,7 @@ struct ns_model {
   }
 
   struct Lists {
-    std::array<std::vector<std::string>, NS_WARNINGS + 1> names;
+    std::array<std::vector<std::string>, NS_ACTION_PLACES + 1> names;
     bool has_warnings = false;
     std::mutex mutex;
   };
@@ -55,6 +57,7 @@ struct ns_sim {
 
   Game game;
   ns_model model;
+  std::vector<Venue> venues = game.world().simulation.venue_table();
   Readings readings;
   std::string explained;
   mutable std::atomic<bool> is_busy = false;
@@ -102,6 +105,20 @@ void require_capacity(std::size_t capacity, std::size_t needed, const char* thin
   throw Refusal(NS_TOO_SMALL, "there are " + std::to_string(needed) + " " + things +
                                   ", and room for " + std::to_string(capacity) +
                                   "; call again with more");
+}
+
+/// Sets the count, and then fills the caller's room with what `convert` makes of each.
+template <class Thing, class Range, class Convert = std::identity>
+void list_into(Thing* first, int32_t capacity, int32_t* count, const char* name, const Range& all,
+               Convert convert = {}) {
+  const std::span room = span_of(first, capacity, name);
+  required(count, "count") = static_cast<int32_t>(all.size());
+  require_capacity(room.size(), all.size(), name);
+  std::ranges::transform(all, room.begin(), convert);
+}
+
+std::optional<std::string> text_if_any(const char* text) {
+  return text == nullptr ? std::nullopt : std::optional<std::string>(text);
 }
 
 }  // namespace
@@ -163,6 +180,7 @@ ns_status ns_sim_reload(ns_sim* sim, const ns_model* model) {
   const auto reload = [&](Game& game) {
     game.reload(required(model, "model").model);
     sim->model = *model;
+    sim->venues = game.world().simulation.venue_table();
   };
   return with(sim, reload, NS_BAD_MODEL);
 }
@@ -243,10 +261,15 @@ ns_status ns_poll(ns_sim* sim, ns_notice* notices, int32_t capacity, int32_t* co
 
 ns_status ns_agent_add(ns_sim* sim, int64_t household, const char* type, const char* const* paths,
                        const double* traits, int32_t count, ns_agent* agent) {
+  return ns_agent_add_in_zone(sim, household, nullptr, type, paths, traits, count, agent);
+}
+
+ns_status ns_agent_add_in_zone(ns_sim* sim, int64_t household, const char* zone, const char* type,
+                               const char* const* paths, const double* traits, int32_t count,
+                               ns_agent* agent) {
   return with(sim, [&](Game& game) {
     ns_agent& made = required(agent, "agent");
-    Newcomer newcomer{household};
-    if (type != nullptr) newcomer.type = type;
+    Newcomer newcomer{game.world_as_it_is().home(household, text_if_any(zone)), text_if_any(type)};
     const Numbers numbers = span_of(traits, count, "traits");
     for (const char* const path : span_of(paths, count, "paths")) {
       if (!newcomer.traits.try_emplace(text_of(path, "a path"), numbers[newcomer.traits.size()])
@@ -263,8 +286,13 @@ ns_status ns_agent_remove(ns_sim* sim, ns_agent agent) {
 }
 
 ns_status ns_agent_move(ns_sim* sim, ns_agent agent, int64_t household) {
-  return with(sim,
-              [&](Game& game) { game.tell([=](World& world) { world.move(agent, household); }); });
+  return ns_agent_move_to_zone(sim, agent, household, nullptr);
+}
+
+ns_status ns_agent_move_to_zone(ns_sim* sim, ns_agent agent, int64_t household, const char* zone) {
+  return with(sim, [&](Game& game) {
+    game.move(agent, game.world_as_it_is().home(household, text_if_any(zone)));
+  });
 }
 
 ns_status ns_agent_get(const ns_sim* sim, ns_agent agent, int64_t* household, int32_t* type) {
@@ -280,11 +308,7 @@ ns_status ns_agent_get(const ns_sim* sim, ns_agent agent, int64_t* household, in
 
 ns_status ns_agents(const ns_sim* sim, ns_agent* agents, int32_t capacity, int32_t* count) {
   return with(sim, [&](const Game& game) {
-    const std::span room = span_of(agents, capacity, "agents");
-    const std::vector<ns_agent> present = game.world_as_it_is().present();
-    required(count, "count") = static_cast<int32_t>(present.size());
-    require_capacity(room.size(), present.size(), "agents");
-    std::ranges::copy(present, room.begin());
+    list_into(agents, capacity, count, "agents", game.world_as_it_is().present());
   });
 }
 
@@ -350,5 +374,27 @@ ns_status ns_explain(ns_sim* sim, ns_agent agent, const char** json) {
     const World& world = game.world();
     sim->explained = to_json(world.simulation.explain(world.place_of(agent)));
     text = sim->explained.c_str();
+  });
+}
+
+ns_status ns_zones(const ns_sim* sim, const char** names, int32_t capacity, int32_t* count) {
+  return with(sim, [&](const Game& game) {
+    list_into(names, capacity, count, "names", game.world_as_it_is().zones(),
+              [](const std::string& name) { return name.c_str(); });
+  });
+}
+
+ns_status ns_venues(const ns_sim* sim, ns_venue* venues, int32_t capacity, int32_t* count) {
+  return with(sim, [&](const Game& game) {
+    const World& world = game.world_as_it_is();
+    list_into(venues, capacity, count, "venues", sim->venues, [&](const Venue& venue) {
+      return ns_venue{venue.name.c_str(), venue.place.c_str(), world.listed(venue.zone)};
+    });
+  });
+}
+
+ns_status ns_locate(ns_sim* sim, const ns_agent* agents, int32_t count, ns_whereabouts* found) {
+  return with(sim, [&](Game& game) {
+    sim->readings.locate(game, span_of(agents, count, "agents"), span_of(found, count, "found"));
   });
 }

@@ -34,9 +34,11 @@ enum {
   NS_TOO_SMALL,
   NS_NO_MEMORY
 };
-enum { NS_DRIVES, NS_LEVELS, NS_ACTIONS, NS_EVENTS, NS_TYPES, NS_WARNINGS };
+/* NS_ACTION_PLACES has the `place` of each of NS_ACTIONS, or "". */
+enum { NS_DRIVES, NS_LEVELS, NS_ACTIONS, NS_EVENTS, NS_TYPES, NS_WARNINGS, NS_ACTION_PLACES };
 enum { NS_PAUSED, NS_NORMAL, NS_FAST };
 enum { NS_STARTED, NS_FINISHED, NS_INTERRUPTED, NS_EVENT, NS_BEGAN, NS_ENDED };
+enum { NS_HOME = -1, NS_NO_TRIP = -2 };
 
 typedef struct {
   double time, hour, seconds_per_hour, fast_multiplier;
@@ -46,8 +48,22 @@ typedef struct {
 typedef struct {
   double time;
   ns_agent agent;
-  int32_t kind, subject, drive, goal; /* Places in the present model's lists, or -1. */
+  /* Places in the present model's lists, or -1. `goal` is the action that a trip is for. */
+  int32_t kind, subject, drive, goal;
 } ns_notice;
+
+typedef struct {
+  const char *name, *place;
+  int32_t zone; /* Its place in `ns_zones`, or -1 without a map. */
+} ns_venue;
+
+typedef struct {
+  int32_t at;          /* A place in `ns_venues`, or NS_HOME. On a trip it is the origin. */
+  int32_t inside;      /* 1 if it is inside that venue, and else 0. */
+  int32_t destination; /* A place in `ns_venues`, NS_HOME or NS_NO_TRIP. */
+  int32_t goal;        /* The action to which it is on its way or has just come, or -1. */
+  int32_t home_zone;   /* A place in `ns_zones`, or -1 without a map. */
+} ns_whereabouts;
 
 int32_t ns_abi_version(void);
 /* This thread's last failure, with the place, the cause and the fix. */
@@ -107,6 +123,8 @@ ns_status ns_override(ns_sim* sim, const char* path, const ns_agent* agents, int
 /* -1 is idle. */
 ns_status ns_actions(ns_sim* sim, const ns_agent* agents, int32_t count, int32_t* actions);
 
+/* For an action that is elsewhere the agent sets out, and `started` is 1 too. A travel action
+   cannot be ordered. To finish a trip is to arrive, and to stop it is to stay where it began. */
 ns_status ns_start_action(ns_sim* sim, ns_agent agent, const char* action, int32_t* started);
 ns_status ns_stop_action(ns_sim* sim, ns_agent agent);
 ns_status ns_finish_action(ns_sim* sim, ns_agent agent);
@@ -114,6 +132,19 @@ ns_status ns_trigger(ns_sim* sim, ns_agent agent, const char* event);
 /* The table of `explain`, as JSON text that lasts until the next call: a list with an object for
    each row. A number that the table lacks is null, and an infinite one is "Infinity". */
 ns_status ns_explain(ns_sim* sim, ns_agent agent, const char** json);
+
+/* A map and venues come in a save from Python. Without a map there are no zones. The names last
+   until the simulation is reloaded or freed. `count` is set even when the answer is NS_TOO_SMALL.
+ */
+ns_status ns_zones(const ns_sim* sim, const char** names, int32_t capacity, int32_t* count);
+ns_status ns_venues(const ns_sim* sim, ns_venue* venues, int32_t capacity, int32_t* count);
+ns_status ns_locate(ns_sim* sim, const ns_agent* agents, int32_t count, ns_whereabouts* found);
+/* As `ns_agent_add` and `ns_agent_move`, which found a household in the first zone. These found it
+   in `zone`, unless that is null. For a household that exists, `zone` must be its own or null. */
+ns_status ns_agent_add_in_zone(ns_sim* sim, int64_t household, const char* zone, const char* type,
+                               const char* const* paths, const double* traits, int32_t count,
+                               ns_agent* agent);
+ns_status ns_agent_move_to_zone(ns_sim* sim, ns_agent agent, int64_t household, const char* zone);
 
 #ifdef __cplusplus
 }

@@ -4,6 +4,30 @@
 #include <utility>
 
 namespace needsim::c {
+namespace {
+
+std::vector<ns_whereabouts> whereabouts_of_all(const World& world) {
+  const Simulation& simulation = world.simulation;
+  const State state = simulation.state();
+  // Only a model with a town has these.
+  const auto column = [&](const char* name, int otherwise) -> Eigen::ArrayXi {
+    const auto found = state.columns.find(name);
+    if (found == state.columns.end()) return Eigen::ArrayXi::Constant(simulation.rows(), otherwise);
+    return found->second.read().col(0).cast<int>();
+  };
+  const Eigen::ArrayXi spots = column("spot", NS_HOME);
+  const Eigen::ArrayXi destinations = column("destination", NS_NO_TRIP);
+  const Eigen::ArrayXi venues = simulation.venues();
+  const Eigen::ArrayXi goals = simulation.goals();
+  std::vector<ns_whereabouts> all(simulation.agents());
+  for (std::int64_t place = 0; place < std::ssize(all); ++place) {
+    all[place] = {spots[place], venues[place] == kNone ? 0 : 1, destinations[place], goals[place],
+                  world.listed(world.zone_at(place))};
+  }
+  return all;
+}
+
+}  // namespace
 
 std::span<const std::int64_t> Readings::places_of(const World& world, Agents agents) {
   if (agents.size() == 1) return {&(lone_place_ = world.place_of(agents[0])), 1};
@@ -44,6 +68,14 @@ void Readings::actions(Game& game, Agents agents, std::span<std::int32_t> places
   actions_changes_ = game.changes();
   std::ranges::transform(places_of(world, agents), places.begin(),
                          [&](std::int64_t place) { return actions_[place]; });
+}
+
+void Readings::locate(Game& game, Agents agents, std::span<ns_whereabouts> found) {
+  const World& world = game.world();
+  if (whereabouts_changes_ != game.changes()) whereabouts_ = whereabouts_of_all(world);
+  whereabouts_changes_ = game.changes();
+  std::ranges::transform(places_of(world, agents), found.begin(),
+                         [&](std::int64_t place) { return whereabouts_[place]; });
 }
 
 }  // namespace needsim::c

@@ -14,6 +14,7 @@ class Readings {
  public:
   void read(Game& game, std::string_view expression, Agents agents, std::span<double> values);
   void actions(Game& game, Agents agents, std::span<std::int32_t> places);
+  void locate(Game& game, Agents agents, std::span<ns_whereabouts> found);
 
  private:
   struct Answer {
@@ -29,6 +30,8 @@ class Readings {
   std::map<std::string, Answer, std::less<>> answers_;
   Eigen::ArrayXi actions_;
   std::int64_t actions_changes_ = -1;
+  std::vector<ns_whereabouts> whereabouts_;
+  std::int64_t whereabouts_changes_ = -1;
   std::vector<ns_agent> listed_;
   std::vector<std::int64_t> places_;
   std::int64_t agents_made_ = 0;

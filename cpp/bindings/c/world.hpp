@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <span>
@@ -23,8 +24,14 @@ class NoSuchAgent : public std::out_of_range {
   using std::out_of_range::out_of_range;
 };
 
-struct Newcomer {
+/// A household by the game's number, and the zone in which it lives or is to be founded.
+struct Home {
   std::int64_t household = 0;
+  std::int32_t zone = 0;
+};
+
+struct Newcomer {
+  Home home;
   std::optional<std::string> type;
   std::map<std::string, double> traits;
 };
@@ -39,7 +46,10 @@ class World {
   /// Throws NoSuchAgent.
   std::int64_t place_of(ns_agent agent) const;
   std::vector<std::int64_t> places_of(Agents agents) const;
-  std::int64_t household_of(ns_agent agent) const { return people_[place_of(agent)].household; }
+  std::int64_t household_of(ns_agent agent) const {
+    return people_[place_of(agent)].home.household;
+  }
+  std::int32_t zone_at(std::int64_t place) const { return people_[place].home.zone; }
   const std::optional<std::string>& type_of(ns_agent agent) const {
     return people_[place_of(agent)].type;
   }
@@ -47,9 +57,15 @@ class World {
   /// An agent keeps its place until this grows.
   std::int64_t agents_made() const { return agents_made_; }
   bool is_stock(const std::string& level) const;
+  /// Their names, or none without a map.
+  std::span<const std::string> zones() const;
+  /// A zone's place among those, or kNone.
+  std::int32_t listed(std::int32_t zone) const { return zones().empty() ? kNone : zone; }
+  /// Throws UnknownName, or std::invalid_argument if that household lives in another zone.
+  Home home(std::int64_t household, const std::optional<std::string>& zone) const;
 
   ns_agent add(const Newcomer& newcomer, bool may_reuse_room);
-  void move(ns_agent agent, std::int64_t household);
+  void move(ns_agent agent, Home home);
   void write(const std::string& level, Agents agents, Numbers numbers, bool is_change);
   void set_notices(bool on);
   /// To be told of each notice that the game has been given.
@@ -61,17 +77,18 @@ class World {
  private:
   struct Person {
     ns_agent agent = 0;
-    std::int64_t household = 0;
+    Home home;
     std::optional<std::string> type;
   };
 
   /// The index of that household or, if there is none, the one that founds it.
   std::int64_t destination(std::int64_t household) const;
   /// Notes where the agent at `place` now lives. It founded that household if `made` has grown.
-  void settle(std::int64_t place, std::int64_t household, std::int64_t made);
+  void settle(std::int64_t place, Home home, std::int64_t made);
   void free_the_gone();
 
   std::int64_t agents_made_;
+  std::shared_ptr<const Town> town_;
   std::vector<Person> people_;
   std::unordered_map<ns_agent, std::int64_t> places_;
   /// The simulation's number for each of the game's households.

@@ -15,6 +15,10 @@ public static class Stage
     public static float FrameSeconds = 0.25f;
     public static string Clicked;
 
+    // The NavMeshAgent's x, the x that it cannot pass, and whether it stands on the mesh.
+    public static float Position, Wall = float.PositiveInfinity;
+    public static bool IsOnMesh = true;
+
     public static T Add<T>(T thing)
     {
         Objects.Add(thing);

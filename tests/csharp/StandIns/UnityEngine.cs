@@ -24,6 +24,18 @@ namespace UnityEngine
         public T GetComponent<T>() => Stage.Objects.OfType<T>().First();
     }
 
+    public struct Vector3
+    {
+        public float x;
+
+        public Vector3(float x, float y, float z) => this.x = x;
+    }
+
+    public class Transform : Object
+    {
+        public Vector3 position { get; set; }
+    }
+
     public class TextAsset : Object
     {
         public TextAsset(string text) => bytes = System.Text.Encoding.UTF8.GetBytes(text);

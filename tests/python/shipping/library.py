@@ -19,6 +19,11 @@ DRIVES, LEVELS, ACTIONS, EVENTS, TYPES, WARNINGS = range(6)
 NOTICE = np.dtype(
     [("time", "f8"), ("agent", "u8"), *((n, "i4") for n in ("kind", "subject", "drive", "goal"))]
 )
+WHEREABOUTS = np.dtype([(name, "i4") for name in ("at", "inside", "destination", "goal", "home")])
+
+
+class Venue(c.Structure):
+    _fields_ = (("name", c.c_char_p), ("place", c.c_char_p), ("zone", c.c_int32))
 
 
 class RefusedError(Exception):
@@ -96,13 +101,33 @@ class Game:
         self.do("sim_save", room, len(room), c.byref(size))
         return room[: size.value].tobytes()
 
-    def add(self, household=0, kind=None, traits=None):
+    def add(self, household=0, kind=None, traits=None, zone=None):
         traits = traits or {}
         paths = (c.c_char_p * len(traits))(*(path.encode() for path in traits))
         numbers = np.array(list(traits.values()), float)
-        return _made(
-            c.c_uint64, "agent_add", self._sim, household, kind, paths, numbers, len(traits)
-        ).value
+        first = ("agent_add_in_zone", self._sim, household, zone)
+        first = ("agent_add", self._sim, household) if zone is None else first
+        return _made(c.c_uint64, *first, kind, paths, numbers, len(traits)).value
+
+    def _listed(self, name, kind):
+        room = (kind * 100)()
+        return room[: _made(c.c_int32, name, self._sim, room, len(room)).value]
+
+    def zones(self):
+        return [name.decode() for name in self._listed("zones", c.c_char_p)]
+
+    def venues(self):
+        zones, venues = [*self.zones(), None], self._listed("venues", Venue)
+        return [(own.name.decode(), own.place.decode(), zones[own.zone]) for own in venues]
+
+    def locate(self, agents=None):
+        """A dict for each, with names in the place of indices."""
+        agents = np.array(self.agents() if agents is None else agents, np.uint64)
+        self.do("locate", agents, len(agents), found := np.empty(len(agents), WHEREABOUTS))
+        spots = [*(name for name, _, _ in self.venues()), None, "home"]
+        names = spots, [False, True], spots, [*self.names(ACTIONS), None], [*self.zones(), None]
+        lists = dict(zip(WHEREABOUTS.names, names, strict=True))
+        return [{field: lists[field][own[field]] for field in lists} for own in found]
 
     def agents(self):
         room = np.empty(10_000, np.uint64)
@@ -138,20 +163,26 @@ class Game:
         """All of them, a few at a time, each as `told` gives Python's."""
         room, all_told = np.empty(capacity, NOTICE), []
         while count := _made(c.c_int32, "poll", self._sim, room, capacity).value:
-            drives = [*self.names(DRIVES), None]
-            for time, agent, kind, subject, drive, _ in room[:count].tolist():
+            drives, goals = [*self.names(DRIVES), None], [*self.names(ACTIONS), None]
+            for time, agent, kind, subject, drive, goal in room[:count].tolist():
                 subjects = [*self.names(EVENTS if KINDS[kind] == "event" else ACTIONS), None]
-                all_told.append((time, agent, KINDS[kind], subjects[subject], drives[drive]))
+                names = KINDS[kind], subjects[subject], drives[drive], goals[goal]
+                all_told.append((time, agent, *names))
         return all_told
 
 
 def told(sim):
-    return [(each.time, each.number + 1, each.kind, each.name, each.drive) for each in sim.poll()]
+    """As a game is told, which has no name for an action that a reload has removed."""
+    names = {name: name for name in (*sim.model.action_names, *sim.model.event_names)}
+    return [(n.time, n.number + 1, n.kind, names.get(n.name), n.drive, n.goal) for n in sim.poll()]
 
 
 def assert_alike(game, sim):
-    """Every level, mood and action, bit for bit."""
+    """Every level, mood, action, venue and goal, bit for bit."""
     agents = (sim.numbers + 1).tolist()
     for name in ("mood", "alive", "household_size", "time", *sim.model.level_names):
         assert game.read(name, agents).tobytes() == sim.evaluate(name).astype(float).tobytes(), name
     assert game.actions(agents) == sim.action.tolist()
+    found = game.locate(agents)
+    assert [own["at"] if own["inside"] else None for own in found] == sim.venue.tolist()
+    assert [own["goal"] for own in found] == sim.goal.tolist()

@@ -12,7 +12,7 @@ from shipping import library
 ROOT = Path(__file__).parents[3]
 PACKAGE = ROOT / "cpp/bindings/unity"
 TESTS = ROOT / "tests/csharp"
-SAMPLE = PACKAGE / "Samples~/MoodMeter"
+SAMPLES = [PACKAGE / "Samples~/MoodMeter", PACKAGE / "Samples~/Walker"]
 LIBRARY = library.PATH.resolve()
 
 
@@ -53,9 +53,8 @@ def compile_assembly(folder, source):
 def build(folder):
     """Fills the folder with tests.exe, frame.exe and all that they load."""
     stand_ins = TESTS / "StandIns"
-    compile_csharp(
-        folder / "UnityEngine.dll", [stand_ins / "UnityEngine.cs", stand_ins / "Stage.cs"]
-    )
+    engine = [*stand_ins.glob("UnityEngine*.cs"), stand_ins / "Stage.cs"]
+    compile_csharp(folder / "UnityEngine.dll", engine)
     compile_csharp(folder / "UnityEditor.dll", [stand_ins / "UnityEditor.cs"], ["UnityEngine"])
     for source in ("Runtime/Core", "Runtime/Unity", "Editor"):
         compile_assembly(folder, PACKAGE / source)
@@ -63,11 +62,13 @@ def build(folder):
     page = (ROOT / "docs/guides/unity-package.md").read_text(encoding="utf-8")
     (folder / "Manual.cs").write_text("".join(re.findall(r"```csharp\n(.*?)```", page, re.S)))
     references = ["UnityEngine", "Needsim.Core", "Needsim.Unity"]
-    compile_csharp(folder / "Game.dll", [folder / "Manual.cs", *SAMPLE.glob("*.cs")], references)
+    scripts = [folder / "Manual.cs", *PACKAGE.glob("Samples~/*/*.cs")]
+    compile_csharp(folder / "Game.dll", scripts, references)
     references += ["UnityEditor", "Game"]
     compile_csharp(folder / "tests.exe", TESTS.glob("*.cs"), references, unsafe=True)
     compile_csharp(folder / "frame.exe", [ROOT / "tests/benchmarks/frame.cs"], ["Needsim.Core"])
-    shutil.copy(SAMPLE / "household.json", folder)
+    for model in PACKAGE.glob("Samples~/*/*.json"):
+        shutil.copy(model, folder)
     (folder / "libneedsim.so").symlink_to(LIBRARY)
 
 

@@ -61,8 +61,14 @@ class Game:
     def load(self, path):
         self.sim = ns.Simulation.load(path, notices=True)
 
-    def move(self, agent, household):
-        self.sim.move_agent(household, agent=agent - 1)
+    def move(self, agent, household, zone=None):
+        self.sim.move_agent(household, agent=agent - 1, home=zone)
+
+    def found(self, household, zone):
+        self.sim.add_agent(household=household, home=zone)
+
+    def venues(self):
+        self.seen += [line(*row) for row in self.sim.venues[["place", "zone"]].itertuples()]
 
     def remove(self, agent):
         self.sim.remove_agent(agent=agent - 1)
@@ -123,6 +129,8 @@ class Game:
             action = None if agent.action == "idle" else agent.action
             fields = sim.numbers[place] + 1, households.iloc[place], agent.type, action
             self.seen.append(line("agent", *fields))
+            home = sim.people["home"].iloc[place] if sim.map else None
+            self.seen.append(line("where", sim.venue[place], sim.goal[place], home))
         for name in (*sim.model.level_names, "mood"):
             values = sim.mood if name == "mood" else sim.evaluate(name)
             self.seen.append(line(name, " ".join(map(text, values[places]))))

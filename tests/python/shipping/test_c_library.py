@@ -164,7 +164,7 @@ def test_what_is_done_between_the_first_additions_holds_as_if_all_had_been_there
     sim.override({"fun.decay": 0.125}, agent=2)
     sim.remove_agent(agent=2)
     assert game.read("money", [1, 2]).tolist() == [3 * 100 - 30, 100]
-    lives = [(agent, kind) for _, agent, kind, _, _ in heard + game.poll()]
+    lives = [(agent, kind) for _, agent, kind, *_ in heard + game.poll()]
     assert lives == [(1, "began"), (3, "began"), (4, "began"), (3, "ended")]
     sim.poll()
     play(game, sim, ns.GameSpeed.FAST, 2, 30)
@@ -186,9 +186,12 @@ def test_a_housemate_neither_revives_a_refused_order_nor_ends_an_action_in_silen
     assert (game.start(1, "buy"), game.start(1, "mope")) == (False, True)
     game.poll()
     game.add()
-    assert game.poll() == [(0, 2, "began", None, None), (0, 1, "interrupted", "mope", None)]
+    assert game.poll() == [
+        (0, 2, "began", None, None, None),
+        (0, 1, "interrupted", "mope", None, None),
+    ]
     game.add()
-    assert [kind for _, _, kind, _, _ in game.poll()] == ["began"]
+    assert [kind for _, _, kind, *_ in game.poll()] == ["began"]
     assert (game.actions([1]), game.read("coins", [1]).tolist()) == (["idle"], [3])
 
 
@@ -281,7 +284,7 @@ def test_any_steering_lives_as_in_python_and_survives_a_save_from_either_side(se
         notices = told(sim)
         assert game.poll() == notices
         numbers = (sim.numbers + 1).tolist()
-        free |= {numbers.index(who) for _, who, kind, _, _ in notices if kind == "ended"}
+        free |= {numbers.index(who) for _, who, kind, *_ in notices if kind == "ended"}
         assert_alike(game, sim)
         assert [game.home_and_type(who)[0] for who in numbers] == sim.people["household"].tolist()
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pandas as pd
 import pytest
-from shipping import mono, replay
+from shipping import mono, replay, towns
 
 import needsim as ns
 from needsim.examples import example_names
@@ -128,6 +128,39 @@ def test_a_save_from_either_side_has_the_same_future_on_both(folder, tmp_path, n
     assert replay.play([("load", saves[1]), *future]) == expected
     for save in saves:
         assert in_csharp(folder, [("load", save), *future]) == expected
+
+
+def test_a_town_from_python_is_steered_alike_in_csharp_and_comes_back(folder, tmp_path):
+    sim = towns.town()
+    sim.advance(1.05)  # In mid-trip.
+    sim.save(tmp_path / "python")
+    towns.without_pubs().save(tmp_path / "patch.json")
+    script = [("load", tmp_path / "python"), ("venues",), ("pace", 1.0), ("look",)]
+    for command in [
+        ("finish", 1),
+        ("found", 8, towns.ZONES[2]),
+        ("add", -3, None),
+        ("start", 2, "drink"),
+        ("move", 3, 9, "mid"),
+        ("stop", 4),
+        ("move", 5, 8),
+        ("reload", tmp_path / "patch.json"),
+        ("venues",),
+    ]:
+        script += [command, ("look",), *frames("normal", 4, 30)]
+    expected = replay.play([*script, *(future := frames("fast", 5, 144))])
+    assert {"mill", "bank"} <= {
+        word for line in expected if "where" in line for word in line.split()
+    }
+    past = in_csharp(folder, [*script, ("save", tmp_path / "csharp")])
+    assert past + replay.play([("load", tmp_path / "csharp"), *future]) == expected
+
+
+def test_a_town_without_tables_lives_as_in_python_bit_for_bit(folder, tmp_path):
+    towns.MODEL.save(tmp_path / "town.json")
+    script = [("create", tmp_path / "town.json", 3), *(("add", own, None) for own in HOUSEHOLDS)]
+    script += [("pace", 1.0), *(3 * frames("fast", 2, 30))]
+    assert in_csharp(folder, script) == replay.play(script)
 
 
 def test_explain_gives_pythons_table(folder, tmp_path):

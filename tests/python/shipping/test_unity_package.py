@@ -3,14 +3,14 @@
 import json
 import re
 
-from shipping.mono import PACKAGE, ROOT, SAMPLE
+from shipping.mono import PACKAGE, ROOT, SAMPLES
 
 import needsim as ns
 
 
 def test_each_asset_has_a_meta_and_each_meta_an_asset():
     metas = {*PACKAGE.rglob("*.meta")}
-    assets = {*PACKAGE.rglob("[!.]*")} - metas - {SAMPLE, SAMPLE.parent}
+    assets = {*PACKAGE.rglob("[!.]*")} - metas - {*SAMPLES, PACKAGE / "Samples~"}
     assert {meta.with_suffix("") for meta in metas} == assets
 
 
@@ -24,9 +24,10 @@ def test_no_guid_is_used_twice():
 def test_the_manifest_licence_and_sample_follow_the_project():
     manifest = json.loads((PACKAGE / "package.json").read_text())
     assert manifest["version"] == ns.__version__
-    assert [PACKAGE / sample["path"] for sample in manifest["samples"]] == [SAMPLE]
+    assert [PACKAGE / sample["path"] for sample in manifest["samples"]] == SAMPLES
     assert (PACKAGE / "LICENSE.md").read_text() == (ROOT / "LICENSE").read_text()
-    assert ns.Model.load(SAMPLE / "household.json").to_dict() == ns.example("household").to_dict()
+    household = ns.Model.load(SAMPLES[0] / "household.json")
+    assert household.to_dict() == ns.example("household").to_dict()
 
 
 def test_csharp_declares_and_uses_every_c_function():
@@ -35,6 +36,8 @@ def test_csharp_declares_and_uses_every_c_function():
     signature = r" (ns_\w+)\((?:void)?([^)]*)\);"
     declared = re.findall(rf"extern \w+{signature}", code)
     assert {name: rest.count(",") for name, rest in declared} == {
-        name: rest.count(",") for name, rest in re.findall(signature, header)
+        name: rest.count(",")
+        for name, rest in re.findall(signature, header)
+        if name not in ("ns_agent_add", "ns_agent_move")  # It calls the forms that take a zone.
     }
     assert [name for name, _ in declared if code.count(f"{name}(") < 2] == []

@@ -8,6 +8,7 @@ namespace Needsim
     public sealed class Model : IDisposable
     {
         readonly ModelHandle handle;
+        readonly IReadOnlyList<string> actionPlaces;
 
         internal Model(IntPtr pointer)
         {
@@ -18,6 +19,7 @@ namespace Needsim
             Events = Names(NameList.Events);
             Types = Names(NameList.Types);
             Warnings = Names(NameList.Warnings);
+            actionPlaces = Names(NameList.ActionPlaces);
         }
 
         public IReadOnlyList<string> Drives { get; }
@@ -54,11 +56,25 @@ namespace Needsim
             return Load(Utf8.Strict.GetBytes(json));
         }
 
+        /// <summary>The place in which an action is done, or null if it has none.</summary>
+        public string PlaceOf(string action)
+        {
+            if (action == null) throw new ArgumentNullException(nameof(action));
+            for (int index = 0; index < Actions.Count; index++)
+            {
+                if (Actions[index] == action)
+                    return actionPlaces[index] == "" ? null : actionPlaces[index];
+            }
+            throw new NeedsimException(
+                NeedsimStatus.UnknownName,
+                $"unknown action '{action}'; the model has {string.Join(", ", Actions)}");
+        }
+
         /// <summary>Simulations that use it go on, and its names can still be read.</summary>
         public void Dispose() => handle.Dispose();
 
-        internal static string At(IReadOnlyList<string> names, int index) =>
-            index < 0 ? null : names[index];
+        internal static T At<T>(IReadOnlyList<T> all, int index) where T : class =>
+            index < 0 ? null : all[index];
 
         IReadOnlyList<string> Names(NameList list)
         {

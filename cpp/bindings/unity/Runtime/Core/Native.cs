@@ -20,10 +20,23 @@ namespace Needsim
         public int Subject, Drive, Goal;
     }
 
-    internal enum NameList { Drives, Levels, Actions, Events, Types, Warnings }
+    [StructLayout(LayoutKind.Sequential)]
+    internal struct NativeVenue
+    {
+        public IntPtr Name, Place;
+        public int Zone;
+    }
 
-    // needsim.h, line for line. Only handles and blittable values cross, so a call makes no
-    // garbage and needs no reflection under IL2CPP.
+    [StructLayout(LayoutKind.Sequential)]
+    internal struct NativeWhereabouts
+    {
+        public int At, Inside, Destination, Goal, HomeZone;
+    }
+
+    internal enum NameList { Drives, Levels, Actions, Events, Types, Warnings, ActionPlaces }
+
+    // needsim.h, but for the two short forms that take no zone. Only handles and blittable values
+    // cross, so a call makes no garbage and needs no reflection under IL2CPP.
     internal static unsafe class Native
     {
         const int AbiVersion = 1;
@@ -57,6 +70,12 @@ namespace Needsim
         {
             if (status != NeedsimStatus.Ok)
                 throw new NeedsimException(status, Utf8.Decode(ns_last_error()));
+        }
+
+        // For a call that is given no room, to learn how much it needs.
+        public static void CheckCounted(this NeedsimStatus status)
+        {
+            if (status != NeedsimStatus.TooSmall) status.Check();
         }
 
         [DllImport(Library, CallingConvention = C)]
@@ -121,16 +140,16 @@ namespace Needsim
             SimulationHandle sim, NativeNotice* notices, int capacity, out int count);
 
         [DllImport(Library, CallingConvention = C)]
-        public static extern NeedsimStatus ns_agent_add(
-            SimulationHandle sim, long household, byte[] type, byte** paths, double* traits,
-            int count, out ulong agent);
+        public static extern NeedsimStatus ns_agent_add_in_zone(
+            SimulationHandle sim, long household, byte[] zone, byte[] type, byte** paths,
+            double* traits, int count, out ulong agent);
 
         [DllImport(Library, CallingConvention = C)]
         public static extern NeedsimStatus ns_agent_remove(SimulationHandle sim, ulong agent);
 
         [DllImport(Library, CallingConvention = C)]
-        public static extern NeedsimStatus ns_agent_move(
-            SimulationHandle sim, ulong agent, long household);
+        public static extern NeedsimStatus ns_agent_move_to_zone(
+            SimulationHandle sim, ulong agent, long household, byte[] zone);
 
         [DllImport(Library, CallingConvention = C)]
         public static extern NeedsimStatus ns_agent_get(
@@ -177,5 +196,17 @@ namespace Needsim
         [DllImport(Library, CallingConvention = C)]
         public static extern NeedsimStatus ns_explain(
             SimulationHandle sim, ulong agent, out IntPtr json);
+
+        [DllImport(Library, CallingConvention = C)]
+        public static extern NeedsimStatus ns_zones(
+            SimulationHandle sim, IntPtr* names, int capacity, out int count);
+
+        [DllImport(Library, CallingConvention = C)]
+        public static extern NeedsimStatus ns_venues(
+            SimulationHandle sim, NativeVenue* venues, int capacity, out int count);
+
+        [DllImport(Library, CallingConvention = C)]
+        public static extern NeedsimStatus ns_locate(
+            SimulationHandle sim, Agent* agents, int count, NativeWhereabouts* found);
     }
 }

@@ -22,7 +22,7 @@ namespace Needsim
                 Native.ns_actions(Handle, who, agents.Length, first).Check();
         }
 
-        /// <summary>Orders an action, and returns whether the agent could start it.</summary>
+        /// <summary>Orders an action, and returns whether the agent started or set out.</summary>
         public bool StartAction(Agent agent, string action)
         {
             byte[] text = Utf8.Encode(action, nameof(action));
@@ -30,10 +30,10 @@ namespace Needsim
             return started != 0;
         }
 
-        /// <summary>Interrupts its action.</summary>
+        /// <summary>Interrupts its action. For a trip, the goal is dropped at no cost.</summary>
         public void StopAction(Agent agent) => Native.ns_stop_action(Handle, agent.Id).Check();
 
-        /// <summary>Ends its action as if the time were up, so that on_finish applies.</summary>
+        /// <summary>Ends its action as if the time were up. For a trip, it has arrived.</summary>
         public void FinishAction(Agent agent) => Native.ns_finish_action(Handle, agent.Id).Check();
 
         /// <summary>Fires one of the model's events.</summary>

@@ -11,19 +11,23 @@ namespace Needsim
         {
             get
             {
-                NeedsimStatus status = Native.ns_agents(Handle, null, 0, out int count);
-                if (status != NeedsimStatus.TooSmall) status.Check();
+                Native.ns_agents(Handle, null, 0, out int count).CheckCounted();
                 return count;
             }
         }
 
         /// <summary>Adds an agent to a household, which may have any number.</summary>
         /// <param name="traits">Its own numbers for paths such as "fun.decay".</param>
+        /// <param name="zone">Where a new household lives, if not in the first zone.</param>
         public Agent AddAgent(
             long household = 0,
             string type = null,
-            IReadOnlyDictionary<string, double> traits = null)
+            IReadOnlyDictionary<string, double> traits = null,
+            string zone = null)
         {
+            if (zone != null) Utf8.Check(zone, nameof(zone));
+            // In an array of its own, as Encode has one buffer, which the type needs.
+            byte[] zoneName = zone == null ? null : Utf8.Strict.GetBytes(zone + "\0");
             var text = new List<byte>();
             var starts = new List<int>();
             var values = new List<double>();
@@ -42,9 +46,9 @@ namespace Needsim
                 for (int index = 0; index < paths.Length; index++)
                     paths[index] = (IntPtr)(firstByte + starts[index]);
                 byte[] typeName = type == null ? null : Utf8.Encode(type, nameof(type));
-                Native.ns_agent_add(
-                    Handle, household, typeName, (byte**)firstPath, firstValue, paths.Length,
-                    out ulong id).Check();
+                Native.ns_agent_add_in_zone(
+                    Handle, household, zoneName, typeName, (byte**)firstPath, firstValue,
+                    paths.Length, out ulong id).Check();
                 return new Agent(id);
             }
         }
@@ -52,8 +56,12 @@ namespace Needsim
         /// <summary>Ends its life. It can be read until a newcomer takes its room.</summary>
         public void RemoveAgent(Agent agent) => Native.ns_agent_remove(Handle, agent.Id).Check();
 
-        public void MoveAgent(Agent agent, long household) =>
-            Native.ns_agent_move(Handle, agent.Id, household).Check();
+        /// <param name="zone">Where a new household lives, if not in the first zone.</param>
+        public void MoveAgent(Agent agent, long household, string zone = null)
+        {
+            byte[] zoneName = zone == null ? null : Utf8.Encode(zone, nameof(zone));
+            Native.ns_agent_move_to_zone(Handle, agent.Id, household, zoneName).Check();
+        }
 
         public long HouseholdOf(Agent agent)
         {

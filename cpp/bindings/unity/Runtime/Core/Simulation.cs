@@ -14,7 +14,7 @@ namespace Needsim
         Simulation(IntPtr pointer)
         {
             handle = new SimulationHandle(pointer);
-            Model = RetainModel();
+            ReadNames();
         }
 
         /// <summary>The rules in force. It needs no Dispose, and outlives the simulation.</summary>
@@ -37,8 +37,7 @@ namespace Needsim
         /// <summary>The model, the agents and the clock, but no unpolled notices.</summary>
         public byte[] Save()
         {
-            NeedsimStatus status = Native.ns_sim_save(Handle, null, 0, out long size);
-            if (status != NeedsimStatus.TooSmall) status.Check();
+            Native.ns_sim_save(Handle, null, 0, out long size).CheckCounted();
             var save = new byte[size];
             fixed (byte* bytes = save) Native.ns_sim_save(Handle, bytes, size, out size).Check();
             return save;
@@ -49,7 +48,7 @@ namespace Needsim
         {
             if (model == null) throw new ArgumentNullException(nameof(model));
             Native.ns_sim_reload(Handle, model.Handle).Check();
-            Model = RetainModel();
+            ReadNames();
         }
 
         public void Dispose() => handle.Dispose();
@@ -61,10 +60,14 @@ namespace Needsim
             return pointer;
         }
 
-        Model RetainModel()
+        void ReadNames()
         {
             using (new Lease(Handle))
-                return new Model(Native.ns_model_retain(Native.ns_sim_model(handle)));
+            {
+                Model = new Model(Native.ns_model_retain(Native.ns_sim_model(handle)));
+                Zones = Zones ?? ReadZones();
+                Venues = ReadVenues();
+            }
         }
     }
 }
