@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from needsim.base.spelling import at, fold, nearest
+from needsim.base.spelling import at, fold, nearest, shown
 from needsim.cli import tables
 from needsim.cli.ids import spelt_as, with_empty_cells
 from needsim.cli.numbers import with_decimal_points
@@ -37,12 +37,11 @@ def read_venues(
                 table[name] = spelt_as(table[name], () if map is None else map.zones)
             elif name in parameters or fold(name) in _OWN:
                 table[name] = with_decimal_points(with_empty_cells(table[name]), decimal)
-        kept = [name for name in kept if name != ids]
         # Checked with its lines' numbers for ids, so that a message can name the line.
         read_town(model, map, Venues(table.drop(columns=[ids] if ids else []), kept))
         if ids is None:
             return Venues(table.set_axis(_made_up_ids(table)), kept)
-        tables.check_ids(table[ids], "id", "give each venue its own")
+        tables.check_ids(table[ids], "id", f"give each its own, or give --venue-label {shown(ids)}")
         return Venues(table.set_index(ids).rename_axis("venue"), kept)
 
 
@@ -62,7 +61,7 @@ def _column_of_ids(table: pd.DataFrame, parameters: list[str], labels: list[str]
     """One that is named so, or else the first, unless that may be meant as something else."""
     for word in _IDS:
         for name in table.columns:
-            if fold(name) == word and name not in parameters:
+            if fold(name) == word and name not in (*parameters, *labels):
                 return name
     first, known = table.columns[0], [*_OWN, *parameters, "size", "seats", "open", "pull", "keep"]
     is_other = fold(first) in map(fold, known) or nearest(first, known) or first in labels

@@ -260,6 +260,12 @@ def test_a_column_of_the_venues_may_be_only_a_label(town):
     assert_usual(town, "--venue-label", "street", v=venues)
 
 
+def test_a_first_column_of_names_that_repeat_may_be_only_a_label(town):
+    files = {"v": "name,place,zone\nCrown,pub,8\nCrown,pub,007\n", "p": "hh,zone\na,8\n"}
+    assert_refused(town("check", **files), "line 3: .* also that of line 2.*--venue-label 'name'")
+    assert "2 venues" in output(town("check", "--venue-label", "name", **files))
+
+
 def test_visits_have_a_row_for_each_hour_world_and_venue(town):
     out = output(town("run", "--visits", "visits.csv", "--worlds", "2"))
     assert out.endswith("Wrote visits.csv\n")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from town.hamlet import SHARED
 from town.shopping import DISTANCES, STILL, TOWN, VENUES, mean_and_error, shares
 
@@ -122,3 +123,26 @@ def test_tune_finds_leedss_decay_with_distance_from_its_mean_trip():
     assert tolerance < 0.01
     assert tuning.met
     assert tuning.values["decay"] == pytest.approx(0.250, abs=tolerance)
+
+
+def test_a_fits_interval_covers_the_truth_where_a_whole_world_goes_out_together():
+    when = "between(hour - begin - own - 15 * world_mean(own), 0, 1)"
+    model = ns.Model(
+        step_minutes=30,
+        start_hour=0,
+        needs=STILL.needs,
+        parameters={"begin": 11, "own": "uniform(-1, 1)"},
+        places=[ns.Place("hall", scope="world")],
+        actions=[ns.Action("meet", place="hall", forced=when, minutes=180)],
+    )
+    people = ns.Population(pd.DataFrame({"hh": range(40)}), household="hh")
+    trials, covered = 12, 0
+    for seed in range(trials):
+        result = ns.Simulation(model, people, worlds=10, seed=100 + seed).run(
+            days=1, bin_minutes=60
+        )
+        day = pd.DataFrame({"hour": range(24), "meet": result.series["meet.share"].mean("world")})
+        setting = {"days": 1, "agents": people, "worlds": 2, "seed": seed, "budget": 50}
+        found = ns.fit(model.replace({"begin": 9}), {"begin": (7, 15)}, day, **setting).intervals
+        covered += found.low.item() <= 11 <= found.high.item()
+    assert covered >= stats.binom.ppf(0.001, trials, 0.95)

@@ -119,6 +119,20 @@ def test_neither_batches_nor_threads_nor_an_executor_change_a_bit(monkeypatch):
         assert busy().identical(whole)
 
 
+def test_a_batch_has_room_for_the_pulls_of_each_of_its_worlds(monkeypatch):
+    zones, worlds, run = 500, [], ns.Simulation.run
+    monkeypatch.setattr(
+        ns.Simulation, "run", lambda self, **k: worlds.append(self.shape[0]) or run(self, **k)
+    )
+    town = {
+        "map": ns.Map(km=np.ones((zones, zones))),
+        "venues": pd.DataFrame({"place": "shop", "zone": range(zones)}),
+    }
+    ns.sweep(STILL, {"decay": range(20)}, "way.mean", **WAY | town | {"agents": 1})
+    assert sum(worlds) == 20
+    assert (max(worlds) - 1) * 8 * zones**2 < batches.BATCH_BYTES
+
+
 def test_dask_changes_no_bit():
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
