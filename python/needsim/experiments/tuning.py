@@ -85,7 +85,7 @@ class Tuning(Found):
         moved = tried.groupby(tried.columns[1])[missed].nunique().max() > 1
         if len(tried) > 1 and (still := [name for name in missed if not moved[name]]):
             return f"No point moved {listed(still)}: tune other paths, or change the bounds."
-        if edge := [path for path in self.values if not 1e-3 < self._place(path) < 1 - 1e-3]:
+        if edge := [path for path in self.values if not 0.01 < self._place(path) < 0.99]:
             return f"The best point is at a bound of {listed(edge)}: widen it, or relax a target."
         if self.stopped == "exhausted":
             return "Tune other paths too, or relax a target."

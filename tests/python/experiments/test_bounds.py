@@ -158,6 +158,14 @@ def test_a_tuning_says_why_it_stopped(bounds, target, stopped, words):
     assert words in tuning._repr_html_()
 
 
+@pytest.mark.parametrize(
+    ("place", "words"), [(0.005, "widen it"), (0.995, "widen it"), (0.98, "Raise budget")]
+)
+def test_a_best_point_within_a_hundredth_of_a_bound_is_at_it(place, words):
+    tuning = ns.tune(fading(0.001), {"n0.decay": (0, 0.01)}, {"n0.last": 0.52}, 300, days=1)
+    assert words in dataclasses.replace(tuning, values={"n0.decay": 0.01 * place}).why_stopped
+
+
 def test_a_budget_that_is_spent_on_the_margin_does_not_read_as_a_failure():
     # No rate leaves more than 1 - 24 * 0.01, which is in the range but close to its end.
     tuning = ns.tune(
