@@ -105,3 +105,13 @@ def test_bad_input_is_refused_before_a_figure_is_made(indices):
         with pytest.raises((TypeError, ValueError), match=message):
             call()
     assert len(pyplot.get_fignums()) == 1
+
+
+def test_a_log_axis_has_its_ticks_at_the_swept_values():
+    model = ns.Model(needs=[ns.Need("fun")])
+    grid = ns.sweep(model, {"fun.decay": [0.003, 0.006, 0.012, 0.024]}, "fun.last", days=1)
+    (ax,) = ns.plot_sweep(grid).axes
+    assert ax.get_xscale() == "log"
+    assert " ".join(each.get_text() for each in ax.get_xticklabels()) == "0.003 0.006 0.012 0.024"
+    assert ax.get_xticks().tolist() == [0.003, 0.006, 0.012, 0.024]
+    assert not len(ax.get_xticks(minor=True))

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 
 from needsim.base import weighted
 from needsim.base.spelling import shown
-from needsim.base.wording import counted, listed, shortened
+from needsim.base.wording import counted, listed, number, shortened
 from needsim.display.palette import colour
 from needsim.display.plots import canvas, time_axes
 from needsim.display.plots.panels import chosen, panels
@@ -182,6 +182,9 @@ def _lines(
         and np.allclose(x, np.geomspace(x[0], x[-1], len(x)), 1e-3, 0)
     ):
         ax.set_xscale("log")
+        ticks = x[:: math.ceil(len(x) / _MOST_TICKS)]
+        ax.set_xticks(ticks, [number(each) for each in ticks.tolist()])
+        ax.set_xticks([], minor=True)
     return lines
 
 
