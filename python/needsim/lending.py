@@ -18,6 +18,7 @@ from needsim.model import Model
 from needsim.moods import MoodFit
 from needsim.population import Population
 from needsim.simulation import Result, Simulation
+from needsim.town import Map
 
 #: The function behind each method. It is given all of the method's arguments, by position.
 LENT: dict[tuple[type, str], str] = {
@@ -30,6 +31,7 @@ LENT: dict[tuple[type, str], str] = {
     (Diaries, "plot"): "needsim.display.plots.diaries:plot_diaries",
     (MoodFit, "plot"): "needsim.display.plots.moods:plot_mood_fit",
     (Population, "_repr_html_"): "needsim.display.html.population:population_html",
+    (Map, "_repr_html_"): "needsim.display.html.map:map_html",
     (Simulation, "_repr_html_"): "needsim.display.html.simulation:simulation_html",
     (Result, "diagnose"): "needsim.diagnosis:diagnose",
     (Result, "plot"): "needsim.display.plots.history:plot_history",

@@ -75,8 +75,9 @@ def _venues(result: Result) -> pd.DataFrame:
     import pandas as pd
 
     listing, zones = result.venues, result._setup.whole_town.venue_zones
-    own = listing.reindex(columns=["x", "y"]).apply(pd.to_numeric, errors="coerce").astype(float)
-    return own.assign(
+    given = listing.reindex(columns=["x", "y"]).items()
+    own = pd.DataFrame({axis: pd.to_numeric(each, errors="coerce") for axis, each in given})
+    return own.astype(float).assign(
         place=listing["place"].astype(str), zone=np.pad(zones, (0, len(listing) - len(zones)))
     )
 

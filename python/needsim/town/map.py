@@ -1,5 +1,8 @@
 """The Map: zones, and the measures of a trip between each two. It knows no model."""
 
+# A method that is only a docstring gets its body from needsim/lending.py.
+# mypy: disable-error-code="empty-body"
+
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
@@ -206,6 +209,9 @@ class Map:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._of, (self._zones, self._matrices, self._points)
+
+    def _repr_html_(self) -> str:
+        """The display in a notebook."""
 
     def __repr__(self) -> str:
         return f"<Map: {counted(len(self._zones), 'zone')}, {', '.join(self._matrices)}>"

@@ -14,7 +14,7 @@ from needsim.display.palette import colour
 from needsim.errors import ModelError
 
 if TYPE_CHECKING:
-    from needsim.model import Model
+    from needsim.model import Model, Place
     from needsim.model.curves import Curve
     from needsim.model.records import Record
 
@@ -32,7 +32,8 @@ def model_html(model: Model) -> str:
     sections: dict[str, list[tuple[str, Html]]] = {
         kind: [(each.name, _fields(each)) for each in declared] for kind, declared in levels.items()
     }
-    sections["place"] = [(each.name, _pairs({"seats": each.seats})) for each in model.places]
+    sections["map"] = [(name, _value(each)) for name, each in model.map.items()]
+    sections["place"] = [(each.name, _place(each)) for each in model.places]
     sections["action"] = [
         (markup.swatch(colour(index), action.name), _fields(action))
         for index, action in enumerate(model.actions)
@@ -75,9 +76,19 @@ def _warnings(model: Model) -> Iterator[Html]:
         yield tag("details", title, *lines, style="margin-top:8px", **state)
 
 
+def _place(place: Place) -> Html:
+    """With its seats, even if a household's has the usual one."""
+    seats = {} if place.scope == "world" else {"seats": place.seats}
+    return _flattened(place._given() | seats)
+
+
 def _fields(declaration: Record) -> Html:
+    return _flattened(declaration._given())
+
+
+def _flattened(fields: Mapping[str, object]) -> Html:
     flat: dict[str, object] = {}
-    for name, given in declaration._given().items():
+    for name, given in fields.items():
         if isinstance(given, Mapping):
             flat |= {f"{name}.{level}": amount for level, amount in given.items()}
         else:

@@ -14,6 +14,7 @@ from needsim.display.overview import (
     run_tables,
 )
 from needsim.display.palette import NEUTRAL, colour
+from needsim.town.town import world_places
 
 if TYPE_CHECKING:
     from needsim.experiments.found import Found
@@ -36,6 +37,10 @@ def result_html(result: Result) -> str:
         parts.insert(-2, ".events")
     if result._data.binned is not None:
         parts[-2:-2] = [".series", ".plot_series(name)"]
+    if (outings := result._data.outings) is not None:
+        parts[-2:-2] = [".trips", *[".visits"] * bool(outings.visits)]
+        if result.map is not None and result.map.points is not None and world_places(result.model):
+            parts.insert(-1, ".plot_map()")
     further = "" if result._setup.weights is None else "Means are weighted. "
     further += "Agents count only while they live. " if result._is_mortal else ""
     further += f"{note_on_worlds(result)} ".lstrip()

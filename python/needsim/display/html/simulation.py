@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.base import weighted
-from needsim.base.wording import clock_time, counted, listed, number
+from needsim.base.wording import clock_time, counted, listed, number, shortened
 from needsim.display.html import markup
 from needsim.display.html.markup import ALARM, CALM, Html, tag
 from needsim.display.overview import agent_label, describe_population
@@ -17,6 +17,8 @@ from needsim.display.palette import NEUTRAL, colour
 from needsim.errors import SimulationError
 from needsim.simulation.setup import Setup
 from needsim.simulation.simulation import setup_of
+from needsim.town import has_town
+from needsim.town.town import world_places
 
 if TYPE_CHECKING:
     from needsim import _core
@@ -51,9 +53,15 @@ def _state(simulation: Simulation) -> Iterator[Html]:
     alive = simulation.alive.ravel()[: setup.agents]
     shown = np.flatnonzero(alive)[:_MOST_AGENTS]
     effects = _effects(simulation, shown)
+    spots = _spots(simulation, shown)
     yield markup.row(
-        *(_agent(setup, simulation.agent(agent=at), effects[at]) for at in shown.tolist())
+        *(
+            _agent(setup, simulation.agent(agent=at), effects[at], spot)
+            for at, spot in zip(shown.tolist(), spots, strict=True)
+        )
     )
+    if world_places(model):
+        yield _town(simulation, where)
     if not alive.all() or model.life._given():
         yield _lives(simulation, alive, where)
     if model.stocks:
@@ -79,6 +87,45 @@ def _lives(simulation: Simulation, alive: NDArray[np.bool_], where: str) -> Html
             names += [f"{len(agents) - _MOST_NAMED:,} more"] * (len(agents) > _MOST_NAMED)
             words += f", {len(agents):,} {state} ({listed(names)})"
     return tag("div", markup.muted(f"Agents{where}: "), words, style="margin-top:8px")
+
+
+def _spots(simulation: Simulation, agents: NDArray[np.intp]) -> list[str]:
+    """Where each of those agents of world 0 is, or is going. All are empty without a town."""
+    model = simulation.model
+    if not has_town(model):
+        return [""] * len(agents)
+    modes = [action.name for action in model.actions if action.travel]
+    venues, goals = simulation._core.venues()[agents], simulation._core.goals()[agents]
+    listing = simulation.venues
+    knows_home = all(place.name != "home" for place in model.places)  # Its own hides at(home).
+
+    def spot(agent: _core.Agent, venue: int, goal: int) -> str:
+        if venue >= 0:
+            place, name = listing["place"].iloc[venue], shortened(str(listing.index[venue]), 30)
+            return f"at {name}" if place in name else f"at {place} {name}"
+        if knows_home and agent.evaluate("at(home)"):
+            return "at home"
+        if agent.action in modes:
+            return "on the way home" if goal < 0 else f"on the way to {model.action_names[goal]}"
+        return "outside a venue" if knows_home else ""
+
+    return [
+        spot(simulation.agent(agent=at), venue, goal)
+        for at, venue, goal in zip(agents.tolist(), venues.tolist(), goals.tolist(), strict=True)
+    ]
+
+
+def _town(simulation: Simulation, where: str) -> Html:
+    """The zones, and for each place its venues and how many are inside them."""
+    setup, places = setup_of(simulation), simulation.venues["place"]
+    inside = simulation._core.venues()[: setup.agents]
+    venues, people = places.value_counts(), places.iloc[inside[inside >= 0]].value_counts()
+    parts = [counted(len(setup.whole_town.zones), "zone")]
+    parts += [
+        f"{name}, {counted(venues[name], 'venue')} with {people[name]:,} inside"
+        for name in world_places(setup.model)
+    ]
+    return tag("div", markup.muted(f"Town{where}: "), "; ".join(parts), style="margin-top:8px")
 
 
 def _effects(simulation: Simulation, agents: NDArray[np.intp]) -> dict[int, list[Html]]:
@@ -123,7 +170,7 @@ def _stocks(simulation: Simulation, where: str) -> Html:
     )
 
 
-def _agent(setup: Setup, agent: _core.Agent, effects: list[Html]) -> Html:
+def _agent(setup: Setup, agent: _core.Agent, effects: list[Html], spot: str) -> Html:
     model, index = setup.model, agent.index
     actions = model.action_names
     name = agent.name or f"agent {index}" if setup.ids is None else agent_label(setup, index)
@@ -138,6 +185,7 @@ def _agent(setup: Setup, agent: _core.Agent, effects: list[Html]) -> Html:
         tag("b", name),
         markup.muted(f" {', '.join(facts)}" if facts else ""),
         tag("div", markup.swatch(fill, agent.action)),
+        *([tag("div", markup.muted(spot))] if spot else []),
         style="max-width:160px;overflow-wrap:anywhere",
     )
     needs = {need.name for need in model.needs}

@@ -190,8 +190,10 @@ def _day_edges(start: float, end: float) -> Floats:
 
 
 def _colours(result: Result) -> dict[str, str]:
-    """A drive that just one action served is drawn in that action's colour."""
+    """A drive that just one action served is drawn in that action's colour. Trips do not count."""
     episodes = result._data.episodes
+    if episodes.origin is not None:
+        episodes = episodes[episodes.origin < 0]
     return {
         drive: colour(int(actions[0]))
         for index, drive in enumerate(result.model.drive_names)

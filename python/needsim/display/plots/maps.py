@@ -69,13 +69,14 @@ def plot_map(
     return figure
 
 
-def _places(result: Result, given: object) -> list[str]:
+def _places(result: Result, given: Any) -> list[str]:
     known = world_places(result.model)
     if not known:
         raise ValueError('this model has no venues to draw, as no place has scope = "world"')
     if given is None:
         return known
-    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    is_list = isinstance(given, Iterable) and not isinstance(given, str)
+    names = list(given) if is_list else [given]
     if not names or not all(isinstance(name, str) for name in names):
         raise TypeError(f"places must be a name or a list of names, got {shown(given)}")
     for name in names:

@@ -166,11 +166,12 @@ def boxes(left: Any, right: Any, bottom: Any, top: Any, **style: Any) -> PolyCol
 
 
 def draw_episodes(ax: Axes, model: Model, episodes: Episodes, thickness: float) -> None:
-    """Draws each episode as a bar along its lane, in its action's colour."""
-    for index, name in enumerate(model.action_names):
+    """Draws each episode as a bar along its lane, in its action's colour. A trip's is thin."""
+    for index, action in enumerate(model.actions):
         lane, _, start, end = (column[episodes.action == index] for column in episodes)
-        edges = (start, end, lane - thickness / 2, lane + thickness / 2)
-        bars = boxes(*edges, facecolors=colour(index), label=name, rasterized=len(lane) > 2000)
+        half, is_many = thickness / (5 if action.travel else 2), len(lane) > 2000
+        edges = (start, end, lane - half, lane + half)
+        bars = boxes(*edges, facecolors=colour(index), label=action.name, rasterized=is_many)
         ax.add_collection(bars, autolim=False)
 
 
