@@ -84,8 +84,13 @@ class _Checks:
                 yield cause.finding("shortage", level, evidence)
 
     def crowded(self) -> Iterator[Finding]:
-        found = list(refusals.findings(self._anyone, self._refused, Reason.NO_SEAT))
-        return iter({each.subject: each for each in found[::-1]}.values())
+        return self._one_a_place(Reason.NO_SEAT)
+
+    def closed(self) -> Iterator[Finding]:
+        return self._one_a_place(Reason.CLOSED)
+
+    def stranded(self) -> Iterator[Finding]:
+        return self._one_a_place(Reason.NO_WAY)
 
     def lonely(self) -> Iterator[Finding]:
         return refusals.findings(self._anyone, self._refused, Reason.NO_COMPANY)
@@ -104,6 +109,10 @@ class _Checks:
         for kind, evidence in likeness.in_lock_step(self._run):
             cause = likeness.of_lock_step(self._run.model, kind)
             yield cause.finding("lock_step", kind or "", evidence)
+
+    def _one_a_place(self, reason: Reason) -> Iterator[Finding]:
+        found = list(refusals.findings(self._anyone, self._refused, reason))
+        return iter({each.subject: each for each in found[::-1]}.values())
 
     @cached_property
     def _dithering(self) -> _Cases:
@@ -166,6 +175,8 @@ _CHECKS: dict[Kind, Callable[[_Checks], Iterator[Finding]]] = {
     "dithering": _Checks.dithering,
     "shortage": _Checks.shortage,
     "crowded": _Checks.crowded,
+    "closed": _Checks.closed,
+    "stranded": _Checks.stranded,
     "lonely": _Checks.lonely,
     "stuck": _Checks.stuck,
     "unused": _Checks.unused,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from needsim._core import Reason
 from needsim.base.wording import listed
-from needsim.diagnosis import obligations, partners, supply
+from needsim.diagnosis import obligations, partners, supply, trips
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.endings import interruption
 from needsim.diagnosis.gates import BUSY, GATES, OBLIGED, Tally
@@ -35,6 +35,8 @@ def of_stuck(ask: Inquiry, drive: str, endless: Endless) -> Cause:
     gate, passed = tally.narrowest()
     if passed > 0 and action in endless and endless[action].name == "weak":
         return endless[action].after(f"{action} runs, but ")
+    if cause := _lost_on_the_way(ask, tally, drive, endless):
+        return cause
     if passed > 0 and (cause := interruption(ask, action)):
         return cause
     is_obliged = tally.steps(*OBLIGED) > _MOSTLY * tally.steps()
@@ -53,6 +55,10 @@ def of_stuck(ask: Inquiry, drive: str, endless: Endless) -> Cause:
 
 def of_unused(ask: Inquiry, action: str, endless: Endless) -> Cause:
     """Why no agent starts the action."""
+    if action in ask.run.modes:
+        return trips.of_untaken(ask, action) or obligations.NOT_CALLED_FOR
+    if cause := trips.in_vain(ask, action):
+        return cause
     tallies = [ask.when_wanted(action, drive) for drive, each in ask.options() if each == action]
     tally = max(tallies, key=_progress, default=None)
     levels = ask.replay.supplied_by(action)
@@ -73,10 +79,27 @@ def of_unused(ask: Inquiry, action: str, endless: Endless) -> Cause:
 def _progress(tally: Tally) -> tuple[int, float]:
     """Higher for the option that gets further. Of two at one gate, the more hindered."""
     gate, passed = tally.narrowest()
-    if passed >= _OPEN:
-        return len(GATES), passed
-    # Every action is an option of a drive with a Python equation, though most do nothing for it.
-    return -1 if gate is Reason.NO_RELIEF and not passed else GATES.index(gate), -passed
+    # Every action is an option of a drive with an equation, though most do nothing for it. Such a
+    # one passes that gate only while it runs for another drive.
+    up_to_relief = GATES[: GATES.index(Reason.NO_RELIEF) + 1]
+    is_stopped = tally.steps(*up_to_relief, Reason.ALREADY_DOING) == tally.steps()
+    if is_stopped and tally.steps(Reason.NO_RELIEF):
+        return -1, 0
+    return (len(GATES), passed) if passed >= _OPEN else (GATES.index(gate), -passed)
+
+
+def _lost_on_the_way(ask: Inquiry, tally: Tally, drive: str, endless: Endless) -> Cause | None:
+    """Trips take the time, or they end at a door."""
+    gate, passed = tally.narrowest()
+    is_tried = passed > 0 or tally.on_the_way > 0 or gate is Reason.BUSY
+    if not is_tried or gate is Reason.SHORTAGE:
+        return None
+    for mode in (each for each in ask.run.modes if each in endless):
+        if ask.by_itself(mode, None).steps(Reason.ALREADY_DOING):
+            return _crowded_out(ask, tally, drive, mode, endless)
+    if tally.steps(Reason.NO_SEAT) >= tally.steps(Reason.ALREADY_DOING):
+        return trips.in_vain(ask, tally.action) or trips.too_far(ask)
+    return trips.too_far(ask)
 
 
 def _left_to_chance(ask: Inquiry, tally: Tally, drive: str) -> Cause | None:
@@ -111,7 +134,9 @@ def _held_back(ask: Inquiry, tally: Tally, drive: str, endless: Endless) -> Caus
     # An agent that is hardly ever free is asked at too few hours for its answers to tell.
     is_moot = gate is Reason.THRESHOLD or (gate is Reason.SHORTAGE and not tally.steps(gate))
     hog = _hog(ask, tally, drive)
-    if hog and (gate is Reason.BUSY or (is_moot and tally.steps(gate) < _SELDOM * tally.steps())):
+    is_moot = is_moot and tally.steps(gate) < _SELDOM * tally.steps()
+    is_moot |= gate is Reason.CLOSED and hog in tally.others(*BUSY)
+    if hog and (gate is Reason.BUSY or is_moot):
         return _crowded_out(ask, tally, drive, hog, endless)
     if gate is Reason.WHEN and (cause := _guarded_shortage(ask, action, drive)):
         return cause
@@ -234,6 +259,8 @@ def _crowded_out(ask: Inquiry, tally: Tally, drive: str, rival: str, endless: En
     if rival in endless:
         mend = Advice(f"mend {rival} first", endless[rival].advice[0].path)
         return Cause("busy", f"{why}, which does not finish", (mend,))
+    if rival in ask.run.modes:  # Nothing cuts a trip short.
+        return trips.of_travel(ask)
     shorter = ask.shorten(rival)
     reason = max(BUSY, key=lambda each: tally.others(each)[rival])
     if reason in OBLIGED:
@@ -284,7 +311,7 @@ def _unrelieved(ask: Inquiry, drive: str) -> Cause:
     }
     for action in ask.run.actions:
         if (
-            action not in useful
+            action not in (*useful, *ask.run.modes)
             and ask.effect(action, drive)
             and not ask.replay.supplied_by(action)
         ):

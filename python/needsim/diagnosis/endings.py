@@ -7,8 +7,9 @@ import numpy as np
 from needsim._core import Outcome, Reason
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.inquiry import Inquiry
+from needsim.diagnosis.obstacles import closed
 from needsim.diagnosis.replay import FELT, NEARLY_MET, UNMET
-from needsim.simulation.run_data import FORCED
+from needsim.simulation.run_data import FORCED, HOMEWARD
 
 _MOSTLY = 0.5
 
@@ -28,15 +29,21 @@ def interruption(ask: Inquiry, action: str) -> Cause | None:
     cut = own & (episodes.outcome == Outcome.INTERRUPTED)
     ended = np.sum(own & (episodes.outcome != Outcome.RUNNING))
     following = np.flatnonzero(cut[:-1] & (np.diff(episodes.row) == 0)) + 1
-    by = Counter(zip(episodes.action[following], episodes.drive[following], strict=True))
+    # A trip stands for the action that it leads to.
+    goals = episodes.action if episodes.goal is None else episodes.goal
+    rivals = np.where(goals >= 0, goals, episodes.action)
+    by = Counter(zip(rivals[following], episodes.drive[following], strict=True))
     if cut.sum() <= _MOSTLY * ended or not by:
         return None
     (rival, index), _ = by.most_common(1)[0]
-    why = f"{action} is interrupted in {cut.sum() / ended:.0%} of its episodes, mostly by "
+    cut_short = f"{action} is interrupted in {cut.sum() / ended:.0%} of its episodes"
+    why = f"{cut_short}, mostly by "
     firm = ask.advise("set", f"{action}.interruptible", "to false")
     if ask.run.action(action).participants > 1:
         why = f"{why}one of those who share it leaving, which ends it for all"
         return Cause("interrupted", why, (firm,))
+    if _is_closing(ask, action, index):
+        return closed(ask, action, "before it is done").after(f"{cut_short}, since ")
     if index == FORCED:
         name = model.action_names[rival]
         narrower = [ask.advise("narrow", f"{name}.forced")] * ask.run.may_have(f"{name}.forced")
@@ -51,6 +58,18 @@ def interruption(ask: Inquiry, action: str) -> Cause | None:
             firm,
             ask.advise("move", f"{drive}.critical", "nearer its worst"),
         ),
+    )
+
+
+def _is_closing(ask: Inquiry, action: str, next_drive: int) -> bool:
+    """Whether its venue closes, and what the agent does next could not have cut it short."""
+    run = ask.run
+    if not run.may_close(action) or not ask.by_itself(action, None).steps(Reason.CLOSED):
+        return False
+    if next_drive == HOMEWARD or not run.may_have(f"{action}.interruptible"):
+        return True
+    return next_drive >= 0 and not run.may_differ(
+        f"{run.model.drive_names[next_drive]}.critical", None
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +14,7 @@ from needsim.model import Life, questions
 from needsim.simulation.replay import replayed
 from needsim.simulation.run_data import Episodes, RunData, tells_of_everyone
 from needsim.simulation.setup import Setup
+from needsim.town.town import world_places
 
 if TYPE_CHECKING:
     from needsim.model import Action, Model
@@ -45,6 +47,7 @@ class Evidence:
     Attributes:
         model: The model with those of the simulation's overrides that are not arrays.
         actions: Its actions, by name.
+        modes: The names of its travel actions.
         days: The game days of the steps that ended.
         lived: The game hours between which each recorded agent lived in them.
     """
@@ -57,6 +60,8 @@ class Evidence:
         self.model = _overridden(self.setup)
         self.actions = {each.name: each for each in self.model.actions}
         self.action_indices = {name: index for index, name in enumerate(self.actions)}
+        self.modes = tuple(name for name, each in self.actions.items() if each.travel)
+        self.world_places = world_places(self.model)
         self.step_hours = self.model.step_minutes / 60
         self.days = result.steps * self.step_hours / 24
         self.recorded = (len(self.data.worlds), len(self.data.agents))
@@ -75,6 +80,45 @@ class Evidence:
     def may_have(self, path: str) -> bool:
         """Whether a field that is off by default, such as `forced`, may be on for anybody."""
         return bool(self.model.get(path)) or path in self._varied
+
+    def may_differ(self, path: str, usual: object) -> bool:
+        """Whether a field may have another value than `usual` for anybody."""
+        return self.model.get(path) != usual or path in self._varied
+
+    def costs(self, action: str) -> list[str]:
+        """The levels from which an action may have to pay."""
+        payable = {level.name for level in (*self.model.stocks, *self.model.attributes)}
+        return [level for level in self.actions[action].on_start if level in payable]
+
+    def has_seats(self, action: str) -> bool:
+        """Whether an action's place may be full."""
+        place = self.actions[action].place
+        if place in self.world_places:
+            return self.may_differ(f"{place}.seats", math.inf)
+        return any(each.name == place for each in self.model.places)
+
+    def may_close(self, action: str) -> bool:
+        """Whether an action's venue may be closed."""
+        place = self.actions[action].place
+        return place in self.world_places and self.may_differ(f"{place}.open", True)
+
+    def was_refused(self, action: str) -> bool:
+        """Whether the metrics show that anybody was refused an action."""
+        refused = self.data.metric(f"{action}.refused_hours_per_day")
+        return refused is not None and bool(np.any(refused > 0))
+
+    def bars(self, mode: str) -> list[str]:
+        """The paths of the fields that may keep an agent from taking a travel action."""
+        usual = {"when": True, "until": None, "cooldown_minutes": 0}
+        paths = [
+            f"{mode}.{name}" for name in usual if self.may_differ(f"{mode}.{name}", usual[name])
+        ]
+        signs = {f"{mode}.on_start.{level}": 0 for level in self.costs(mode)}
+        for path, least in (signs | {f"{mode}.preference": math.ulp(0)}).items():
+            given = self.model.get(path)
+            if path in self._varied or not isinstance(given, int | float) or given < least:
+                paths.append(path)
+        return paths
 
     @cached_property
     def days_of_recorded(self) -> Floats:

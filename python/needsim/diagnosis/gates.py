@@ -7,7 +7,7 @@ reaches it. So a `when` that holds only by day is not blamed for a larder that i
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,10 +20,12 @@ GATES = (
     Reason.UNTIL,
     Reason.PREFERENCE,
     Reason.COOLDOWN,
+    Reason.CLOSED,
     Reason.NO_RELIEF,
     Reason.THRESHOLD,
     Reason.NO_SEAT,
     Reason.SHORTAGE,
+    Reason.NO_WAY,
     Reason.NO_COMPANY,
     Reason.BUSY,
 )
@@ -34,9 +36,19 @@ BUSY = (
     Reason.BUSY_UNINTERRUPTIBLY,
     Reason.BUSY_WITH_IT,
     Reason.JOINS_OTHER,
+    Reason.GOAL_FIRST,
     *OBLIGED,
 )
-_LOSING = (Reason.OUTRANKED, Reason.FORCED_FIRST, Reason.JOINS_OTHER)
+_LOSING = (Reason.OUTRANKED, Reason.FORCED_FIRST, Reason.JOINS_OTHER, Reason.GOAL_FIRST)
+#: What an agent that is free may be told, in place of starting or being outranked.
+_REFUSING = (
+    Reason.CLOSED,
+    Reason.THRESHOLD,
+    Reason.NO_SEAT,
+    Reason.SHORTAGE,
+    Reason.NO_WAY,
+    Reason.NO_COMPANY,
+)
 _GATE_OF = {
     **{gate: gate for gate in GATES},
     **dict.fromkeys((*BUSY, Reason.OUTRANKED), Reason.BUSY),
@@ -46,27 +58,34 @@ _GATE_OF = {
 
 @dataclass(frozen=True)
 class Tally:
-    """The counts of one option, or of one action by itself, while a drive was pressing."""
+    """The counts of one option, or of one action by itself, while a drive was pressing.
+
+    Attributes:
+        on_the_way: The agent-steps of trips for it. They pass no gate and end at none.
+    """
 
     action: str
     drive: str | None
     counts: tuple[Count, ...]
+    on_the_way: int = 0
 
     @classmethod
-    def of(cls, counts: Iterable[Count], action: str, drive: str | None) -> Tally:
-        """From the counts of a replay."""
-        # An action that is chosen for another of its drives relieves this one just the same.
-        merged = (
-            each._replace(reason=Reason.CHOSEN, other=None)
-            if each.other == action and each.reason in _LOSING
-            else each
-            for each in counts
-        )
-        return cls(action, drive, tuple(merged))
+    def of(
+        cls, counts: Iterable[Count], action: str, drive: str | None, modes: Collection[str]
+    ) -> Tally:
+        """From the counts of a replay. `modes` are the travel actions."""
+        kept, on_the_way = [], 0
+        for each in counts:
+            if each.reason is Reason.UNDER_WAY and each.other in modes:
+                on_the_way += each.steps
+            else:
+                kept.append(_as_its_own(each, action))
+        return cls(action, drive, tuple(kept), on_the_way)
 
     def only(self, reason: Reason) -> Tally:
         """The counts of one reason."""
-        return replace(self, counts=tuple(each for each in self.counts if each.reason is reason))
+        counts = (each for each in self.counts if each.reason is reason)
+        return Tally(self.action, self.drive, tuple(counts))
 
     def but_for(self, *reasons: Reason) -> Tally:
         """The same decisions, had the field behind those reasons been as favourable as can be."""
@@ -85,8 +104,9 @@ class Tally:
 
     def steps(self, *reasons: Reason) -> int:
         """The agent-steps with any of those reasons, or with any at all."""
-        steps = self._steps
-        return sum([steps.get(each, 0) for each in reasons] if reasons else steps.values())
+        if not reasons:
+            return sum(self._steps.values()) + self.on_the_way
+        return sum([self._steps.get(each, 0) for each in reasons])
 
     def others(self, *reasons: Reason) -> Counter[str]:
         """The agent-steps with any of those reasons, by the other action that had a part in it."""
@@ -147,13 +167,25 @@ class Tally:
             else:
                 stopped[gate] += each.steps
         # A busy agent is asked nothing more, so its time goes to what it says when it is free.
-        refusing = (Reason.THRESHOLD, Reason.NO_SEAT, Reason.SHORTAGE, Reason.NO_COMPANY)
         trying = (Reason.CHOSEN, Reason.OUTRANKED)
-        free = self.steps(*refusing, *trying)
-        for gate in refusing if free else ():
+        free = self.steps(*_REFUSING, *trying)
+        for gate in _REFUSING if free else ():
             stopped[gate] += busy * self.steps(gate) / free
         stopped[Reason.BUSY] += busy * self.steps(*trying) / free if free else busy
         return stopped
+
+
+def _as_its_own(count: Count, action: str) -> Count:
+    """The reason as it bears on that action, where the core gives that of another option."""
+    # An action that is chosen for another of its drives relieves this one just the same.
+    if count.other == action and count.reason in _LOSING:
+        return count._replace(reason=Reason.CHOSEN, other=None)
+    # It is a supplier that is turned away at a door, or that is out of reach.
+    if count.lacking and count.reason is Reason.NO_SEAT:
+        return count._replace(reason=Reason.UNDER_WAY)
+    if count.lacking and count.reason is Reason.NO_WAY:
+        return count._replace(reason=Reason.SHORTAGE, other=None)
+    return count
 
 
 def _gate(count: Count) -> Reason | None:

@@ -117,7 +117,9 @@ class Inquiry:
     def _answer(self, question: Question) -> Tally:
         if question not in self._tallies:
             counts = self.replay.reasons(question)
-            self._tallies[question] = Tally.of(counts, question.action, question.served)
+            self._tallies[question] = Tally.of(
+                counts, question.action, question.served, self.run.modes
+            )
         return self._tallies[question]
 
     def field(self, path: str) -> str:

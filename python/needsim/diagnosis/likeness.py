@@ -98,7 +98,7 @@ def _shared_metrics(run: Evidence, peers: _Agents, is_spread: bool) -> float:
     free = (
         each.name
         for each in run.model.actions
-        if each.participants == 1 and not run.may_have(f"{each.name}.forced")
+        if each.participants == 1 and not (each.travel or run.may_have(f"{each.name}.forced"))
     )
     starts = sum(run.usage(name).starts[:, peers] for name in free) * days[:, peers]
     has_lived = days[:, peers] > 0

@@ -1,6 +1,7 @@
-"""Actions that are often refused: for a cost, for a seat, or for partners."""
+"""Actions that are often refused: for a cost, a seat, an open venue, a way there, or partners."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,18 +10,32 @@ from numpy.typing import NDArray
 from needsim._core import Reason
 from needsim.base.wording import counted, listed, minutes_or_hours
 from needsim.diagnosis import partners, supply
-from needsim.diagnosis.cause import UnknownCauseError, or_unknown
+from needsim.diagnosis.cause import Cause, UnknownCauseError, or_unknown
 from needsim.diagnosis.evidence import Evidence, Floats, MissingEvidenceError
 from needsim.diagnosis.gates import Tally
 from needsim.diagnosis.inquiry import Inquiry
-from needsim.diagnosis.obstacles import no_seat
+from needsim.diagnosis.obstacles import closed, no_seat, no_way
 from needsim.diagnosis.symptoms import ROUNDING
 from needsim.model import Action
 from needsim.population import cells
-from needsim.simulation.finding import Finding
+from needsim.simulation.finding import Finding, Kind
 
 #: The hours a day that are too many. Some waiting is part of living together.
-_LIMITS = {Reason.SHORTAGE: 0.25, Reason.NO_SEAT: 1.0, Reason.NO_COMPANY: 1.0}
+_LIMITS = {
+    Reason.SHORTAGE: 0.25,
+    Reason.NO_SEAT: 1.0,
+    Reason.CLOSED: 1.0,
+    Reason.NO_WAY: 1.0,
+    Reason.NO_COMPANY: 1.0,
+}
+#: Nobody waits at a full venue, so there it is too much to be turned away daily, and this often.
+_FEWEST_TURNED_AWAY = 3
+#: For the reasons that lie in a place: the kind of finding, what is wanted, and its cause.
+_OF_PLACES: dict[Reason, tuple[Kind, str, Callable[[Inquiry, str], Cause]]] = {
+    Reason.NO_SEAT: ("crowded", "a seat in", no_seat),
+    Reason.CLOSED: ("closed", "an open", closed),
+    Reason.NO_WAY: ("stranded", "a way to", no_way),
+}
 _MOST_HOUSEHOLDS_ASKED = 64
 
 
@@ -44,7 +59,7 @@ def suspects(anyone: Inquiry) -> Iterator[Suspect]:
         possible = _possible(run, action)
         for reason in possible:
             metric = _metric(run, action)
-            candidates = _too_often(run, metric, _LIMITS[reason])[0]
+            candidates = _too_often(run, metric, _limit(run, action, reason))[0]
             if not candidates.any():
                 continue
             if possible == [reason]:
@@ -65,7 +80,7 @@ def findings(anyone: Inquiry, among: Iterable[Suspect], reason: Reason) -> Itera
     run = anyone.run
     for suspect in (each for each in among if each.reason is reason):
         action, hours = suspect.action, _hours(run, suspect)
-        members, short = _too_often(run, hours, _LIMITS[reason])
+        members, short = _too_often(run, hours, _limit(run, action, reason))
         if not members.any():
             continue
         affected = members & (hours > 0)
@@ -75,23 +90,33 @@ def findings(anyone: Inquiry, among: Iterable[Suspect], reason: Reason) -> Itera
         where = _where(ask, short, suspect.sample is not None)
         if reason is Reason.SHORTAGE:
             yield _shortage(ask, action, evidence, where)
-        elif reason is Reason.NO_SEAT:
-            place = str(action.place)
-            cause = or_unknown(no_seat, ask, action.name)
-            yield cause.finding("crowded", place, f"{evidence} a seat in {place}{where}")
+        elif reason in _OF_PLACES:
+            (kind, wanted, find), place = _OF_PLACES[reason], action.place or "home"
+            cause = or_unknown(find, ask, action.name)
+            yield cause.finding(kind, place, f"{evidence} {wanted} {place}{where}")
         else:
             cause = or_unknown(partners.of_missing_partners, ask, action.name)
             yield cause.finding("lonely", action.name, f"{evidence} company{where}")
 
 
-def _costs(run: Evidence, action: Action) -> list[str]:
-    payable = {level.name for level in (*run.model.stocks, *run.model.attributes)}
-    return [level for level in action.on_start if level in payable]
+def _limit(run: Evidence, action: Action, reason: Reason) -> float:
+    if reason is Reason.NO_SEAT and action.place in run.world_places:
+        return min(_LIMITS[reason], run.step_hours * max(1, _FEWEST_TURNED_AWAY / run.days))
+    return _LIMITS[reason]
 
 
 def _possible(run: Evidence, action: Action) -> list[Reason]:
-    needs = (_costs(run, action), action.place, action.participants > 1)
-    return [reason for reason, need in zip(_LIMITS, needs, strict=True) if need]
+    """The reasons for which the action may count as refused."""
+    name, is_joint = action.name, action.participants > 1
+    may_lack_a_way = bool(run.modes) and all(map(run.bars, run.modes))
+    needs = {
+        Reason.SHORTAGE: bool(run.costs(name)),
+        Reason.NO_SEAT: run.has_seats(name),
+        Reason.CLOSED: run.may_close(name),
+        Reason.NO_WAY: may_lack_a_way and (is_joint or action.place is not None),
+        Reason.NO_COMPANY: is_joint,
+    }
+    return [reason for reason, need in needs.items() if need and not action.travel]
 
 
 def _metric(run: Evidence, action: Action) -> Floats:
@@ -116,7 +141,7 @@ def _hours(run: Evidence, suspect: Suspect) -> Floats:
         if total := sum(steps.values()):
             hours[members] = metric[members] * steps[reason] / total
         else:  # The reasons do not tell of the partners that a forced action lacks.
-            hours[members] = metric[members] * (reason is possible[-1])
+            hours[members] = metric[members] * (reason is Reason.NO_COMPANY)
     return hours
 
 
@@ -125,8 +150,11 @@ def _tally(ask: Inquiry, action: Action, reason: Reason) -> Tally:
     name = action.name
     options = [ask.tally(name, drive, 0) for drive, each in ask.options() if each == name]
     tally = max(options, key=lambda each: each.steps(reason), default=Tally(name, None, ()))
-    if ask.run.may_have(f"{name}.forced") and not tally.steps(reason):
+    is_at_a_door = reason is Reason.NO_SEAT and action.place in ask.run.world_places
+    if is_at_a_door or (ask.run.may_have(f"{name}.forced") and not tally.steps(reason)):
         tally = ask.by_itself(name, None)
+    if reason is Reason.CLOSED:  # While all venues are closed, the action is not even tried.
+        tally = replace(tally, counts=tuple(each for each in tally.counts if each.is_decisive))
     return tally.only(reason)
 
 
@@ -160,13 +188,13 @@ def _where(ask: Inquiry, short: NDArray[np.bool_], is_sample: bool) -> str:
 
 
 def _shortage(ask: Inquiry, action: Action, evidence: str, where: str) -> Finding:
-    levels = _costs(ask.run, action)
+    levels = ask.run.costs(action.name)
     try:
         tally = _tally(ask, action, Reason.SHORTAGE)
         if (level := tally.lacking()) is None:
             raise ask.replay.missed(ask.rows)
         levels = [level]
-        cause = supply.of_shortage(ask, action.name, level, tally.drive)
+        cause = supply.of_shortage(ask, action.name, level, tally.drive, is_refused=True)
     except UnknownCauseError as error:
         cause = error.as_cause()
     return cause.finding("shortage", levels[0], f"{evidence} {listed(levels, 'or')}{where}")

@@ -15,9 +15,11 @@ from needsim import _core
 from needsim._core import Reason, ReasonCounts
 from needsim.base.wording import duration, shortened
 from needsim.diagnosis.cause import UnknownCauseError
+from needsim.model import questions
 from needsim.simulation.replay import at_start
 from needsim.simulation.run_data import Episodes, RunData
 from needsim.simulation.setup import Override
+from needsim.town.town import world_places
 
 if TYPE_CHECKING:
     from needsim.simulation import Result
@@ -42,6 +44,7 @@ _WORK_OF_ALL = 200_000_000
 _FEWEST_REPLAYS = 6
 _REASONS = {each.value: each for each in Reason}
 _LONGEST_ERROR = 120
+_SUMS = ("here_total()", "here_mean()", "world_mean()")
 
 
 class Count(NamedTuple):
@@ -181,7 +184,9 @@ class Replay:
 
     def affordable(self, rows: Rows) -> int:
         """How many households like that of these agents make the work of one large one."""
-        return max(_WORK_OF_ONE // (self._watched_steps(rows) * self._width(rows)), 1)
+        is_stepped_anyway = self._households_meet and (self._setup.worlds or 1) == 1
+        each = _WATCHING_WORK * len(rows) if is_stepped_anyway else self._width(rows)
+        return max(_WORK_OF_ONE // (self._watched_steps(rows) * each), 1)
 
     def missed(self, rows: Rows) -> UnknownCauseError:
         """The error for something that the run showed and its replay does not."""
@@ -255,12 +260,20 @@ class Replay:
         return made
 
     def _stepped(self, rows: Rows) -> int:
-        """Only the households of those agents are replayed, unless a network joins them."""
+        """Only the households of those agents are replayed, unless households meet."""
         worlds, agents = np.divmod(rows, self._setup.agents)
-        if self._setup.network is not None:
+        if self._households_meet:
             return len(set(worlds.tolist())) * self._setup.agents
         homes = set(zip(worlds.tolist(), self._setup.households[agents].tolist(), strict=True))
         return int(self._household_sizes[[home for _, home in homes]].sum())
+
+    @cached_property
+    def _households_meet(self) -> bool:
+        """In a network, at venues, or in sums over those who are here."""
+        model = self._setup.model
+        if self._setup.network is not None or world_places(model):
+            return True
+        return not questions.words(model, [], []).isdisjoint(_SUMS)
 
     @cached_property
     def _household_sizes(self) -> NDArray[np.intp]:

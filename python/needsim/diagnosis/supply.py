@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from needsim._core import Reason
+from needsim.diagnosis import trips
 from needsim.diagnosis.cause import Advice, Cause
 from needsim.diagnosis.endings import interruption
 from needsim.diagnosis.gates import GATES, Tally
@@ -14,10 +15,15 @@ _HELD_BACK = 0.25
 _FAR_LONGER = 5
 
 
-def of_shortage(ask: Inquiry, action: str, level: str, drive: str | None) -> Cause:
-    """Why there is too little of `level` for the action, when `drive` calls for it."""
-    cause = _trace(ask, (action,), level, drive).otherwise(_cheaper(ask, action, level))
-    return replace(cause, shortage=(action, level))
+def of_shortage(
+    ask: Inquiry, action: str, level: str, drive: str | None, is_refused: bool = False
+) -> Cause:
+    """Why there is too little of `level` for the action, when `drive` calls for it.
+
+    With `is_refused`, it is about just the times at which there was no plan either.
+    """
+    cause = _trace(ask, (action,), level, drive, is_refused)
+    return replace(cause.otherwise(_cheaper(ask, action, level)), shortage=(action, level))
 
 
 def too_deep(ask: Inquiry, supplier: str) -> Cause:
@@ -27,7 +33,9 @@ def too_deep(ask: Inquiry, supplier: str) -> Cause:
     return Cause("plan_depth", why, (deeper,))
 
 
-def _trace(ask: Inquiry, chain: tuple[str, ...], level: str, drive: str | None) -> Cause:
+def _trace(
+    ask: Inquiry, chain: tuple[str, ...], level: str, drive: str | None, is_refused: bool
+) -> Cause:
     """`chain` leads from the goal to the action that lacks `level`."""
     if cause := _beyond_capacity(ask, chain[-1], level):
         return cause
@@ -47,17 +55,22 @@ def _trace(ask: Inquiry, chain: tuple[str, ...], level: str, drive: str | None) 
     ask, tally = max(tallies, key=lambda pair: _promise(*pair))
     supplier = tally.action
     gate, passed = _without_plans(ask, tally).narrowest()
-    if passed < _HELD_BACK:
+    is_shut_out = is_refused and passed < 1 and gate in (Reason.CLOSED, Reason.NO_WAY)
+    if cause := trips.in_vain(ask, supplier):
+        return cause.after(f"{supplier} supplies {level}, but ")
+    if passed < _HELD_BACK or is_shut_out:
         if cause := obstacle(ask, supplier, gate, f"to get {supplier} to run"):
             return cause.after(f"{supplier} supplies {level}, but ")
         if lacking := tally.lacking():
-            deeper = _trace(ask, (*chain, supplier), lacking, drive)
+            deeper = _trace(ask, (*chain, supplier), lacking, drive, is_refused)
             return deeper.after(f"{supplier} lacks {lacking}, and ")
     if len(chain) >= ask.run.model.decider.plan_depth:
         return too_deep(ask, supplier)
     more = ask.strengthen(supplier, level)
     if ".on_finish." in more.path and (cause := interruption(ask, supplier)):
         return cause
+    if cause := trips.too_far(ask):
+        return cause.after(f"{supplier} supplies {level}, but ")
     return Cause("supply", f"{supplier} supplies too little {level}", (more, inflow))
 
 

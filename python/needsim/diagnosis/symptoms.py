@@ -53,6 +53,8 @@ def _among(run: Evidence, affected: NDArray[np.bool_], severity: Floats | None =
 
 def dithers(run: Evidence, action: Action) -> Symptom | None:
     """The action starts often, and is over at once."""
+    if action.travel:  # A trip is as brief as the way is short.
+        return None
     hours, starts, days = run.usage(action.name)
     often, brief = _TIMED_DITHERING_STARTS_A_DAY, _DITHERING_HOURS
     if action.minutes is None:

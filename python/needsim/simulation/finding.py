@@ -3,7 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Kind = Literal["dithering", "stuck", "shortage", "crowded", "lonely", "unused", "lock_step"]
+Kind = Literal[
+    "dithering",
+    "stuck",
+    "shortage",
+    "crowded",
+    "closed",
+    "stranded",
+    "lonely",
+    "unused",
+    "lock_step",
+]
 
 CauseName = Literal[
     "when",
@@ -25,6 +35,9 @@ CauseName = Literal[
     "capacity",
     "supply",
     "seats",
+    "closed",
+    "no_way",
+    "travel",
     "company",
     "apart",
     "plan_depth",
@@ -39,7 +52,8 @@ class Finding:
     """One way in which a run misbehaved. `str(finding)` is its message.
 
     Attributes:
-        kind: "dithering", "stuck", "shortage", "crowded", "lonely", "unused" or "lock_step".
+        kind: "dithering", "stuck", "shortage", "crowded", "closed", "stranded", "lonely",
+            "unused" or "lock_step".
         message: The evidence, then its cause and the fields to change, the best first.
         subject: The action, drive, stock or place that it is about. For "lock_step" it is the
             agent type, or empty for agents without one.

@@ -318,9 +318,9 @@ class Result:
     def diagnose(self) -> list[Finding]:
         """What looks wrong in this run, each with its evidence, its cause and the field to change.
 
-        The kinds are "dithering", "shortage", "crowded", "lonely", "stuck", "unused" and
-        "lock_step". It reads the metrics and the record. It replays the run on a copy for any
-        default metrics that were left out, and to count the decider's reasons for the causes.
+        The kinds are "dithering", "shortage", "crowded", "closed", "stranded", "lonely", "stuck",
+        "unused" and "lock_step". It reads the metrics and the record. It replays the run on a copy
+        for any default metrics that were left out, and to count the decider's reasons.
         """
 
     def plot(
