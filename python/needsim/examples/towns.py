@@ -118,9 +118,9 @@ def _venues(
     frame = pd.concat(
         [
             table("office", offices, 4, jobs=jobs, essential=essential),
-            table("shop", shops, 1, area=area, closes=rng.choice([20, 22], shops)),
+            table("shop", shops, 1, area=area, closes=rng.choice([21, 23], shops)),
             table(
-                "pub", pubs, 3, tables=2 + sizes(pubs, people / 16), price=rng.integers(8, 17, pubs)
+                "pub", pubs, 3, tables=2 + sizes(pubs, people / 12), price=rng.integers(8, 17, pubs)
             ),
         ]
     )
