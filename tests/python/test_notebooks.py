@@ -49,7 +49,7 @@ def pictures(notebook):
 
 
 def test_all_the_notebooks_are_there():
-    assert [path.name[0] for path in NOTEBOOKS] == list("123456789")
+    assert sorted(int(path.name.partition("_")[0]) for path in NOTEBOOKS) == list(range(1, 11))
 
 
 @each_notebook
