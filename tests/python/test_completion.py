@@ -37,6 +37,7 @@ THINGS = [
     (ns.unity, "unity", "unity-files"),
     (MODEL, "model|Model", "fields saving file-formats"),
     (PEOPLE, "people", ""),
+    *((kind, kind.__name__, "town-tables") for kind in (ns.Map, ns.Venues)),
     (SIMULATION, "sim|Simulation", ""),
     (SIMULATION.run(hours=1), "result", "results"),
     (SIMULATION.clock, "clock", "simulation"),
