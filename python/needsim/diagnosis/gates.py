@@ -82,9 +82,10 @@ class Tally:
                 kept.append(_as_its_own(each, action))
         return cls(action, drive, tuple(kept), on_the_way)
 
-    def only(self, reason: Reason) -> Tally:
+    def only(self, reason: Reason, if_decisive: bool = False) -> Tally:
         """The counts of one reason."""
-        counts = (each for each in self.counts if each.reason is reason)
+        counts = [each for each in self.counts if each.reason is reason]
+        counts = [each for each in counts if each.is_decisive or not if_decisive]
         return Tally(self.action, self.drive, tuple(counts))
 
     def but_for(self, *reasons: Reason) -> Tally:

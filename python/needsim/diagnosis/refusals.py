@@ -1,7 +1,6 @@
 """Actions that are often refused: for a cost, a seat, an open venue, a way there, or partners."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -148,14 +147,15 @@ def _hours(run: Evidence, suspect: Suspect) -> Floats:
 def _tally(ask: Inquiry, action: Action, reason: Reason) -> Tally:
     """The counts of that reason, for the action's option that has it most."""
     name = action.name
+    if reason is Reason.NO_SEAT and action.place in ask.run.world_places:
+        return ask.by_itself(name, None).only(reason)  # A supplier comes to a door too.
     options = [ask.tally(name, drive, 0) for drive, each in ask.options() if each == name]
-    tally = max(options, key=lambda each: each.steps(reason), default=Tally(name, None, ()))
-    is_at_a_door = reason is Reason.NO_SEAT and action.place in ask.run.world_places
-    if is_at_a_door or (ask.run.may_have(f"{name}.forced") and not tally.steps(reason)):
-        tally = ask.by_itself(name, None)
-    if reason is Reason.CLOSED:  # While all venues are closed, the action is not even tried.
-        tally = replace(tally, counts=tuple(each for each in tally.counts if each.is_decisive))
-    return tally.only(reason)
+    # While all venues are closed, the action is not even tried.
+    refusals = (each.only(reason, if_decisive=reason is Reason.CLOSED) for each in options)
+    tally = max(refusals, key=Tally.steps, default=Tally(name, None, ()))
+    if ask.run.may_have(f"{name}.forced") and not tally.steps():
+        return ask.by_itself(name, None).only(reason, if_decisive=True)
+    return tally
 
 
 def _too_often(

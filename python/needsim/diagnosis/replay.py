@@ -56,8 +56,9 @@ class Count(NamedTuple):
         lacking: The level that the action could not pay from, with or without a plan. With WHEN,
             that for which it would have been refused if its `when` had held.
         is_decisive: Whether one field alone decided it. An option would have been tried but for its
-            `when`, or would have passed the threshold or won with a high enough `preference`. An
-            action by itself would have been forced to start but for its `when` or its `until`.
+            `when`, or would have passed the threshold or won with a high enough `preference`, or
+            found its own venue closed. An action by itself would have been forced to start but for
+            its `when`, its `until`, or what refused it.
     """
 
     reason: Reason
