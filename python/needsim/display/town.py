@@ -112,7 +112,7 @@ def _spread(sites: pd.DataFrame, points: _Floats) -> pd.DataFrame:
     zones = sites["zone"][lacks]
     by_zone = zones.groupby(zones.to_numpy())
     rank, count = by_zone.cumcount().to_numpy(), by_zone.transform("size").to_numpy()
-    radius = reaches(points)[zones] * np.sqrt((rank + 0.5) / count) * (count > 1)
+    radius = reaches(points)[zones] * np.sqrt((rank + 0.5) / count)
     angle = rank * _GOLDEN_ANGLE
     at = sites[["x", "y"]].to_numpy(copy=True)
     at[lacks] = points[zones] + (radius * [np.cos(angle), np.sin(angle)]).T
