@@ -109,7 +109,7 @@ def _venues(
     def sizes(rows: int, total: float) -> NDArray[np.float64]:
         """Whole numbers, many small and a few large, that add up to about `total`."""
         shares = rng.lognormal(0, 0.6, rows)
-        return np.ceil(total * shares / shares.sum())
+        return np.ceil(total * shares / float(shares.sum()))
 
     shops = pubs = max(count // 8, 1)
     offices = count - shops - pubs
