@@ -8,15 +8,8 @@ namespace {
 
 std::vector<ns_whereabouts> whereabouts_of_all(const World& world) {
   const Simulation& simulation = world.simulation;
-  const State state = simulation.state();
-  // Only a model with a town has these.
-  const auto column = [&](const char* name, int otherwise) -> Eigen::ArrayXi {
-    const auto found = state.columns.find(name);
-    if (found == state.columns.end()) return Eigen::ArrayXi::Constant(simulation.rows(), otherwise);
-    return found->second.read().col(0).cast<int>();
-  };
-  const Eigen::ArrayXi spots = column("spot", NS_HOME);
-  const Eigen::ArrayXi destinations = column("destination", NS_NO_TRIP);
+  const Eigen::ArrayXi spots = simulation.spots();
+  const Eigen::ArrayXi destinations = simulation.destinations();
   const Eigen::ArrayXi venues = simulation.venues();
   const Eigen::ArrayXi goals = simulation.goals();
   std::vector<ns_whereabouts> all(simulation.agents());

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/pages.hpp"
 #include "bindings.hpp"
 
 namespace needsim::python {
@@ -57,8 +58,10 @@ HeldTown town_of(const py::sequence& zones, const py::dict& measures, const py::
     if (matrix.ndim() != 2) throw std::invalid_argument("a map's measure is a matrix");
     require_memory(static_cast<double>(matrix.nbytes()),
                    "a map of " + std::to_string(matrix.shape(0)) + " zones", "merge zones");
-    town.measures[to_utf8(name)] =
-        Eigen::Map<const Town::Distances>(matrix.data(), matrix.shape(0), matrix.shape(1));
+    Town::Distances& own = town.measures[to_utf8(name)];
+    own.resize(matrix.shape(0), matrix.shape(1));
+    detail::prefer_large_pages(own.data(), matrix.nbytes());
+    own = Eigen::Map<const Town::Distances>(matrix.data(), matrix.shape(0), matrix.shape(1));
   }
   return {std::make_shared<const Town>(std::move(town))};
 }

@@ -79,8 +79,9 @@ struct ReasonCount {
   /// With kWhen, it is given only if that is decisive and there would have been no plan.
   int lacking = kNone;
   /// Whether one field alone decided it. An option would have been tried but for its `when`, or
-  /// would have passed the threshold or won with a high enough `preference`. An action by itself
-  /// would have been forced to start but for its `when` or its `until`.
+  /// would have passed the threshold or won with a high enough `preference`, or was tried and found
+  /// its own venue closed. An action by itself would have been forced to start but for its `when`,
+  /// its `until`, or what refused it.
   bool is_decisive = false;
   /// In agent-steps.
   std::int64_t steps = 0;

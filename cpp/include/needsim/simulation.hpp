@@ -249,6 +249,10 @@ class Simulation {
   std::vector<Venue> venue_table() const;
   /// For each agent, the venue that it is inside, or -1.
   Eigen::ArrayXi venues() const;
+  /// The venue at which each is or from which it has set out, or -1 for its home.
+  Eigen::ArrayXi spots() const;
+  /// The same for where it is going, or -2 if it is on no trip.
+  Eigen::ArrayXi destinations() const;
   /// The venue of a world place that each has in mind. Throws UnknownName.
   Eigen::ArrayXi venues_in_mind(const std::string& place) const;
   /// The action to which each is on its way or has just come, or -1.

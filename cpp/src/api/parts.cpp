@@ -156,6 +156,7 @@ void SimulationParts::advance(GameTime target, Meter* meter, const Poll& poll,
   if (meter != nullptr || steps > Scheduler::kFewSteps) {
     // The memory of short calls and that of long ones are not held at once.
     scheduler().team.release_backup();
+    if (catalog().households_meet()) scheduler_.reset();
     if (meter == nullptr) retile({scenario.reach()});
     if (!state.in_mid_step()) state.store->drop_lines();
     Scheduler(scenario, pacing, meter).run(state, target.step, poll, policy);

@@ -37,7 +37,10 @@ void draw_newcomers(Worker& worker, double hours, bool founds) {
   }
   work.show_levels(hours);
   take_newcomers_sums(worker);
-  if (work.scenario.compiled->has_life) begin_new_lives(worker);
+  if (work.scenario.compiled->has_life) {
+    begin_new_lives(worker);
+    take_newcomers_sums(worker);
+  }
   take_present_rates(work, hours, new_lines);
 }
 

@@ -1,5 +1,7 @@
 // Where the agents of a simulation are.
 
+#include <functional>
+
 #include "api/parts.hpp"
 #include "base/text.hpp"
 #include "needsim/simulation.hpp"
@@ -20,12 +22,18 @@ Eigen::ArrayXi read_indices(const SimulationParts& parts, const Read& read) {
   return indices;
 }
 
+/// A member of each agent's Standing.
+template <class Member>
+Eigen::ArrayXi read_standings(const SimulationParts& parts, Member member) {
+  return read_indices(parts, [&](const Tile& tile, int lane) {
+    return std::invoke(member, Standing(parts.catalog(), tile, lane));
+  });
+}
+
 }  // namespace
 
 Eigen::ArrayXi read_goals(const SimulationParts& parts) {
-  return read_indices(parts, [&](const Tile& tile, int lane) {
-    return Standing(parts.catalog(), tile, lane).goal;
-  });
+  return read_standings(parts, &Standing::goal);
 }
 
 }  // namespace detail
@@ -40,10 +48,7 @@ std::vector<Venue> Simulation::venue_table() const {
 }
 
 Eigen::ArrayXi Simulation::venues() const {
-  const detail::SimulationParts::Use parts(*parts_);
-  return detail::read_indices(*parts, [&](const detail::Tile& tile, int lane) {
-    return detail::Standing(parts->catalog(), tile, lane).venue();
-  });
+  return detail::read_standings(*detail::SimulationParts::Use(*parts_), &detail::Standing::venue);
 }
 
 Eigen::ArrayXi Simulation::venues_in_mind(const std::string& place) const {
@@ -58,6 +63,15 @@ Eigen::ArrayXi Simulation::venues_in_mind(const std::string& place) const {
   return detail::read_indices(*parts, [&](const detail::Tile& tile, int lane) {
     return static_cast<int>(tile.at(column, lane));
   });
+}
+
+Eigen::ArrayXi Simulation::spots() const {
+  return detail::read_standings(*detail::SimulationParts::Use(*parts_), &detail::Standing::spot);
+}
+
+Eigen::ArrayXi Simulation::destinations() const {
+  return detail::read_standings(*detail::SimulationParts::Use(*parts_),
+                                &detail::Standing::destination);
 }
 
 Eigen::ArrayXi Simulation::goals() const {

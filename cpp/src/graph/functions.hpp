@@ -26,6 +26,8 @@ class LaneFunction {
   virtual Range range(const Range& a, const Range& b) const = 0;
   /// Whether it gives only 1 or 0.
   virtual bool is_boolean() const { return false; }
+  /// Whether it is worth a stored column, which is renewed when the agent moves or draws a venue.
+  virtual bool is_kept() const { return false; }
   /// Null unless it is a random draw.
   virtual const DrawSite* draw_site() const { return nullptr; }
   /// Whether it is a curve with a step in it, and a bound on its slope if it is none.

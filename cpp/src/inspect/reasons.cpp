@@ -99,7 +99,7 @@ constexpr double kHighestPreference = 1e12;
   const bool yields = account.winner != nullptr && !found.critical &&
                       account.options[account.winner - first].critical;
   int other = first_of_plan(action);
-  bool is_decisive = false;
+  bool is_decisive = reason == Reason::kClosed;
   if (reason >= Reason::kBusyObliged && reason <= Reason::kBusyWithIt) {
     other = account.running;
   } else if (reason == Reason::kThreshold) {
@@ -124,7 +124,8 @@ constexpr double kHighestPreference = 1e12;
   const bool is_running = account.running == index;
   if (action.obstacles != 0) {
     const bool is_decisive = forced != kNone && !is_running && account.options[forced].considered &&
-                             action.obstacles <= Account::OfAction::kUntilAlone;
+                             (action.obstacles <= Account::OfAction::kUntilAlone ||
+                              action.obstacles == Account::OfAction::kAllClosed);
     return ReasonTrack::pack(is_running ? Reason::kAlreadyDoing : action.obstacle(), kNone, kNone,
                              is_decisive);
   }
@@ -134,7 +135,10 @@ constexpr double kHighestPreference = 1e12;
   if (action.no_seat) reason = Reason::kNoSeat;
   if (action.is_closed) reason = Reason::kClosed;
   if (is_running) reason = Reason::kAlreadyDoing;
-  return ReasonTrack::pack(reason, first_of_plan(action), lacked_level(catalog, action), false);
+  const bool is_decisive = forced != kNone && !is_running && account.options[forced].considered &&
+                           reason != Reason::kChosen;
+  return ReasonTrack::pack(reason, first_of_plan(action), lacked_level(catalog, action),
+                           is_decisive);
 }
 
 /// Keeps the tracks of the agents that one witness watches. An agent has one for each option, then

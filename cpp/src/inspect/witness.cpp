@@ -130,6 +130,7 @@ void Witness::read_terms(Lane lane, const Frame& frame) {
   account.goal_drive = lane.whole("drive");
   account.is_travelling = standing.is_travelling();
   account.goal_won = false;
+  account.goal_option = nullptr;
   account.obliged = account.urgent && lane.whole("drive") == kNone;
   account.absence.reset();
   if (!lane.is("living")) account.absence = lane.is("gone") ? Reason::kGone : Reason::kWaiting;
@@ -177,6 +178,12 @@ void Witness::see_turn(Lane lane, const Option* winner) {
   account.goal_won = winner != nullptr && winner->drive == kDriveOfTrip;
   account.winner = account.goal_won ? nullptr : winner;
   find_plans(lane, true);
+  if (!account.goal_won) return;
+  for (const Option& option : worker_.work.code.options) {
+    if (account.leads_to_goal(option) &&
+        (account.goal_option == nullptr || option.action == account.goal))
+      account.goal_option = &option;
+  }
 }
 
 void Witness::see_turned_away(Lane lane, int action) {
@@ -206,6 +213,16 @@ void Witness::find_plans(Lane lane, bool in_turn) {
   }
 }
 
+/// After a search for a plan that found none.
+int Witness::closed_supplier(Lane lane, int store) {
+  if (!worker_.planner.found_closed().empty()) return worker_.planner.found_closed().front();
+  for (const Supplier& supplier : worker_.work.code.suppliers[store]) {
+    if (account_of(lane).actions[supplier.action].obstacles == Account::OfAction::kAllClosed)
+      return supplier.action;
+  }
+  return kNone;
+}
+
 void Witness::find_plan(Lane lane, int index, bool in_turn) {
   const Travel& travel = worker_.travel;
   const ActionCode& code = worker_.work.code.actions[index];
@@ -224,8 +241,8 @@ void Witness::find_plan(Lane lane, int index, bool in_turn) {
   action.plan.push_back(index);
   action.shortage = worker_.effects.shortage(lane, index);
   if (action.shortage) action.plan = worker_.planner.plan(lane, index, *action.shortage);
-  if (action.plan.empty() && !worker_.planner.found_closed().empty())
-    action.closed_supplier = worker_.planner.found_closed().front();
+  if (action.shortage && action.plan.empty())
+    action.closed_supplier = closed_supplier(lane, action.shortage->store);
   if (action.plan.empty() || lane.in(lane.block.doing[action.plan.front()])) return;
   if (const int first = action.plan.front(); travel.must_travel(lane, first)) {
     action.mode = travel.way_to(lane, first);

@@ -61,6 +61,13 @@ struct Account {
   };
 
   Reason reason(const Option& option, const OfOption& found) const;
+  /// Whether it is for the goal's drive, and is the goal or is on offer with a plan that begins so.
+  bool leads_to_goal(const Option& option) const {
+    const OfAction& action = actions[option.action];
+    return goal != kNone && option.drive == goal_drive &&
+           (option.action == goal ||
+            (action.obstacles == 0 && !action.plan.empty() && action.plan.front() == goal));
+  }
 
   std::int64_t row = 0;
   /// What the agent was running, or kNone, and how firmly.
@@ -85,8 +92,10 @@ struct Account {
   int goal = kNone;
   int goal_drive = kNone;
   bool is_travelling = false;
-  /// Whether that ended its turn, in the place of a `winner`.
+  /// Whether that ended its turn, in the place of a `winner`; and the option that then stands for
+  /// it.
   bool goal_won = false;
+  const Option* goal_option = nullptr;
   /// Its venues in mind, before any new draw.
   std::vector<int> in_mind;
 };
@@ -96,11 +105,8 @@ struct Account {
   const OfAction& action = actions[option.action];
   if (absence) return *absence;
   if (running == option.action) return Reason::kAlreadyDoing;
-  if (goal != kNone && (goal_won || is_travelling) && option.drive == goal_drive &&
-      (option.action == goal || (!action.plan.empty() && action.plan.front() == goal))) {
-    if (is_travelling) return Reason::kUnderWay;
-    return actions[goal].no_seat ? Reason::kNoSeat : Reason::kChosen;
-  }
+  if (is_travelling && leads_to_goal(option)) return Reason::kUnderWay;
+  if (&option == goal_option) return actions[goal].no_seat ? Reason::kNoSeat : Reason::kChosen;
   if (option.is_forced() && !found.critical) return Reason::kNotForced;
   if (action.obstacles != 0) return action.obstacle();
   if (!option.is_forced() && !(found.relief > 0)) return Reason::kNoRelief;
@@ -157,6 +163,7 @@ class Witness final : private Watcher {
   void see_joining(Lane lane, int action, const Option* best) override;
   void see_turned_away(Lane lane, int action) override;
   void find_plans(Lane lane, bool in_turn);
+  int closed_supplier(Lane lane, int store);
   void find_plan(Lane lane, int index, bool in_turn);
   Account& account_of(Lane lane) { return accounts_[places_[lane.in_tile()]]; }
 

@@ -36,7 +36,9 @@ namespace needsim::detail {
   graph_.note_path(result.id, name + "() in " + scope.path);
 
   inside.changing = name + "()";
-  inside.per_agent = reach_of(aggregation) == Reach::kWorld ? inside.changing : "";
+  const bool is_own =
+      reach_of(aggregation) == Reach::kWorld && aggregation != Aggregation::kWorldMean;
+  inside.per_agent = is_own ? inside.changing : "";
   inside.per_household = inside.changing;
   inside.stores.reset();  // No action of one agent is weighed as moving it.
   reads_.include(inside);

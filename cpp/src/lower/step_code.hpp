@@ -242,6 +242,8 @@ struct StepCode {
   std::vector<Option> goals;
   Option homeward{.drive = kDriveOfTrip, .action = kNone, .contested = true};
   TownCode town;
+  /// The offsets of the stored columns that most turns touch.
+  std::vector<std::ptrdiff_t> turn_columns;
   /// For each drive that can be critical and each action that can be forced, with the field's path.
   std::vector<std::pair<std::string, Flag>> alarms;
   /// Whether scores need external equations' answers, as mood gains do.

@@ -110,6 +110,14 @@ void TownCode::compile_modes(Compiler& compiler, Assembler& detail) {
   }
 }
 
+void TownCode::list_distances(const Graph& graph, const Layout& layout) {
+  for (const auto& [id, column] : layout.distances) {
+    const Node& to = graph[graph[id].operands[1]];
+    distances.push_back(
+        {graph[id].function, to.kind == Node::Kind::kColumn ? to.index : kNone, column});
+  }
+}
+
 void output_for_trip(Compiler& compiler, Assembler& assembler, Term term, Slot& slot) {
   // The spot does not change before the trip starts, so it need not be copied either.
   assembler.output_reading_late(term, slot,

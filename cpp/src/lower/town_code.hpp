@@ -56,6 +56,14 @@ struct Mode {
   Slot appeal;
 };
 
+/// A stored column with the distance from an agent's spot to its home or a venue in mind.
+struct KeptDistance {
+  const LaneFunction* function;
+  /// That of the venue, or kNone.
+  int to_column;
+  int column;
+};
+
 /// A step's part for a town. In a model without one its lists are empty, and its words hold nobody.
 struct TownCode {
   TownCode() = default;
@@ -63,6 +71,8 @@ struct TownCode {
 
   /// Adds the modes to the chain of a decision.
   void compile_modes(Compiler& compiler, Assembler& detail);
+  /// Comes after all the step's programs.
+  void list_distances(const Graph& graph, const Layout& layout);
 
   bool exists = false;
   int spot_column = kNone;
@@ -79,6 +89,7 @@ struct TownCode {
 
   std::vector<WorldPlaceCode> places;
   std::vector<Mode> modes;
+  std::vector<KeptDistance> distances;
   std::vector<SumCode> sums;
   /// Each place's `keep`, and what each agent brings to the sums.
   Program keeps;

@@ -9,8 +9,10 @@ namespace needsim::detail {
 namespace {
 
 /// A lane that holds no agent may hold any number.
-int index_below(double index, int end) {
-  return index >= 0 && index < end ? static_cast<int>(index) : kNone;
+int index_within(double index, int least, int end) {
+  // In this order, both give the bound for a NaN, and neither is a branch.
+  const double low = index > least ? index : least;
+  return static_cast<int>(low < end - 1 ? low : end - 1);
 }
 
 class VenueParameter final : public LaneFunction {
@@ -23,7 +25,7 @@ class VenueParameter final : public LaneFunction {
              int lanes, std::uint64_t /*seed*/) const override {
     const auto count = static_cast<int>(numbers_.size());
     for (int lane = 0; lane < lanes; ++lane) {
-      const double own = numbers_[std::max(index_below(venues[lane], count), 0)];
+      const double own = numbers_[index_within(venues[lane], 0, count)];
       out[lane] = std::isnan(own) ? defaults[lane] : own;
     }
   }
@@ -41,27 +43,29 @@ class VenueParameter final : public LaneFunction {
 
 class Distance final : public LaneFunction {
  public:
-  Distance(std::shared_ptr<const Venues> venues, int measure)
-      : venues_(std::move(venues)), measure_(measure) {}
+  Distance(std::shared_ptr<const Venues> venues, int measure, bool is_kept)
+      : venues_(std::move(venues)), measure_(measure), is_kept_(is_kept) {}
 
   void apply(const double* from, const double* to, const double* home_zones, double* out, int lanes,
              std::uint64_t /*seed*/) const override {
     const Venues& venues = *venues_;
     for (int lane = 0; lane < lanes; ++lane) {
-      const int home = std::max(index_below(home_zones[lane], venues.zone_count()), 0);
-      out[lane] =
-          venues.distance(measure_, venues.zone_of(index_below(from[lane], venues.count()), home),
-                          venues.zone_of(index_below(to[lane], venues.count()), home));
+      const int home = index_within(home_zones[lane], 0, venues.zone_count());
+      out[lane] = venues.distance(
+          measure_, venues.zone_of(index_within(from[lane], kHome, venues.count()), home),
+          venues.zone_of(index_within(to[lane], kHome, venues.count()), home));
     }
   }
 
   Range range(const Range& /*a*/, const Range& /*b*/) const override {
     return venues_->range_of_measure(measure_);
   }
+  bool is_kept() const override { return is_kept_; }
 
  private:
   std::shared_ptr<const Venues> venues_;
   int measure_;
+  bool is_kept_;
 };
 
 class UnknownNumber final : public LaneFunction {
@@ -99,8 +103,8 @@ Function parameter_function(std::shared_ptr<const Venues> venues, int place,
   return std::make_shared<VenueParameter>(std::move(venues), *numbers, *range, has_gaps);
 }
 
-Function distance_function(std::shared_ptr<const Venues> venues, int measure) {
-  return std::make_shared<Distance>(std::move(venues), measure);
+Function distance_function(std::shared_ptr<const Venues> venues, int measure, bool is_kept) {
+  return std::make_shared<Distance>(std::move(venues), measure, is_kept);
 }
 
 Function unknown_function(Range range) { return std::make_shared<UnknownNumber>(range); }

@@ -13,12 +13,13 @@ namespace {
 constexpr double kGreatestUnknown = 1e9;
 
 /// From one spot to another, as the map has it.
-Term distance_between(Workshop& workshop, int measure, Term from, Term to) {
+Term distance_between(Workshop& workshop, int measure, Term from, Term to, bool is_kept) {
   const auto& venues = workshop.venues;
   Graph& graph = workshop.graph;
   if (venues && !venues->has_map()) return graph.constant(venues->distance(measure, 0, 0));
-  const LaneFunction* const function = graph.function("distance " + std::to_string(measure), [&] {
-    return venues ? distance_function(venues, measure)
+  const std::string key = (is_kept ? "kept distance " : "distance ") + std::to_string(measure);
+  const LaneFunction* const function = graph.function(key, [&] {
+    return venues ? distance_function(venues, measure, is_kept)
                   : unknown_function(Range::between(0, kGreatestUnknown));
   });
   return graph.operation(Op::kCall, from, to,
@@ -70,13 +71,14 @@ std::optional<Term> Lowerer::distance(const std::string& name) {
   const Term home = graph_.constant(kHome);
   if (!is_place && head == "trip" && view_.venue != kNone) {
     reads_.trip_to_venue = name;
-    return distance_between(workshop_, *measure, home, column("in_mind", view_.venue));
+    return distance_between(workshop_, *measure, home, column("in_mind", view_.venue), false);
   }
   reads_.changing = reads_.per_agent = name;
   if (!catalog_.has_town()) return graph_.constant(0);
   const Term spot = column("spot");
-  const auto unless = [&](Term is_there, Term to) {
-    return select(is_there, graph_.constant(0), distance_between(workshop_, *measure, spot, to));
+  const auto unless = [&](Term is_there, Term to, bool is_kept = true) {
+    return select(is_there, graph_.constant(0),
+                  distance_between(workshop_, *measure, spot, to, is_kept));
   };
   if (const auto world_place = catalog_.find_world_place(head)) {
     note_venue_read(name, *world_place);
@@ -84,7 +86,7 @@ std::optional<Term> Lowerer::distance(const std::string& name) {
     return unless(compare(Op::kEqual, spot, in_mind), in_mind);
   }
   if (is_place || head == kHomeName) return unless(compare(Op::kEqual, spot, home), home);
-  return unless(compare(Op::kEqual, column("destination"), kNoTrip), column("destination"));
+  return unless(compare(Op::kEqual, column("destination"), kNoTrip), column("destination"), false);
 }
 
 Term Lowerer::venue_parameter(const std::string& path, int place) {

@@ -67,7 +67,7 @@ Venues::Venues(const Catalog& catalog, std::shared_ptr<const Town> town)
   if (town_) {
     check_shapes(*town_);
     zone_count_ = std::max(static_cast<int>(town_->zones.size()), 1);
-    zones_ = town_->venue_zones;
+    zones_.insert(zones_.end(), town_->venue_zones.begin(), town_->venue_zones.end());
     std::vector<int> known;
     for (const std::string& name : town_->places)
       known.push_back(catalog.find_world_place(name).value_or(kNone));
@@ -166,7 +166,7 @@ const std::vector<double>* Venues::parameter(const std::string& name) const {
 
 Venue Venues::describe(int venue) const {
   if (venue >= listed()) return {place_names_[places_[venue]], place_names_[places_[venue]], 0};
-  return {town_->venues[venue], town_->places[town_->venue_places[venue]], zones_[venue]};
+  return {town_->venues[venue], town_->places[town_->venue_places[venue]], zone_of(venue)};
 }
 
 std::string Venues::venue_name(std::int64_t venue) const {

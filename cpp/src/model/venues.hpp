@@ -23,15 +23,17 @@ class Venues {
   void require_all_used(const Catalog& catalog) const;
 
   const std::shared_ptr<const Town>& town() const { return town_; }
-  int count() const { return static_cast<int>(zones_.size()); }
+  int count() const { return static_cast<int>(places_.size()); }
   /// How many of them are the town's own.
   int listed() const { return town_ ? static_cast<int>(town_->venues.size()) : 0; }
   int zone_count() const { return zone_count_; }
   bool has_map() const { return town_ && !town_->zones.empty(); }
 
-  int zone_of(int venue) const { return zones_[venue]; }
+  int zone_of(int venue) const { return zones_[venue + 1]; }
   /// That of a venue or of kHome.
-  int zone_of(int spot, int home_zone) const { return spot == kHome ? home_zone : zones_[spot]; }
+  int zone_of(int spot, int home_zone) const {
+    return zones_[spot + 1] + (home_zone & -static_cast<int>(spot == kHome));
+  }
   /// Among the world places, or kNone if the model has lost it.
   int place_of(int venue) const { return places_[venue]; }
   /// In order. There is always one.
@@ -67,7 +69,8 @@ class Venues {
   std::shared_ptr<const Town> town_;
   int zone_count_ = 1;
   std::vector<std::string> place_names_;
-  std::vector<std::int32_t> zones_;
+  /// Each venue's, after a 0 for kHome, so that finding one takes no branch.
+  std::vector<std::int32_t> zones_ = {0};
   std::vector<std::int32_t> places_;
   std::vector<std::vector<std::int32_t>> by_place_;
   std::vector<Measure> measures_;

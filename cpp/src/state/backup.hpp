@@ -33,6 +33,8 @@ class Backup {
   bool with_lines_ = false;
   Sheet<double> numbers_;
   std::vector<Copy> copies_;
+  /// By block and column, or empty if all are kept as they are.
+  std::vector<std::uint8_t> is_narrow_;
 };
 
 }  // namespace needsim::detail

@@ -14,7 +14,15 @@ namespace needsim::detail {
 /// A Notice as it is kept.
 struct KeptNotice {
   /// In the order in which they come at one moment.
-  enum class Phase : std::uint8_t { kFinish, kEvents, kLife, kClosing, kOrders, kDecide };
+  enum class Phase : std::uint8_t {
+    kFinish,
+    kEvents,
+    kLife,
+    kClosing,
+    kOrders,
+    kOrdersAgain,
+    kDecide
+  };
 
   double minutes = 0;
   std::int64_t world = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/pages.hpp"
 #include "base/text.hpp"
 #include "needsim/machine.hpp"
 #include "state/venue_lanes.hpp"
@@ -12,14 +13,16 @@ namespace {
 
 bool is_weight(double number) { return number >= 0 && number < kInfinity; }
 
-/// The place of the first of some cumulative sums that is above that share of the last.
-std::ptrdiff_t pick(const double* sums, std::ptrdiff_t count, double share) {
-  const double total = sums[count - 1];
-  const double bound = std::min(share * total, std::nextafter(total, 0.0));
+/// The place of the first of some cumulative sums that is above that share of `total`, or else
+/// equal to it. It is known to lie in `first`..`last`.
+int pick(const double* sums, int first, int last, double share, double total) {
+  const double bound = share * total;
   // With no branch to foresee.
-  const double* first = sums;
-  for (; count > 1; count -= count / 2) first += first[(count / 2) - 1] > bound ? 0 : count / 2;
-  return first - sums;
+  for (int count = last - first + 1; count > 1; count -= count / 2) {
+    const double sum = sums[first + (count / 2) - 1];
+    first += (sum <= bound && sum < total ? 1 : 0) * (count / 2);
+  }
+  return first;
 }
 
 }  // namespace
@@ -52,8 +55,9 @@ class VenueTables::Builder {
 
   void find_weights() {
     const std::int64_t worlds = code_.size.is_by_world || code_.pull.is_by_world ? worlds_ : 1;
-    const double numbers = static_cast<double>(place_.zones.size()) * venues_.zone_count() +
-                           static_cast<double>(place_.venues.size());
+    const double numbers =
+        (static_cast<double>(place_.zones.size() + kShares) * venues_.zone_count()) +
+        static_cast<double>(place_.venues.size());
     require_memory(numbers * static_cast<double>(worlds) * sizeof(double),
                    code_.pull.path + " between " + std::to_string(venues_.zone_count()) + " zones",
                    worlds > 1 ? "merge zones, or lower `worlds`" : "merge zones");
@@ -110,6 +114,7 @@ class VenueTables::Builder {
     Weights& weights = place_.by_world[world];
     const std::int64_t count = std::ssize(place_.zones);
     weights.of_zones.reserve(count * venues_.zone_count());
+    prefer_large_pages(weights.of_zones.data(), weights.of_zones.capacity() * sizeof(double));
     for (int home = 0; home < venues_.zone_count(); ++home) {
       const auto fill = [&](std::int64_t zone, const auto& set) {
         set(kWorldColumn, static_cast<double>(world));
@@ -130,6 +135,12 @@ class VenueTables::Builder {
             (pull > 0 ? "; where a distance is 0, add a little to it, as in (0.1 + trip.km) ** -2"
                       : "");
       });
+      weights.totals.push_back(total);
+      for (int share = 0; share <= kShares; ++share) {
+        weights.picks.push_back(pick(&weights.of_zones[home * count], 0,
+                                     static_cast<int>(count) - 1,
+                                     static_cast<double>(share) / kShares, total));
+      }
       if (total != 0) continue;
       weights.problems.try_emplace(home, "times `size` is 0 for every venue" + from_home() +
                                              ", so none can be drawn there; let it fade more "
@@ -187,10 +198,13 @@ int VenueTables::draw(int place, std::int64_t world, int home_zone, double for_z
                       double for_venue) const {
   const OfPlace& own = places_[place];
   const Weights& weights = own.by_world[own.by_world.size() > 1 ? world : 0];
-  const std::ptrdiff_t count = std::ssize(own.zones);
-  const std::ptrdiff_t zone = pick(&weights.of_zones[home_zone * count], count, for_zone);
-  const int first = own.starts[zone];
-  return own.venues[first + pick(&weights.sizes[first], own.starts[zone + 1] - first, for_venue)];
+  const std::int32_t* const around =
+      &weights.picks[(home_zone * (kShares + 1)) + static_cast<int>(for_zone * kShares)];
+  const int zone = pick(&weights.of_zones[home_zone * own.zones.size()], around[0], around[1],
+                        for_zone, weights.totals[home_zone]);
+  const int last = own.starts[zone + 1] - 1;
+  return own
+      .venues[pick(weights.sizes.data(), own.starts[zone], last, for_venue, weights.sizes[last])];
 }
 
 }  // namespace needsim::detail

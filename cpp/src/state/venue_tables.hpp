@@ -29,12 +29,18 @@ class VenueTables {
   int draw(int place, std::int64_t world, int home_zone, double for_zone, double for_venue) const;
 
  private:
+  static constexpr int kShares = 32;
+
   /// One place's venues in one world, or in all.
   struct Weights {
     /// Cumulative sums: of the sizes within each zone, in the order of `venues`; and for each
-    /// home's zone, of the weights of `zones`.
+    /// home's zone, of the weights of `zones`, with the last of those.
     std::vector<double> sizes;
     std::vector<double> of_zones;
+    std::vector<double> totals;
+    /// For each home's zone, what the shares 0, 1 / kShares and so on up to 1 pick. A draw then
+    /// looks only between two of those, and misses the cache less often.
+    std::vector<std::int32_t> picks;
     /// By a home's zone, why no venue can be drawn from there.
     std::map<int, std::string> problems;
   };

@@ -149,8 +149,7 @@ inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
   if (!shares_) return true;
   const int first = work_.household(lane).first - lane.block.first;
   const int end = work_.household(lane).end - lane.block.first;
-  // Only the crew's leader knows of seats and partners.
-  return first >= 0 && end <= kLanes && work_.place_in_crew == 0 && !lane.in(lane.block.watched) &&
+  return first >= 0 && end <= kLanes && !lane.in(lane.block.watched) &&
          (rivals & lanes_between(first, end)) == bit(lane.index);
 }
 
@@ -222,7 +221,9 @@ void Chooser::choose_among_options(const Pack::Part& part) {
   for_each_lane(contested & ~in_doubt, [&](int index) {
     const Lane lane{block, index};
     if (!has_no_rival(lane, rivals)) return lane.put(weighing, true);
-    const Candidate only = only_candidate(lane);
+    Candidate only = only_candidate(lane);
+    // A goal keeps it.
+    if (code.town.exists) only.score = work_.read(only.option->score, lane);
     take_turn(lane, {&only, 1});
   });
   weighing |= in_doubt & contested & ~any;

@@ -46,11 +46,6 @@ class Chooser {
         partners_(partners),
         open_(work.code.options.size() + kOpenAtATime) {}
 
-  /// Comes first, in a model with places or joint actions.
-  void open() {
-    effects_.seats.open();
-    partners_.open();
-  }
   /// Notes who considers each option, and computes no more than that calls for.
   void score(std::span<Block> blocks) { score(blocks, false); }
   /// Does that too, unless the model `asks_equations`, and ranks each agent's options. It takes its
@@ -58,7 +53,9 @@ class Chooser {
   void choose(std::span<Block> blocks);
   /// The turns of those who waited, household by household.
   void take_turns() {
-    if (!claims_.empty()) take_waiting_turns();
+    if (claims_.empty()) return;
+    take_waiting_turns(claims_);
+    drop_claims();
   }
   /// Takes those who wait with a mate.
   void take_over(Chooser& mate);
@@ -127,6 +124,7 @@ class Chooser {
     const TownCode& town = work_.code.town;
     return block.idle() & (block.words[town.goal_word] | block.words[town.away_word]);
   }
+  void score_block(Block& block, bool chooses);
   void score_pack(bool chooses);
   LaneMask note_considered(Block& block);
   void score_where_wanted(Block& block);
@@ -150,7 +148,8 @@ class Chooser {
   void note_pressed(Lane lane, std::span<const Candidate> candidates) const;
   bool has_no_rival(Lane lane, LaneMask rivals) const;
   void start_together(Lane host, int action);
-  void take_waiting_turns();
+  void take_waiting_turns(std::span<Claim> claims);
+  void take_early_turns(int first_lane, int end_lane);
   void take_turn(Lane lane, std::span<const Candidate> candidates);
   Step first_step_for(Lane lane, const Travel::Errand& errand);
 

@@ -29,7 +29,8 @@ void redraw_lines(Workspace& work, double hours, std::span<const LaneMask> befor
     LaneMask* const of_store = &lanes[static_cast<std::size_t>(block.index()) * stores];
     std::fill_n(of_store, work.catalog.first_stock, *earlier++ & ~block.flag("living"));
     for (const LaneMask* doing = block.doing; const ActionCode& action : work.code.actions) {
-      const LaneMask changed = *earlier++ ^ *doing++;
+      const LaneMask changed = (*earlier++ ^ *doing) | (*doing & block.set_out);
+      ++doing;
       for (const auto& [store, is_named] : action.rated_stores)
         of_store[store] |= changed & block.words[is_named.word];
     }

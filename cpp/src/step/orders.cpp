@@ -183,7 +183,8 @@ void resume_orders(Worker& worker) {
     });
     return lanes;
   };
-  tell_as(work, Phase::kOrders, [&] { carry_out(worker, 0, work.catalog.action_count(), given); });
+  tell_as(work, Phase::kOrdersAgain,
+          [&] { carry_out(worker, 0, work.catalog.action_count(), given); });
   for (Block& block : work.blocks()) drop_goals(work, block, block.ordered);
 }
 
@@ -214,6 +215,7 @@ void give_orders(Worker& worker, std::span<const int> by_row, double hours, bool
     for (int action = 0; action < actions; ++action)
       doing |= given(block, action) & block.doing[action];
     const TownCode& town = work.code.town;
+    doing &= ~block.words[town.travelling_word];
     for_each_lane(block.words[town.travelling_word] & block.words[town.goal_word], [&](int lane) {
       doing |= given(block, static_cast<int>(block.at(town.goal_column, lane))) & bit(lane);
     });
@@ -235,7 +237,8 @@ void find_who_can_start(Worker& worker, bool* by_row) {
         if (prospect_of(worker, {block, lane}, action).kind > Prospect::Kind::kSetsOut)
           able &= ~bit(lane);
       });
-      able |= block.doing[action] | bound_for(work, block, action);
+      if (!work.catalog.is_travel(action))
+        able |= block.doing[action] | bound_for(work, block, action);
       work.for_each_row(block, [&](int lane, std::int64_t row) {
         by_row[(row * actions) + action] = (able & bit(lane)) != 0;
       });
@@ -245,6 +248,7 @@ void find_who_can_start(Worker& worker, bool* by_row) {
 
 void stop_actions(Worker& worker, bool lingers) {
   Workspace& work = worker.work;
+  for (Block& block : work.blocks()) drop_goals(work, block, block.ordered);
   const auto is_stopped = [](const Block& block) {
     return (block.ordered & block.flag("running")) != 0;
   };

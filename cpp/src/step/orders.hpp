@@ -23,7 +23,8 @@ void give_orders(Worker& worker, std::span<const int> by_row, double hours, bool
 /// action after an order to it alone, given partners. It changes no state.
 void find_who_can_start(Worker& worker, bool* by_row);
 
-/// Interrupts what they are running. If it `lingers`, `doing` sees it until the next decision.
+/// Interrupts what they are running, and drops their goals. If it `lingers`, `doing` sees it until
+/// the next decision.
 void stop_actions(Worker& worker, bool lingers);
 
 /// Ends what they are running with its `on_finish`, for their partners too. All then show as idle.

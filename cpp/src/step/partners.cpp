@@ -16,8 +16,8 @@ void require_finite(const Workspace& work, const Option& option, Lane lane) {
 }
 
 void Partners::open() {
+  forget();
   for (const int action : work_.code.joint_actions) {
-    queues_[action].household = kNone;
     for (const Block& block : work_.blocks())
       block.words[work_.code.actions[action].askable_word] = 0;
   }

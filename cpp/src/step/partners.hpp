@@ -20,6 +20,10 @@ class Partners {
 
   /// Forgets the last decision.
   void open();
+  /// All that a mate needs of that.
+  void forget() {
+    for (const int action : work_.code.joint_actions) queues_[action].household = kNone;
+  }
   /// Notes who in a block may be asked. Its `detail` must have run.
   void note_free(Block& block) const;
   /// One whose top option is critical is asked only for that option's action.

@@ -34,6 +34,7 @@ inline LaneMask Chooser::note_considered(Block& block) {
   block.deciding =
       (idle & wanting) | critical | block.watched | may_be_partners(block) | roaming(block);
   if (block.deciding == 0) return 0;
+  if (work_.is_vast()) work_.fetch_for_turns(block);
   for (const Option& option : code.options) {
     words[option.considered_word] =
         (idle & words[option.worth_weighing_word]) | (critical & words[option.critical.word]);
@@ -41,28 +42,34 @@ inline LaneMask Chooser::note_considered(Block& block) {
   return block.deciding;
 }
 
-void Chooser::score(std::span<Block> blocks, bool chooses) {
+[[gnu::always_inline]] inline void Chooser::score_block(Block& block, bool chooses) {
   const StepCode& code = work_.code;
+  const LaneMask wanted = find_who_may_decide(block);
+  if (wanted == 0) return;
+  // A block of a packet or two is as quick in place.
+  constexpr int kFewestLanes = 16;
+  const bool may_pack = code.most_worth_packing > 0 && block.lanes > kFewestLanes;
+  const int count = may_pack ? count_lanes(wanted) : 0;
+  const bool are_few = may_pack && count * kLanes <= block.lanes * code.most_worth_packing;
+  if (!pack_.empty() && (!are_few || pack_.lanes() + count > kLanes)) score_pack(chooses);
+  if (are_few) return pack_.add(block, wanted);
+  work_.run(code.score, block, wanted);
+  if (note_considered(block) == 0) return;
+  work_.run(code.detail, block, block.deciding);
+  if (has_joint_actions_) partners_.note_free(block);
+  if (!chooses) return;
+  choose_among_options({&block, ~LaneMask{0}, 0});
+  if (contest_.entrants() != 0) settle_contest();
+}
+
+void Chooser::score(std::span<Block> blocks, bool chooses) {
+  // In a town, households take their turns while they are in the cache, and on every thread.
+  const bool is_early = chooses && work_.is_vast();
   for (Block& block : blocks) {
-    const LaneMask wanted = find_who_may_decide(block);
-    if (wanted == 0) continue;
-    // A block of a packet or two is as quick in place.
-    constexpr int kFewestLanes = 16;
-    const bool may_pack = code.most_worth_packing > 0 && block.lanes > kFewestLanes;
-    const int count = may_pack ? count_lanes(wanted) : 0;
-    const bool are_few = may_pack && count * kLanes <= block.lanes * code.most_worth_packing;
-    if (!pack_.empty() && (!are_few || pack_.lanes() + count > kLanes)) score_pack(chooses);
-    if (are_few) {
-      pack_.add(block, wanted);
-      continue;
-    }
-    work_.run(code.score, block, wanted);
-    if (note_considered(block) == 0) continue;
-    work_.run(code.detail, block, block.deciding);
-    if (has_joint_actions_) partners_.note_free(block);
-    if (!chooses) continue;
-    choose_among_options({&block, ~LaneMask{0}, 0});
-    if (contest_.entrants() != 0) settle_contest();
+    score_block(block, chooses);
+    if (!is_early || claims_.empty()) continue;
+    take_early_turns(blocks.front().first,
+                     pack_.empty() ? block.first + kLanes : pack_.parts().front().block->first);
   }
   if (!pack_.empty()) score_pack(chooses);
 }

@@ -5,7 +5,7 @@
 namespace needsim::detail {
 
 void Seats::open() {
-  std::ranges::fill(in_use_, Count{});
+  forget();
   for (const PlaceCode& place : work_.code.places) {
     for (Block& block : work_.blocks()) {
       LaneMask seated = 0;

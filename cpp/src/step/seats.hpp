@@ -14,6 +14,8 @@ class Seats {
 
   /// Takes down who holds a seat now.
   void open();
+  /// All that a mate needs of that.
+  void forget() { std::ranges::fill(in_use_, Count{}); }
   /// Whether the agent would need a seat for the action, and has none.
   bool needs_one(Lane lane, int action) const {
     const int place = work_.code.actions[action].place;

@@ -47,7 +47,7 @@ void decide(Worker& worker) {
 void start_actions(Worker& worker, const double* now) {
   Workspace& work = worker.work;
   if (!work.code.town.places.empty()) worker.doors.look();
-  if (work.catalog.meets()) worker.chooser.open();
+  if (work.catalog.meets()) worker.open_turns();
   if (work.code.asks_equations()) over_blocks(worker, stages::score(worker, now));
   over_blocks(worker, stages::choose(worker, now));
   worker.take_turns();

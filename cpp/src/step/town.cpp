@@ -33,8 +33,7 @@ void redraw_in_block(Workspace& work, Block& block) {
       if (keep >= 1) return;
       const auto words = work.draw_words(place.later_draw, lane, work.draw_step(lane));
       if (philox::unit(words.c) < keep) return;
-      lane.at(place.in_mind_column) = venue_drawn(work, lane, index, words);
-      work.fresh = 0;
+      Visitor(work, lane).keep_in_mind(index, venue_drawn(work, lane, index, words));
     });
     ++index;
   }
@@ -133,10 +132,11 @@ void draw_first_venues(Workspace& work, int place) {
     const auto draw = [&](Lane lane) {
       const int given =
           work.scenario.venues().first_venue(index, lane.whole<std::int64_t>(kDrawNumberColumn));
-      lane.at(code.in_mind_column) =
-          given != kNone
-              ? given
-              : venue_drawn(work, lane, index, work.draw_words(code.first_draw, lane, 0));
+      Visitor(work, lane)
+          .keep_in_mind(index, given != kNone
+                                   ? given
+                                   : venue_drawn(work, lane, index,
+                                                 work.draw_words(code.first_draw, lane, 0)));
     };
     if (work.scenario.population->agents() > 0 && (place == kNone || place == index))
       for_each_ordered(work, draw);

@@ -50,6 +50,7 @@ void Travel::set_out(Lane lane, int mode, const Errand& errand) {
   visitor.leave();
   visitor.head_for(spot_of(lane, errand.action));
   visitor.set_goal(errand.action, errand.score, errand.is_ordered);
+  lane.put(lane.block.set_out, true);
   effects_.note_passage(lane, mode);
   effects_.start(lane, mode, errand.drive, errand.urgent);
 }

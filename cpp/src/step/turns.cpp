@@ -1,6 +1,7 @@
 // The Chooser's turns, in which agents come to what they may have to share.
 
 #include <algorithm>
+#include <cstring>
 
 #include "step/chooser.hpp"
 #include "step/rank.hpp"
@@ -108,24 +109,46 @@ void Chooser::take_over(Chooser& mate) {
   mate.drop_claims();
 }
 
-void Chooser::take_waiting_turns() {
-  if (claims_.size() > 1) {
-    std::ranges::sort(claims_, [](const Claim& a, const Claim& b) {
+/// Those of the households that lie between two lanes, all of whom have ranked their options.
+void Chooser::take_early_turns(int first_lane, int end_lane) {
+  const auto must_wait = [&](const Claim& claim) {
+    return claim.household < first_lane ||
+           work_.household(work_.lane_at(claim.household)).end > end_lane;
+  };
+  // Those who go on waiting keep their order, which is that of their candidates.
+  auto ready = claims_.begin();
+  for (Claim& claim : claims_) {
+    if (must_wait(claim)) std::swap(claim, *ready++);
+  }
+  if (ready == claims_.end()) return;
+  take_waiting_turns({ready, claims_.end()});
+  claims_.erase(ready, claims_.end());
+  waiting_ = 0;
+  for (Claim& claim : claims_) {
+    std::memmove(&candidates_[waiting_], &candidates_[claim.first],
+                 claim.count * sizeof(Candidate));
+    claim.first = std::exchange(waiting_, waiting_ + claim.count);
+  }
+}
+
+void Chooser::take_waiting_turns(std::span<Claim> claims) {
+  if (claims.size() > 1) {
+    std::ranges::sort(claims, [](const Claim& a, const Claim& b) {
       if (a.household != b.household) return a.household < b.household;
       if (a.critical != b.critical) return a.critical;
       if (a.score != b.score) return a.score > b.score;
       return is_next_of_equals(a.paid_minutes, a.lane, b.paid_minutes, b.lane);
     });
   }
-  for (std::size_t turn = 0; const Claim& claim : claims_) {
+  for (std::size_t turn = 0; const Claim& claim : claims) {
     // In a large household, each turn leaps to an agent who has long left the cache.
     constexpr std::size_t kAhead = 8;
-    if (++turn + (2 * kAhead) < claims_.size()) [[unlikely]] {
-      const Claim& later = claims_[turn + (2 * kAhead)];
+    if (++turn + (2 * kAhead) < claims.size()) [[unlikely]] {
+      const Claim& later = claims[turn + (2 * kAhead)];
       __builtin_prefetch(&work_.lane_at(later.lane).block);
       __builtin_prefetch(&work_.lane_at(later.lane).block.watched);
       __builtin_prefetch(&candidates_[later.first]);
-      const Lane next = work_.lane_at(claims_[turn + kAhead].lane);
+      const Lane next = work_.lane_at(claims[turn + kAhead].lane);
       __builtin_prefetch(next.block.words);
       __builtin_prefetch(next.block.doing);
       __builtin_prefetch(&next.at("paid_minutes"), 1);
@@ -135,7 +158,6 @@ void Chooser::take_waiting_turns() {
     if (!has_joint_actions_ || lane.in(lane.block.deciding))
       take_turn(lane, std::span(candidates_).subspan(claim.first, claim.count));
   }
-  drop_claims();
 }
 
 }  // namespace needsim::detail

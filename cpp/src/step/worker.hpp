@@ -47,9 +47,19 @@ struct alignas(128) Worker {
     work.ledger.notices.clear();
     for (const std::unique_ptr<Worker>& mate : mates) mate->reset();
   }
-  /// Turns are taken on one thread. So a crew's leader only takes the payments and the seats, and
-  /// each member then begins the actions in its own blocks. But partners must be seen to have
-  /// begun.
+  /// Comes before a decision, in a model with a household's places or joint actions.
+  void open_turns() {
+    effects.seats.open();
+    partners.open();
+    for (const std::unique_ptr<Worker>& mate : mates) {
+      mate->effects.seats.forget();
+      mate->partners.forget();
+    }
+  }
+
+  /// The turns that have waited are taken on one thread. So a crew's leader only takes the payments
+  /// and the seats, and each member then begins the actions in its own blocks. But partners must be
+  /// seen to have begun.
   void take_turns() {
     if (work.crew == nullptr || !work.code.joint_actions.empty()) [[likely]]
       return chooser.take_turns();

@@ -60,6 +60,8 @@ struct Block {
   LaneMask watched = 0;
   /// Have started an action whose `minutes` are yet to be drawn.
   LaneMask untimed = 0;
+  /// Have set out since the tile was opened, perhaps by the travel action that they were running.
+  LaneMask set_out = 0;
   /// Where each lane's brief results are, which is elsewhere while it is in a Pack.
   const std::uint8_t* places = kOwnPlaces.data();
 };

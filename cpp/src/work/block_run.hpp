@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "vm/program.hpp"
@@ -12,6 +13,15 @@ struct LaneColumn {
   double& operator[](int lane) const {
     const auto at = static_cast<unsigned>(lane);
     return first[(at / kLanes * block_size) + (at % kLanes)];
+  }
+  /// Where a lane's number is. It fetches those of a later block meanwhile, which need not exist.
+  double* fetching_ahead(int lane) const {
+    double* const own = &(*this)[lane];
+    const auto ahead = reinterpret_cast<std::uintptr_t>(own) + (2 * block_size * sizeof(double));
+    for (std::size_t at = 0; at < kLanes * sizeof(double); at += 64)
+      __builtin_prefetch(
+          reinterpret_cast<const void*>(ahead + at));  // NOLINT(performance-no-int-to-ptr)
+    return own;
   }
 
   double* first;

@@ -4,6 +4,19 @@
 
 namespace needsim::detail {
 
+namespace {
+
+/// Calls `visit(first lane, count)` for each part of some lanes that lies in one block.
+template <class Visit>
+void for_each_run(int first, int end, const Visit& visit) {
+  for (int count = 0; first < end; first += count) {
+    count = std::min(end - first, kLanes - (first % kLanes));
+    visit(first, count);
+  }
+}
+
+}  // namespace
+
 void Presence::find(const BlockRun& blocks, int members, const Population& population, Crew* crew) {
   population_ = &population;
   crew_ = crew;
@@ -16,7 +29,9 @@ void Presence::find(const BlockRun& blocks, int members, const Population& popul
 void Presence::find_groups(const BlockRun& blocks, int members, int first, int end) {
   const Catalog& catalog = population_->catalog();
   for (int block = first; block < end; ++block) {
-    const auto column = [&](int index) { return &blocks.column(index)[block * kLanes]; };
+    const auto column = [&](int index) {
+      return blocks.column(index).fetching_ahead(block * kLanes);
+    };
     const int lanes = std::min(kLanes, blocks.lanes - (block * kLanes));
     std::int32_t* const groups = &groups_[static_cast<std::size_t>(block) * kLanes];
     const double* const households = column(kHouseholdColumn);
@@ -39,15 +54,19 @@ void Presence::find_groups(const BlockRun& blocks, int members, int first, int e
   }
 }
 
-/// Calls `visit(lane)` for all of the world that begins at `first_lane`.
+/// Calls `visit(lane, its own number)` for all of the world that begins at `first_lane`.
 template <class Visit>
-void Presence::in_order_of_indices(int first_lane, const Visit& visit) const {
+void Presence::in_order_of_indices(int first_lane, LaneColumn own, const Visit& visit) const {
   const auto agents = static_cast<int>(population_->agents());
   if (population_->is_in_order()) {
-    for (int lane = first_lane; lane < first_lane + agents; ++lane) visit(lane);
-  } else {
-    for (int agent = 0; agent < agents; ++agent)
-      visit(first_lane + static_cast<int>(population_->position_of(agent)));
+    return for_each_run(first_lane, first_lane + agents, [&](int first, int count) {
+      const double* const numbers = own.fetching_ahead(first);
+      for (int at = 0; at < count; ++at) visit(first + at, numbers[at]);
+    });
+  }
+  for (int agent = 0; agent < agents; ++agent) {
+    const int lane = first_lane + static_cast<int>(population_->position_of(agent));
+    visit(lane, own[lane]);
   }
 }
 
@@ -64,16 +83,22 @@ void Presence::sum_here(bool is_mean, LaneColumn own, LaneColumn result) {
     sums_.assign(groups, 0);
     counts_.assign(is_mean ? groups : 0, 0);
     double* const sums = sums_.data() - kAbsent;
-    in_order_of_indices(world, [&](int lane) { sums[groups_[lane]] += own[lane]; });
-    if (is_mean) in_order_of_indices(world, [&](int lane) { ++counts_[groups_[lane] - kAbsent]; });
+    const std::int32_t* const of_lane = groups_.data();
+    in_order_of_indices(world, own,
+                        [=](int lane, double number) { sums[of_lane[lane]] += number; });
+    for (int lane = world; is_mean && lane < world + size; ++lane)
+      ++counts_[of_lane[lane] - kAbsent];
     for (std::size_t group = 0; group < counts_.size(); ++group)
       sums_[group] /= std::max(counts_[group], 1);
     share_out(crew_, size, [&](int first, int end) {
-      for (int lane = world + first; lane < world + end; ++lane) {
-        const double together = sums[groups_[lane]];
-        const double alone = own[lane];
-        result[lane] = groups_[lane] >= 0 ? together : alone;
-      }
+      for_each_run(world + first, world + end, [&](int lane, int count) {
+        const double* const alone = own.fetching_ahead(lane);
+        double* const out = result.fetching_ahead(lane);
+        for (int at = 0; at < count; ++at) {
+          const std::int32_t group = of_lane[lane + at];
+          out[at] = *(group >= 0 ? &sums[group] : &alone[at]);
+        }
+      });
     });
   }
 }
@@ -83,13 +108,15 @@ void Presence::average_worlds(LaneColumn own, LaneColumn result) const {
   for (int world = 0; world < std::ssize(groups_); world += size) {
     double sum = 0;
     int count = 0;
-    in_order_of_indices(world, [&](int lane) {
-      sum += groups_[lane] != kAbsent ? own[lane] : 0;
+    in_order_of_indices(world, own, [&](int lane, double number) {
+      sum += groups_[lane] != kAbsent ? number : 0;
       count += groups_[lane] != kAbsent ? 1 : 0;
     });
     const double mean = sum / std::max(count, 1);
     share_out(crew_, size, [&](int first, int end) {
-      for (int lane = world + first; lane < world + end; ++lane) result[lane] = mean;
+      for_each_run(world + first, world + end, [&](int lane, int lanes) {
+        std::fill_n(result.fetching_ahead(lane), lanes, mean);
+      });
     });
   }
 }

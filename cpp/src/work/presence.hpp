@@ -26,7 +26,7 @@ class Presence {
 
   void find_groups(const BlockRun& blocks, int members, int first, int end);
   template <class Visit>
-  void in_order_of_indices(int first_lane, const Visit& visit) const;
+  void in_order_of_indices(int first_lane, LaneColumn own, const Visit& visit) const;
   void sum_here(bool is_mean, LaneColumn own, LaneColumn result);
   void average_worlds(LaneColumn own, LaneColumn result) const;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "work/workspace.hpp"
 
 namespace needsim::detail {
@@ -50,7 +52,12 @@ class Visitor {
   void put_at(int spot) const {
     lane_.at(town_.spot_column) = spot;
     put(town_.away_word, spot != kHome);
-    work_.fresh = 0;
+    measure_distances();
+  }
+
+  void keep_in_mind(int place, int venue) const {
+    lane_.at(town_.places[place].in_mind_column) = venue;
+    measure_distances(town_.places[place].in_mind_column);
   }
 
   /// A venue, kHome or kNoTrip.
@@ -73,16 +80,28 @@ class Visitor {
 
   void drop_goal() const { set_goal(kNone, 0, false); }
 
-  /// Makes its words those of its columns.
+  /// Makes all that follows from its columns.
   void derive() const {
     put(town_.away_word, spot() != kHome);
     put(town_.travelling_word, lane_.at(town_.destination_column) != kNoTrip);
     put(town_.goal_word, goal() != kNone);
     for (int place = 0; const WorldPlaceCode& code : town_.places)
       put(code.inside_word, lane_.at(town_.inside_column) == place++);
+    measure_distances();
   }
 
  private:
+  /// Those to the venue in one column, or else all.
+  void measure_distances(std::optional<int> to_column = {}) const {
+    for (const KeptDistance& each : town_.distances) {
+      if (each.to_column != to_column.value_or(each.to_column)) continue;
+      const double to = each.to_column == kNone ? kHome : lane_.at(each.to_column);
+      each.function->apply(&lane_.at(town_.spot_column), &to, &lane_.at(town_.home_zone_column),
+                           &lane_.at(each.column), 1, 0);
+    }
+    work_.fresh = 0;
+  }
+
   bool is(int word) const { return lane_.in(lane_.block.words[word]); }
   void put(int word, bool holds) const { lane_.put(lane_.block.words[word], holds); }
 

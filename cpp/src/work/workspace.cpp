@@ -60,20 +60,25 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
   if (!code.score_daily.empty())
     shared_.score_daily.lay_out(layout.score_daily_columns, 0, crew != nullptr ? count : 1);
 
+  shared_.is_vast =
+      catalog.households_meet() && count > kFewBlocks && std::ssize(tile.household_starts) > count;
+  const auto ahead_of = [&](int index) -> const double* {
+    if (shared_.is_vast) return tile.columns.block(std::min(index + 1, count - 1));
+    return next != nullptr && index < next->blocks() ? next->columns.block(index) : nullptr;
+  };
   for (int index = 0; index < count; ++index) {
     const LaneMask present = lanes_between(0, tile.lanes_in(index));
-    const Block& block = blocks_[index] = {
-        .columns = tile.columns.block(index),
-        .words = tile.words.block(index),
-        .doing = tile.words.block(index) + catalog.columns.doing,
-        .work = &work_columns_[index * column_offset(layout.work_columns())],
-        .aggregates = aggregates_.of_block(index * kLanes),
-        .columns_ahead =
-            next != nullptr && index < next->blocks() ? next->columns.block(index) : nullptr,
-        .first = index * kLanes,
-        .lanes = tile.lanes_in(index),
-        .present = present,
-        .concerned = present};
+    const Block& block =
+        blocks_[index] = {.columns = tile.columns.block(index),
+                          .words = tile.words.block(index),
+                          .doing = tile.words.block(index) + catalog.columns.doing,
+                          .work = &work_columns_[index * column_offset(layout.work_columns())],
+                          .aggregates = aggregates_.of_block(index * kLanes),
+                          .columns_ahead = ahead_of(index),
+                          .first = index * kLanes,
+                          .lanes = tile.lanes_in(index),
+                          .present = present,
+                          .concerned = present};
     for (const AggregateCode& aggregate : blueprint_.aggregates) {
       if (aggregate.counts_word != kNone) block.words[aggregate.counted_word] = 0;
     }
@@ -332,6 +337,16 @@ void Workspace::fill_daily(const Program& program, const Block& block) {
   for (const std::int32_t offset : program.columns)
     fetch(columns + offset, kLanes * sizeof(double));
   asm volatile("");  // GCC drops a call that only prefetches.
+}
+
+void Workspace::fetch_for_turns(const Block& block) const {
+  constexpr int kLanesOfALine = 8;
+  for (int lane = 0; lane < kLanes; lane += kLanesOfALine) {
+    if ((block.deciding & lanes_between(lane, lane + kLanesOfALine)) == 0) continue;
+    for (const std::ptrdiff_t offset : code.turn_columns)
+      __builtin_prefetch(block.columns + offset + lane, 1, 2);
+  }
+  asm volatile("");
 }
 
 double Workspace::compute_on_demand(const Slot& slot, Lane lane) const {

@@ -65,6 +65,10 @@ class Workspace {
             tile().household_starts,
             code.mortal || scenario.population->agents() == 0};
   }
+  /// Whether the tile is a town's, of many households, and too large for the cache.
+  bool is_vast() const { return shared_.is_vast; }
+  /// Fetches what the turns of a block's deciders are about to touch, all at once.
+  void fetch_for_turns(const Block& block) const;
   Doorways& doorways() const { return shared_.doorways; }
   /// That of a venue in an agent's world.
   std::size_t cell_of(Lane lane, int venue) const {
@@ -240,6 +244,7 @@ class Workspace {
     DailyColumns score_daily;
     Doorways doorways;
     std::int64_t world_lanes = 0;
+    bool is_vast = false;
   };
 
   static constexpr LaneMask kEveryLane = ~LaneMask{0};
