@@ -11,7 +11,7 @@ import distributed
 import pytest
 from matplotlib import pyplot, rc_context
 
-EXAMPLES = Path(__file__).parent / "released_examples"
+EXAMPLES = Path(__file__).parents[1] / "released_examples"
 PAGES = sorted(EXAMPLES.glob("*.txt"))
 #: By default, Dask serves a dashboard to the whole network on a fixed port.
 LOOPBACK = {

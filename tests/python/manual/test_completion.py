@@ -9,7 +9,7 @@ import pytest
 
 import needsim as ns
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[3] / "docs"
 #: The pages on Python. The others name things of C++, of the command line or of the source.
 #: A guide and a reference page of one name count as one.
 PAGES = {
