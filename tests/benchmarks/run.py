@@ -1,6 +1,6 @@
 """Prints needsim's speed and memory figures, each a ratio within this run where it has a target.
 
-After tests/run:  .venv/bin/python tests/benchmarks/run.py [--targets] [--scale 0.01] [SECTION ...]
+tests/benchmarks/run [--targets] [--scale 0.01] [SECTION ...]
 
 A section is a module NAME_costs.py. Its `targets(scale)` gives the rows that have an aim as well
 as a bound, and its `measure(scale)` the rest. A row is (label, figure, target), where the target
@@ -16,6 +16,7 @@ SECTIONS = (
     "days",
     "peer",
     "together",
+    "town",
     "formula",
     "equation",
     "policy",
