@@ -3,6 +3,64 @@
 namespace needsim::python {
 namespace {
 
+// Python takes what comes before "--" for the method's signature.
+constexpr const char* kEvaluateDoc = R"(evaluate(self, expression)
+--
+
+The value of an expression for this agent.
+
+Parameters
+----------
+expression : str or float
+    Any expression of the model's names, such as "food / 4".
+
+Returns
+-------
+float or numpy.ndarray
+    A condition gives 1 or 0. An AgentBatch gives a number for each agent.
+
+Raises
+------
+ModelError
+    If the expression cannot be read, or has an unknown name.
+)";
+
+constexpr const char* kShiftDoc = R"(shift(self, expression, target, amount)
+--
+
+How far an expression would move if a level were changed. Nothing is changed.
+
+Parameters
+----------
+expression : str or float
+    Any expression of the model's names.
+target : str
+    The name of the level.
+amount : float or numpy.ndarray
+    What is added to that level, without clamping. An AgentBatch takes a number for each agent.
+
+Returns
+-------
+float or numpy.ndarray
+    The expression's value after the change, minus its value now.
+)";
+
+constexpr const char* kAgentDoc = R"(A read-only view of one agent, safe to keep.
+
+`agent["hunger"]` reads a level in its own scale, a parameter, or a path such as "fun.decay".
+
+A view from `Simulation.agent` follows the simulation. One that is given to an equation keeps
+showing the moment of that call. You do not make one yourself.
+
+Examples
+--------
+>>> import needsim as ns
+>>> model = ns.Model(needs=[ns.Need("fun", start=0.5)])
+>>> agent = ns.Simulation(model).agent(agent=0)
+>>> agent["fun"], agent.evaluate("fun < 0.6"), agent.shift("4 * fun", "fun", 0.25)
+(0.5, 1.0, 1.0)
+)";
+
 Expr to_expr(const py::object& expression) {
   return py::module_::import("needsim.model.values")
       .attr("to_expr")(expression, "evaluate")
@@ -47,7 +105,7 @@ void bind_reads(py::class_<View>& view) {
           [](const View& self, const py::object& expression) {
             return for_python(self.evaluate(to_expr(expression)));
           },
-          py::arg("expression"), "The value of an expression; 1 or 0 for a condition.")
+          py::arg("expression"), kEvaluateDoc)
       .def(
           "shift",
           [](const View& self, const py::object& expression, const py::str& target,
@@ -55,8 +113,7 @@ void bind_reads(py::class_<View>& view) {
             return for_python(
                 self.shift(to_expr(expression), normal_name(target), from_python(amount)));
           },
-          py::arg("expression"), py::arg("target"), py::arg("amount"),
-          "How far `expression` would move if `amount` were added, unclamped, to `target`.")
+          py::arg("expression"), py::arg("target"), py::arg("amount"), kShiftDoc)
       .def_property_readonly("mood", reading<View>("mood"), "Mood, 0..1.")
       .def_property_readonly("time", reading<View>("time"), "Game hours since the start.")
       .def_property_readonly("hour", reading<View>("hour"), "The time of day, 0..24.");
@@ -81,10 +138,9 @@ std::string normal_name(const py::str& name) {
 }
 
 void bind_agent(py::module_& module) {
-  py::class_<Agent> agent(module, "Agent", py::dynamic_attr(), made_only_by_needsim(),
-                          "A read-only view of one agent, safe to keep.\n\n"
-                          "One from `Simulation.agent` follows the simulation. One given to an "
-                          "equation keeps showing the moment of that call.");
+  py::options options;
+  options.disable_function_signatures();
+  py::class_<Agent> agent(module, "Agent", py::dynamic_attr(), made_only_by_needsim(), kAgentDoc);
   bind_reads<Agent, double>(agent);
   agent.def_property_readonly("action", &Agent::action, "Its action's name, or 'idle'.")
       .def_property_readonly("name", &Agent::name, "The name given to `add_agent`, or None.")

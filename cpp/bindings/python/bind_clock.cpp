@@ -6,6 +6,37 @@
 namespace needsim::python {
 namespace {
 
+constexpr const char* kClockDoc = R"(Turns the real seconds of `Simulation.tick` into game hours.
+
+Each simulation has one, as `sim.clock`. Speed changes how many steps are taken, never their size.
+
+Examples
+--------
+>>> import needsim as ns
+>>> sim = ns.Simulation(ns.example("household"))
+>>> sim.clock.set_speed(ns.GameSpeed.FAST)
+>>> sim.tick(15)
+>>> sim.time
+2.0
+)";
+
+// Python takes what comes before "--" for the method's signature.
+constexpr const char* kSetSpeedDoc = R"(set_speed(self, speed)
+--
+
+Pauses the clock, or sets its speed.
+
+Parameters
+----------
+speed : GameSpeed
+    PAUSED, NORMAL or FAST.
+
+Raises
+------
+TypeError
+    If it is no GameSpeed.
+)";
+
 /// A number as it is, and anything else as needsim reads a length of time.
 double to_seconds(const py::object& given) {
   if (PyFloat_Check(given.ptr()) || PyLong_Check(given.ptr())) return given.cast<double>();
@@ -16,6 +47,8 @@ double to_seconds(const py::object& given) {
 }  // namespace
 
 void bind_clock(py::module_& module) {
+  py::options options;
+  options.disable_function_signatures();
   py::native_enum<GameSpeed>(module, "GameSpeed", "enum.Enum",
                              "How fast `tick` moves game time: PAUSED, NORMAL or FAST.")
       .value("PAUSED", GameSpeed::kPaused)
@@ -31,12 +64,10 @@ void bind_clock(py::module_& module) {
     }
     clock.set_speed(speed.cast<GameSpeed>());
   };
-  py::class_<GameClock>(module, "GameClock", built_by_new<GameClock>(),
-                        "Turns the real seconds of `tick` into game hours.\n\n"
-                        "Speed changes how many steps are taken, never their size.")
+  py::class_<GameClock>(module, "GameClock", built_by_new<GameClock>(), kClockDoc)
       .def(py::init())
       .def_property("speed", &GameClock::speed, set_speed, "The GameSpeed.")
-      .def("set_speed", set_speed, py::arg("speed"), "Pauses, or sets the GameSpeed.")
+      .def("set_speed", set_speed, py::arg("speed"), kSetSpeedDoc)
       .def_property_readonly("time_multiplier", &GameClock::time_multiplier,
                              "0 when paused, 1 at normal speed and `fast_multiplier` when fast.")
       .def_property("fast_multiplier", &GameClock::fast_multiplier, &GameClock::set_fast_multiplier,

@@ -14,6 +14,66 @@ namespace {
 
 using Eigen::ArrayXd;
 
+// Python takes what comes before "--" for the method's signature.
+constexpr const char* kMinDoc = R"(get_equation_min(self, agent)
+--
+
+The raw level at which the drive is maxed out, at 100. By default it is 0.
+
+Parameters
+----------
+agent : Agent or AgentBatch
+    The agent whose state to read.
+
+Returns
+-------
+float or numpy.ndarray
+)";
+
+constexpr const char* kLevelDoc = R"(get_equation_level(self, agent)
+--
+
+The drive's level, which is then clamped to 0..100.
+
+By default it is 100 at the minimum, and falls in a straight line to 0 at the maximum. For another
+shape, override `calculate_equation_drive_level_change` too.
+
+Parameters
+----------
+agent : Agent or AgentBatch
+    The agent whose state to read.
+
+Returns
+-------
+float or numpy.ndarray
+)";
+
+constexpr const char* kLevelChangeDoc =
+    R"(calculate_equation_drive_level_change(self, agent, drive_type, mapping, output_change=None)
+--
+
+How far an action would move the drive's level.
+
+By default it adds up `change_in_output_change`, and follows the straight line from the minimum to
+the maximum. It does not call `get_equation_level`.
+
+Parameters
+----------
+agent : Agent or AgentBatch
+    The agent whose state to read.
+drive_type : DriveType
+    The drive, as the model declares it.
+mapping : Mapping
+    The action, as this agent would run it.
+output_change : OutputChange, optional
+    Only this one of its changes. The decider passes None, for the whole action.
+
+Returns
+-------
+float or numpy.ndarray
+    The change, on the scale 0..100. A number below 0 is relief.
+)";
+
 /// The deleter of a borrowed equation. Both objects are the Python Model's.
 struct Loan {
   py::handle drive_type;
@@ -322,20 +382,21 @@ void introduce(const DriveType& drive_type, const py::handle& python_drive_type)
 }
 
 void bind_equation(py::module_& module) {
+  py::options options;
+  options.disable_function_signatures();
   py::class_<SymbolicAgent>(module, "SymbolicAgent").def(py::init<>());
   // The defaults are bound non-virtually, or super() would call the override again.
   py::class_<DriveTypeEquation, Trampoline, py::smart_holder>(module, "Equation")
       .def(py::init_alias<>())
       .def(
           "get_equation_min", [](const DriveTypeEquation&, const py::object&) { return 0.0; },
-          py::arg("agent"), "The raw level at which the drive is maxed out. By default 0.")
+          py::arg("agent"), kMinDoc)
       .def(
           "get_equation_level",
           [](const DriveTypeEquation& self, const Agent& agent) {
             return self.DriveTypeEquation::get_equation_level(agent);
           },
-          py::arg("agent"),
-          "The drive's level, 0..100. By default 100 at the min, falling straight to 0 at the max.")
+          py::arg("agent"), kLevelDoc)
       .def(
           "get_equation_level",
           [](const DriveTypeEquation& self, const AgentBatch& agents) {
@@ -350,8 +411,7 @@ void bind_equation(py::module_& module) {
           py::arg("agent"))
       .def("calculate_equation_drive_level_change", &default_level_change, py::arg("agent"),
            py::arg("drive_type"), py::arg("mapping"), py::arg("output_change") = py::none(),
-           "How far the level (0..100) would move because of `output_change` or, when that is "
-           "None, the whole action. Below 0 is relief.")
+           kLevelChangeDoc)
       .def("calculate_equation_drive_level_change", &default_level_changes, py::arg("agent"),
            py::arg("drive_type"), py::arg("mapping"), py::arg("output_change") = py::none())
       .def(
