@@ -33,6 +33,7 @@ nb_execution_mode = "off"
 default_role = "py:obj"
 autodoc_typehints = "none"
 autodoc_member_order = "groupwise"
+napoleon_google_docstring = False
 napoleon_use_ivar = True
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"

@@ -25,11 +25,15 @@ METHODS = {
 class OutputChange(NamedTuple):
     """One change that an action makes.
 
-    Attributes:
-        target: The name of a level.
-        amount: The change, in that level's scale; an array for a vectorized equation.
-        timing: "on_start", "on_finish", or "rates", whose amount is the rate times the action's
-            hours (1 without `minutes`).
+    Attributes
+    ----------
+    target : str
+        The name of a level.
+    amount : float or numpy.ndarray
+        The change, in that level's scale; an array for a vectorized equation.
+    timing : str
+        "on_start", "on_finish", or "rates", whose amount is the rate times the action's hours (1
+        without `minutes`).
     """
 
     target: str
@@ -38,7 +42,15 @@ class OutputChange(NamedTuple):
 
 
 class Mapping(NamedTuple):
-    """An action as an agent would run it: its `name` and its `output_changes`."""
+    """An action as an agent would run it.
+
+    Attributes
+    ----------
+    name : str
+        The action's name.
+    output_changes : tuple of OutputChange
+        Its effects, with this agent's amounts.
+    """
 
     name: str
     output_changes: tuple[OutputChange, ...]
@@ -61,13 +73,40 @@ class DriveTypeEquation(_core.Equation, metaclass=_Meta):
     `super().__init__()`, and can be pickled and copied. A dataclass's numbers are paths, such as
     `worry.equation.plenty`.
 
-    Attributes:
-        compiled: If True, the methods are traced into expressions whenever a model, a simulation
-            or an experiment is built, and are never called in a run. The model then uses all
-            threads, and its file runs without the class. It raises ModelError if a method cannot
-            be traced, or if its trace gives other answers than it does.
-        vectorized: If true, `agent` is an AgentBatch, which reads arrays of shape (agents,).
-            Amounts are such arrays too, and a method returns one of them or a number.
+    Attributes
+    ----------
+    compiled : bool
+        If True, the methods are traced into expressions whenever a model, a simulation or an
+        experiment is built, and are never called in a run. The model then uses all threads, and its
+        file runs without the class. It raises ModelError if a method cannot be traced, or if its
+        trace gives other answers than it does.
+    vectorized : bool
+        If true, `agent` is an AgentBatch, which reads arrays of shape (agents,). Amounts are such
+        arrays too, and a method returns one of them or a number.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> class Pantry(ns.DriveTypeEquation):
+    ...     def get_equation_raw_level(self, agent):
+    ...         return agent["food"]
+    ...
+    ...     def get_equation_max(self, agent):
+    ...         return 20
+    ...
+    ...     def change_in_output_change(self, agent, drive_type, output_change, mapping):
+    ...         return output_change.amount if output_change.target == "food" else 0
+    >>> model = ns.Model(
+    ...     drive_types=[ns.DriveType("worry", equation=Pantry())],
+    ...     stocks=[ns.Stock("food", start=5)],
+    ...     actions=[ns.Action("shop", on_finish={"food": 10}, minutes=60)],
+    ... )
+    >>> sim = ns.Simulation(model)
+    >>> sim["worry"]
+    array([75.])
+    >>> sim.advance(hours=1)  # The agent shops, as the equation says that this helps.
+    >>> sim["worry"]
+    array([25.])
     """
 
     compiled: ClassVar[bool] = False
@@ -87,19 +126,57 @@ class DriveTypeEquation(_core.Equation, metaclass=_Meta):
 
     @abc.abstractmethod
     def get_equation_max(self, agent: Any) -> Any:
-        """The raw level at which the drive is fully relieved. It must exceed the minimum."""
+        """The raw level at which the drive is fully relieved. It must exceed the minimum.
+
+        Parameters
+        ----------
+        agent : Agent or AgentBatch
+            The agent whose state to read.
+
+        Returns
+        -------
+        float or numpy.ndarray
+        """
         raise NotImplementedError
 
     @abc.abstractmethod
     def get_equation_raw_level(self, agent: Any) -> Any:
-        """The quantity that the drive watches, in any scale. More is better."""
+        """The quantity that the drive watches, in any scale. More is better.
+
+        Parameters
+        ----------
+        agent : Agent or AgentBatch
+            The agent whose state to read.
+
+        Returns
+        -------
+        float or numpy.ndarray
+        """
         raise NotImplementedError
 
     @abc.abstractmethod
     def change_in_output_change(
         self, agent: Any, drive_type: Any, output_change: OutputChange, mapping: Mapping
     ) -> Any:
-        """How far the raw level would move because of one change that the action makes."""
+        """How far the raw level would move because of one change that the action makes.
+
+        Parameters
+        ----------
+        agent : Agent or AgentBatch
+            The agent whose state to read.
+        drive_type : DriveType
+            The drive, as the model declares it. An override of a field that you read from it is
+            refused, so read `agent["worry.weight"]` instead.
+        output_change : OutputChange
+            The change, with its `target` and its `amount`.
+        mapping : Mapping
+            The whole action, as this agent would run it.
+
+        Returns
+        -------
+        float or numpy.ndarray
+            In the raw level's scale. It is 0 for a change that does not matter to the drive.
+        """
         raise NotImplementedError
 
 
@@ -107,10 +184,22 @@ class DriveTypeEquation(_core.Equation, metaclass=_Meta):
 class ExpressionEquation(DriveTypeEquation):
     """An equation given as expressions, which runs in the batched core with no call to Python.
 
-    Attributes:
-        raw: The quantity that the drive watches. More is better.
-        min: The raw level at and below which the drive is 100.
-        max: The raw level at and above which it is 0.
+    Parameters
+    ----------
+    raw : float or str
+        The quantity that the drive watches. More is better.
+    min : float or str, default 0
+        The raw level at and below which the drive is 100.
+    max : float or str
+        The raw level at and above which it is 0.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> worry = ns.DriveType("worry", equation=ns.ExpressionEquation(raw="food", max=20))
+    >>> model = ns.Model(drive_types=[worry], stocks=[ns.Stock("food", start=5)])
+    >>> ns.Simulation(model)["worry"]
+    array([75.])
     """
 
     raw: float | str
@@ -118,21 +207,67 @@ class ExpressionEquation(DriveTypeEquation):
     max: float | str
 
     def get_equation_max(self, agent: Any) -> Any:
-        """The value of `max` for this agent."""
+        """The value of `max` for this agent.
+
+        Parameters
+        ----------
+        agent : Agent or AgentBatch
+            The agent whose state to read.
+
+        Returns
+        -------
+        float or numpy.ndarray
+        """
         return agent.evaluate(self.max)
 
     def get_equation_min(self, agent: Any) -> Any:
-        """The value of `min` for this agent."""
+        """The value of `min` for this agent.
+
+        Parameters
+        ----------
+        agent : Agent or AgentBatch
+            The agent whose state to read.
+
+        Returns
+        -------
+        float or numpy.ndarray
+        """
         return agent.evaluate(self.min)
 
     def get_equation_raw_level(self, agent: Any) -> Any:
-        """The value of `raw` for this agent."""
+        """The value of `raw` for this agent.
+
+        Parameters
+        ----------
+        agent : Agent or AgentBatch
+            The agent whose state to read.
+
+        Returns
+        -------
+        float or numpy.ndarray
+        """
         return agent.evaluate(self.raw)
 
     def change_in_output_change(
         self, agent: Any, drive_type: Any, output_change: OutputChange, mapping: Mapping
     ) -> Any:
-        """How far `raw` would move if that one change were applied, unclamped."""
+        """How far `raw` would move if that one change were applied, unclamped.
+
+        Parameters
+        ----------
+        agent : Agent or AgentBatch
+            The agent whose state to read.
+        drive_type : DriveType
+            Not used.
+        output_change : OutputChange
+            The change, with its `target` and its `amount`.
+        mapping : Mapping
+            Not used.
+
+        Returns
+        -------
+        float or numpy.ndarray
+        """
         return agent.shift(self.raw, output_change.target, output_change.amount)
 
 

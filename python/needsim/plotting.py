@@ -20,13 +20,29 @@ def plot_sweep(
 ) -> Figure:
     """Draws a metric or a series of `sweep`, as its mean over worlds.
 
-    Args:
-        dataset: What `sweep` returned, or a selection from it.
-        metric: A variable's name, or several for a panel each; None for all the metrics.
-        kind: "lines" go along the first path, or along time for a series, with a line for each
-            value of the other paths and each group. A "heatmap" needs just two things to vary.
-            None takes it where two do, and there would be more than 8 lines.
-        ax: Where to draw one metric.
+    Parameters
+    ----------
+    dataset : xarray.Dataset
+        What `sweep` returned, or a selection from it.
+    metric : str or list of str, optional
+        A variable's name, or several for a panel each; None for all the metrics.
+    kind : {"lines", "heatmap"}, optional
+        "lines" go along the first path, or along time for a series, with a line for each value of
+        the other paths and each group. A "heatmap" needs just two things to vary. None takes it
+        where two do, and there would be more than 8 lines.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw one metric.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> grid = {"food.rate": [0.2, 0.4, 0.6]}
+    >>> found = ns.sweep(ns.example("household"), grid, "mood.mean", days=7, agents=4, worlds=5)
+    >>> ns.plot_sweep(found).savefig("harvests.png")
     """
     from needsim.display.plots import sweeps
 
@@ -38,10 +54,25 @@ def plot_sensitivity(
 ) -> Figure:
     """Draws each path's Sobol indices as bars with their 95% intervals, the largest first.
 
-    Args:
-        dataset: What `sensitivity` returned, or a selection from it.
-        metric: A metric's name, or several for a panel each; None for all.
-        ax: Where to draw one metric.
+    Parameters
+    ----------
+    dataset : xarray.Dataset
+        What `sensitivity` returned, or a selection from it.
+    metric : str or list of str, optional
+        A metric's name, or several for a panel each; None for all.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw one metric.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> bounds = {"hunger.decay": (0.03, 0.1), "fun.decay": (0.02, 0.1)}
+    >>> found = ns.sensitivity(ns.example("household"), bounds, "mood.mean", 64, days=2)
+    >>> ns.plot_sensitivity(found).savefig("indices.png")
     """
     from needsim.display.plots import sensitivity
 

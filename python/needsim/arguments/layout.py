@@ -27,14 +27,21 @@ _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,19}")
 class Layout:
     """The axes of a per-agent, per-household or per-world array.
 
-    Attributes:
-        sizes: The size of "world" and then of "agent" or "household", for those that the array has.
-        named: Agents' indices by name.
-        ids: A pandas Index with the id of each agent or household. With None, their labels are
-            their places and names.
-        id_columns: The names of the columns that hold those ids, in a table or a result.
-        other: With a population's households, theirs for the agents' layout, and the reverse.
-        homes: With those, it gives the index of each agent's household.
+    Attributes
+    ----------
+    sizes
+        The size of "world" and then of "agent" or "household", for those that the array has.
+    named
+        Agents' indices by name.
+    ids
+        A pandas Index with the id of each agent or household. With None, their labels are their
+        places and names.
+    id_columns
+        The names of the columns that hold those ids, in a table or a result.
+    other
+        With a population's households, theirs for the agents' layout, and the reverse.
+    homes
+        With those, it gives the index of each agent's household.
     """
 
     sizes: Mapping[str, int]

@@ -6,10 +6,22 @@ __version__ = "0.2.0"
 
 
 def build_info() -> dict[str, str]:
-    """The `version`, the `compiler`, the `eigen` version, and the `isa` of the kernel in use.
+    """What this copy of needsim was built with, and which kernel it runs.
 
-    The instruction set is "avx512", "avx2" or "baseline": the best that suits the processor. Set
-    NEEDSIM_ISA to one of them before the first model is built to force it.
+    The kernel is the best that suits the processor. To force one, set NEEDSIM_ISA to its name
+    before the first model is built.
+
+    Returns
+    -------
+    dict
+        The `version`, the `compiler`, the `eigen` version, and the `isa` of the kernel: "avx512",
+        "avx2" or "baseline".
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> sorted(ns.build_info())
+    ['compiler', 'eigen', 'isa', 'version']
     """
     isa, eigen, compiler = _core.build_info()
     return {"version": __version__, "compiler": compiler, "eigen": eigen, "isa": isa}

@@ -22,10 +22,14 @@ class Advice(NamedTuple):
 class Cause:
     """Why something went wrong.
 
-    Attributes:
-        why: A clause; empty if the advice says it all.
-        advice: Each of them should do by itself. The surest comes first.
-        shortage: The action that cannot pay and the level that it lacks, if it began with that.
+    Attributes
+    ----------
+    why
+        A clause; empty if the advice says it all.
+    advice
+        Each of them should do by itself. The surest comes first.
+    shortage
+        The action that cannot pay and the level that it lacks, if it began with that.
     """
 
     name: CauseName

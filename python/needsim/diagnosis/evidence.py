@@ -44,12 +44,18 @@ class Usage(NamedTuple):
 class Evidence:
     """One run, read for the checks.
 
-    Attributes:
-        model: The model with those of the simulation's overrides that are not arrays.
-        actions: Its actions, by name.
-        modes: The names of its travel actions.
-        days: The game days of the steps that ended.
-        lived: The game hours between which each recorded agent lived in them.
+    Attributes
+    ----------
+    model
+        The model with those of the simulation's overrides that are not arrays.
+    actions
+        Its actions, by name.
+    modes
+        The names of its travel actions.
+    days
+        The game days of the steps that ended.
+    lived
+        The game hours between which each recorded agent lived in them.
     """
 
     def __init__(self, result: Result) -> None:

@@ -60,8 +60,10 @@ _GATE_OF = {
 class Tally:
     """The counts of one option, or of one action by itself, while a drive was pressing.
 
-    Attributes:
-        on_the_way: The agent-steps of trips for it. They pass no gate and end at none.
+    Attributes
+    ----------
+    on_the_way
+        The agent-steps of trips for it. They pass no gate and end at none.
     """
 
     action: str

@@ -28,8 +28,10 @@ _TABLES = ("rates", "on_finish", "on_start")
 class Inquiry:
     """Some agents of one world in one run, and mostly of one household.
 
-    Attributes:
-        waiting: The drives whose causes are being sought already, so that none leads to itself.
+    Attributes
+    ----------
+    waiting
+        The drives whose causes are being sought already, so that none leads to itself.
     """
 
     run: Evidence

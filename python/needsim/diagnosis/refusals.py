@@ -41,9 +41,11 @@ _MOST_HOUSEHOLDS_ASKED = 64
 class Suspect(NamedTuple):
     """An action that may be refused too often for one reason.
 
-    Attributes:
-        sample: Where the metric does not tell the reason: for some households, the indices of the
-            members in an array of agents, and those of them who are asked. Otherwise None.
+    Attributes
+    ----------
+    sample
+        Where the metric does not tell the reason: for some households, the indices of the members
+        in an array of agents, and those of them who are asked. Otherwise None.
     """
 
     action: Action

@@ -50,15 +50,19 @@ _SUMS = ("here_total()", "here_mean()", "world_mean()")
 class Count(NamedTuple):
     """How often the decider had one reason about one action, in agent-steps.
 
-    Attributes:
-        other: The action that the agent was busy with, that came first, or that begins the plan.
-            With THRESHOLD, one that would have come first as its drive was critical.
-        lacking: The level that the action could not pay from, with or without a plan. With WHEN,
-            that for which it would have been refused if its `when` had held.
-        is_decisive: Whether one field alone decided it. An option would have been tried but for its
-            `when`, or would have passed the threshold or won with a high enough `preference`, or
-            found its own venue closed. An action by itself would have been forced to start but for
-            its `when`, its `until`, or what refused it.
+    Attributes
+    ----------
+    other
+        The action that the agent was busy with, that came first, or that begins the plan. With
+        THRESHOLD, one that would have come first as its drive was critical.
+    lacking
+        The level that the action could not pay from, with or without a plan. With WHEN, that for
+        which it would have been refused if its `when` had held.
+    is_decisive
+        Whether one field alone decided it. An option would have been tried but for its `when`, or
+        would have passed the threshold or won with a high enough `preference`, or found its own
+        venue closed. An action by itself would have been forced to start but for its `when`, its
+        `until`, or what refused it.
     """
 
     reason: Reason
@@ -71,11 +75,15 @@ class Count(NamedTuple):
 class Question(NamedTuple):
     """Picks out some of the decider's reasons.
 
-    Attributes:
-        served: The drive of the option, or None for the action by itself.
-        urgent: The drive that must have `urgency` or more. That is an option's own; for an action
-            by itself it is None or, if the action is a supplier, any.
-        is_without_chance: Whether it is about the run as it would have been at a temperature of 0.
+    Attributes
+    ----------
+    served
+        The drive of the option, or None for the action by itself.
+    urgent
+        The drive that must have `urgency` or more. That is an option's own; for an action by itself
+        it is None or, if the action is a supplier, any.
+    is_without_chance
+        Whether it is about the run as it would have been at a temperature of 0.
     """
 
     rows: Rows

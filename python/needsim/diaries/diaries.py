@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from datetime import timedelta
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -33,20 +34,51 @@ class Diaries:
 
     A diary is one person's 24 hours, from the time at which most diaries begin. It runs through
     midnight. An episode that runs past its end goes on at the beginning of the next day's diary or
-    else of its own, until the first episode there. A gap is time that was not observed.
-    Other columns that are constant within each diary are its labels. Raises ModelError, naming the
-    person and the row, for an overlap or a cell that cannot be read.
+    else of its own, until the first episode there. A gap is time that was not observed. Other
+    columns that are constant within each diary are its labels.
 
-    Args:
-        frame: A pandas DataFrame, in any order. Each other argument names one of its columns.
-        person: Whose diary it is.
-        activity: What they did.
-        start: When they began: "04:00", "4:00 AM", hours, a time or a datetime.
-        end: When they stopped.
-        day: What tells one person's diaries apart. Times with dates do that by themselves.
-        weight: The diary's survey weight.
-        weekday: The day on which it begins: 0 for Monday, the day's name, or a date.
-        start_hour: No column, but the time of day at which diaries begin, if not when most do.
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        A row for each episode, in any order.
+    person : str, default "person"
+        The column that says whose diary it is.
+    activity : str, default "activity"
+        The column of what they did.
+    start : str, default "start"
+        The column of when they began: "04:00", "4:00 AM", hours, a time or a datetime.
+    end : str, default "end"
+        The column of when they stopped.
+    day : str, optional
+        The column that tells one person's diaries apart. Times with dates do that by themselves.
+    weight : str, optional
+        The column of the diaries' survey weights.
+    weekday : str, optional
+        The column of the day on which a diary begins: 0 for Monday, the day's name, or a date.
+    start_hour : float, optional
+        The time of day at which diaries begin, if not when most do.
+
+    Raises
+    ------
+    ModelError
+        For an overlap, or a cell that cannot be read. The message names the person and the row.
+
+    Examples
+    --------
+    >>> import needsim as ns, pandas as pd
+    >>> rows = [
+    ...     ("Ana", "sleep", "00:00", "07:00"),
+    ...     ("Ana", "work", "07:00", "24:00"),
+    ...     ("Ben", "sleep", "00:00", "09:00"),
+    ...     ("Ben", "leisure", "09:00", "24:00"),
+    ... ]
+    >>> diaries = ns.Diaries(pd.DataFrame(rows, columns=["person", "activity", "start", "end"]))
+    >>> diaries.statistics()[["hours_per_day", "share_doing"]]
+              hours_per_day  share_doing
+    activity
+    leisure             7.5          0.5
+    sleep               8.0          1.0
+    work                8.5          0.5
     """
 
     def __init__(
@@ -108,7 +140,7 @@ class Diaries:
         return self._weights.copy()
 
     @property
-    def weekdays(self) -> _Wholes | None:
+    def weekdays(self) -> NDArray[np.int64] | None:
         """The day on which each begins, with 0 for Monday. None if that is not known."""
         return None if self._weekdays is None else self._weekdays.copy()
 
@@ -130,18 +162,57 @@ class Diaries:
         )
 
     def query(self, text: str) -> Self:
-        """Those whose labels meet a condition, such as "status == 'fulltime' and weekday < 5".
+        """The diaries whose labels meet a condition.
 
-        It may hold comparisons, `in`, `and`, `or` and `not`. Raises ModelError if no diary does.
+        Parameters
+        ----------
+        text : str
+            Such as "status == 'fulltime' and weekday < 5". It may hold comparisons, `in`, `and`,
+            `or` and `not`. It is never executed.
+
+        Returns
+        -------
+        Diaries
+
+        Raises
+        ------
+        ModelError
+            If no diary meets it.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> diaries = ns.Simulation(ns.example("time_use"), 10).run(days=7, diaries=True).diaries
+        >>> len(diaries), len(diaries.query("weekday >= 5"))
+        (70, 20)
         """
         if not len(chosen := np.flatnonzero(picking.holds(self.labels, text))):
             raise ModelError(f"none of the {len(self):,} diaries meets {shown(text)}")
         return self._take(chosen)
 
-    def tempogram(self, minutes: Duration = 30) -> pd.DataFrame:
-        """The weighted share of the time in each activity, in the slot that begins at each `hour`.
+    def tempogram(self, minutes: float | timedelta | np.timedelta64 = 30) -> pd.DataFrame:
+        """The weighted share of the time in each activity, by time of day.
 
-        Each row adds to 1. A slot in which nobody was observed has no row.
+        Parameters
+        ----------
+        minutes : float or timedelta, default 30
+            The length of a slot, which must divide a day.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each slot, by the `hour` at which it begins, and a column for each activity.
+            Each row adds to 1. A slot in which nobody was observed has no row.
+
+        Examples
+        --------
+        >>> import needsim as ns, pandas as pd
+        >>> day = {"activity": ["sleep", "work"], "start": [0, 6], "end": [6, 24]}
+        >>> ns.Diaries(pd.DataFrame(day).assign(person="Ana")).tempogram(minutes=720)
+              sleep  work
+        hour
+        0.0     0.5   0.5
+        12.0    0.0   1.0
         """
         import pandas as pd
 
@@ -152,9 +223,13 @@ class Diaries:
     def statistics(self) -> pd.DataFrame:
         """Weighted figures for each activity.
 
-        They are its `hours_per_day`, their `sd_hours` between diaries, the `share_doing` it at all,
-        `bouts_per_day` and `minutes_per_bout`. A bout merges repeats, and one that both ends and
-        begins a diary counts once.
+        A bout merges repeats, and one that both ends and begins a diary counts once.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each activity, with its `hours_per_day`, their `sd_hours` between diaries, the
+            `share_doing` it at all, `bouts_per_day` and `minutes_per_bout`.
         """
         import pandas as pd
 
@@ -162,9 +237,14 @@ class Diaries:
         return pd.DataFrame(figures, pd.Index(self._activities, name="activity"), list(STATISTICS))
 
     def transitions(self) -> pd.DataFrame:
-        """How often people changed from the row's activity to the column's, within a diary.
+        """How often people changed from one activity to another, within a diary.
 
         Each change counts by its diary's weight, with the weights scaled to a mean of 1.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The changes from the row's activity to the column's.
         """
         import pandas as pd
 
@@ -178,7 +258,12 @@ class Diaries:
         )
 
     def plot(self) -> Figure:
-        """Draws the tempogram above some single days, and returns the Matplotlib figure."""
+        """Draws the tempogram above some single days.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
 
     def _take(self, chosen: _Wholes) -> Self:
         return object.__new__(type(self))._keep(

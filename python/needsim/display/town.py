@@ -26,11 +26,15 @@ _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 class Traffic(NamedTuple):
     """What a map shows. Counts are for a day, and are means over worlds.
 
-    Attributes:
-        sites: `place`, `x`, `y` and `count`, for each venue or, unless `is_by_venue`, for each
-            place in each zone that has it.
-        flows: `origin`, `destination` (indices of zones) and `count`, the largest first.
-        is_by_venue: Whether `sites` counts admissions, and not trips.
+    Attributes
+    ----------
+    sites
+        `place`, `x`, `y` and `count`, for each venue or, unless `is_by_venue`, for each place in
+        each zone that has it.
+    flows
+        `origin`, `destination` (indices of zones) and `count`, the largest first.
+    is_by_venue
+        Whether `sites` counts admissions, and not trips.
     """
 
     sites: pd.DataFrame

@@ -1,5 +1,7 @@
 """The models that ship with needsim: one TOML file each, in this folder."""
 
+from __future__ import annotations
+
 from importlib.resources import as_file, files
 from importlib.resources.abc import Traversable
 
@@ -13,7 +15,32 @@ __all__ = ["example", "made_up_town", "time_use"]
 
 
 def example(name: str) -> Model:
-    """The shipped model called `name`, such as "household". Raises ModelError if there is none."""
+    """One of the models that ship with needsim.
+
+    Parameters
+    ----------
+    name : str
+        "basic", "colony", "house", "household", "time_use", "town", "two_process_sleep" or
+        "village".
+
+    Returns
+    -------
+    Model
+
+    Raises
+    ------
+    ModelError
+        If there is no such example.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> model = ns.example("household")
+    >>> model.drive_names
+    ['hunger', 'energy', 'social', 'fun']
+    >>> model.action_names
+    ['eat', 'sleep', 'chat', 'play']
+    """
     with as_file(_file(name)) as path:
         return Model.load(path)
 

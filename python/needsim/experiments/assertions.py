@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from concurrent import futures
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from needsim.arguments.durations import Duration
 from needsim.base.progress import Progress, reporter
 from needsim.base.spelling import normalize, plain_characters, shown
 from needsim.experiments.evaluation import evaluate
-from needsim.experiments.executors import Executor
+from needsim.experiments.executors import DaskClient, Executor
 from needsim.experiments.experiment import Experiment
+from needsim.experiments.keywords import takes_keywords
 from needsim.experiments.points import Floats, Points
 from needsim.experiments.replay import Replay
 from needsim.experiments.targets import Range
 from needsim.model import Model
 from needsim.model.values import to_expr
-from needsim.population.network import Links
-from needsim.simulation.arguments import Agents
+from needsim.population import Population
 from needsim.simulation.reduce import is_mean, statistic
 from needsim.town import Map, Venues
 
@@ -30,28 +31,58 @@ if TYPE_CHECKING:
 __tracebackhide__ = True  # pytest then shows the test's own line, and not these.
 
 
+@takes_keywords
 def assert_never(
     model: Model,
     condition: str,
     *,
-    days: Duration,
-    agents: Agents = 1,
+    days: float | timedelta | np.timedelta64,
+    agents: int | Mapping[str, int] | Population = 1,
     worlds: int = 1,
     seed: int = 0,
-    warmup_days: Duration = 0,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: bool | Callable[[float], object] | None = None,
 ) -> None:
-    """Fails if `condition` holds for any agent after any step of `days` game days.
+    """Fails if a condition holds for any agent after any step.
 
-    `condition` is an expression, such as "hunger <= 0", or the name of one of `measures`. The
-    earliest failure is reported.
+    Parameters
+    ----------
+    model : Model
+        The model to test.
+    condition : str
+        An expression, such as "hunger <= 0", or the name of one of `measures`. It is tested for the
+        living, after the warm-up.
+    days : float or timedelta
+        The game days that are tested.
+
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    AssertionError
+        For the earliest failure. The message has its seed, world, agent and time, that agent's last
+        actions, and the lines of code that replay it.
+    ModelError
+        For a mistake in the test itself, such as an unknown name.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> model = ns.example("household")
+    >>> ns.testing.assert_never(model, "hunger <= 0", days=10, agents=4, worlds=5)
+    >>> famine = model.replace({"food.rate": 0.2})
+    >>> ns.testing.assert_never(famine, "hunger <= 0", days=10, agents=4, worlds=5)
+    Traceback (most recent call last):
+    AssertionError: 'hunger <= 0' should never hold, but did in 5 of 5 worlds...
     """
     experiment = Experiment.of(
         model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
@@ -60,25 +91,53 @@ def assert_never(
     _assert_condition(experiment, condition, False, executor, progress)
 
 
+@takes_keywords
 def assert_always(
     model: Model,
     condition: str,
     *,
-    days: Duration,
-    agents: Agents = 1,
+    days: float | timedelta | np.timedelta64,
+    agents: int | Mapping[str, int] | Population = 1,
     worlds: int = 1,
     seed: int = 0,
-    warmup_days: Duration = 0,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: bool | Callable[[float], object] | None = None,
 ) -> None:
-    """Fails unless `condition` holds for every agent after every step, as in `assert_never`."""
+    """Fails unless a condition holds for every agent after every step.
+
+    Parameters
+    ----------
+    model : Model
+        The model to test.
+    condition : str
+        An expression, such as "food >= 1", or the name of one of `measures`. It is tested for the
+        living, after the warm-up.
+    days : float or timedelta
+        The game days that are tested.
+
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    AssertionError
+        For the earliest failure, with the lines of code that replay it, as in `assert_never`.
+    ModelError
+        For a mistake in the test itself, such as an unknown name.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> ns.testing.assert_always(ns.example("household"), "food >= 1", days=10, agents=4)
+    """
     experiment = Experiment.of(
         model, None, days, agents, worlds, seed, warmup_days, measures, threads, overrides
     )
@@ -86,32 +145,63 @@ def assert_always(
     _assert_condition(experiment, condition, True, executor, progress)
 
 
+@takes_keywords
 def assert_metric(
     model: Model,
     metric: str,
     low: float | None,
     high: float | None,
     *,
-    days: Duration,
-    agents: Agents = 1,
+    days: float | timedelta | np.timedelta64,
+    agents: int | Mapping[str, int] | Population = 1,
     worlds: int = 1,
     seed: int = 0,
-    warmup_days: Duration = 0,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
+    progress: bool | Callable[[float], object] | None = None,
 ) -> None:
-    """Fails unless `low <= metric <= high`, in the metric's own unit. None leaves an end open.
+    """Fails unless `low <= metric <= high`.
 
     A `.min` or a `.max` must lie in that range in every world. Any other metric is reduced over
-    agents and then worlds, as in `sweep_points`. A `.first` is below no `high` if there is a world
-    in which it never held. The agent that is reported is the one furthest
-    out, in the world that is furthest out.
+    agents and then worlds, as in `sweep_points`. A `.first` fails any `high` if there is a world in
+    which it never held.
+
+    Parameters
+    ----------
+    model : Model
+        The model to test.
+    metric : str
+        A name such as "sleep.hours_per_day".
+    low : float or None
+        The least that passes, in the metric's own unit. None leaves this end open.
+    high : float or None
+        The most that passes. None leaves this end open.
+    days : float or timedelta
+        The game days that are measured.
+
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    AssertionError
+        If the metric is out of range. The message names the agent that is furthest out, in the
+        world that is furthest out, and has the lines of code that replay it.
+    ModelError
+        For a mistake in the test itself, such as an unknown metric.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> model = ns.example("household")
+    >>> ns.testing.assert_metric(model, "sleep.hours_per_day", 7, 9, days=10, agents=4)
     """
     experiment = Experiment.of(
         model, [metric], days, agents, worlds, seed, warmup_days, measures, threads, overrides

@@ -26,8 +26,10 @@ from needsim.simulation.setup import Override
 class Batch:
     """`size` worlds that follow one another, from world `first_world` of the first of `points`.
 
-    Attributes:
-        points: They differ only in the numbers at the `varied` paths.
+    Attributes
+    ----------
+    points
+        They differ only in the numbers at the `varied` paths.
     """
 
     experiment: Experiment
@@ -80,8 +82,10 @@ class Plan:
 
     Each comes after the rows that it fills in a table of (points * worlds) rows.
 
-    Args:
-        finished: For each of those rows, whether it needs no batch.
+    Parameters
+    ----------
+    finished
+        For each of those rows, whether it needs no batch.
     """
 
     def __init__(self, experiment: Experiment, points: Points, finished: NDArray[np.bool_]) -> None:

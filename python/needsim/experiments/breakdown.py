@@ -23,10 +23,14 @@ class Breakdown:
 
     A series takes a layer of (bins, groups) for its values, and one for each of `weights`.
 
-    Attributes:
-        codes: Each agent's group, or None without `by`.
-        groups: How many there are.
-        weights: The names in `Result.series` of the hours that weigh the series.
+    Attributes
+    ----------
+    codes
+        Each agent's group, or None without `by`.
+    groups
+        How many there are.
+    weights
+        The names in `Result.series` of the hours that weigh the series.
     """
 
     by: str | None = None

@@ -42,11 +42,15 @@ _MOST_HEADER_BYTES = 65_536
 class Checkpoint:
     """The file at `path`, which is made if need be. It belongs to nobody until it holds work.
 
-    Args:
-        call: By name, whatever else the results depend on, such as the grid.
+    Parameters
+    ----------
+    call
+        By name, whatever else the results depend on, such as the grid.
 
-    Raises:
-        ValueError: If the file holds anything but the work of this experiment.
+    Raises
+    ------
+    ValueError
+        If the file holds anything but the work of this experiment.
     """
 
     def __init__(

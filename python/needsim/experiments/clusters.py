@@ -25,11 +25,16 @@ class Clustered(Breakdown):
 
     A cell is the members of one group in one cluster.
 
-    Attributes:
-        unit: What a cluster is: "person" or "household".
-        cells: Each agent's, numbered in the order of the groups.
-        cell_groups: Each cell's group.
-        spans_worlds: Whether every world has the same people, who are then one cluster in all.
+    Attributes
+    ----------
+    unit
+        What a cluster is: "person" or "household".
+    cells
+        Each agent's, numbered in the order of the groups.
+    cell_groups
+        Each cell's group.
+    spans_worlds
+        Whether every world has the same people, who are then one cluster in all.
     """
 
     unit: str

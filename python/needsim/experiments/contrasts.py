@@ -3,33 +3,34 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent import futures
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.arrays import value_list
-from needsim.arguments.durations import Duration
 from needsim.base import weighted
-from needsim.base.progress import Progress, reporter
+from needsim.base.progress import reporter
 from needsim.base.spelling import shown
 from needsim.base.weighted import ratio
 from needsim.base.wording import listed as in_words
 from needsim.errors import warn
 from needsim.experiments.breakdown import Breakdown, Codes
-from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.clusters import Clustered, Reach, clustered, reach_of
 from needsim.experiments.evaluation import evaluating, part_of
-from needsim.experiments.executors import Executor
-from needsim.experiments.experiment import Experiment, Metrics
+from needsim.experiments.executors import DaskClient
+from needsim.experiments.experiment import Experiment
 from needsim.experiments.jackknife import Sample, interval, over_clusters
+from needsim.experiments.keywords import takes_keywords
 from needsim.experiments.points import Floats, Point, Points, alike, blaming, by_path, listed
 from needsim.experiments.sweep_results import Layout, with_groups
 from needsim.experiments.varied import check_varied
 from needsim.model import Model
-from needsim.population.network import Links
-from needsim.simulation.arguments import Agents
+from needsim.population import Population
 from needsim.simulation.reduce import is_mean, never_where_empty, statistic, warn_of_empty_worlds
 from needsim.town import Map, Venues
 
@@ -40,50 +41,77 @@ _COLUMNS = ["before", "after", "difference", "low", "high"]
 _MOST_NAMED = 4
 
 
+@takes_keywords
 def contrast(
     model: Model,
     changes: Mapping[str, object],
-    metrics: Metrics,
+    metrics: str | Iterable[str] | None,
     *,
-    days: Duration,
+    days: float | timedelta | np.timedelta64,
     by: str | None = None,
     draws: pd.DataFrame | Mapping[str, Iterable[Any]] | None = None,
-    agents: Agents = 1,
+    agents: int | Mapping[str, int] | Population = 1,
     worlds: int = 1,
     seed: int = 0,
-    warmup_days: Duration = 0,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
-    checkpoint: CheckpointPath = None,
+    progress: bool | Callable[[float], object] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> pd.DataFrame:
     """What a change does to each metric, for the same people, with a 95% interval.
 
-    The other arguments are those of `sweep`, and metrics are reduced as in `sweep_points`. A
-    `.first` that never held counts as the run's end.
+    Metrics are reduced as in `sweep_points`. A `.first` that never held counts as the run's end.
 
-    Args:
-        model: The model before the change.
-        changes: The new value at each path, as `Model.replace` takes them.
-        metrics: Names such as "mood.mean"; None for all.
-        by: "type", or a column of the population, for a row for each group.
-        draws: Joint draws of uncertain paths, a row for each, as `sweep_points` takes them. Both
-            sides run at every draw. A path that is also in `changes` has its draws only before.
+    Parameters
+    ----------
+    model : Model
+        The model before the change.
+    changes : dict
+        The new value at each path, as `Model.replace` takes them.
+    metrics : str, list of str or None
+        Names such as "mood.mean"; None for all.
+    days : float or timedelta
+        The game days that are measured.
+    by : str, optional
+        "type", or a column of the population, for a row for each group.
+    draws : pandas.DataFrame or dict, optional
+        Joint draws of uncertain paths, a row for each, as `sweep_points` takes them. Both sides run
+        at every draw. A path that is also in `changes` has its draws only before.
 
-    Returns:
+    Returns
+    -------
+    pandas.DataFrame
         A row for each metric, or with `by` for each (metric, group), and the columns `before`,
         `after`, `difference`, `low` and `high`. The first three are means over `draws`. The
         interval covers the sampling of people, by a jackknife over independent people, households
         or worlds, and the spread over `draws`. With only one such cluster it is NaN, with a
         warning.
 
-    Example:
-        >>> contrast(model, {"food.rate": 0.3}, "mood.mean", days=7, agents=4, worlds=30)
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    ModelError
+        For a bad path, metric or value, and for a path that cannot act.
+    SimulationError
+        For a fault that only a run can show, such as a NaN.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> model = ns.example("household")
+    >>> ns.contrast(model, {"food.rate": 0.3}, "mood.mean", days=7, agents=4, worlds=30).round(3)
+               before  after  difference    low   high
+    metric
+    mood.mean   0.675  0.645       -0.03 -0.031 -0.028
     """
     import pandas as pd
 

@@ -14,10 +14,14 @@ from needsim.simulation.setup import Setup
 class Day:
     """What to fold. `bin_minutes` and `by` are those of `Simulation.run`.
 
-    Attributes:
-        weekdays: Those that are kept, with 0 for Monday; None for all.
-        names: Names in `Result.series`, such as "sleep.share".
-        days_later: As in `Binned.fold`.
+    Attributes
+    ----------
+    weekdays
+        Those that are kept, with 0 for Monday; None for all.
+    names
+        Names in `Result.series`, such as "sleep.share".
+    days_later
+        As in `Binned.fold`.
     """
 
     bin_minutes: float

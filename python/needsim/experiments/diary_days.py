@@ -19,9 +19,12 @@ SLOT_MINUTES = 30
 class DiaryDays:
     """What to tally.
 
-    Attributes:
-        grouped_by: As `by` in `Simulation.run`.
-        kinds: For each weekday from Monday, the kind of day that it counts as, or -1 for none.
+    Attributes
+    ----------
+    grouped_by
+        As `by` in `Simulation.run`.
+    kinds
+        For each weekday from Monday, the kind of day that it counts as, or -1 for none.
     """
 
     grouped_by: str | None

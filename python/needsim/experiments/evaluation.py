@@ -76,9 +76,11 @@ def evaluating(
 ) -> Iterator[Evaluator]:
     """The evaluator of one call.
 
-    Args:
-        call: What identifies the call's checkpoint besides `experiment`: the `function`'s name,
-            and its own arguments under their names.
+    Parameters
+    ----------
+    call
+        What identifies the call's checkpoint besides `experiment`: the `function`'s name, and its
+        own arguments under their names.
     """
     pool = None if executor is None else Pool(executor, vars(experiment).values())
     kept = None if checkpoint is None else Checkpoint(checkpoint, experiment, call or {})

@@ -53,8 +53,10 @@ class _Sent(NamedTuple):
 class Pool:
     """An executor of either kind. It is never shut down here.
 
-    Args:
-        shared: Objects that many tasks refer to. They travel about once to each worker.
+    Parameters
+    ----------
+    shared
+        Objects that many tasks refer to. They travel about once to each worker.
     """
 
     def __init__(self, executor: futures.Executor | DaskClient, shared: Iterable[object]) -> None:

@@ -57,14 +57,21 @@ class Experiment:
 
     Every field identifies a checkpoint, unless it is INCIDENTAL, and travels once to each worker.
 
-    Attributes:
-        metrics: Empty for all of them, until `with_checked_metrics`; with a `day`, for none.
-        threads: For each batch; 0 for as many as are worth it.
-        names: The population's, by agent.
-        overrides: An array with a row for each world repeats, if `worlds` is raised later.
-        day: What is measured after the metrics, if anything.
-        breakdown: Cuts the metrics into parts, where there is no `day`. A checkpoint knows it by
-            the call's own arguments.
+    Attributes
+    ----------
+    metrics
+        Empty for all of them, until `with_checked_metrics`; with a `day`, for none.
+    threads
+        For each batch; 0 for as many as are worth it.
+    names
+        The population's, by agent.
+    overrides
+        An array with a row for each world repeats, if `worlds` is raised later.
+    day
+        What is measured after the metrics, if anything.
+    breakdown
+        Cuts the metrics into parts, where there is no `day`. A checkpoint knows it by the call's
+        own arguments.
     """
 
     model: Model

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from needsim.base.docstrings import NO_ARGUMENTS
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats
 from needsim.experiments.space import Space
@@ -29,20 +30,10 @@ class Met(dict[str, bool]):
 class Found:
     """The best point of a search, checked on people whom the search never saw.
 
-    Attributes:
-        model: The model with `values` in place, and without the call's `overrides`.
-        values: The best number found for each path.
-        achieved: Each target's metric, for the people of
-            `Simulation(model, agents, worlds=check_worlds, seed=check_seed, overrides=overrides)`.
-        met: Whether `achieved` meets each target. `bool(met)` says whether it meets them all.
-        history: One row for each point tried: its `generation`, the `worlds` that it ran, its
-            number at each path, each target's metric, and its `loss`.
-        targets: The (low, high) in which each metric counts as met.
-        bounds: The (low, high) in which each path was searched.
-        check_seed: The seed of the check.
-        check_worlds: The number of worlds in the check.
-        attrs: The first `model` (as TOML), the search's `seed`, and the `needsim_version`.
+    `Tuning` and `Fit` explain its fields.
     """
+
+    __signature__ = NO_ARGUMENTS
 
     model: Model
     values: dict[str, float]

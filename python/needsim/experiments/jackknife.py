@@ -16,9 +16,12 @@ _TAIL = 0.025
 class Sample(NamedTuple):
     """One side of a difference, as (draws, clusters), with the clusters in the order of the groups.
 
-    Attributes:
-        means: Each cluster's, and anything finite where it has no share.
-        shares: Each cluster's weight. Those of a group add to 1, or else to 0.
+    Attributes
+    ----------
+    means
+        Each cluster's, and anything finite where it has no share.
+    shares
+        Each cluster's weight. Those of a group add to 1, or else to 0.
     """
 
     means: Floats

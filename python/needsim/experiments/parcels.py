@@ -48,9 +48,12 @@ class Failure(NamedTuple):
 class Parcel:
     """Objects that many tasks refer to.
 
-    Attributes:
-        name: What workers know it by. No other parcel has it.
-        pickled: The objects.
+    Attributes
+    ----------
+    name
+        What workers know it by. No other parcel has it.
+    pickled
+        The objects.
     """
 
     def __init__(self, shared: Iterable[object]) -> None:

@@ -28,10 +28,14 @@ Point = dict[str, Any]
 class Column:
     """One path's values.
 
-    Attributes:
-        values: (values,): numbers, or else any objects.
-        numbers: (values,): those that are finite numbers, and NaN for the rest.
-        codes: (points,): the index of each point's value.
+    Attributes
+    ----------
+    values
+        (values,): numbers, or else any objects.
+    numbers
+        (values,): those that are finite numbers, and NaN for the rest.
+    codes
+        (points,): the index of each point's value.
     """
 
     values: NDArray[Any]

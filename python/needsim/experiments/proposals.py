@@ -29,9 +29,12 @@ _MOST_SCANNED_PATHS = 12
 class Outcome(NamedTuple):
     """What a generation gave.
 
-    Attributes:
-        losses: (points,).
-        sides: (points, targets): -1 below a target, 1 above it, and 0 safely within it.
+    Attributes
+    ----------
+    losses
+        (points,).
+    sides
+        (points, targets): -1 below a target, 1 above it, and 0 safely within it.
     """
 
     losses: Floats
@@ -50,8 +53,10 @@ def population(space: Space) -> int:
 class Proposer:
     """Proposes generations without end.
 
-    Attributes:
-        is_narrow: Whether it now works at a scale far below that of the bounds.
+    Attributes
+    ----------
+    is_narrow
+        Whether it now works at a scale far below that of the bounds.
     """
 
     def __init__(self, space: Space, random: np.random.Generator, is_narrow: bool) -> None:

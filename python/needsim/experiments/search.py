@@ -26,9 +26,12 @@ class Search:
     What it does follows from `random` and from what it measures. So a checkpoint need hold only the
     measurements: a search that is given them again retraces its steps.
 
-    Attributes:
-        tried: For each generation, a row a point: generation, worlds, numbers, metrics and loss.
-        stopped: Why the last `run` ended.
+    Attributes
+    ----------
+    tried
+        For each generation, a row a point: generation, worlds, numbers, metrics and loss.
+    stopped
+        Why the last `run` ended.
     """
 
     space: Space

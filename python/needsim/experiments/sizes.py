@@ -31,9 +31,12 @@ _MOST_GROWTH = 4
 class Cost:
     """What one world of the dearest point takes to run.
 
-    Attributes:
-        in_python: Whether it calls an equation written in Python.
-        vectorized: Whether it does so only for many agents at once.
+    Attributes
+    ----------
+    in_python
+        Whether it calls an equation written in Python.
+    vectorized
+        Whether it does so only for many agents at once.
     """
 
     agents: int
@@ -87,8 +90,10 @@ class Cost:
 class Pace:
     """Sizes the batches of one model by the clock, so that each is soon finished and kept.
 
-    Args:
-        threads: As in an `Experiment`.
+    Parameters
+    ----------
+    threads
+        As in an `Experiment`.
     """
 
     def __init__(self, cost: Cost, threads: int) -> None:

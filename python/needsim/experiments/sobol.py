@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from concurrent import futures
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from needsim.arguments.durations import Duration
-from needsim.base.progress import Progress, reporter
+from needsim.base.progress import reporter
 from needsim.errors import warn
-from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.evaluation import evaluating
-from needsim.experiments.executors import Executor
-from needsim.experiments.experiment import Experiment, Metrics
+from needsim.experiments.executors import DaskClient
+from needsim.experiments.experiment import Experiment
+from needsim.experiments.keywords import takes_keywords
 from needsim.experiments.points import Floats
-from needsim.experiments.space import Bounds, Space
+from needsim.experiments.space import LogBounds, Space
 from needsim.model import Model
-from needsim.population.network import Links
-from needsim.simulation.arguments import Agents, whole
+from needsim.population import Population
+from needsim.simulation.arguments import whole
 from needsim.simulation.reduce import warn_of_empty_worlds
 from needsim.town import Map, Venues
 
@@ -38,44 +40,80 @@ _NEGLIGIBLE = 1e-7
 _BOOTSTRAP_BYTES = 8 * 100 * 8
 
 
+@takes_keywords
 def sensitivity(
     model: Model,
-    bounds: Bounds,
-    metrics: Metrics,
+    bounds: Mapping[str, tuple[float, float] | LogBounds],
+    metrics: str | Iterable[str] | None,
     samples: int = 1024,
     *,
-    days: Duration,
-    agents: Agents = 1,
+    days: float | timedelta | np.timedelta64,
+    agents: int | Mapping[str, int] | Population = 1,
     worlds: int = 1,
     seed: int = 0,
-    warmup_days: Duration = 0,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
-    checkpoint: CheckpointPath = None,
+    progress: bool | Callable[[float], object] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> xr.Dataset:
     """The share of each metric's variance that each path causes, when all vary within bounds.
 
-    The other arguments are those of `sweep`, and metrics are reduced as in `sweep_points`.
+    These are Sobol indices. Metrics are reduced as in `sweep_points`.
 
-    Args:
-        model: The model.
-        bounds: For each path, the (low, high) over which it is uniform, or `log(low, high)`.
-        metrics: Names such as "mood.mean"; None for all.
-        samples: Best a power of 2. The model runs at `samples * (paths + 2)` points.
+    Parameters
+    ----------
+    model : Model
+        The model whose paths are varied.
+    bounds : dict
+        For each path, the (low, high) over which it is uniform, or `log(low, high)`.
+    metrics : str, list of str or None
+        Names such as "mood.mean"; None for all.
+    samples : int, default 1024
+        Best a power of 2. The model runs at `samples * (paths + 2)` points.
+    days : float or timedelta
+        The game days that are measured at each point.
 
-    Returns:
-        Over (metric, parameter): `S1`, the share that a path causes alone; `ST`, its share with
-        all its interactions; and `S1_conf` and `ST_conf`, half the width of their 95% confidence
-        intervals. The coordinate `varies` is false for a metric that never moved, whose indices
-        are 0. They are NaN, with a warning, where they cannot be estimated: for a metric that
-        moved too rarely, and if at some point nobody was alive. A `.first` that never held counts
-        as the run's end.
+    Returns
+    -------
+    xarray.Dataset
+        Over (metric, parameter): `S1`, the share that a path causes alone; `ST`, its share with all
+        its interactions; and `S1_conf` and `ST_conf`, half the width of their 95% confidence
+        intervals. The coordinate `varies` is false for a metric that never moved, whose indices are
+        0. They are NaN, with a warning, where they cannot be estimated: for a metric that moved too
+        rarely, and if at some point nobody was alive. A `.first` that never held counts as the
+        run's end.
+
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    ModelError
+        For a bad path or metric, and a bound that its field cannot take.
+    SimulationError
+        For a fault that only a run can show, such as a NaN.
+
+    See Also
+    --------
+    plot_sensitivity, log
+
+    Examples
+    --------
+    The range of `hunger.decay` is twice as wide, so it causes four times the variance.
+
+    >>> import needsim as ns
+    >>> model = ns.Model(needs=[ns.Need("hunger"), ns.Need("fun")], step_minutes=60)
+    >>> bounds = {"hunger.decay": (0, 0.04), "fun.decay": (0, 0.02)}
+    >>> found = ns.sensitivity(model, bounds, "mood.mean", days=1)
+    >>> found["ST"].sel(metric="mood.mean").round(1).to_series().to_dict()
+    {'hunger.decay': 0.8, 'fun.decay': 0.2}
     """
     import xarray as xr
     from SALib.sample import sobol

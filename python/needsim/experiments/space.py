@@ -38,10 +38,31 @@ Bounds = Mapping[str, tuple[float, float] | LogBounds]
 
 
 def log(low: float, high: float) -> LogBounds:
-    """Bounds for `tune` or `sensitivity` within which every factor of ten gets an equal share.
+    """Bounds on a log scale, within which every factor of ten gets an equal share.
 
-    Raises:
-        ValueError: Unless both are finite numbers, with 0 < low < high.
+    Parameters
+    ----------
+    low : float
+        The lowest value, above 0.
+    high : float
+        The highest value, above `low`.
+
+    Returns
+    -------
+    LogBounds
+        To give in place of (low, high) in the `bounds` of `tune`, `sensitivity`, `fit` or
+        `explore`.
+
+    Raises
+    ------
+    ValueError
+        Unless both are finite numbers, with 0 < low < high.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> {"hunger.decay": ns.log(0.001, 1), "fun.decay": (0.02, 0.1)}
+    {'hunger.decay': log(0.001, 1.0), 'fun.decay': (0.02, 0.1)}
     """
     if not 0 < finite(low) < finite(high):
         raise ValueError(

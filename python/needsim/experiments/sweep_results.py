@@ -32,9 +32,12 @@ _CLOCK_PATHS = ("step_minutes", "start_hour")
 class Layout:
     """What a sweep measures in each world.
 
-    Attributes:
-        groups: Their labels, or None without `by`.
-        bins: Those of a run of nobody, or None without `bin_minutes`.
+    Attributes
+    ----------
+    groups
+        Their labels, or None without `by`.
+    bins
+        Those of a run of nobody, or None without `bin_minutes`.
     """
 
     breakdown: Breakdown

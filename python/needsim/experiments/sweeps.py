@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
+from concurrent import futures
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from needsim.arguments.arrays import value_list
-from needsim.arguments.durations import Duration
 from needsim.base.advice import for_reader
-from needsim.base.progress import Progress, reporter
-from needsim.experiments.checkpoints import CheckpointPath
+from needsim.base.progress import reporter
 from needsim.experiments.evaluation import evaluating
-from needsim.experiments.executors import Executor
-from needsim.experiments.experiment import Experiment, Metrics
+from needsim.experiments.executors import DaskClient
+from needsim.experiments.experiment import Experiment
+from needsim.experiments.keywords import takes_keywords
 from needsim.experiments.points import Column, Point, Points, by_path, listed
 from needsim.experiments.sweep_results import Layout
 from needsim.model import Model
-from needsim.population.network import Links
-from needsim.simulation.arguments import Agents
+from needsim.population import Population
 from needsim.town import Map, Venues
 
 if TYPE_CHECKING:
@@ -26,27 +29,28 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
+@takes_keywords
 def sweep(
     model: Model,
     grid: Mapping[str, Iterable[Any]],
-    metrics: Metrics,
+    metrics: str | Iterable[str] | None,
     *,
-    days: Duration,
+    days: float | timedelta | np.timedelta64,
     by: str | None = None,
-    bin_minutes: Duration | None = None,
-    agents: Agents = 1,
+    bin_minutes: float | timedelta | np.timedelta64 | None = None,
+    agents: int | Mapping[str, int] | Population = 1,
     worlds: int = 1,
     seed: int = 0,
-    warmup_days: Duration = 0,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
-    checkpoint: CheckpointPath = None,
+    progress: bool | Callable[[float], object] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> xr.Dataset:
     """Measures the model at every combination of the values in `grid`.
 
@@ -56,43 +60,56 @@ def sweep(
     a mean with a population's weights, which is over households for what a household has. Agents
     who were never alive are left out.
 
-    Args:
-        model: The model.
-        grid: For each path, its values: numbers, expressions, curves, or whatever else
-            `Model.replace` takes. Those that are not numbers are labelled by their text.
-        metrics: Names such as "mood.mean"; None for all.
-        days: The game days that are measured.
-        by: "type", or a column of the population, for results by group.
-        bin_minutes: Adds the series of what each metric measures, as in `Result.series`: "mood"
-            for "mood.mean", and "sleep.share" for "sleep.hours_per_day".
-        agents: The count in each world, a count for each agent type, or a `Population`.
-        worlds: How many worlds each point runs.
-        seed: Fixes every draw: 0 <= seed < 2**64.
-        warmup_days: Game days that run first, unmeasured.
-        measures: Named expressions, which get metrics as levels do.
-        overrides: As for a `Simulation`, at every point. None may hide a path that is varied.
-        network: As for a `Simulation`, in every world of every point.
-        map: As for a `Simulation`: the zones of every world's town.
-        venues: As for a `Simulation`: that town's venues.
-        executor: A `concurrent.futures.Executor` or a Dask `Client`; None runs here. Results do
-            not depend on it.
-        threads: How many each batch runs on. None is 1 on an executor, and otherwise the
-            processors that this process may use.
-        progress: True or False for a bar or none; None for one on long work in a terminal or a
-            notebook; or a function to call with the part done, 0..1.
-        checkpoint: A file in which finished work is kept as it comes. The same call again does
-            only the rest, and returns what an unbroken call would.
+    Parameters
+    ----------
+    model : Model
+        The model whose paths are varied.
+    grid : dict
+        For each path, its values: numbers, expressions, curves, or whatever else `Model.replace`
+        takes. Those that are not numbers are labelled by their text.
+    metrics : str, list of str or None
+        Names such as "mood.mean"; None for all.
+    days : float or timedelta
+        The game days that are measured.
+    by : str, optional
+        "type", or a column of the population, for results by group.
+    bin_minutes : float or timedelta, optional
+        Adds the series of what each metric measures, in bins of this many game minutes, as in
+        `Result.series`: "mood" for "mood.mean", and "sleep.share" for "sleep.hours_per_day".
 
-    Returns:
-        A variable for each metric, with a dimension for each path and then `world`, and with
-        `by` then `group`. A series has `time` before `world`. Its `attrs` hold the `model` (as
-        TOML), the `seed` and the `needsim_version`.
+    Returns
+    -------
+    xarray.Dataset
+        A variable for each metric, with a dimension for each path and then `world`, and with `by`
+        then `group`. A series has `time` before `world`. Its `attrs` hold the `model` (as TOML),
+        the `seed` and the `needsim_version`.
 
-    Raises:
-        ModelError: For a bad path, metric or point, and for a path that cannot act.
-            A point is named by its values.
-        ValueError: If the result would not fit in memory, or `checkpoint` holds anything but the
-            work of this same call.
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    ModelError
+        For a bad path, metric or point, and for a path that cannot act. A point is named by its
+        values.
+    SimulationError
+        For a fault that only a run can show, such as a NaN.
+    ValueError
+        If the result would not fit in memory, or `checkpoint` holds anything but the work of this
+        same call.
+
+    See Also
+    --------
+    sweep_points, plot_sweep
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> grid = {"food.rate": [0.2, 0.4, 0.6]}
+    >>> found = ns.sweep(ns.example("household"), grid, "mood.mean", days=7, agents=4, worlds=5)
+    >>> found["mood.mean"].mean("world").round(2).to_series().to_dict()
+    {0.2: 0.6, 0.4: 0.67, 0.6: 0.67}
     """
     experiment = Experiment.of(
         model, metrics, days, agents, worlds, seed, warmup_days, measures, threads, overrides
@@ -121,37 +138,77 @@ def sweep(
     return layout.dataset(experiment, axes, table)
 
 
+@takes_keywords
 def sweep_points(
     model: Model,
     points: pd.DataFrame | Mapping[str, Iterable[Any]],
-    metrics: Metrics,
+    metrics: str | Iterable[str] | None,
     *,
-    days: Duration,
+    days: float | timedelta | np.timedelta64,
     by: str | None = None,
-    agents: Agents = 1,
+    agents: int | Mapping[str, int] | Population = 1,
     worlds: int = 1,
     seed: int = 0,
-    warmup_days: Duration = 0,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
-    checkpoint: CheckpointPath = None,
+    progress: bool | Callable[[float], object] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> pd.DataFrame:
-    """Measures the model at each row of `points`: a DataFrame, or equally long arrays by path.
+    """Measures the model at each of the points that you give.
 
-    The other arguments are those of `sweep`. Over worlds a metric is the mean, so `.ever` is a
-    probability; for `.first`, a world in which it never held counts as the run's end, and it is
-    infinity if it held in none.
+    Each metric is reduced over a world's agents as in `sweep`, and then averaged over worlds, so
+    `.ever` is a probability. For `.first`, a world in which it never held counts as the run's end,
+    and it is infinity if it held in none.
 
-    Returns:
+    Parameters
+    ----------
+    model : Model
+        The model whose paths are varied.
+    points : pandas.DataFrame or dict
+        A row for each point and a column for each path, or a dict of equally long arrays by path. A
+        value is whatever `Model.replace` takes.
+    metrics : str, list of str or None
+        Names such as "mood.mean"; None for all.
+    days : float or timedelta
+        The game days that are measured.
+    by : str, optional
+        "type", or a column of the population, for results by group.
+
+    Returns
+    -------
+    pandas.DataFrame
         One row for each point, under the index of `points` if that is a DataFrame, and one column
         for each metric. With `by` there is a row for each point and group, and the index gains the
         level `group`. Its `attrs` are those of `sweep`.
+
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    ModelError
+        For a bad path, metric or point, and for a path that cannot act.
+    SimulationError
+        For a fault that only a run can show, such as a NaN.
+    ValueError
+        If the paths have unequally many values, the result would not fit in memory, or `checkpoint`
+        holds anything but the work of this same call.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> points = {"food.rate": [0.2, 0.6], "hunger.decay": [0.08, 0.05]}
+    >>> ns.sweep_points(ns.example("household"), points, "mood.mean", days=7, agents=4).round(2)
+       mood.mean
+    0       0.60
+    1       0.71
     """
     import pandas as pd
 

@@ -6,28 +6,30 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
+from concurrent import futures
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from needsim.arguments.durations import Duration
 from needsim.base.advice import for_reader
-from needsim.base.progress import Progress, reporter
+from needsim.base.progress import reporter
 from needsim.base.wording import listed
-from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.evaluation import evaluating
-from needsim.experiments.executors import Executor
+from needsim.experiments.executors import DaskClient
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.found import Found, found_fields
+from needsim.experiments.keywords import takes_keywords
 from needsim.experiments.proposals import population
 from needsim.experiments.search import Search, Stop
-from needsim.experiments.space import Bounds, Space
-from needsim.experiments.targets import Target, checked_targets
+from needsim.experiments.space import LogBounds, Space
+from needsim.experiments.targets import checked_targets
 from needsim.model import Model
-from needsim.population.network import Links
-from needsim.simulation.arguments import Agents, whole
+from needsim.population import Population
+from needsim.simulation.arguments import whole
 from needsim.simulation.reduce import warn_of_empty_worlds
 from needsim.town import Map, Venues
 
@@ -49,15 +51,39 @@ _STOPS = {
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Tuning(Found):
-    """What `tune` found.
+    """What `tune` found. You do not make one yourself.
 
-    It has the `model`, its `values`, what it `achieved` for people whom the search never saw,
-    whether that `met` the `targets`, and a `history`, whose `loss` is below 1 where all were met.
+    Print it for a summary. Read `met` for the verdict, and not `stopped`.
 
-    Attributes:
-        stopped: Why the search ended: "met" if every target was safely met in its own worlds,
-            "budget", or "exhausted" if the bounds hold few points and it tried them all.
-        log_paths: The paths that were searched on a log scale.
+    Attributes
+    ----------
+    model : Model
+        The model with `values` in place, and without the call's `overrides`.
+    values : dict
+        The best number found for each path.
+    achieved : dict
+        Each target's metric, for people whom the search never saw: those of `Simulation(model,
+        agents, worlds=check_worlds, seed=check_seed, overrides=overrides)`.
+    met : dict
+        Whether `achieved` meets each target. `bool(met)` says whether it meets them all.
+    history : pandas.DataFrame
+        A row for each point tried: its `generation`, the `worlds` that it ran, its number at each
+        path, each target's metric, and its `loss`, which is below 1 where all were met.
+    targets : dict
+        The (low, high) in which each metric counts as met.
+    bounds : dict
+        The (low, high) in which each path was searched.
+    check_seed : int
+        The seed of the run that gave `achieved`.
+    check_worlds : int
+        The number of worlds in that run.
+    attrs : dict
+        The first `model` (as TOML), the search's `seed`, and the `needsim_version`.
+    stopped : str
+        Why the search ended: "met" if every target was safely met in its own worlds, "budget", or
+        "exhausted" if the bounds hold few points and it tried them all.
+    log_paths : tuple of str
+        The paths that were searched on a log scale.
     """
 
     stopped: Stop | None = None
@@ -113,44 +139,77 @@ class Tuning(Found):
         """The display in a notebook."""
 
 
+@takes_keywords
 def tune(
     model: Model,
-    bounds: Bounds,
-    targets: Mapping[str, Target],
+    bounds: Mapping[str, tuple[float, float] | LogBounds],
+    targets: Mapping[str, float | tuple[float | None, float | None]],
     budget: int = 2000,
     *,
-    days: Duration,
-    agents: Agents = 1,
+    days: float | timedelta | np.timedelta64,
+    agents: int | Mapping[str, int] | Population = 1,
     worlds: int = 1,
     seed: int = 0,
-    warmup_days: Duration = 0,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
-    checkpoint: CheckpointPath = None,
+    progress: bool | Callable[[float], object] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Tuning:
     """Searches for numbers at which the model meets every target, and checks them on new people.
 
     The search starts from the model's own numbers, and ends when every target is safely met or the
     budget is spent. If its answer suits only the people of its own `worlds`, it goes on with 4 and
-    then 16 times as many. It is reproducible from `seed`. The other arguments are those of `sweep`,
-    and metrics are reduced as in `sweep_points`.
+    then 16 times as many. It is reproducible from `seed`. Metrics are reduced as in `sweep_points`.
 
-    Args:
-        model: The model.
-        bounds: For each path to tune, the (low, high) to search, or `log(low, high)`. A field that
-            takes only whole numbers, or steps that divide a day, gets only those.
-        targets: For each metric, a value, which is met within 2%, or (low, high), where None or
-            infinity leaves that end open.
-        budget: The most points to try.
+    Parameters
+    ----------
+    model : Model
+        The model to start from.
+    bounds : dict
+        For each path to tune, the (low, high) to search, or `log(low, high)`. A field that takes
+        only whole numbers, or steps that divide a day, gets only those.
+    targets : dict
+        For each metric, a value, which is met within 2%, or (low, high), where None or infinity
+        leaves that end open.
+    budget : int, default 2000
+        The most points to try.
+    days : float or timedelta
+        The game days that are measured at each point.
 
-    Returns:
+    Returns
+    -------
+    Tuning
         The best point that was found, whether or not it meets the targets: see `Tuning.met`.
+
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    ModelError
+        For a bad path or metric, a bound that its field cannot take, and a path that cannot act.
+    SimulationError
+        For a fault that only a run can show, such as a NaN.
+
+    See Also
+    --------
+    fit, log
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> bounds = {"hunger.decay": (0.02, 0.2)}
+    >>> targets = {"eat.starts_per_day": (3.5, 4.5)}
+    >>> tuning = ns.tune(ns.example("household"), bounds, targets, days=7, worlds=4)
+    >>> bool(tuning.met), round(tuning.achieved["eat.starts_per_day"])
+    (True, 4)
     """
     ranges = checked_targets(targets)
     experiment = Experiment.of(

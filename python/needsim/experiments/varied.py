@@ -25,14 +25,20 @@ def check_varied(
 ) -> None:
     """Raises ModelError for one of `paths` that reaches nobody, or that nothing reads.
 
-    Args:
-        setup: The model and the agents, with their columns and overrides.
-        paths: Those that are varied.
-        measures: Those of the experiment, which may read a parameter. None allows a parameter
-            that nothing reads.
-        has_expressions: Whether some values are no numbers. Those may read a parameter too, or
-            remove a type's override.
-        ranging: Those of `paths` that are given several values.
+    Parameters
+    ----------
+    setup
+        The model and the agents, with their columns and overrides.
+    paths
+        Those that are varied.
+    measures
+        Those of the experiment, which may read a parameter. None allows a parameter that nothing
+        reads.
+    has_expressions
+        Whether some values are no numbers. Those may read a parameter too, or remove a type's
+        override.
+    ranging
+        Those of `paths` that are given several values.
     """
     model = setup.model
     present = list(dict.fromkeys(kind for kind, count in setup.groups if count))

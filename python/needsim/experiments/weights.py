@@ -30,9 +30,12 @@ _LINEAR = ("mood.mean", "mood.last")
 class Shortcut:
     """A smaller experiment, from whose results those of the whole follow.
 
-    Attributes:
-        experiment: Measures each drive's term of mood, in place of mood.
-        points: One of each group of points that differ only in their weights.
+    Attributes
+    ----------
+    experiment
+        Measures each drive's term of mood, in place of mood.
+    points
+        One of each group of points that differ only in their weights.
     """
 
     experiment: Experiment

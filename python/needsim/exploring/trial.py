@@ -21,9 +21,12 @@ _USUAL_DAYS = 3
 class Trial:
     """The checked arguments of `explore`, but for those of the picture.
 
-    Attributes:
-        start: Each path's number at first.
-        metrics: The names of those that were asked for, or None.
+    Attributes
+    ----------
+    start
+        Each path's number at first.
+    metrics
+        The names of those that were asked for, or None.
     """
 
     def __init__(

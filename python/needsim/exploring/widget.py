@@ -29,11 +29,16 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
     A move is drawn before its handler returns. While the kernel is busy with it the browser keeps
     only a slider's newest value, so a drag never queues up old ones.
 
-    Attributes:
-        sliders: Each path's ipywidgets slider. Setting its `value` draws the plot anew.
-        image: The ipywidgets Image of the plot, whose `value` is a PNG file's content.
-        result: The run that is drawn.
-        error: Why the sliders' values could not be drawn, or None.
+    Attributes
+    ----------
+    sliders
+        Each path's ipywidgets slider. Setting its `value` draws the plot anew.
+    image
+        The ipywidgets Image of the plot, whose `value` is a PNG file's content.
+    result
+        The run that is drawn.
+    error
+        Why the sliders' values could not be drawn, or None.
     """
 
     def __init__(self, trial: Trial, picture: Picture) -> None:

@@ -33,8 +33,10 @@ _SCALES = {
 class DiaryMoments:
     """Compares simulated diaries with observed ones.
 
-    Attributes:
-        sums: (strata, sums) of the observed diaries.
+    Attributes
+    ----------
+    sums
+        (strata, sums) of the observed diaries.
     """
 
     def __init__(self, strata: Strata, weights: Weights) -> None:

@@ -22,13 +22,19 @@ class Draws:
 
     Where the data say nothing, the refit keeps a point drawn evenly from the bounds.
 
-    Attributes:
-        unit: The fitted point, in the unit cube.
-        from_errors: (any, paths): turns standard normal draws into moves of the paths.
-        from_bounds: (paths, paths): what a refit keeps of a move to a point in the bounds.
-        stretches: (2, paths): the real reach over the linear one, below and above.
-        from_stretch: (paths, paths): what is kept of a stretch, which is all but the part that
-            moves against a mix of paths that the data pin down.
+    Attributes
+    ----------
+    unit
+        The fitted point, in the unit cube.
+    from_errors
+        (any, paths): turns standard normal draws into moves of the paths.
+    from_bounds
+        (paths, paths): what a refit keeps of a move to a point in the bounds.
+    stretches
+        (2, paths): the real reach over the linear one, below and above.
+    from_stretch
+        (paths, paths): what is kept of a stretch, which is all but the part that moves against a
+        mix of paths that the data pin down.
     """
 
     space: Space

@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Callable, Iterable, Mapping
+from concurrent import futures
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
 
-from needsim.arguments.durations import Duration
-from needsim.base.progress import Progress, reporter
+import numpy as np
+
+from needsim.base.progress import reporter
 from needsim.diaries import Diaries
-from needsim.experiments.checkpoints import CheckpointPath
 from needsim.experiments.day import Day
 from needsim.experiments.evaluation import evaluating, part_of
-from needsim.experiments.executors import Executor
+from needsim.experiments.executors import DaskClient
 from needsim.experiments.experiment import Experiment
 from needsim.experiments.found import found_fields
-from needsim.experiments.space import Bounds, Space
-from needsim.experiments.targets import Target, checked_targets
+from needsim.experiments.keywords import takes_keywords
+from needsim.experiments.space import LogBounds, Space
+from needsim.experiments.targets import checked_targets
 from needsim.experiments.tuning import CHECK_FACTOR, plan_check
 from needsim.fitting import diary_reports
 from needsim.fitting.coverage import require_every_slot, require_whole_steps
@@ -31,10 +35,9 @@ from needsim.fitting.scoring import Check
 from needsim.fitting.solver import Solver
 from needsim.fitting.strata import Strata
 from needsim.fitting.table_moments import TableMoments
-from needsim.fitting.weights import Weights
 from needsim.model import Model
-from needsim.population.network import Links
-from needsim.simulation.arguments import Agents, whole
+from needsim.population import Population
+from needsim.simulation.arguments import whole
 from needsim.simulation.reduce import warn_of_empty_worlds
 from needsim.simulation.series import checked_weekdays, slot_hours
 from needsim.town import Map, Venues
@@ -48,53 +51,97 @@ _PROBE_FACTOR = 4
 _SEARCHED, _CHECKED = 0.7, 0.73
 
 
+@takes_keywords
 def fit(
     model: Model,
-    bounds: Bounds,
+    bounds: Mapping[str, tuple[float, float] | LogBounds],
     observed: pd.DataFrame | Diaries,
     *,
-    days: Duration,
-    warmup_days: Duration = 0,
-    agents: Agents = 1,
+    days: float | timedelta | np.timedelta64,
+    warmup_days: float | timedelta | np.timedelta64 = 0,
+    agents: int | Mapping[str, int] | Population = 1,
     by: str | None = None,
     weekdays: Iterable[int] | None = None,
-    weights: Weights = None,
-    targets: Mapping[str, Target] | None = None,
+    weights: Mapping[str, float] | None = None,
+    targets: Mapping[str, float | tuple[float | None, float | None]] | None = None,
     budget: int = 4000,
     worlds: int = 1,
     seed: int = 0,
     measures: Mapping[str, str] | None = None,
     overrides: Mapping[str, object] | None = None,
-    network: Links = None,
+    network: Any = None,
     map: Map | None = None,
     venues: pd.DataFrame | Venues | None = None,
-    executor: Executor = None,
+    executor: futures.Executor | DaskClient | None = None,
     threads: int | None = None,
-    progress: Progress = None,
-    checkpoint: CheckpointPath = None,
+    progress: bool | Callable[[float], object] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Fit:
     """Searches for the numbers at which the model's days are most like the observed ones.
 
     It minimises a weighted mean of squared differences: the method of simulated moments. It starts
     from the model's own numbers, and goes on in 4 and then 16 times the `worlds` while chance
-    matters. It is reproducible from `seed`. The arguments not listed here are those of `tune`.
+    matters. It is reproducible from `seed`.
 
-    Args:
-        model: The model.
-        bounds: For each path to fit, the (low, high) to search, or `log(low, high)`.
-        observed: `Diaries`, whose tempogram and statistics are matched. Or an average day: a table
-            with an `hour` column or index, which holds the starts of equal slots, and a column for
-            each action, `idle`, level, measure or `mood` that was observed. An action's column is
-            its share of the slot, 0..1. An empty cell is left out.
-        by: "type", or a column of the population. `observed` then has a label or a column of that
-            name, and each group is compared with its own.
-        weekdays: The days of the week to compare, with 0 for Monday; by default, all. Hour 25 of
-            a Friday is on Saturday.
-        weights: How much a table's column counts, if not 1. For diaries: an activity, "tempogram",
-            "hours_per_day", "sd_hours", "share_doing" or "bouts_per_day". 0 leaves it out.
-        targets: Metrics that are to be met too, as in `tune`.
-        budget: The most points that the search may try. The check and the intervals take about
-            50 more, and eight for each path.
+    Parameters
+    ----------
+    model : Model
+        The model to start from.
+    bounds : dict
+        For each path to fit, the (low, high) to search, or `log(low, high)`.
+    observed : pandas.DataFrame or Diaries
+        `Diaries`, whose tempogram and statistics are matched. Or an average day: a table with an
+        `hour` column or index, which holds the starts of equal slots, and a column for each action,
+        `idle`, level, measure or `mood` that was observed. An action's column is its share of the
+        slot, 0..1. An empty cell is left out.
+    days : float or timedelta
+        The game days that are measured at each point: enough to reach every observed slot.
+    by : str, optional
+        "type", or a column of the population. `observed` then has a label or a column of that name,
+        and each group is compared with its own.
+    weekdays : list of int, optional
+        The days of the week to compare, with 0 for Monday; by default, all. Hour 25 of a Friday is
+        on Saturday.
+    weights : dict, optional
+        How much a table's column counts, if not 1. For diaries: an activity, "tempogram",
+        "hours_per_day", "sd_hours", "share_doing" or "bouts_per_day". 0 leaves it out.
+    targets : dict, optional
+        Metrics that are to be met too, as in `tune`.
+    budget : int, default 4000
+        The most points that the search may try. The check and the intervals take about 50 more, and
+        eight for each path.
+
+    Returns
+    -------
+    Fit
+        The fitted `model`, its `values` with their `intervals`, and how well it fits.
+
+    Other Parameters
+    ----------------
+    {shared}
+
+    Raises
+    ------
+    ModelError
+        For a bad path or bound, and for a table or diaries that cannot be matched to the model.
+    SimulationError
+        For a fault that only a run can show, such as a NaN.
+
+    See Also
+    --------
+    tune, Diaries
+
+    Examples
+    --------
+    This day is simulated with work from 8:00, and the fit finds that hour again.
+
+    >>> import needsim as ns
+    >>> truth = ns.example("time_use").replace({"work_start": 8})
+    >>> day = ns.Simulation(truth, 200, seed=1).run(days=2, bin_minutes=60).tempogram()
+    >>> guess = truth.replace({"work_start": 10})
+    >>> fit = ns.fit(guess, {"work_start": (6, 11)}, day, days=2, agents=100, budget=15)
+    >>> round(fit.values["work_start"])
+    8
     """
     ranges = {} if targets is None or targets == {} else checked_targets(targets)
     experiment = Experiment.of(

@@ -17,11 +17,16 @@ from needsim.experiments.space import Space
 class Compared(NamedTuple):
     """Some points against the observations. A cell is one observed number, scaled and weighted.
 
-    Attributes:
-        pooled: (points, ...): what the worlds measured together.
-        residuals: (points, cells): simulated less observed.
-        deviations: (points, worlds, cells): each world's own residuals less the pooled ones.
-        lived: (points, worlds): 0 where nobody lived.
+    Attributes
+    ----------
+    pooled
+        (points, ...): what the worlds measured together.
+    residuals
+        (points, cells): simulated less observed.
+    deviations
+        (points, worlds, cells): each world's own residuals less the pooled ones.
+    lived
+        (points, worlds): 0 where nobody lived.
     """
 
     pooled: Floats
@@ -48,11 +53,16 @@ class Moments(Protocol):
     ) -> list[Errors]:
         """Each account of the observations' error; none if nothing is known of it.
 
-        Args:
-            check: Of the fitted point alone.
-            basis: (cells, any), orthonormal: the changes that the paths can make.
-            people: The agents in one world.
-            random: For the draws.
+        Parameters
+        ----------
+        check
+            Of the fitted point alone.
+        basis
+            (cells, any), orthonormal: the changes that the paths can make.
+        people
+            The agents in one world.
+        random
+            For the draws.
         """
 
 
@@ -60,9 +70,12 @@ class Moments(Protocol):
 class Measured:
     """What a batch of points gave.
 
-    Attributes:
-        metrics: (points, targets).
-        by_world: (points, worlds, targets and then the time lived); NaN where nobody lived.
+    Attributes
+    ----------
+    metrics
+        (points, targets).
+    by_world
+        (points, worlds, targets and then the time lived); NaN where nobody lived.
     """
 
     compared: Compared

@@ -41,10 +41,14 @@ class _Quantity(NamedTuple):
 class Observed:
     """A checked table of what was observed in each slot of a day.
 
-    Attributes:
-        groups: The groups that `values` has, or None without `by`.
-        values: (groups or 1, slots, columns), with NaN for a cell that is empty or absent.
-        columns: The table's own label for each column of `values`.
+    Attributes
+    ----------
+    groups
+        The groups that `values` has, or None without `by`.
+    values
+        (groups or 1, slots, columns), with NaN for a cell that is empty or absent.
+    columns
+        The table's own label for each column of `values`.
     """
 
     slots: Slots

@@ -24,9 +24,12 @@ _USUAL_POINTS = 8
 class Change:
     """A change in the cells, measured in several worlds.
 
-    Attributes:
-        mean: (cells,).
-        noise: (worlds - 1, cells): independent draws of the error in `mean`.
+    Attributes
+    ----------
+    mean
+        (cells,).
+    noise
+        (worlds - 1, cells): independent draws of the error in `mean`.
     """
 
     mean: Floats
@@ -68,9 +71,12 @@ class Change:
 class Probe:
     """Runs points in `crowd` times the objective's worlds, which are to be 4 or more.
 
-    Attributes:
-        unit: The fitted point, in the unit cube.
-        points: How many it has run.
+    Attributes
+    ----------
+    unit
+        The fitted point, in the unit cube.
+    points
+        How many it has run.
     """
 
     def __init__(self, objective: Objective, numbers: Floats, crowd: int, report: Report) -> None:

@@ -25,10 +25,14 @@ _FAR, _TRIAL_STEP, _LEAST_STEP = 0.05, 0.05, 1e-4
 class _Walk:
     """One side of one path. Distances are in the unit cube.
 
-    Attributes:
-        room: To the bound.
-        least: The shortest step that changes the path.
-        step: The next distance to try.
+    Attributes
+    ----------
+    room
+        To the bound.
+    least
+        The shortest step that changes the path.
+    step
+        The next distance to try.
     """
 
     at: int
@@ -70,10 +74,13 @@ class _Walk:
 class Profiles(NamedTuple):
     """What the walks found.
 
-    Attributes:
-        reaches: (2, paths): how far below and above each value its interval ends, in the cube.
-            It is infinite where the bound was not rejected.
-        found_better: Whether some point, well away from the fitted one, fits much better.
+    Attributes
+    ----------
+    reaches
+        (2, paths): how far below and above each value its interval ends, in the cube. It is
+        infinite where the bound was not rejected.
+    found_better
+        Whether some point, well away from the fitted one, fits much better.
     """
 
     reaches: Floats

@@ -32,17 +32,40 @@ _STOPS = {
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(Found):
-    """What `fit` found.
+    """What `fit` found. You do not make one yourself.
 
-    It has the `model`, its `values`, a `history` and the rest of a `Tuning`'s fields. `predicted`,
-    `rmse`, `errors` and `achieved` are for people whom the search never saw: those of
+    `predicted`, `rmse`, `errors` and `achieved` are for people whom the search never saw: those of
     `Simulation(model, agents, worlds=check_worlds, seed=check_seed)`.
 
-    Attributes:
-        intervals: By path: its `value`; the `low` and `high` of a 95% interval; `identified`, which
-            is false if the data cannot pin it down; `at_bound`; and a `note` that says why not.
-        check_points: The points that the check and the intervals took, beyond `history`.
-        stopped: Why the search ended: "settled" or "budget".
+    Attributes
+    ----------
+    model : Model
+        The model with `values` in place, and without the call's `overrides`.
+    values : dict
+        The best number found for each path.
+    intervals : pandas.DataFrame
+        By path: its `value`; the `low` and `high` of a 95% interval; `identified`, which is false
+        if the data cannot pin it down; `at_bound`; and a `note` that says why not.
+    achieved : dict
+        Each target's metric.
+    met : dict
+        Whether `achieved` meets each target. `bool(met)` says whether it meets them all.
+    history : pandas.DataFrame
+        A row for each point that the search tried, with its `loss`.
+    targets : dict
+        The (low, high) in which each metric counts as met.
+    bounds : dict
+        The (low, high) in which each path was searched.
+    check_seed : int
+        The seed of the final check.
+    check_worlds : int
+        The number of worlds in that check.
+    check_points : int
+        The points that the check and the intervals took, beyond `history`.
+    stopped : str
+        Why the search ended: "settled" or "budget".
+    attrs : dict
+        The first `model` (as TOML), the search's `seed`, and the `needsim_version`.
     """
 
     intervals: pd.DataFrame
@@ -91,17 +114,38 @@ class Fit(Found):
         return _STOPS[self.stopped]
 
     def score(self, other: Diaries) -> pd.Series:
-        """How far the model is from diaries, which may be ones that it never saw.
+        """How far the fitted model is from some diaries. It runs the check's people again.
 
-        It gives the tempogram's `rmse` and, as means over the activities, the relative `sd_error`,
-        the absolute `share_error` and the relative `bouts_error`. It runs the check's people again.
+        Parameters
+        ----------
+        other : Diaries
+            Any diaries, such as another year's, which the fit never saw.
+
+        Returns
+        -------
+        pandas.Series
+            The tempogram's `rmse` and, as means over the activities, the relative `sd_error`, the
+            absolute `share_error` and the relative `bouts_error`.
         """
         return self._check.score(other)
 
     def sample(self, n: int, seed: int = 0) -> pd.DataFrame:
-        """`n` joint draws of the paths, a row for each, as `sweep_points` takes them.
+        """Joint draws of the fitted paths, to carry their uncertainty into an experiment.
 
         They spread as the intervals do, and paths that trade off move together.
+
+        Parameters
+        ----------
+        n : int
+            How many draws.
+        seed : int, default 0
+            The same seed gives the same draws.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each draw and a column for each path: the `points` of `sweep_points`, or the
+            `draws` of `contrast`.
         """
         import pandas as pd
 
@@ -114,6 +158,10 @@ class Fit(Found):
         """Draws observed against fitted through the day, with a panel for each column.
 
         After a fit to diaries, their statistics are drawn below.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
         """
 
     def _headline(self) -> str:

@@ -35,15 +35,23 @@ def basis_of(slopes: Floats) -> Floats:
 class Sandwich:
     """What is known at the fitted point.
 
-    Attributes:
-        slopes: (paths, cells), for the whole width of the bounds; 0 for a path with no effect.
-        owns: (paths, cells): their own effects; 0 for a path that others mimic exactly.
-        errors: (draws, cells) whose squares add up to the covariance of all the errors.
-        inverse: (paths, paths): the inverse of the loss's curvature, with the bounds as a prior.
-        ridge: (paths,): what that prior adds to the curvature.
+    Parameters
+    ----------
+    residuals
+        Those of the check, with their noise.
 
-    Args:
-        residuals: Those of the check, with their noise.
+    Attributes
+    ----------
+    slopes
+        (paths, cells), for the whole width of the bounds; 0 for a path with no effect.
+    owns
+        (paths, cells): their own effects; 0 for a path that others mimic exactly.
+    errors
+        (draws, cells) whose squares add up to the covariance of all the errors.
+    inverse
+        (paths, paths): the inverse of the loss's curvature, with the bounds as a prior.
+    ridge
+        (paths,): what that prior adds to the curvature.
     """
 
     def __init__(self, slopes: Floats, residuals: Change, accounts: list[Errors]) -> None:

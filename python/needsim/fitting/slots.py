@@ -30,8 +30,10 @@ _LONGEST_GAP_HOURS = 3
 class Slots:
     """A day cut into slots of `seconds`, of which the first begins `offset` after midnight.
 
-    Attributes:
-        overnight: The slots that begin on the day after the diary's own, as hour 25 does.
+    Attributes
+    ----------
+    overnight
+        The slots that begin on the day after the diary's own, as hour 25 does.
     """
 
     seconds: int

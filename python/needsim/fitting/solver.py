@@ -51,9 +51,12 @@ class _StalledError(Exception):
 class Trial:
     """One point, in `crowd` times the worlds.
 
-    Attributes:
-        misses: (targets,): how far each lies above, or below, the safe part of its range.
-        noise: The variance that these worlds' draws give a cell, on average; 0 for one world.
+    Attributes
+    ----------
+    misses
+        (targets,): how far each lies above, or below, the safe part of its range.
+    noise
+        The variance that these worlds' draws give a cell, on average; 0 for one world.
     """
 
     numbers: Floats
@@ -70,9 +73,12 @@ class Solver:
 
     What it does follows from `random` and from what it measures, so a checkpoint retraces it.
 
-    Attributes:
-        measure: Runs (points, paths) in so many times the worlds.
-        tried: For each batch, a row a point: batch, worlds, numbers, metrics and loss.
+    Attributes
+    ----------
+    measure
+        Runs (points, paths) in so many times the worlds.
+    tried
+        For each batch, a row a point: batch, worlds, numbers, metrics and loss.
     """
 
     space: Space

@@ -34,12 +34,18 @@ _READS_THE_DAY = re.compile(r"\b(?:weekday|day|time)\b")
 class Strata:
     """A stratum is a group on a kind of day, and has the place `group * kinds + kind`.
 
-    Attributes:
-        experiment: Tallies its diaries by stratum. They begin when the observed ones do.
-        groups: The agents', or None without `by`.
-        weekdays: One of each kind of day; None if the run stands for days that it lacks.
-        places: Each observed diary's stratum, or -1.
-        states: Each observed activity's place among the model's actions and "idle".
+    Attributes
+    ----------
+    experiment
+        Tallies its diaries by stratum. They begin when the observed ones do.
+    groups
+        The agents', or None without `by`.
+    weekdays
+        One of each kind of day; None if the run stands for days that it lacks.
+    places
+        Each observed diary's stratum, or -1.
+    states
+        Each observed activity's place among the model's actions and "idle".
     """
 
     diaries: Diaries

@@ -21,8 +21,10 @@ class TableErrors:
     A fit absorbs the errors that look like its paths' effects (`basis`). So an account is sized by
     taking the same part out of its own draws, and comparing what is left of the two.
 
-    Args:
-        is_cell: (groups, slots, columns): true at the cells, which are in this order.
+    Parameters
+    ----------
+    is_cell
+        (groups, slots, columns): true at the cells, which are in this order.
     """
 
     def __init__(self, is_cell: NDArray[np.bool_], residuals: Floats, basis: Floats) -> None:

@@ -71,7 +71,17 @@ class Curve(Record):
         return f"{type(self).__name__}({', '.join(arguments)})"
 
     def plot(self, ax: Axes | None = None) -> Figure:
-        """Draws the curve, on `ax` if that is given, and returns the Matplotlib figure."""
+        """Draws the curve.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
 
     def _repr_html_(self) -> str:
         """The display in a notebook."""
@@ -88,14 +98,30 @@ class Curve(Record):
 
 @dataclass(frozen=True, repr=False)
 class Linear(Curve):
-    """The straight line `x`."""
+    """The straight line `x`.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> ns.curves.Linear()(0.25)
+    0.25
+    """
 
 
 @dataclass(frozen=True, repr=False)
 class Power(Curve):
     """`x ** exponent`: slow to start for an exponent above 1, and quick below.
 
-    `exponent` is a number, or an expression that does not change in a run.
+    Parameters
+    ----------
+    exponent : float or str
+        A number, or an expression that does not change in a run.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> ns.curves.Power(2)([0, 0.5, 1]).round(2)
+    array([0.  , 0.25, 1.  ])
     """
 
     exponent: Number
@@ -105,8 +131,20 @@ class Power(Curve):
 class Logistic(Curve):
     """An S-shaped curve, rescaled to be exactly 0 at x = 0 and exactly 1 at x = 1.
 
-    It is steepest at x = `midpoint`. `steepness` is per unit of x: 10 is a clear S. Both are
-    numbers, or expressions that do not change in a run.
+    Each argument is a number, or an expression that does not change in a run.
+
+    Parameters
+    ----------
+    steepness : float or str
+        Per unit of x. 10 gives a clear S.
+    midpoint : float or str
+        The x at which it is steepest.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> ns.curves.Logistic(10, 0.5)([0, 0.25, 0.5, 0.75, 1]).round(2)
+    array([0.  , 0.07, 0.5 , 0.93, 1.  ])
     """
 
     steepness: Number
@@ -150,9 +188,18 @@ def _check_points(value: object, place: str) -> tuple[tuple[float, float], ...]:
 
 @dataclass(frozen=True, repr=False)
 class Points(Curve):
-    """Straight lines through `points`, and flat before the first and after the last.
+    """Straight lines through some points, and flat before the first and after the last.
 
-    `points` holds (x, y) pairs of plain numbers in order of x, or is an (n, 2) array or table.
+    Parameters
+    ----------
+    points : list of tuple, array or DataFrame
+        (x, y) pairs of plain numbers, in order of x, or a table of shape (n, 2).
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> ns.curves.Points([(0.2, 0), (0.6, 1)])([0, 0.4, 1]).round(2)
+    array([0. , 0.5, 1. ])
     """
 
     points: Annotated[Sequence[tuple[float, float]], Kind(_check_points)]
@@ -191,10 +238,23 @@ _WrapMode = Annotated[str, one_of("clamp", "loop", "ping_pong")]
 class Keyframes(Curve):
     """Unity's AnimationCurve: a cubic piece between each two keys.
 
-    A key is a dict of `time` (its x), `value`, `in_slope` and `out_slope` (value per unit of time;
-    0 if left out, and infinite for a step) and, where it is weighted, `in_weight` and `out_weight`
-    (0..1 of the neighbouring piece). `pre` and `post` say what happens before the first key and
-    after the last: "clamp", "loop" or "ping_pong".
+    Parameters
+    ----------
+    keys : list of dict
+        Each has `time` (its x) and `value`. `in_slope` and `out_slope` are in value per unit of
+        time: 0 if left out, and infinite for a step. A weighted key also has `in_weight` and
+        `out_weight`, as 0..1 of the neighbouring piece.
+    pre : {"clamp", "loop", "ping_pong"}, default "clamp"
+        What happens before the first key.
+    post : {"clamp", "loop", "ping_pong"}, default "clamp"
+        What happens after the last key.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> ease = ns.curves.Keyframes([{"time": 0, "value": 0}, {"time": 1, "value": 1}])
+    >>> ease([0.25, 0.5, 2]).round(2)
+    array([0.16, 0.5 , 1.  ])
     """
 
     keys: Annotated[Sequence[Mapping[str, float]], Kind(_check_keys)]

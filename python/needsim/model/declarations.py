@@ -72,15 +72,37 @@ class Drive(Declaration):
 class Need(Drive):
     """A drive of each agent on the scale 0..1, where 1 is satisfied.
 
-    Attributes:
-        decay: How far the level falls per game hour. May be a TimeOfDay.
-        start: The first level, 0..1.
-        weight: Its share of mood, 0 or more. Weights need not sum to 1.
-        mood_curve: From satisfaction (the level) to its part in mood, both 0..1.
-        utility: From urgency (1 - level) to the wish to act, both 0..1.
-        critical: At or below this level the need may interrupt an action. None for never.
-        priority: Of two options with equal scores, the higher wins. A plain number.
-        continue_modifier: Multiplies its score when the agent's last action served it.
+    A field that takes a str takes an expression, such as "0.1 * appetite".
+
+    Parameters
+    ----------
+    name : str
+        An identifier, by which expressions read its level. It begins its fields' paths.
+    decay : float, str or TimeOfDay, default 0
+        How far the level falls per game hour. May be a TimeOfDay.
+    start : float or str, default 1
+        The first level, 0..1.
+    weight : float, str or TimeOfDay, default 1
+        Its share of mood, 0 or more. Weights need not sum to 1.
+    mood_curve : Curve or str, default Linear()
+        From satisfaction (the level) to its part in mood, both 0..1.
+    utility : Curve or str, default Linear()
+        From urgency (1 - level) to the wish to act, both 0..1.
+    critical : float or str, optional
+        At or below this level the need may interrupt an action. None for never.
+    priority : float, default 0
+        Of two options with equal scores, the higher wins. A plain number.
+    continue_modifier : float or str, default 1
+        Multiplies its score when the agent's last action served it.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> fun = ns.Need("fun", decay=0.1, start=0.8)
+    >>> sim = ns.Simulation(ns.Model(needs=[fun]))
+    >>> sim.advance(hours=3)
+    >>> sim["fun"].round(2)
+    array([0.5])
     """
 
     decay: Live = 0
@@ -91,19 +113,43 @@ class Need(Drive):
 class DriveType(Drive):
     """A drive of each agent on the scale 0..100, where 0 is satisfied and 100 is maxed out.
 
-    Attributes:
-        rate: How far the level rises per game hour; 0 if None. May be a TimeOfDay.
-        start: The first level, 0..100; 0 if None. A synced drive takes none.
-        sync: The name of an attribute that stores this drive: changing either changes both.
-        direction: "same" if the drive rises with that attribute, or "opposite".
-        equation: A DriveTypeEquation that gives the level, which is then read-only and takes no
-            `rate` or `start`.
-        weight: Its share of mood, 0 or more. Weights need not sum to 1.
-        mood_curve: From satisfaction (1 - level / 100) to its part in mood, both 0..1.
-        utility: From urgency (level / 100) to the wish to act, both 0..1.
-        critical: At or above this level the drive may interrupt an action. None for never.
-        priority: Of two options with equal scores, the higher wins. A plain number.
-        continue_modifier: Multiplies its score when the agent's last action served it.
+    A numeric field that takes a str takes an expression, such as "5 * appetite".
+
+    Parameters
+    ----------
+    name : str
+        An identifier, by which expressions read its level. It begins its fields' paths.
+    rate : float, str or TimeOfDay, optional
+        How far the level rises per game hour; 0 if None. May be a TimeOfDay.
+    start : float or str, optional
+        The first level, 0..100; 0 if None. A synced drive takes none.
+    sync : str, optional
+        The name of an attribute that stores this drive: changing either changes both.
+    direction : {"same", "opposite"}, default "same"
+        Whether the drive rises with that attribute, or falls.
+    equation : DriveTypeEquation, optional
+        A DriveTypeEquation that gives the level, which is then read-only and takes no `rate` or
+        `start`.
+    weight : float, str or TimeOfDay, default 1
+        Its share of mood, 0 or more. Weights need not sum to 1.
+    mood_curve : Curve or str, default Linear()
+        From satisfaction (1 - level / 100) to its part in mood, both 0..1.
+    utility : Curve or str, default Linear()
+        From urgency (level / 100) to the wish to act, both 0..1.
+    critical : float or str, optional
+        At or above this level the drive may interrupt an action. None for never.
+    priority : float, default 0
+        Of two options with equal scores, the higher wins. A plain number.
+    continue_modifier : float or str, default 1
+        Multiplies its score when the agent's last action served it.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> sim = ns.Simulation(ns.Model(drive_types=[ns.DriveType("boredom", rate=10)]))
+    >>> sim.advance(hours=3)
+    >>> sim["boredom"].round(2), sim.mood.round(2)
+    (array([30.]), array([0.7]))
     """
 
     rate: Live | None = None
@@ -117,11 +163,27 @@ class DriveType(Drive):
 class Attribute(Declaration):
     """A level of each agent that is not a drive, such as health or money.
 
-    Attributes:
-        min: The lowest level. A plain number.
-        max: The highest level. A plain number.
-        rate: The signed change per game hour.
-        start: The first level; `min` if None.
+    Parameters
+    ----------
+    name : str
+        An identifier, by which expressions read its level. It begins its fields' paths.
+    min : float, default 0
+        The lowest level. A plain number.
+    max : float, default 100
+        The highest level. A plain number.
+    rate : float, str or TimeOfDay, default 0
+        The signed change per game hour.
+    start : float or str, optional
+        The first level; `min` if None.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> money = ns.Attribute("money", max=1000, start=50, rate=-2)
+    >>> sim = ns.Simulation(ns.Model(needs=[ns.Need("fun")], attributes=[money]))
+    >>> sim.advance(hours=5)
+    >>> sim["money"].round(2)
+    array([40.])
     """
 
     min: Fixed = 0
@@ -134,10 +196,25 @@ class Attribute(Declaration):
 class Stock(Declaration):
     """A level that a household shares, such as a larder. It never falls below 0.
 
-    Attributes:
-        capacity: The highest level; infinite by default.
-        rate: The signed change per game hour.
-        start: The first level.
+    Parameters
+    ----------
+    name : str
+        An identifier, by which expressions read its level. It begins its fields' paths.
+    capacity : float or str, default inf
+        The highest level; infinite by default.
+    rate : float, str or TimeOfDay, default 0
+        The signed change per game hour.
+    start : float or str, default 0
+        The first level.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> food = ns.Stock("food", start=4, rate=0.5, capacity=6)
+    >>> sim = ns.Simulation(ns.Model(needs=[ns.Need("fun")], stocks=[food]), agents=3)
+    >>> sim.advance(hours=10)
+    >>> sim["food"]
+    6.0
     """
 
     capacity: Limit = math.inf
@@ -149,19 +226,42 @@ class Stock(Declaration):
 class Place(Declaration):
     """Room that agents share, such as a bathroom or the pubs. Actions name it as their `place`.
 
-    Attributes:
-        scope: "household" for room in each home, or "world" for venues that all households share.
-        parameters: For a world's place, names for numbers or expressions. A column of the table of
-            venues sets one for each venue, and expressions read it as `pub.price`.
-        size: A venue is drawn with a probability in proportion to `size * pull`. It may read the
-            venue's parameters.
-        seats: How many agents it holds at once: a whole number. By default 1 in a household, and
-            no limit at a venue.
-        pull: How a venue's draw falls with the way from home, such as "exp(-0.8 * trip.km)".
-        open: A venue lets agents in and stay only while this condition holds.
-        keep: The chance, 0..1, that an agent keeps its venue in mind when it is due a new draw.
-        approach: For a household's place, whether an agent must first travel to it even from
-            home, as a game's character walks to the fridge.
+    Parameters
+    ----------
+    name : str
+        An identifier, which begins its fields' paths.
+    scope : {"household", "world"}, default "household"
+        "household" for room in each home, or "world" for venues that all households share.
+    parameters : dict, optional
+        For a world's place, names for numbers or expressions. A column of the table of venues sets
+        one for each venue, and expressions read it as `pub.price`.
+    size : float or str, default 1
+        A venue is drawn with a probability in proportion to `size * pull`. It may read the venue's
+        parameters.
+    seats : int or str, optional
+        How many agents it holds at once: a whole number. By default 1 in a household, and no limit
+        at a venue.
+    pull : float or str, default 1
+        How a venue's draw falls with the way from home, such as "exp(-0.8 * trip.km)".
+    open : bool or str, default True
+        A venue lets agents in and stay only while this condition holds.
+    keep : float, str or TimeOfDay, default 0
+        The chance, 0..1, that an agent keeps its venue in mind when it is due a new draw.
+    approach : bool, default False
+        For a household's place, whether an agent must first travel to it even from home, as a
+        game's character walks to the fridge.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> wash = ns.Action("wash", place="bathroom", on_finish={"hygiene": 1}, minutes=20)
+    >>> model = ns.Model(
+    ...     needs=[ns.Need("hygiene", start=0.2)], places=[ns.Place("bathroom")], actions=[wash]
+    ... )
+    >>> sim = ns.Simulation(model, agents=2)
+    >>> sim.step()
+    >>> sim.action.tolist()
+    ['wash', 'idle']
     """
 
     scope: _PlaceScope = "household"
@@ -189,24 +289,54 @@ class Place(Declaration):
 class Action(Declaration):
     """Something that an agent can do. It needs `until`, `minutes` or both.
 
-    The four tables map a level's name to a signed amount in that level's own scale.
+    The four dicts map a level's name to a signed amount, in that level's own scale. An amount, and
+    a numeric field or condition that takes a str, may be an expression such as "hour >= 22".
 
-    Attributes:
-        rates: Changes per game hour while it runs. They replace those levels' own rates.
-        on_start: Changes as it starts. A negative one on a stock or attribute is a cost.
-        on_finish: Changes as it finishes.
-        on_interrupt: Changes when another action cuts it short.
-        when: It can start only while this condition holds.
-        until: It finishes once this condition holds.
-        minutes: It finishes after this many game minutes.
-        preference: Multiplies its score. At 0 or less it is not available.
-        cooldown_minutes: The game minutes from its end until the agent may start it again.
-        interruptible: Whether a critical drive may cut it short.
-        forced: While this condition holds it comes before all that agents want, as a job does.
-        place: The name of a Place, in which each agent that runs it holds a seat, or "home".
-        participants: How many of a household do it together, the agent itself included: 1 to 16.
-        travel: Whether it is a way to get somewhere. An agent starts it only on the way to an
-            action that is elsewhere, or home, and its fields can read `trip.km`.
+    Parameters
+    ----------
+    name : str
+        An identifier, which begins its fields' paths.
+    rates : dict, optional
+        Changes per game hour while it runs. They replace those levels' own rates.
+    on_start : dict, optional
+        Changes as it starts. A negative one on a stock or attribute is a cost.
+    on_finish : dict, optional
+        Changes as it finishes.
+    on_interrupt : dict, optional
+        Changes when another action cuts it short.
+    when : bool or str, default True
+        It can start only while this condition holds.
+    until : bool or str, optional
+        It finishes once this condition holds.
+    minutes : float, str or TimeOfDay, optional
+        It finishes after this many game minutes.
+    preference : float, str or TimeOfDay, default 1
+        Multiplies its score. At 0 or less it is not available.
+    cooldown_minutes : float or str, default 0
+        The game minutes from its end until the agent may start it again.
+    interruptible : bool or str, default True
+        Whether a critical drive may cut it short.
+    forced : bool or str, default False
+        While this condition holds it comes before all that agents want, as a job does.
+    place : str, optional
+        The name of a Place, in which each agent that runs it holds a seat, or "home".
+    participants : int, default 1
+        How many of a household do it together, the agent itself included: 1 to 16.
+    travel : bool, default False
+        Whether it is a way to get somewhere. An agent starts it only on the way to an action that
+        is elsewhere, or home, and its fields can read `trip.km`.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> eat = ns.Action("eat", on_start={"food": -1}, on_finish={"hunger": 0.5}, minutes=30)
+    >>> model = ns.Model(
+    ...     needs=[ns.Need("hunger", start=0.4)], stocks=[ns.Stock("food", start=3)], actions=[eat]
+    ... )
+    >>> sim = ns.Simulation(model)
+    >>> sim.advance(hours=1)
+    >>> sim["hunger"].round(2), sim["food"]
+    (array([0.9]), 2.0)
     """
 
     rates: LiveTable = EMPTY
@@ -231,15 +361,35 @@ class Event(Declaration):
 
     With neither `when` nor `per_hour`, it fires only by `Simulation.trigger`.
 
-    Attributes:
-        when: Without `per_hour`, it fires each time that this condition becomes true.
-        per_hour: It fires at this random rate, while `when` holds.
-        changes: Maps a level's name to a signed amount in that level's own scale.
-        scope: "agent", or "household" for one that fires once for all who live together.
-        hours: The game hours for which each occurrence stays active; may be infinite.
-        stacks: The most occurrences that are active at once, 1 to 16.
-        mood: What an active occurrence adds to mood, which lies in 0..1.
-        stack_multiplier: Each further active occurrence adds this times what the last one did.
+    Parameters
+    ----------
+    name : str
+        An identifier, which begins its fields' paths.
+    when : bool or str, optional
+        Without `per_hour`, it fires each time that this condition becomes true.
+    per_hour : float, str or TimeOfDay, optional
+        It fires at this random rate, while `when` holds.
+    changes : dict, optional
+        Maps a level's name to a signed amount in that level's own scale.
+    scope : {"agent", "household"}, default "agent"
+        "household" makes it fire once for all who live together.
+    hours : float or str, default 0
+        The game hours for which each occurrence stays active; may be infinite.
+    stacks : int, default 1
+        The most occurrences that are active at once, 1 to 16.
+    mood : float or str, default 0
+        What an active occurrence adds to mood, which lies in 0..1.
+    stack_multiplier : float or str, default 1
+        Each further active occurrence adds this times what the last one did.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> news = ns.Event("bad_news", when="hour >= 9", mood=-0.3, hours=4)
+    >>> sim = ns.Simulation(ns.Model(needs=[ns.Need("fun")], events=[news]))
+    >>> sim.advance(hours=2)  # From 08:00 to 10:00.
+    >>> sim.mood.round(2)
+    array([0.7])
     """
 
     when: Number | None = None
@@ -256,9 +406,21 @@ class Event(Declaration):
 class Life(Record):
     """When agents live. Each is waiting, then living, then gone for good.
 
-    Attributes:
-        begins: One who is waiting begins to live once this condition holds.
-        ends: One who is living goes once this condition holds.
+    Parameters
+    ----------
+    begins : bool or str, default True
+        One who is waiting begins to live once this condition holds.
+    ends : bool or str, default False
+        One who is living goes once this condition holds.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> model = ns.Model(needs=[ns.Need("hunger", decay=0.1)], life=ns.Life(ends="hunger <= 0"))
+    >>> sim = ns.Simulation(model)
+    >>> sim.advance(hours=12)
+    >>> sim.alive
+    array([False])
     """
 
     begins: Number = True
@@ -272,9 +434,21 @@ class Life(Record):
 class AgentType(Declaration):
     """A kind of agent that differs from the model's default.
 
-    Attributes:
-        overrides: Maps a path, such as "hunger.decay", to this type's number, expression, curve
-            or TimeOfDay, in that field's own unit. Fixed fields and stocks cannot be overridden.
+    Parameters
+    ----------
+    name : str
+        An identifier. It begins the type's own paths, as in "child:hunger.decay".
+    overrides : dict, optional
+        Maps a path, such as "hunger.decay", to this type's number, expression, curve or TimeOfDay,
+        in that field's own unit. Fixed fields and stocks cannot be overridden.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> types = [ns.AgentType("adult"), ns.AgentType("child", overrides={"hunger.decay": 0.2})]
+    >>> model = ns.Model(needs=[ns.Need("hunger", decay=0.1)], agent_types=types)
+    >>> ns.Simulation(model, {"adult": 2, "child": 1})["hunger.decay"]
+    array([0.1, 0.1, 0.2])
     """
 
     overrides: Overrides = EMPTY
@@ -284,14 +458,26 @@ class AgentType(Declaration):
 class Decider(Record):
     """How agents choose what to do.
 
-    Attributes:
-        threshold: An idle agent ignores options that score no more than this, unless their drive
-            is critical. A score is utility (0..1) times preference.
-        plan_depth: The most actions in a plan, the goal included: 1 (no plans) to 16.
-        scoring: "drive", or "mood" to put all that an action adds to mood in place of utility.
-            Those gains are small, so lower the threshold too.
-        temperature: Above 0, an agent picks among the actions that it considers at random, with
-            probabilities proportional to exp(score / temperature).
+    Parameters
+    ----------
+    threshold : float or str, default 0.2
+        An idle agent ignores options that score no more than this, unless their drive is critical.
+        A score is utility (0..1) times preference.
+    plan_depth : int, default 5
+        The most actions in a plan, the goal included: 1 (no plans) to 16.
+    scoring : {"drive", "mood"}, default "drive"
+        "mood" puts all that an action adds to mood in place of utility. Those gains are small, so
+        lower the threshold too.
+    temperature : float or str, default 0
+        Above 0, an agent picks among the actions that it considers at random, with probabilities
+        proportional to exp(score / temperature).
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> model = ns.Model(needs=[ns.Need("fun")], decider=ns.Decider(threshold=0.4))
+    >>> model.get("decider.threshold")
+    0.4
     """
 
     threshold: Number = 0.2

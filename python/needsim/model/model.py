@@ -63,28 +63,67 @@ _DEFAULT_LIFE = Life()
 class Model(Record):
     """What agents need, what they can do, and how time moves. Immutable.
 
-    It is checked whole when it is built, and raises ModelError, naming the path, if it breaks a
-    rule. The lists are kept as tuples, and the tables as read-only mappings.
+    The whole model is checked when it is built. Each argument is then an attribute: a list is kept
+    as a tuple, and a dict as a read-only mapping.
 
-    Attributes:
-        step_minutes: The game minutes in one step. It must divide a day.
-        start_hour: The hour of the day at which a simulation starts, 0 <= hour < 24.
-        mood: An expression, such as "sqrt(hunger * energy)". "weighted" is the drives' weighted
-            mean. Events' parts are added to it, and the sum is clamped to 0..1.
-        parameters: Names for numbers or expressions, which each agent works out for itself.
-        curves: Names for curves, which expressions can then call.
-        map: The measures of a trip, such as {"km": 1.5}, each with the value that it has without a
-            Map.
-        decider: How agents choose.
-        life: When agents begin to live, and when they go.
-        needs: Drives on the scale 0..1.
-        drive_types: Drives on the scale 0..100.
-        attributes: Each agent's other levels.
-        stocks: The levels that a household shares.
-        places: The room that a household shares, and the kinds of venue that all do.
-        actions: What agents can do.
-        events: What happens to them.
-        agent_types: Kinds of agent, each with its overrides.
+    Parameters
+    ----------
+    step_minutes : float, default 1
+        The game minutes in one step. It must divide a day.
+    start_hour : float, default 8
+        The hour of the day at which a simulation starts, 0 <= hour < 24.
+    mood : float or str, default "weighted"
+        An expression, such as "sqrt(hunger * energy)". "weighted" is the drives' weighted mean.
+        Events' parts are added to it, and the sum is clamped to 0..1.
+    parameters : dict, optional
+        Names for numbers or expressions, which each agent works out for itself.
+    curves : dict, optional
+        Names for curves, which expressions can then call.
+    map : dict, optional
+        The measures of a trip, such as {"km": 1.5}, each with the value that it has without a Map.
+    decider : Decider, optional
+        How agents choose.
+    life : Life, optional
+        When agents begin to live, and when they go.
+    needs : list of Need, optional
+        Drives on the scale 0..1.
+    drive_types : list of DriveType, optional
+        Drives on the scale 0..100.
+    attributes : list of Attribute, optional
+        Each agent's other levels.
+    stocks : list of Stock, optional
+        The levels that a household shares.
+    places : list of Place, optional
+        The room that a household shares, and the kinds of venue that all do.
+    actions : list of Action, optional
+        What agents can do.
+    events : list of Event, optional
+        What happens to them.
+    agent_types : list of AgentType, optional
+        Kinds of agent, each with its overrides.
+
+    Raises
+    ------
+    ModelError
+        If the model breaks a rule. The message names the path and the fix.
+
+    See Also
+    --------
+    example, Model.load, Simulation
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> model = ns.Model(
+    ...     needs=[ns.Need("hunger", decay=0.1)],
+    ...     actions=[ns.Action("eat", rates={"hunger": 1.2}, until="hunger >= 1")],
+    ... )
+    >>> model
+    <Model: 1 need, 1 action, 1-minute step>
+    >>> sim = ns.Simulation(model)
+    >>> sim.advance(hours=1)
+    >>> sim["hunger"].round(2)
+    array([0.9])
     """
 
     step_minutes: Fixed = 1
@@ -250,19 +289,61 @@ class Model(Record):
         return list(self.__dict__["_warnings"])
 
     def get(self, path: str) -> Any:
-        """The number, expression, curve or other value at `path`, as it was declared.
+        """The number, expression, curve or other value at a path, as it was declared.
 
-        "child:hunger.decay" gives what that agent type has, overridden or not. An optional field
-        or table entry that is absent gives None. Raises ModelError for an unknown path.
+        Parameters
+        ----------
+        path : str
+            Such as "hunger.decay". "child:hunger.decay" gives what that agent type has, whether or
+            not it overrides it.
+
+        Returns
+        -------
+        object
+            None for an optional field or a table entry that is absent.
+
+        Raises
+        ------
+        ModelError
+            For an unknown path.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> model = ns.Model(needs=[ns.Need("hunger", decay=0.1)])
+        >>> model.get("hunger.decay")
+        0.1
         """
         return self._draft().get(path)
 
     def replace(self, changes: Mapping[str, object]) -> Self:
-        """A new model with the value at each path in `changes` replaced, in order.
+        """A new model with other values at some paths.
 
-        Any path will do: "hunger.decay", "hunger.utility.exponent", "eat.rates.fun",
-        "child:hunger.decay", a parameter's name, or a fixed field such as "step_minutes". None
-        removes an optional field, a table entry or an agent type's override.
+        Parameters
+        ----------
+        changes : dict
+            The new value for each path, applied in order. Any path will do: "hunger.decay",
+            "hunger.utility.exponent", "eat.rates.fun", "child:hunger.decay", a parameter's name, or
+            a fixed field such as "step_minutes". None removes an optional field, a table entry or
+            an agent type's override.
+
+        Returns
+        -------
+        Model
+            This one is left as it is.
+
+        Raises
+        ------
+        ModelError
+            For an unknown path, or if the new model breaks a rule.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> model = ns.Model(needs=[ns.Need("hunger", decay=0.1)])
+        >>> hungrier = model.replace({"hunger.decay": 0.2})
+        >>> model.get("hunger.decay"), hungrier.get("hunger.decay")
+        (0.1, 0.2)
         """
         return type(self)(**self._changed(changes))
 
@@ -279,6 +360,11 @@ class Model(Record):
 
         `step_minutes` and `start_hour` are always there. A compiled equation appears as its
         expressions, and any other that is written in Python as "python".
+
+        Returns
+        -------
+        dict
+            What `from_dict` takes.
         """
         return self._traced_anew()._described()
 
@@ -291,10 +377,30 @@ class Model(Record):
     def from_dict(
         cls, d: Mapping[str, Any], equations: Mapping[str, DriveTypeEquation] | None = None
     ) -> Self:
-        """The model that `d` describes, in the structure of `to_dict` and of model files.
+        """The model that a dict describes.
 
-        `equations` maps the name of each drive whose equation is "python" to its instance. It may
-        also give back the instance of a compiled one, which is then traced anew.
+        Parameters
+        ----------
+        d : dict
+            In the structure of `to_dict` and of model files.
+        equations : dict, optional
+            For each drive whose equation is "python", its name and its DriveTypeEquation. It may
+            also give back the instance of a compiled one, which is then traced anew.
+
+        Returns
+        -------
+        Model
+
+        Raises
+        ------
+        ModelError
+            For an unknown field, a missing equation, or a model that breaks a rule.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> ns.Model.from_dict({"needs": {"hunger": {"decay": 0.1}}}).needs
+        (Need('hunger', decay=0.1),)
         """
         arguments = cls._read(d)
         arguments["drive_types"] = _with_equations(arguments.get("drive_types", ()), equations)
@@ -308,13 +414,39 @@ class Model(Record):
         return cls._arguments(given, "")
 
     def to_toml(self) -> str:
-        """The text of the model's TOML file."""
+        """The text of the model's TOML file.
+
+        Returns
+        -------
+        str
+            What `save` writes to a new `.toml` file.
+        """
         return to_toml(self.to_dict())
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a `.toml` or `.json` file. If that fails, an earlier file is left whole.
+        """Writes the model to a file. If that fails, an earlier file is left whole.
 
         If a model file with comments is there, only the values that differ are changed.
+
+        Parameters
+        ----------
+        path : str or path-like
+            It must end in `.toml` or `.json`, which decides the format.
+
+        Raises
+        ------
+        ModelError
+            For any other ending.
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> model = ns.example("household")
+        >>> model.save("household.toml")
+        >>> ns.Model.load("household.toml") == model
+        True
         """
         if files.is_commented_toml(path):
             from needsim.model.toml_editor import save_over
@@ -328,16 +460,44 @@ class Model(Record):
     def load(
         cls, path: str | os.PathLike[str], equations: Mapping[str, DriveTypeEquation] | None = None
     ) -> Self:
-        """Reads a TOML or JSON model file of at most 10 MB. Nothing in it is executed.
+        """Reads a model file. Nothing in it is executed.
 
-        `equations` is as in `from_dict`. Raises ModelError for anything wrong in the file, and
-        OSError if it cannot be opened.
+        Parameters
+        ----------
+        path : str or path-like
+            A TOML or JSON file of at most 10 MB.
+        equations : dict, optional
+            For each drive whose equation is "python", its name and its DriveTypeEquation.
+
+        Returns
+        -------
+        Model
+
+        Raises
+        ------
+        ModelError
+            For anything wrong in the file.
+        OSError
+            If it cannot be opened.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> from pathlib import Path
+        >>> _ = Path("tiny.toml").write_text("needs.hunger.decay = 0.1")
+        >>> ns.Model.load("tiny.toml").needs
+        (Need('hunger', decay=0.1),)
         """
         with at(os.fspath(path)):
             return cls.from_dict(files.read_model(path, fields_of(cls)), equations)
 
     def plot_curves(self) -> Figure:
-        """Draws the model's curves, and returns the Matplotlib figure."""
+        """Draws the model's curves.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
 
     def _repr_html_(self) -> str:
         """The display in a notebook."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, Generic, Self, TypeVar
 
+from needsim.base.docstrings import WithoutAnnotations
 from needsim.base.spelling import fold, shown, suggestion
 from needsim.errors import field_error
 
@@ -141,6 +142,8 @@ def match_fields(data: object, defaults: Mapping[str, object], place: str) -> di
 @dataclasses.dataclass(frozen=True, repr=False)
 class Record:
     """A frozen dataclass whose fields are annotated with their `Kind`."""
+
+    __signature__ = WithoutAnnotations()
 
     def __post_init__(self) -> None:
         place = self._place()

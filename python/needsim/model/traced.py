@@ -60,15 +60,24 @@ _Texts = Annotated[Sequence[str], _list_of(Kind(_check_text))]
 class TracedEquation(Record):
     """What tracing an equation gives. A method that is None has its default.
 
-    Attributes:
-        compiled: The name of the class.
-        fields: Its numbers, which the expressions read as `self.NAME`.
-        fixed: Those of its numbers that were worked into the expressions instead.
-        checksum: Of `fixed`. The files of needsim 0.1 have none.
-        drive: The fields of its drive type that were worked in too, by `fields_as_text`.
-        terms: What `term(1)` stands for, and so on.
-        curves: The curve objects that it calls, as `curves.NAME(x)`.
-        faults: What `fault(1)` or `refuse(1)` says, and so on.
+    Attributes
+    ----------
+    compiled
+        The name of the class.
+    fields
+        Its numbers, which the expressions read as `self.NAME`.
+    fixed
+        Those of its numbers that were worked into the expressions instead.
+    checksum
+        Of `fixed`. The files of needsim 0.1 have none.
+    drive
+        The fields of its drive type that were worked in too, by `fields_as_text`.
+    terms
+        What `term(1)` stands for, and so on.
+    curves
+        The curve objects that it calls, as `curves.NAME(x)`.
+    faults
+        What `fault(1)` or `refuse(1)` says, and so on.
     """
 
     compiled: _Text

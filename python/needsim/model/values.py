@@ -22,10 +22,25 @@ _LONGEST_PATH = 8
 
 @dataclass(frozen=True, repr=False)
 class TimeOfDay(Record):
-    """A rate that follows the day: `min + (max - min) * curve(hour / 24)`, so noon is x = 0.5.
+    """A rate that follows the day: `min + (max - min) * curve(hour / 24)`.
 
-    `min` and `max` are in the unit of the field that holds it, usually levels per game hour, and
-    are numbers or expressions. `curve` is a curve object or an expression in `x`.
+    Parameters
+    ----------
+    curve : Curve or str
+        A curve object or an expression in `x`, where midnight is x = 0 and noon is x = 0.5.
+    min : float or str
+        The rate where the curve is 0, as a number or an expression. It is in the unit of the field
+        that holds it, usually levels per game hour.
+    max : float or str
+        The rate where the curve is 1.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> tiring = ns.TimeOfDay(ns.curves.Linear(), min=0.02, max=0.1)
+    >>> model = ns.Model(needs=[ns.Need("energy", decay=tiring)], start_hour=12)
+    >>> ns.Simulation(model)["energy.decay"].round(2)
+    array([0.06])
     """
 
     curve: CurveLike

@@ -37,16 +37,39 @@ def follow(model: Model, diaries: Diaries, at: pd.DataFrame, *, seed: int = 0) -
     it starts an action of that place, open or not. Travel is an action like any other, for which
     it leaves the venue, and in which `trip.km` is 0.
 
-    Args:
-        model: It needs an action for each activity but "idle".
-        diaries: The days.
-        at: A table whose rows each have a `person`, and a `start` and an `end` or else a `time`.
-            Where a person has several diaries, it needs their day's column or dated times too.
-        seed: Fixes the agents' draws.
+    Parameters
+    ----------
+    model : Model
+        It needs an action for each activity but "idle".
+    diaries : Diaries
+        The days to live.
+    at : pandas.DataFrame
+        A table whose rows each have a `person`, and a `start` and an `end` or else a `time`. Where
+        a person has several diaries, it needs their day's column or dated times too.
+    seed : int, default 0
+        Fixes the agents' draws.
 
-    Returns:
+    Returns
+    -------
+    pandas.DataFrame
         With the index of `at`: the mean over that time of each level, each drive's `mood_curve`,
         and `mood`. A row whose person has no diary is NaN.
+
+    Raises
+    ------
+    ModelError
+        If the model lacks an action for some activity.
+
+    Examples
+    --------
+    >>> import needsim as ns, pandas as pd
+    >>> eat = ns.Action("eat", on_start={"hunger": 1}, minutes=60)
+    >>> model = ns.Model(needs=[ns.Need("hunger", decay=0.04)], actions=[eat])
+    >>> day = {"activity": ["idle", "eat", "idle"], "start": [0, 8, 9], "end": [8, 9, 24]}
+    >>> diaries = ns.Diaries(pd.DataFrame(day).assign(person="Ana"))
+    >>> moments = pd.DataFrame({"person": "Ana", "time": ["13:00", "18:00"]})
+    >>> ns.follow(model, diaries, moments)["hunger"].round(2).tolist()
+    [0.8, 0.6]
     """
     import pandas as pd
 

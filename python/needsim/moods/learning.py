@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.docstrings import NO_ARGUMENTS
 from needsim.base.spelling import shown
 from needsim.base.weighted import ratio
 from needsim.diaries import Diaries
@@ -35,15 +36,22 @@ _FEWEST_PEOPLE, _MOST_PARTIES = 20, 1000
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MoodFit:
-    """What `fit_mood` found.
+    """What `fit_mood` found. You do not make one yourself.
 
-    Attributes:
-        model: The model with those weights. It keeps its own if no drive follows the ratings.
-        weights: By drive: the `value`, and the `low` and `high` of a 95% interval.
-        slope: How far the rating moves, as a part of its scale, as mood goes from 0 to 1.
-        r2: The share of the ratings' variance within persons that mood explains, for people who
-            were left out of the fit. It may be below 0.
+    Attributes
+    ----------
+    model : Model
+        The model with those weights. It keeps its own if no drive follows the ratings.
+    weights : pandas.DataFrame
+        By drive: the `value`, and the `low` and `high` of a 95% interval.
+    slope : float
+        How far the rating moves, as a part of its scale, as mood goes from 0 to 1.
+    r2 : float
+        The share of the ratings' variance within persons that mood explains, for people who were
+        left out of the fit. It may be below 0.
     """
+
+    __signature__ = NO_ARGUMENTS
 
     model: Model
     weights: pd.DataFrame
@@ -56,7 +64,12 @@ class MoodFit:
     _ratings: _Floats
 
     def plot(self) -> Figure:
-        """Draws the weights, and the ratings against mood, and returns the Matplotlib figure."""
+        """Draws the weights, and the ratings against mood.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
 
     def __repr__(self) -> str:
         head = (
@@ -80,13 +93,45 @@ def fit_mood(
 
     Each person has a baseline of their own, so only the differences among their ratings count.
 
-    Args:
-        model: Its needs are found for each rating as `follow` does.
-        diaries: Those people's days.
-        ratings: A table like the `at` of `follow`. Rows without a rating or a diary are left out.
-        rating: Its column of ratings.
-        scale: The worst rating and the best: (6, 0) for tiredness that is rated from 0 to 6.
-        seed: Fixes the agents' draws, and the resampling.
+    Parameters
+    ----------
+    model : Model
+        Its needs are found for each rating as `follow` does. Its `mood` must be `weighted`, alone
+        or plus other terms.
+    diaries : Diaries
+        Those people's days.
+    ratings : pandas.DataFrame
+        A table like the `at` of `follow`. Rows without a rating or a diary are left out.
+    rating : str, default "happy"
+        Its column of ratings.
+    scale : tuple of float, default (0, 6)
+        The worst rating and the best: (6, 0) for tiredness that is rated from 0 to 6.
+    seed : int, default 0
+        Fixes the agents' draws, and the resampling.
+
+    Returns
+    -------
+    MoodFit
+        The `weights` with their intervals, the `model` that has them, and `r2`. If `r2` is near 0
+        or below, the weights mean nothing.
+
+    Raises
+    ------
+    ModelError
+        If fewer than 20 people have two ratings, or if mood is not linear in the weights.
+
+    Examples
+    --------
+    These ratings are made from known weights, which the fit finds again.
+
+    >>> import needsim as ns, pandas as pd
+    >>> model = ns.example("household").replace({"step_minutes": 15})
+    >>> diaries = ns.Simulation(model, worlds=50).run(days=1, diaries=True).diaries
+    >>> truth = {"hunger.weight": 4, "energy.weight": 3, "social.weight": 2, "fun.weight": 1}
+    >>> ratings = pd.DataFrame({"person": sorted([*range(50)] * 4), "time": [7, 12, 17, 22] * 50})
+    >>> ratings["happy"] = 6 * ns.follow(model.replace(truth), diaries, ratings)["mood"]
+    >>> ns.fit_mood(model, diaries, ratings).weights["value"].round(2).to_dict()
+    {'hunger': 0.4, 'energy': 0.3, 'social': 0.2, 'fun': 0.1}
     """
     import pandas as pd
 

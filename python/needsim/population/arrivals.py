@@ -26,11 +26,16 @@ class Arrivals:
 
     So a call that is refused or interrupted leaves nothing that shows.
 
-    Args:
-        population: The table that the first agents came from.
-        core: The simulation.
-        joined: The newcomers that it has, by place.
-        founded: The number of each of its households that is not the table's, by id.
+    Parameters
+    ----------
+    population
+        The table that the first agents came from.
+    core
+        The simulation.
+    joined
+        The newcomers that it has, by place.
+    founded
+        The number of each of its households that is not the table's, by id.
     """
 
     def __init__(

@@ -31,10 +31,14 @@ _Indices = NDArray[np.integer[Any]]
 class Network:
     """The arrays of a square CSR matrix, whose rows are sorted and hold no zero or repeat.
 
-    Attributes:
-        starts: Where each agent's links begin in the other two, and then their end.
-        others: The agent that each link leads to.
-        weights: Each link's weight.
+    Attributes
+    ----------
+    starts
+        Where each agent's links begin in the other two, and then their end.
+    others
+        The agent that each link leads to.
+    weights
+        Each link's weight.
     """
 
     starts: NDArray[np.int32]

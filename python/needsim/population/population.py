@@ -32,24 +32,47 @@ class Population:
 
     Agent i is row i, and its id is that row's index. A column named like one of the model's
     parameters or paths sets that for each person. Any other is a label, which comes back in
-    results. Raises ModelError, naming the column and the row's id, for a cell that cannot be used.
-    A simulation refuses a column that looks like a slip for a parameter, a path or an argument.
-
-    Args:
-        frame: A pandas DataFrame with a row for each person, in any order. It is copied.
-        household: The column of household ids. Each household has its own stocks. Without it,
-            everybody is in one.
-        type: The column of agent types' names.
-        weight: The column of survey weights, each 0 or more, by which means are weighted.
-        name: The column of names, no two alike.
-        labels: Columns that set nothing, whatever their names look like.
-        home: The column of the zones in which people live, as a Map labels them. It must be equal
-            within each household.
+    results. A simulation refuses a column that looks like a slip for a parameter, a path or an
+    argument.
 
     A column named like a place with `scope="world"` gives the id of the venue that each person
     first has in mind, such as a workplace. One is drawn for an empty cell.
 
-    Each argument after `frame` may also name a level of the index.
+    Each argument after `frame` names a column, or a level of the index.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        A row for each person, in any order. It is copied.
+    household : str, optional
+        The column of household ids. Each household has its own stocks. Without it, everybody is in
+        one.
+    type : str, optional
+        The column of agent types' names.
+    weight : str, optional
+        The column of survey weights, each 0 or more, by which means are weighted.
+    name : str, optional
+        The column of names, no two alike.
+    labels : str or list of str, optional
+        Columns that set nothing, whatever their names look like.
+    home : str, optional
+        The column of the zones in which people live, as a Map labels them. It must be equal within
+        each household.
+
+    Raises
+    ------
+    ModelError
+        For a cell that cannot be used. The message names the column and the row's id.
+
+    Examples
+    --------
+    >>> import needsim as ns, pandas as pd
+    >>> frame = pd.DataFrame({"family": [1, 1, 2], "hunger.decay": [0.05, 0.08, 0.06]})
+    >>> people = ns.Population(frame, household="family")
+    >>> people
+    <Population: 3 people in 2 households, household='family'>
+    >>> ns.Simulation(ns.example("household"), people)["hunger.decay"]
+    array([0.05, 0.08, 0.06])
     """
 
     def __init__(

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from needsim.arguments.durations import Duration
 from needsim.model import Model
-from needsim.rl.task import Task, checked_seed
+from needsim.rl.task import Task, checked_seed, sets_task
 from needsim.simulation import Simulation
 from needsim.town import Map, Venues
 
@@ -21,26 +21,30 @@ if TYPE_CHECKING:
 _Observation = NDArray[np.float32]
 
 
+@sets_task
 class Env(gymnasium.Env[_Observation, np.int64]):
-    """One agent, who does only what it is told.
+    """One agent, who does only what it is told: a Gymnasium environment.
 
-    An action is a place in `model.action_names`, and one more means "stop". An action that cannot
+    An action is an index in `model.action_names`, and one more means "stop". An action that cannot
     start changes nothing. `info["action_mask"]` has 1 for each that can, and for "stop". An episode
     terminates at death.
 
     In a town the agent sets out for an action that is elsewhere, and starts it on arrival. To give
     that action again on the way changes nothing. A travel action can never be given.
 
-    Args:
-        model: A Model, or the name of an example.
-        reward: An expression, read after each step, or "drive_reduction" for the rise in mood.
-        observe: Expressions; by default each drive's satisfaction, and then `hour / 24`.
-        days: The game days after which an episode is truncated.
-        steps: How many of the model's steps one action is given for.
-        overrides: As a Simulation takes them.
-        map: Likewise. The agent lives in its first zone.
-        venues: Likewise.
-        render_mode: Ignored, as there is nothing to render.
+    Parameters
+    ----------
+    {shared}
+
+    Examples
+    --------
+    >>> from needsim import rl
+    >>> env = rl.Env("household", days=1)
+    >>> observation, info = env.reset(seed=7)
+    >>> play = env.simulation.model.action_names.index("play")
+    >>> observation, reward, terminated, truncated, info = env.step(play)
+    >>> observation.shape, env.simulation.action.item()
+    ((5,), 'play')
     """
 
     def __init__(
@@ -49,7 +53,7 @@ class Env(gymnasium.Env[_Observation, np.int64]):
         *,
         reward: str = "mood",
         observe: str | Iterable[str] | None = None,
-        days: Duration = 7,
+        days: float | timedelta | np.timedelta64 = 7,
         steps: int = 1,
         overrides: Mapping[str, object] | None = None,
         map: Map | None = None,
@@ -78,8 +82,21 @@ class Env(gymnasium.Env[_Observation, np.int64]):
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[_Observation, dict[str, Any]]:
-        """Starts world 0 of that seed or, without one, the world after the last."""
+    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        """Starts an episode.
+
+        Parameters
+        ----------
+        seed : int, optional
+            Starts world 0 of that seed. Without one, it starts the world after the last.
+        options : dict, optional
+            Ignored.
+
+        Returns
+        -------
+        tuple
+            The observation, and the info with its "action_mask".
+        """
         seed = checked_seed(seed)
         super().reset(seed=seed)
         self._task.restart(seed, self.np_random)
@@ -87,8 +104,20 @@ class Env(gymnasium.Env[_Observation, np.int64]):
 
     def step(
         self, action: int | np.integer[Any]
-    ) -> tuple[_Observation, float, bool, bool, dict[str, Any]]:
-        """Gives the action as an order, and takes `steps` steps."""
+    ) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
+        """Gives the action as an order, and takes `steps` steps.
+
+        Parameters
+        ----------
+        action : int
+            An index in `model.action_names`, or one more to stop.
+
+        Returns
+        -------
+        tuple
+            The observation, the reward, whether the agent has died (terminated), whether `days`
+            have passed (truncated), and the info with its "action_mask".
+        """
         task = self._task
         reward, terminated, truncated = task.step(task.checked_actions(action, ()).reshape(1, 1))
         return (

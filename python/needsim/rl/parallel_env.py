@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,41 +11,61 @@ import pettingzoo
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from needsim.arguments.durations import Duration
 from needsim.base.spelling import shown
 from needsim.model import Model
-from needsim.population.network import Links
-from needsim.rl.task import Task
+from needsim.population import Population
+from needsim.rl.task import Task, sets_task
 from needsim.simulation import Simulation
-from needsim.simulation.arguments import Agents
 from needsim.town import Map, Venues
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_Observations = dict[str, NDArray[np.float32]]
 _Infos = dict[str, dict[str, Any]]
 
 
+@sets_task
 class ParallelEnv(pettingzoo.ParallelEnv[str, NDArray[np.float32], int]):  # type: ignore[misc]
-    """The agents of one world, who share its stocks and seats and all act at once.
+    """The agents of one world, who all act at once: a PettingZoo environment.
 
-    `agents`, `network`, `map` and `venues` are as a Simulation takes them, and the rest as `Env`
-    does. Agents are called "agent_0", "agent_1" and so on. One who dies leaves `agents`, and one
-    who is yet to begin can only stop. A joint action starts when enough choose it in one step.
+    They share the world's stocks and seats, and their actions are those of `Env`. They are called
+    "agent_0", "agent_1" and so on. One who dies leaves `agents`, and one who is yet to begin can
+    only stop. A joint action starts when enough choose it in one step.
+
+    Parameters
+    ----------
+    model : Model or str
+        A Model, or the name of an example.
+    agents : int, dict or Population
+        A count, a count for each agent type, or a Population.
+    network : matrix or graph, optional
+        Who is linked to whom, as a Simulation takes it.
+    map : Map, optional
+        The zones of a town, as a Simulation takes them.
+    {shared}
+
+    Examples
+    --------
+    >>> from needsim import rl
+    >>> env = rl.ParallelEnv("household", agents=2)
+    >>> observations, infos = env.reset(seed=7)
+    >>> play = env.simulation.model.action_names.index("play")
+    >>> observations, rewards, *_ = env.step({"agent_1": play})
+    >>> env.simulation.action.tolist()
+    [['idle', 'play']]
     """
 
     def __init__(
         self,
         model: Model | str,
-        agents: Agents,
+        agents: int | Mapping[str, int] | Population,
         *,
         reward: str = "mood",
         observe: str | Iterable[str] | None = None,
-        days: Duration = 7,
+        days: float | timedelta | np.timedelta64 = 7,
         steps: int = 1,
         overrides: Mapping[str, object] | None = None,
-        network: Links = None,
+        network: Any = None,
         map: Map | None = None,
         venues: pd.DataFrame | Venues | None = None,
         render_mode: None = None,
@@ -76,25 +97,78 @@ class ParallelEnv(pettingzoo.ParallelEnv[str, NDArray[np.float32], int]):  # typ
         return self._task.simulation
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
-        """A Box, with a number for each expression that is observed."""
+        """What an agent observes.
+
+        Parameters
+        ----------
+        agent : str
+            Its name, such as "agent_0".
+
+        Returns
+        -------
+        gymnasium.spaces.Box
+            With a number for each expression that is observed.
+        """
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
-        """A place in `model.action_names`, or one more to stop."""
+        """What an agent can be told.
+
+        Parameters
+        ----------
+        agent : str
+            Its name, such as "agent_0".
+
+        Returns
+        -------
+        gymnasium.spaces.Discrete
+            An index in `model.action_names`, or one more to stop.
+        """
         return self.action_spaces[agent]
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[_Observations, _Infos]:
-        """Starts world 0 of that seed or, without one, the world after the last."""
+    ) -> tuple[dict[str, NDArray[np.float32]], dict[str, dict[str, Any]]]:
+        """Starts an episode.
+
+        Parameters
+        ----------
+        seed : int, optional
+            Starts world 0 of that seed. Without one, it starts the world after the last.
+        options : dict, optional
+            Ignored.
+
+        Returns
+        -------
+        tuple of dict
+            The observations, and the infos with their "action_mask", each by agent.
+        """
         self._task.restart(seed, np.random.default_rng())
         self.agents = list(self.possible_agents)
         return self._by_name(self._task.observations()[0]), self._infos()
 
     def step(
         self, actions: dict[str, int]
-    ) -> tuple[_Observations, dict[str, float], dict[str, bool], dict[str, bool], _Infos]:
-        """Gives those actions as orders, and takes `steps` steps. Any other agent carries on."""
+    ) -> tuple[
+        dict[str, NDArray[np.float32]],
+        dict[str, float],
+        dict[str, bool],
+        dict[str, bool],
+        dict[str, dict[str, Any]],
+    ]:
+        """Gives actions as orders, and takes `steps` steps.
+
+        Parameters
+        ----------
+        actions : dict
+            By agent, an index in `model.action_names`, or one more to stop. An agent that is left
+            out carries on.
+
+        Returns
+        -------
+        tuple of dict
+            The observations, rewards, terminations, truncations and infos, each by agent.
+        """
         task, orders = self._task, np.full((1, len(self.possible_agents)), -1)
         if strays := actions.keys() - self._indices:
             raise ValueError(

@@ -13,6 +13,7 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from needsim.arguments.durations import Duration, duration
+from needsim.base.docstrings import sharing
 from needsim.base.spelling import shown
 from needsim.errors import ModelError, SimulationError
 from needsim.examples import example
@@ -30,6 +31,28 @@ Flags = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
 _DRIVE_REDUCTION = "drive_reduction"
+
+sets_task = sharing("""
+model : Model or str
+    A Model, or the name of an example.
+reward : str, default "mood"
+    An expression, read after each `step`, or "drive_reduction" for the rise in mood.
+observe : str or list of str, optional
+    The expressions that make an observation. By default they are each drive's satisfaction, and
+    then `hour / 24`.
+days : float or timedelta, default 7
+    The game days after which an episode is truncated.
+steps : int, default 1
+    How many of the model's steps one action is given for.
+overrides : dict, optional
+    For each path, a number, expression, curve or array, as a Simulation takes them.
+map : Map, optional
+    The zones of a town. The agent lives in the first.
+venues : pandas.DataFrame or Venues, optional
+    That town's venues, as a Simulation takes them.
+render_mode : None
+    Ignored, as there is nothing to render.
+""")
 
 
 class Outcome(NamedTuple):

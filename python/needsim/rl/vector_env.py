@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
@@ -11,9 +12,8 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from needsim.arguments.durations import Duration
 from needsim.model import Model
-from needsim.rl.task import Flags, Floats, Task, checked_seed
+from needsim.rl.task import Task, checked_seed, sets_task
 from needsim.simulation import Simulation
 from needsim.simulation.arguments import whole
 from needsim.town import Map, Venues
@@ -24,11 +24,29 @@ if TYPE_CHECKING:
 _Observations = NDArray[np.float32]
 
 
+@sets_task
 class VectorEnv(gymnasium.vector.VectorEnv[_Observations, NDArray[np.int64], NDArray[Any]]):
-    """`num_envs` of `Env`, whose other arguments it takes. An override may have a row for each.
+    """Many of `Env` at once, as the worlds of one simulation: a Gymnasium vector environment.
 
     One whose episode has ended starts its next in the next `step`, which ignores its action and
-    gives it a reward of 0.
+    gives it a reward of 0. An override may have a row for each.
+
+    Parameters
+    ----------
+    model : Model or str
+        A Model, or the name of an example.
+    num_envs : int
+        How many environments.
+    {shared}
+
+    Examples
+    --------
+    >>> from needsim import rl
+    >>> envs = rl.VectorEnv("household", 64)
+    >>> observations, infos = envs.reset(seed=7)
+    >>> observations, rewards, *_ = envs.step(envs.action_space.sample())
+    >>> observations.shape, rewards.shape
+    ((64, 5), (64,))
     """
 
     def __init__(
@@ -38,7 +56,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Observations, NDArray[np.int64], NDA
         *,
         reward: str = "mood",
         observe: str | Iterable[str] | None = None,
-        days: Duration = 7,
+        days: float | timedelta | np.timedelta64 = 7,
         steps: int = 1,
         overrides: Mapping[str, object] | None = None,
         map: Map | None = None,
@@ -72,10 +90,21 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Observations, NDArray[np.int64], NDA
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[_Observations, dict[str, Any]]:
-        """Starts the first worlds of that seed or, without one, each one's next.
+    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        """Starts an episode in each environment.
 
-        `options={"reset_mask": mask}` starts the next of only those.
+        Parameters
+        ----------
+        seed : int, optional
+            One for all: it starts the first worlds of that seed. Without one, each starts its next.
+        options : dict, optional
+            `{"reset_mask": mask}` starts the next of only those.
+
+        Returns
+        -------
+        tuple
+            The observations, and the infos with their "action_mask", each with a row for each
+            environment.
         """
         mask = (options or {}).get("reset_mask")
         if mask is None:
@@ -94,8 +123,26 @@ class VectorEnv(gymnasium.vector.VectorEnv[_Observations, NDArray[np.int64], NDA
 
     def step(
         self, actions: NDArray[np.int64]
-    ) -> tuple[_Observations, Floats, Flags, Flags, dict[str, Any]]:
-        """Gives each its action as an order, and takes `steps` steps."""
+    ) -> tuple[
+        NDArray[np.float32],
+        NDArray[np.float64],
+        NDArray[np.bool_],
+        NDArray[np.bool_],
+        dict[str, Any],
+    ]:
+        """Gives each its action as an order, and takes `steps` steps.
+
+        Parameters
+        ----------
+        actions : numpy.ndarray
+            For each environment, an index in `model.action_names`, or one more to stop.
+
+        Returns
+        -------
+        tuple
+            The observations, rewards, terminations, truncations and infos, as `Env.step` gives them
+            but with a row for each environment.
+        """
         task, has_ended = self._task, self._has_ended
         given = task.checked_actions(actions, (self.num_envs,))
         any_ended = has_ended.any()

@@ -12,11 +12,26 @@ from needsim.arguments.layout import Layout
 from needsim.arguments.matching import numbers_for
 from needsim.arguments.picking import picked
 from needsim.arguments.rows import picked_rows
+from needsim.base.docstrings import sharing
 from needsim.simulation import arguments
 from needsim.simulation.arguments import checked_name, name_and_index
 from needsim.simulation.whereabouts import Whereabouts
 
 _Floats = NDArray[np.float64]
+
+says_who = sharing("""
+who : str, mask or index, optional
+    A name, a mask, or anything else that `index` takes. A number is refused if it could be an
+    agent or a world, or an index or another agent's id: give it with its keyword.
+index : index, optional
+    Whatever this NumPy index picks from a per-agent array. It goes with no other keyword.
+agent : int, str, list, mask or slice, optional
+    Only these agents, by index or by name.
+world : int or list of int, optional
+    Only in these worlds. By default in all.
+id : label or list, optional
+    Only these agents, by a Population's ids. Without a Population, an id is the index.
+""")
 
 
 class Controls(Whereabouts):
@@ -34,6 +49,7 @@ class Controls(Whereabouts):
         rows = picked_rows(index, layout)
         self._core.set(name, rows.ravel(), _written(name, level, layout, rows))
 
+    @says_who
     def change(
         self,
         name: str,
@@ -47,12 +63,39 @@ class Controls(Whereabouts):
         id: Any = ...,
         household: Any = ...,
     ) -> Any:
-        """Adds `amount` to a level and clamps it, for everybody or for those picked.
+        """Adds to a level and clamps it, for everybody or for those picked.
 
-        A stock is picked by the ids in `household`. With `agent` or `id`, each of those agents adds
-        the amount to its own household's.
+        Parameters
+        ----------
+        name : str
+            The level's name. If it is a stock, each agent picked by `agent` or `id` adds the amount
+            to its own household's.
+        amount : array_like
+            A signed amount in the level's own scale: one for all, or one for each who is picked.
+        {shared}
+        household : label or list, optional
+            For a stock, the ids of the households to change.
 
-        Returns the change that really happened, in the shape of what was picked.
+        Returns
+        -------
+        float or numpy.ndarray
+            The change that really happened, in the shape of what was picked.
+
+        Raises
+        ------
+        KeyError
+            For an unknown name.
+        IndexError
+            For an agent or a world that is not there.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.Model(needs=[ns.Need("fun", start=0.75)]), agents=3)
+        >>> sim.change("fun", 0.5, agent=0)
+        0.25
+        >>> sim["fun"]
+        array([1.  , 0.75, 0.75])
         """
         layouts, is_stock = self._layouts, self._is_stock(checked_name(name))
         is_by_agent = agent is not ... or id is not ...
@@ -70,6 +113,7 @@ class Controls(Whereabouts):
         changes = self._core.change(name, rows.ravel(), amounts)
         return changes.reshape(rows.shape) if rows.ndim else float(changes[0])
 
+    @says_who
     def start_action(
         self,
         action: str,
@@ -83,14 +127,38 @@ class Controls(Whereabouts):
     ) -> NDArray[np.bool_]:
         """Orders everybody, or those picked, to start an action now.
 
-        It needs the action's `when` and its costs, at which agents take turns. It interrupts
-        any other action and serves no drive. An agent that is doing it already just goes on.
+        It needs the action's `when` and its costs, at which agents take turns. It interrupts any
+        other action and serves no drive. An agent that is doing it already just goes on.
 
-        Returns a mask, in the per-agent shape, of all who are now doing it or on their way to it.
+        Parameters
+        ----------
+        action : str
+            The action's name.
+        {shared}
+
+        Returns
+        -------
+        numpy.ndarray
+            A mask, in the per-agent shape, of all who are now doing it or on their way to it.
+
+        Raises
+        ------
+        ValueError
+            For an unknown action.
+        IndexError
+            For an agent or a world that is not there.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"), agents=3)
+        >>> sim.start_action("play", agent=[0, 2])
+        array([ True, False,  True])
         """
         rows = picked(self._layout_for(agent), who, index, agent, world, id)
         return self._per_agent(self._core.start_action(checked_name(action), rows.ravel()))
 
+    @says_who
     def stop_action(
         self,
         who: Any = ...,
@@ -104,11 +172,31 @@ class Controls(Whereabouts):
         """Interrupts what everybody, or those picked, are doing.
 
         They decide afresh at the next step, so they may well start it again.
+
+        Parameters
+        ----------
+        {shared}
+
+        Raises
+        ------
+        IndexError
+            For an agent or a world that is not there.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"), agents=2)
+        >>> sim.start_action("play")
+        array([ True,  True])
+        >>> sim.stop_action(agent=0)
+        >>> sim.busy
+        array([False,  True])
         """
         self._core.stop_action(
             picked(self._layout_for(agent), who, index, agent, world, id).ravel()
         )
 
+    @says_who
     def finish_action(
         self,
         who: Any = ...,
@@ -123,11 +211,31 @@ class Controls(Whereabouts):
 
         Its `on_finish` applies, and a joint action finishes for all. They decide afresh at the next
         step.
+
+        Parameters
+        ----------
+        {shared}
+
+        Raises
+        ------
+        IndexError
+            For an agent or a world that is not there.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> read = ns.Action("read", on_finish={"fun": 0.5}, minutes=90)
+        >>> sim = ns.Simulation(ns.Model(needs=[ns.Need("fun", start=0.25)], actions=[read]))
+        >>> sim.step()
+        >>> sim.finish_action()
+        >>> sim["fun"]
+        array([0.75])
         """
         self._core.finish_action(
             picked(self._layout_for(agent), who, index, agent, world, id).ravel()
         )
 
+    @says_who
     def trigger(
         self,
         event: str,
@@ -142,6 +250,28 @@ class Controls(Whereabouts):
         """Fires an event now, whatever its conditions, for all the living or for those picked.
 
         A household's event fires once in each household of those agents.
+
+        Parameters
+        ----------
+        event : str
+            The event's name.
+        {shared}
+
+        Raises
+        ------
+        ValueError
+            For an unknown event.
+        IndexError
+            For an agent or a world that is not there.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> gift = ns.Event("gift", changes={"fun": 0.25})
+        >>> sim = ns.Simulation(ns.Model(needs=[ns.Need("fun", start=0.5)], events=[gift]), 2)
+        >>> sim.trigger("gift", agent=1)
+        >>> sim["fun"]
+        array([0.5 , 0.75])
         """
         layout = self._layout
         if layout.shape[-1] == 0 and who is agent is id is ... and (index is None or index is ...):
@@ -149,6 +279,7 @@ class Controls(Whereabouts):
         rows = picked(layout, who, index, agent, world, id)
         self._core.trigger(checked_name(event), rows.ravel())
 
+    @says_who
     def remove_agent(
         self,
         who: Any = None,
@@ -159,10 +290,29 @@ class Controls(Whereabouts):
         world: Any = None,
         id: Any = ...,
     ) -> None:
-        """Those picked are gone for good, as by `life.ends`.
+        """Ends the lives of those picked, as `life.ends` would.
 
-        Their levels stand still, and they keep their places in every array until
+        Their levels stand still, and they keep their indices in every array until
         `add_agent(replace=...)` gives those to others.
+
+        Parameters
+        ----------
+        {shared}
+
+        Raises
+        ------
+        TypeError
+            If you do not say who. To remove everybody, give ``...``.
+        IndexError
+            For an agent or a world that is not there.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"), agents=3)
+        >>> sim.remove_agent(agent=1)
+        >>> sim.alive
+        array([ True, False,  True])
         """
         if who is index is world is None and agent is id is ...:
             raise TypeError(
@@ -190,20 +340,47 @@ class Controls(Whereabouts):
         for each world or household. A column or an array for each agent does not reach it, except
         that it shares a household's fields, and the parameters that those read, with its household.
 
-        Args:
-            name: A name that no other agent has.
-            type: Its agent type.
-            household: The id of the household that it joins, if the population has them. A new id
-                founds one.
-            id: Its id among a population's. By default the next whole number, if the ids are such,
-                and otherwise its name, or "newcomer 1".
-            traits: Its own number for each of those paths or parameters. Only one who founds a
-                household can set what belongs to that.
-            weight: Its weight, if the population has weights. By default the mean of its
-                household's, or of everybody's if it founds one.
-            replace: The place of an agent who is gone in every world. The newcomer takes that
-                place and nothing else of it, so that the arrays do not grow.
-            home: The map's zone in which a household that it founds lives; by default the first.
+        Parameters
+        ----------
+        name : str, optional
+            A name that no other agent has.
+        type : str, optional
+            Its agent type.
+        household : label, optional
+            The id of the household that it joins, if the population has them. A new id founds one.
+        id : label, optional
+            Its id among a population's. By default the next whole number, if the ids are such, and
+            otherwise its name, or "newcomer 1".
+        traits : dict, optional
+            Its own number for each of those paths or parameters. Only one who founds a household
+            can set what belongs to that.
+        weight : float, optional
+            Its weight, if the population has weights. By default the mean of its household's, or of
+            everybody's if it founds one.
+        replace : int, optional
+            The index of an agent who is gone in every world. The newcomer takes that index and
+            nothing else of it, so that the arrays do not grow.
+        home : label, optional
+            The map's zone in which a household that it founds lives; by default the first.
+
+        Returns
+        -------
+        int
+            Its index within each world.
+
+        Raises
+        ------
+        ValueError
+            For a name or an id that is taken, or an unknown type.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"), agents=2)
+        >>> sim.add_agent("Ann", traits={"hunger.decay": 0.2})
+        2
+        >>> sim.agent("Ann")["hunger.decay"]
+        0.2
         """
         kind, name = arguments.type_name(type), None if name is None else checked_name(name)
         if household is not None:

@@ -51,14 +51,20 @@ CauseName = Literal[
 class Finding:
     """One way in which a run misbehaved. `str(finding)` is its message.
 
-    Attributes:
-        kind: "dithering", "stuck", "shortage", "crowded", "closed", "stranded", "lonely",
-            "unused" or "lock_step".
-        message: The evidence, then its cause and the fields to change, the best first.
-        subject: The action, drive, stock or place that it is about. For "lock_step" it is the
-            agent type, or empty for agents without one.
-        cause: A word for the cause, such as "when" or "cooldown". The manual lists them.
-        path: The field that the first advice is to change, or empty.
+    Attributes
+    ----------
+    kind : str
+        "dithering", "stuck", "shortage", "crowded", "closed", "stranded", "lonely", "unused" or
+        "lock_step".
+    message : str
+        The evidence, then its cause and the fields to change, the best first.
+    subject : str
+        The action, drive, stock or place that it is about. For "lock_step" it is the agent type, or
+        empty for agents without one.
+    cause : str
+        A word for the cause, such as "when" or "cooldown". The manual lists them.
+    path : str
+        The field that the first advice is to change, or empty.
     """
 
     kind: Kind

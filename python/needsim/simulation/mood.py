@@ -1,5 +1,7 @@
 """Mood under any weights, from satisfaction that is already known."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 import numpy as np
@@ -14,13 +16,30 @@ def weighted_mood(
 ) -> NDArray[np.float64]:
     """The weighted mean of each agent's satisfaction, under one weighting or many.
 
-    Args:
-        satisfaction: 0..1, of shape (agents, drives). More leading axes, or none, are kept.
-        weights: 0 or more and not all zero, of shape (drives,) or (k, drives). Those in a dict, a
-            Series, a DataFrame or a DataArray meet the drives that `satisfaction` names.
+    Parameters
+    ----------
+    satisfaction : array_like
+        0..1, of shape (agents, drives). More leading axes, or none, are kept.
+    weights : array_like or dict
+        0 or more and not all zero, of shape (drives,) or (k, drives). Those in a dict, a Series, a
+        DataFrame or a DataArray meet the drives that `satisfaction` names.
 
-    Returns:
+    Returns
+    -------
+    numpy.ndarray
         Mood, 0..1, of shape (agents,) or (agents, k).
+
+    Raises
+    ------
+    ValueError
+        For shapes or labels that do not match, and for weights that are negative or all zero.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> satisfaction = [[1.0, 0.5], [0.2, 0.6]]  # Two agents, with two drives each.
+    >>> ns.weighted_mood(satisfaction, [3, 1]).round(3)
+    array([0.875, 0.3  ])
     """
     levels, shares = paired(satisfaction, weights)
     if levels.ndim == 0 or levels.shape[-1] == 0 or shares.ndim not in (1, 2):

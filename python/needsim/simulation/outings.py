@@ -17,12 +17,18 @@ _Floats = NDArray[np.float64]
 class Trips(NamedTuple):
     """Columns with a row for each world, origin, destination, goal and mode that any trip had.
 
-    Attributes:
-        origin: The index in `Town.zones`, as is `destination`.
-        goal: The index in `model.action_names`, or -1 on the way home.
-        mode: The index of the travel action.
-        counts: The sum of the travellers' weights.
-        measures: (rows, the measures in `model.map`).
+    Attributes
+    ----------
+    origin
+        The index in `Town.zones`, as is `destination`.
+    goal
+        The index in `model.action_names`, or -1 on the way home.
+    mode
+        The index of the travel action.
+    counts
+        The sum of the travellers' weights.
+    measures
+        (rows, the measures in `model.map`).
     """
 
     world: NDArray[np.int64]
@@ -38,9 +44,11 @@ class Trips(NamedTuple):
 class Outings:
     """One run's trips and visits.
 
-    Attributes:
-        visits: "present", "entered" and "turned_away", each as (bins, worlds, venues), with the
-            venues as `venue_ids` lists them. Empty without `bin_minutes`.
+    Attributes
+    ----------
+    visits
+        "present", "entered" and "turned_away", each as (bins, worlds, venues), with the venues as
+        `venue_ids` lists them. Empty without `bin_minutes`.
     """
 
     trips: Trips

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim import _core
+from needsim._core import GameClock
 from needsim.arguments.indices import take
 from needsim.arguments.layout import Layout
 from needsim.arguments.picking import check_not_an_id, picked
@@ -201,7 +202,7 @@ class Readings:
         return self._setup.seed
 
     @property
-    def clock(self) -> _core.GameClock:
+    def clock(self) -> GameClock:
         """The clock that turns the real seconds of `tick` into game time."""
         return self._core.clock
 
@@ -221,17 +222,17 @@ class Readings:
         return self._core.day
 
     @property
-    def mood(self) -> _Floats:
+    def mood(self) -> NDArray[np.float64]:
         """Each agent's mood, 0..1."""
         return self._core.read("mood", self._by_world)
 
     @property
-    def satisfaction(self) -> _Floats:
+    def satisfaction(self) -> NDArray[np.float64]:
         """Each drive's satisfaction, 0..1, with a last axis in `model.drive_names` order."""
         return self._core.read_drives("satisfaction", self._by_world)
 
     @property
-    def utilities(self) -> _Floats:
+    def utilities(self) -> NDArray[np.float64]:
         """Each drive's utility, 0..1, with a last axis in `model.drive_names` order."""
         return self._core.read_drives("utility", self._by_world)
 
@@ -262,8 +263,31 @@ class Readings:
         able.flags.writeable = False
         return able
 
-    def utility(self, drive: str) -> _Floats:
-        """One drive's utility for each agent, 0..1."""
+    def utility(self, drive: str) -> NDArray[np.float64]:
+        """One drive's utility: how much each agent wishes to act on it.
+
+        Parameters
+        ----------
+        drive : str
+            The name of a need or a drive type.
+
+        Returns
+        -------
+        numpy.ndarray
+            0..1, in the per-agent shape.
+
+        Raises
+        ------
+        KeyError
+            For an unknown drive.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> fun = ns.Need("fun", start=0.5, utility=ns.curves.Power(2))
+        >>> ns.Simulation(ns.Model(needs=[fun])).utility("fun")
+        array([0.25])
+        """
         names = self.model.drive_names
         if normalize(checked_name(drive)) not in names:
             raise UnknownNameError(f"unknown drive {drive!r}{suggestion(drive, names)}")
@@ -271,7 +295,31 @@ class Readings:
         return utility
 
     def evaluate(self, expression: str) -> NDArray[Any]:
-        """An expression's value for each agent. A condition gives booleans, to index with."""
+        """An expression's value for each agent.
+
+        Parameters
+        ----------
+        expression : str
+            Any expression of the model's names, such as "hunger < 0.2".
+
+        Returns
+        -------
+        numpy.ndarray
+            In the per-agent shape. A condition gives booleans, to index with.
+
+        Raises
+        ------
+        ModelError
+            If the expression cannot be read, or has an unknown name.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"), agents=3)
+        >>> sim["hunger"] = [0.1, 0.5, 0.9]
+        >>> sim.evaluate("hunger < 0.2")
+        array([ True, False, False])
+        """
         numbers, is_condition = self._core.evaluate(to_expr(expression, "evaluate"), self._by_world)
         # A condition may be NaN for one who is not alive, and then does not hold.
         return self._per_agent(numbers == 1) if is_condition else numbers
@@ -296,8 +344,38 @@ class Readings:
     ) -> Any:
         """A read-only view of one agent, which follows the simulation.
 
-        Say who with a name, or with `agent=` for a place or `id=` for an id. With a list of agents
-        or of worlds, it gives a list of views, world by world.
+        Parameters
+        ----------
+        index_or_name : int, str or list, optional
+            Who, by name or by index. An index that is another agent's id is refused: give it as
+            `agent` or `id`.
+        world : int or list of int, default 0
+            In which world.
+        agent : int, str or list, optional
+            Who, by index or by name.
+        id : label or list, optional
+            Who, by a Population's id.
+
+        Returns
+        -------
+        Agent or list of Agent
+            A list of agents or of worlds gives a list of views, world by world.
+
+        Raises
+        ------
+        IndexError
+            For an index that is not there.
+        KeyError
+            For an unknown name.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.Model(needs=[ns.Need("fun", decay=0.1)]), agents=3)
+        >>> last = sim.agent(agent=2)
+        >>> sim.advance(hours=5)
+        >>> round(last["fun"], 2), last.action
+        (0.5, 'idle')
         """
         if index_or_name is None and agent is ... and id is ...:
             raise TypeError("say which agent: by name, or with agent= or id=")
@@ -309,16 +387,49 @@ class Readings:
     ) -> pd.DataFrame:
         """An agent's next decision, as the decider makes it. It changes nothing.
 
-        Say who as for `agent`; by default it is the first. With a list of agents or of worlds, the
-        table begins with the columns `world` and `agent`.
+        There is a row for each drive and each action that could relieve it. An action that can be
+        forced has a row without a drive.
 
-        There is a row for each drive and each action that could relieve it, with its `utility`,
-        `preference`, `relief` (satisfaction an hour) and `score`. `plan` is the tuple of actions
-        that leads to it, in the order they would run, or empty. In the row that is `chosen`, the
-        first of these starts in the next step. Every other row has a `reason`.
+        Parameters
+        ----------
+        index_or_name : int, str or list, optional
+            Who, by name or by index, as for `Simulation.agent`. By default it is the first agent.
+        world : int or list of int, default 0
+            In which world.
+        agent : int, str or list, optional
+            Who, by index or by name.
+        id : label or list, optional
+            Who, by a Population's id.
 
-        An action that can be forced has a row without a drive. Under `scoring="mood"` there is a
-        `mood_gain`, and under a temperature each row's `probability` of being chosen.
+        Returns
+        -------
+        pandas.DataFrame
+            The columns are `drive`, `action`, `utility`, `preference`, `relief` (satisfaction an
+            hour), `score`, `plan`, `chosen` and `reason`. `plan` is the tuple of actions that leads
+            to the row's action, in the order they would run, or empty. In the row that is `chosen`,
+            the first of these starts in the next step. Every other row has a `reason`. Under
+            `scoring="mood"` there is also `mood_gain`, and under a temperature each row's
+            `probability` of being chosen. With a list of agents or of worlds, the table begins with
+            `world` and `agent`.
+
+        Raises
+        ------
+        IndexError
+            For an index that is not there.
+        KeyError
+            For an unknown name.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> eat = ns.Action("eat", rates={"hunger": 1}, minutes=30)
+        >>> play = ns.Action("play", rates={"fun": 1}, minutes=30)
+        >>> needs = [ns.Need("hunger", start=0.3), ns.Need("fun", start=0.6)]
+        >>> sim = ns.Simulation(ns.Model(needs=needs, actions=[eat, play]))
+        >>> sim.explain()[["drive", "action", "score", "chosen"]]
+            drive action  score  chosen
+        0  hunger    eat    0.7    True
+        1     fun   play    0.4   False
         """
         import pandas as pd
 

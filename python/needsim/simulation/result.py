@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
+from datetime import timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from needsim.arguments.durations import Duration
+from needsim.base.docstrings import NO_ARGUMENTS
 from needsim.base.version import __version__
 from needsim.diaries import Diaries
 from needsim.diaries.episodes import Episodes
@@ -22,7 +23,6 @@ from needsim.simulation import diary_keeping, reduce
 from needsim.simulation.finding import Finding
 from needsim.simulation.outings import Outings
 from needsim.simulation.run_data import RunData
-from needsim.simulation.series import Weekdays
 from needsim.simulation.setup import Setup
 from needsim.town import Map, has_town
 from needsim.town.listing import venue_listing
@@ -41,13 +41,29 @@ def action_names(model: Model, indices: NDArray[np.integer[Any]]) -> NDArray[np.
 
 
 class Result:
-    """The steps that ended in one `Simulation.run`.
+    """What one `Simulation.run` measured and recorded, over the steps that ended in it.
 
-    Attributes:
-        start: The game hours, as `Simulation.time`, at which the run began.
-        end: The game hours at which it ended.
+    `summary` and `means` cover every agent. `history`, `episodes` and `events` cover those who were
+    recorded. You do not make a Result yourself.
+
+    Attributes
+    ----------
+    start : float
+        The game hours, as `Simulation.time`, at which the run began.
+    end : float
+        The game hours at which it ended.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> result = ns.Simulation(ns.example("household"), agents=4).run(days=7)
+    >>> result.summary["eat.starts_per_day"].round(1).tolist()
+    [3.0, 3.1, 3.0, 3.1]
+    >>> result.history["hunger"].dims
+    ('time', 'agent')
     """
 
+    __signature__ = NO_ARGUMENTS
     _diary_episodes: Episodes | None = None
 
     def __init__(self, setup: Setup, data: RunData, start: float, end: float) -> None:
@@ -116,8 +132,25 @@ class Result:
         Means are weighted, and leave out agents who never lived. That of a stock, or of a measure
         that is equal across each household, is over households.
 
-        Args:
-            by: "type", or a column of the population, for a DataFrame with a row for each group.
+        Parameters
+        ----------
+        by : str, optional
+            "type", or a column of the population, for a DataFrame with a row for each group.
+
+        Returns
+        -------
+        pandas.Series or pandas.DataFrame
+            A number for each metric. With `by`, a column for each metric and a row for each group.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("village"), {"adult": 4, "child": 2})
+        >>> sim.run(days=7, metrics="sleep.hours_per_day").means(by="type").round()
+               sleep.hours_per_day
+        type
+        adult                  8.0
+        child                  9.0
         """
         import pandas as pd
 
@@ -223,8 +256,8 @@ class Result:
         --------
         >>> import needsim as ns
         >>> pub = ns.Place("pub", scope="world", seats=3)
-        >>> drink = ns.Action("drink", place="pub", forced=True, minutes=60)
-        >>> model = ns.Model(needs=[ns.Need("fun")], places=[pub], actions=[drink])
+        >>> drink = ns.Action("drink", place="pub", rates={"fun": 1}, minutes=60)
+        >>> model = ns.Model(needs=[ns.Need("fun", start=0)], places=[pub], actions=[drink])
         >>> visits = ns.Simulation(model, 5).run(hours=1, bin_minutes=60).visits
         >>> visits.present.sel(venue="pub").item()
         3.0
@@ -245,7 +278,9 @@ class Result:
         Examples
         --------
         >>> import needsim as ns
-        >>> work = ns.Action("work", place="office", forced="hour < 16", until="hour >= 17")
+        >>> work = ns.Action(
+        ...     "work", place="office", forced="hour < 16", until="hour >= 17", rates={"fun": 0.1}
+        ... )
         >>> walk = ns.Action("walk", travel=True, minutes="12 * trip.km")
         >>> office = ns.Place("office", scope="world")
         >>> model = ns.Model(
@@ -279,37 +314,81 @@ class Result:
             )
         return diary_keeping.diaries_of(self, self._diary_episodes)
 
-    def tempogram(self, weekdays: Weekdays = None) -> pd.DataFrame:
-        """The share of time spent on each action and `idle`, by time of day. Each row adds to 1.
+    def tempogram(self, weekdays: int | Iterable[int] | None = None) -> pd.DataFrame:
+        """The share of time spent on each action and `idle`, by time of day.
 
-        It is `series` folded onto one day and pooled over worlds, indexed by `hour`, or by
-        (`group`, `hour`). A slot in which nobody lived has no row.
+        It is `series` folded onto one day and pooled over worlds, so it needs `bin_minutes`.
 
-        Args:
-            weekdays: Only these days, where 0 is Monday: `range(5)` keeps Monday to Friday.
+        Parameters
+        ----------
+        weekdays : int or list of int, optional
+            Only these days, where 0 is Monday: `range(5)` keeps Monday to Friday.
+
+        Returns
+        -------
+        pandas.DataFrame
+            It is indexed by `hour`, or by (`group`, `hour`), and each row adds to 1. A slot in
+            which nobody lived has no row.
+
+        Raises
+        ------
+        ValueError
+            If the run had no `bin_minutes`.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> result = ns.Simulation(ns.example("time_use"), 200).run(days=3, bin_minutes=360)
+        >>> result.tempogram()[["sleep", "work"]].round(1)
+              sleep  work
+        hour
+        0.0     0.8   0.0
+        6.0     0.1   0.6
+        12.0    0.0   0.6
+        18.0    0.3   0.1
         """
         from needsim.simulation import time_use
 
         return time_use.tempogram(self, self._data.require_binned(), weekdays)
 
-    def diary(self, minutes: Duration = 10) -> pd.DataFrame:
-        """Everybody's days: a row for each (world, agent, day), and a column for each slot.
-
-        A cell has the action, or "idle", that fills most of the slot; on a tie, the one that came
-        first in it. It is missing outside the run, and outside the agent's life.
+    def diary(self, minutes: float | timedelta | np.timedelta64 = 10) -> pd.DataFrame:
+        """Everybody's days, as a table of what each did in each slot.
 
         Unless everybody was recorded, the run is replayed on a copy. If the run's `record` was a
         dict, the diary has just the agents that it picked.
+
+        Parameters
+        ----------
+        minutes : float or timedelta, default 10
+            The length of a slot, which must divide a day.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each (world, agent, day), and a column for each slot. A cell has the action,
+            or "idle", that fills most of the slot; on a tie, the one that came first in it. It is
+            missing outside the run, and outside the agent's life.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> result = ns.Simulation(ns.example("time_use")).run(days=3)
+        >>> result.diary(minutes=240).loc[0, 0, 1].tolist()  # World 0, agent 0, day 1.
+        ['sleep', 'sleep', 'leisure', 'leisure', 'work', 'leisure']
         """
         from needsim.simulation import time_use
 
         return time_use.diary(self, minutes)
 
     def transitions(self) -> pd.DataFrame:
-        """How often agents changed from the row's action to the column's.
+        """How often agents changed from one action to another.
 
-        It covers everybody, as `diary` does. `idle` is among the actions. To start the same action
-        again at once is no change.
+        It covers everybody, as `diary` does. To start the same action again at once is no change.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The changes from the row's action to the column's. `idle` is among the actions.
         """
         from needsim.simulation import time_use
 
@@ -318,9 +397,23 @@ class Result:
     def diagnose(self) -> list[Finding]:
         """What looks wrong in this run, each with its evidence, its cause and the field to change.
 
-        The kinds are "dithering", "shortage", "crowded", "closed", "stranded", "lonely", "stuck",
-        "unused" and "lock_step". It reads the metrics and the record. It replays the run on a copy
-        for any default metrics that were left out, and to count the decider's reasons.
+        It reads the metrics and the record. It replays the run on a copy for any default metrics
+        that were left out, and to count the decider's reasons.
+
+        Returns
+        -------
+        list of Finding
+            It is empty if nothing looks wrong. The kinds are "dithering", "shortage", "crowded",
+            "closed", "stranded", "lonely", "stuck", "unused" and "lock_step". Print one for its
+            message.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> famine = ns.example("household").replace({"food.rate": 0.1})
+        >>> finding = ns.Simulation(famine, agents=4).run(days=7).diagnose()[0]
+        >>> finding.kind, finding.subject, finding.path
+        ('shortage', 'food', 'food.rate')
         """
 
     def plot(
@@ -330,20 +423,38 @@ class Result:
         agent: int | str | None = None,
         id: Hashable = None,
         world: int | None = None,
-        start: Duration | None = None,
-        end: Duration | None = None,
+        start: float | timedelta | np.timedelta64 | None = None,
+        end: float | timedelta | np.timedelta64 | None = None,
     ) -> Figure:
         """Draws the recorded levels and mood over time, with the events and actions beneath.
 
-        Several agents are drawn as a median and a band. Returns the Matplotlib figure.
+        Several agents are drawn as a median and a band.
 
-        Args:
-            levels: The names of the levels, measures or "mood" to draw, a panel each.
-            agent: Only this recorded agent, by index or name.
-            id: The same, by a population's id.
-            world: Only this recorded world.
-            start: The game hours, as `time`, at which to begin.
-            end: The game hours at which to stop.
+        Parameters
+        ----------
+        levels : str or list of str, optional
+            The names of the levels, measures or "mood" to draw, a panel each.
+        agent : int or str, optional
+            Only this recorded agent, by index or name.
+        id : label, optional
+            Only this recorded agent, by a Population's id.
+        world : int, optional
+            Only this recorded world.
+        start : float or timedelta, optional
+            The game hours, as `time`, at which to begin.
+        end : float or timedelta, optional
+            The game hours at which to stop.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> result = ns.Simulation(ns.example("household"), agents=4).run(days=2)
+        >>> figure = result.plot(["hunger", "mood"], agent=0)
+        >>> figure.savefig("two_days.png")
         """
 
     def plot_actogram(
@@ -355,13 +466,38 @@ class Result:
         id: Hashable = None,
         ax: Axes | None = None,
     ) -> Figure:
-        """Draws one agent's actions with a row for each day, and returns the Matplotlib figure.
+        """Draws one agent's actions, with a row for each day.
 
-        Say who as for `Simulation.agent`. The agent and `world` default to the first recorded.
+        Parameters
+        ----------
+        index_or_name : int or str, optional
+            Who, as for `Simulation.agent`. By default it is the first agent that was recorded.
+        world : int, optional
+            In which world; by default the first that was recorded.
+        agent : int or str, optional
+            Who, by index or by name.
+        id : label, optional
+            Who, by a Population's id.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
         """
 
     def plot_budget(self, ax: Axes | None = None) -> Figure:
-        """Draws the game hours a day spent on each action, and returns the Matplotlib figure."""
+        """Draws the game hours a day spent on each action.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
 
     def plot_map(
         self,
@@ -406,20 +542,46 @@ class Result:
         """
 
     def plot_tempogram(
-        self, observed: pd.DataFrame | None = None, *, weekdays: Weekdays = None
+        self, observed: pd.DataFrame | None = None, *, weekdays: int | Iterable[int] | None = None
     ) -> Figure:
-        """Draws the `tempogram` as a stacked day, a panel a group. Returns the Matplotlib figure.
+        """Draws the `tempogram` as a stacked day, with a panel for each group.
 
-        Args:
-            observed: A table of real shares to draw beside it: an `hour` column or index, a column
-                for each action that was observed and, after `by`, one of that name for the group.
-            weekdays: Only these days of the run, where 0 is Monday.
+        Parameters
+        ----------
+        observed : pandas.DataFrame, optional
+            A table of real shares to draw beside it: an `hour` column or index, a column for each
+            action that was observed and, after `by`, one of that name for the group.
+        weekdays : int or list of int, optional
+            Only these days of the run, where 0 is Monday.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Raises
+        ------
+        ValueError
+            If the run had no `bin_minutes`.
         """
 
     def plot_series(self, name: str, *, ax: Axes | None = None) -> Figure:
         """Draws one of `series`: a line for each group, with a band over worlds.
 
-        An action's name stands for its share. Returns the Matplotlib figure.
+        Parameters
+        ----------
+        name : str
+            A level, a measure or "mood". An action's name stands for its share.
+        ax : matplotlib.axes.Axes, optional
+            Where to draw; by default in a new figure.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Raises
+        ------
+        ValueError
+            If the run had no `bin_minutes`.
         """
 
     def _repr_html_(self) -> str:

@@ -32,17 +32,27 @@ HOMEWARD = -3
 class Episodes:
     """Columns of episodes, by agent and then by time.
 
-    Attributes:
-        row: `world * agents + agent`.
-        action: The index in `model.action_names`.
-        drive: The index in `model.drive_names`, -1 for an order, FORCED or HOMEWARD.
-        start: Game hours since the simulation's start, as is `end`.
-        outcome: An Outcome's value.
-        host: The index of the agent that began a joint action, or -1.
-        venue: Where it was done, as `venue_ids` lists them, or -1. None in a model without a
-            town, as are the next three.
-        origin: A trip's, as an index in `Town.zones`, or -1. So is `destination`.
-        goal: The index of the action that a trip was for, or -1.
+    Attributes
+    ----------
+    row
+        `world * agents + agent`.
+    action
+        The index in `model.action_names`.
+    drive
+        The index in `model.drive_names`, -1 for an order, FORCED or HOMEWARD.
+    start
+        Game hours since the simulation's start, as is `end`.
+    outcome
+        An Outcome's value.
+    host
+        The index of the agent that began a joint action, or -1.
+    venue
+        Where it was done, as `venue_ids` lists them, or -1. None in a model without a town, as are
+        the next three.
+    origin
+        A trip's, as an index in `Town.zones`, or -1. So is `destination`.
+    goal
+        The index of the action that a trip was for, or -1.
     """
 
     row: _Indices
@@ -89,25 +99,40 @@ class Events(NamedTuple):
 class RunData:
     """What one run measured and recorded.
 
-    Attributes:
-        summary: (worlds, agents, metrics).
-        worlds: The indices of the recorded worlds.
-        agents: The indices of the recorded agents.
-        households: The numbers of their households, ascending.
-        measures: The names of the run's measures.
-        series: For each level, `mood`, measure and perhaps `alive`, (samples, recorded worlds,
-            recorded agents). For a stock the last axis is that of `households`.
-        actions: (samples, recorded worlds, recorded agents) of action indices; -1 is idle.
-        lives: (recorded worlds, recorded agents, 2): the game hours at which each life began and
-            ended. They are -inf if that was before the run, and inf if it is still to come.
-        origin: The core's state as the run began, from which it is replayed. None if that is the
-            state that the setup starts with, or unless `can_replay`.
-        binned: The means over all agents by bin of time, if they were asked for.
-        of_households: The stocks, and the measures that are equal across each household.
-        is_picked: Whether `record` named the recorded agents, and did not just count them.
-        start_hours: For each world, the hours from its clock's first midnight to time 0. That is
-            the model's `start_hour`, less the time of the world's last reset.
-        outings: Everybody's trips and visits, if they were kept.
+    Attributes
+    ----------
+    summary
+        (worlds, agents, metrics).
+    worlds
+        The indices of the recorded worlds.
+    agents
+        The indices of the recorded agents.
+    households
+        The numbers of their households, ascending.
+    measures
+        The names of the run's measures.
+    series
+        For each level, `mood`, measure and perhaps `alive`, (samples, recorded worlds, recorded
+        agents). For a stock the last axis is that of `households`.
+    actions
+        (samples, recorded worlds, recorded agents) of action indices; -1 is idle.
+    lives
+        (recorded worlds, recorded agents, 2): the game hours at which each life began and ended.
+        They are -inf if that was before the run, and inf if it is still to come.
+    origin
+        The core's state as the run began, from which it is replayed. None if that is the state that
+        the setup starts with, or unless `can_replay`.
+    binned
+        The means over all agents by bin of time, if they were asked for.
+    of_households
+        The stocks, and the measures that are equal across each household.
+    is_picked
+        Whether `record` named the recorded agents, and did not just count them.
+    start_hours
+        For each world, the hours from its clock's first midnight to time 0. That is the model's
+        `start_hour`, less the time of the world's last reset.
+    outings
+        Everybody's trips and visits, if they were kept.
     """
 
     steps: int

@@ -32,10 +32,14 @@ Weekdays = int | Iterable[int] | None
 class Binning:
     """The arguments `bin_minutes` and `by`. The core checks that the minutes suit the step.
 
-    Attributes:
-        groups: The labels of the groups, or None without `by`.
-        codes: Each agent's place in `groups`, or None without `by`.
-        weights: Each agent's weight, or None if they are all 1.
+    Attributes
+    ----------
+    groups
+        The labels of the groups, or None without `by`.
+    codes
+        Each agent's place in `groups`, or None without `by`.
+    weights
+        Each agent's weight, or None if they are all 1.
     """
 
     minutes: float
@@ -67,13 +71,19 @@ class Binning:
 class Binned:
     """One run's series.
 
-    Attributes:
-        names: Agents' levels, "mood", measures, each "<action>.share", "idle.share" and WEIGHT.
-        times: Each bin's start, in game hours since the simulation's. The first may precede the
-            run. `days` and `hours` say the same by the clock.
-        groups: The labels of the groups, or None for one group of everybody.
-        values: (bins, worlds, groups, names). A mean is NaN where WEIGHT is 0.
-        of_households: The measures whose weight is HOUSEHOLD_WEIGHT, which is then among `names`.
+    Attributes
+    ----------
+    names
+        Agents' levels, "mood", measures, each "<action>.share", "idle.share" and WEIGHT.
+    times
+        Each bin's start, in game hours since the simulation's. The first may precede the run.
+        `days` and `hours` say the same by the clock.
+    groups
+        The labels of the groups, or None for one group of everybody.
+    values
+        (bins, worlds, groups, names). A mean is NaN where WEIGHT is 0.
+    of_households
+        The measures whose weight is HOUSEHOLD_WEIGHT, which is then among `names`.
     """
 
     minutes: float

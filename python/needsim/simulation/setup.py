@@ -37,12 +37,18 @@ _LEAST_AGENT_BYTES = 100
 class Override(NamedTuple):
     """One checked override.
 
-    Attributes:
-        path: The field's path, which may begin with an agent type.
-        value: A value of a model, or numbers with one row, or one for each world.
-        beneath_types: Whether agent types' own overrides still win, as after `Model.replace`.
-        each: What the columns of those numbers are for, which says what newcomers they reach.
-        has_gaps: Whether a NaN among them stands for an agent or a household that they miss.
+    Attributes
+    ----------
+    path
+        The field's path, which may begin with an agent type.
+    value
+        A value of a model, or numbers with one row, or one for each world.
+    beneath_types
+        Whether agent types' own overrides still win, as after `Model.replace`.
+    each
+        What the columns of those numbers are for, which says what newcomers they reach.
+    has_gaps
+        Whether a NaN among them stands for an agent or a household that they miss.
     """
 
     path: str
@@ -68,23 +74,35 @@ class Override(NamedTuple):
 class Setup:
     """A simulation's model, agents and overrides, all checked for their types.
 
-    Attributes:
-        groups: Runs of agents by type. With a population they begin with its counts by type,
-            which are not in the agents' order.
-        worlds: None for a single world whose arrays have no world axis.
-        threads: 0 for as many as are worth it.
-        names: Agents' names by index.
-        world_ids: The index under which each world draws; its own, if this is empty.
-        population: The table that the first agents come from, if any. Its columns lie beneath
-            `overrides`.
-        newcomers: How many of the last agents were added after the start.
-        joined: With a population, the id, the first household's id and the weight of each agent
-            who is not from its table.
-        network: The links among the other agents, if there are any.
-        steered: None until a replacement, a move, an override, a reload or a load. `groups` are
-            then only counts by type.
-        town: The map, the venues and the population's first venues; None with neither table.
-        standing_homes: Each household's zone, once the population alone no longer tells.
+    Attributes
+    ----------
+    groups
+        Runs of agents by type. With a population they begin with its counts by type, which are not
+        in the agents' order.
+    worlds
+        None for a single world whose arrays have no world axis.
+    threads
+        0 for as many as are worth it.
+    names
+        Agents' names by index.
+    world_ids
+        The index under which each world draws; its own, if this is empty.
+    population
+        The table that the first agents come from, if any. Its columns lie beneath `overrides`.
+    newcomers
+        How many of the last agents were added after the start.
+    joined
+        With a population, the id, the first household's id and the weight of each agent who is not
+        from its table.
+    network
+        The links among the other agents, if there are any.
+    steered
+        None until a replacement, a move, an override, a reload or a load. `groups` are then only
+        counts by type.
+    town
+        The map, the venues and the population's first venues; None with neither table.
+    standing_homes
+        Each household's zone, once the population alone no longer tells.
     """
 
     model: Model

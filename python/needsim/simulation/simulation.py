@@ -9,19 +9,19 @@ import dataclasses
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from needsim.arguments.durations import Duration, duration
+from needsim.arguments.durations import duration
 from needsim.arguments.orders import order_numbers
-from needsim.base.progress import Progress, reporter
+from needsim.base.progress import reporter
 from needsim.equation import DriveTypeEquation
 from needsim.model import Model
-from needsim.population.network import Links
+from needsim.population import Population
 from needsim.simulation import arguments, diary_keeping, saving
-from needsim.simulation.arguments import Agents, Record
 from needsim.simulation.doubts import warn_of_model
 from needsim.simulation.result import Result
 from needsim.simulation.run_data import RunData, tells_of_everyone
@@ -44,29 +44,63 @@ class Simulation(Steering):
     float, or has shape (worlds,); with a Population's households it is (households,) or (worlds,
     households). Arrays that are read never change later, and a refused call changes nothing.
 
-    Args:
-        model: The model.
-        agents: The count in each world, a count for each agent type, as in {"adult": 2}, or a
-            Population, which each world repeats.
-        worlds: How many separate worlds to run side by side.
-        seed: Fixes every draw: 0 <= seed < 2**64.
-        overrides: For each path, a number, expression, curve, or array that broadcasts to the
-            per-agent shape. One value a world has shape (worlds, 1). A stock's field also takes
-            one value a household.
-        network: Whom `network_mean` and `network_total` read, in every world: a SciPy sparse or
-            NumPy matrix (agents, agents) whose row i holds the weights that i gives to others, a
-            square DataFrame labelled by ids, or a NetworkX graph whose nodes are ids. Without a
-            Population, an agent's id is its index. It is copied.
-        map: The zones of a town, and the measures of a trip between them. Without it there is one
-            zone.
-        venues: A DataFrame with a row for each venue, indexed by its id, with the columns `place`
-            and `zone` and any of the places' parameters; or a Venues, if it has labels too. A
-            place with no row has one venue, in the first zone.
-        threads: How many to run on. None uses the processors that this process may use, when the
-            work is worth it. Results do not depend on it.
-        notices: Whether to keep a Notice of each start, end and event, for `poll`.
+    `sim["hunger"]` reads a level, a parameter or a path, and `sim["hunger", index]` reads some
+    agents'. Arrays that are read cannot be written to: set a level with `sim["hunger"] = 0.5`, or
+    add to it with `change`.
 
-    Each of the model's warnings is given as a ModelWarning.
+    Parameters
+    ----------
+    model : Model
+        The model that the agents live by.
+    agents : int, dict or Population, default 1
+        The count in each world, a count for each agent type, as in {"adult": 2}, or a Population,
+        which each world repeats.
+    worlds : int, optional
+        How many separate worlds to run side by side.
+    seed : int, default 0
+        Fixes every draw: 0 <= seed < 2**64.
+    overrides : dict, optional
+        For each path, a number, expression, curve, or array that broadcasts to the per-agent shape.
+        One value a world has shape (worlds, 1). A stock's field also takes one value a household.
+    network : matrix or graph, optional
+        Whom `network_mean` and `network_total` read, in every world: a SciPy sparse or NumPy matrix
+        (agents, agents) whose row i holds the weights that i gives to others, a square DataFrame
+        labelled by ids, or a NetworkX graph whose nodes are ids. Without a Population, an agent's
+        id is its index. It is copied.
+    map : Map, optional
+        The zones of a town, and the measures of a trip between them. Without it there is one zone.
+    venues : pandas.DataFrame or Venues, optional
+        A DataFrame with a row for each venue, indexed by its id, with the columns `place` and
+        `zone` and any of the places' parameters; or a Venues, if it has labels too. A place with no
+        row has one venue, in the first zone.
+    threads : int, optional
+        How many to run on. None uses the processors that this process may use, when the work is
+        worth it. Results do not depend on it.
+    notices : bool, default False
+        Whether to keep a Notice of each start, end and event, for `poll`.
+
+    Raises
+    ------
+    ModelError
+        For an override or a population's column that the model cannot take.
+    ValueError
+        For a bad count or seed.
+
+    Warns
+    -----
+    ModelWarning
+        For each of the model's `warnings`.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> sim = ns.Simulation(ns.example("household"), agents=4, worlds=3, seed=1)
+    >>> sim["hunger"] = 0.5
+    >>> result = sim.run(days=2)
+    >>> sim
+    <Simulation: 3 x 4 agents, day 2, 08:00>
+    >>> sim.mood.shape
+    (3, 4)
     """
 
     _partial_result: Result | None = None
@@ -74,12 +108,12 @@ class Simulation(Steering):
     def __init__(
         self,
         model: Model,
-        agents: Agents = 1,
+        agents: int | Mapping[str, int] | Population = 1,
         *,
         worlds: int | None = None,
         seed: int = 0,
         overrides: Mapping[str, object] | None = None,
-        network: Links = None,
+        network: Any = None,
         map: Map | None = None,
         venues: pd.DataFrame | Venues | None = None,
         threads: int | None = None,
@@ -115,8 +149,31 @@ class Simulation(Steering):
         """
         return self._partial_result
 
-    def tick(self, real_seconds: Duration) -> None:
-        """Advances by one frame of `real_seconds`, or of a timedelta, at the clock's speed."""
+    def tick(self, real_seconds: float | timedelta | np.timedelta64) -> None:
+        """Advances by one frame of a game, at the clock's speed.
+
+        Frames of any size give the same results, if they add up to the same time.
+
+        Parameters
+        ----------
+        real_seconds : float or timedelta
+            The frame's length in real time. At normal speed, `clock.seconds_per_hour` of them (60
+            at first) make a game hour.
+
+        Raises
+        ------
+        SimulationError
+            For a fault in a step, such as a NaN that would reach a level.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"))
+        >>> for frame in range(1800):
+        ...     sim.tick(1 / 60)
+        >>> sim
+        <Simulation: 1 agent, day 0, 08:30>
+        """
         if type(real_seconds) is not float and type(real_seconds) not in _PLAIN_SECONDS:
             real_seconds = duration(real_seconds, "real_seconds")
         try:
@@ -132,16 +189,38 @@ class Simulation(Steering):
 
         If it raises before the time has moved, no order was given.
 
-        Args:
-            actions: For each agent, an action's place in `model.action_names` or its name. -1, None
-                and "idle" give no order. It broadcasts to the per-agent shape, or is a dict from
-                an index to an action. They are given as by one `start_action`.
-            steps: Which boundary from now to stop at. The orders are given only once.
-            decide: With False, agents start only the actions that you pass.
+        Parameters
+        ----------
+        actions : str, int, array_like or dict, optional
+            For each agent, an action's name or its index in `model.action_names`. -1, None and
+            "idle" give no order. It broadcasts to the per-agent shape, or is a dict from an agent's
+            index or name to an action. The orders are given as by one `start_action`.
+        steps : int, default 1
+            Which boundary from now to stop at. The orders are given only once.
+        decide : bool, default True
+            With False, agents start only the actions that you pass.
 
-        Returns:
+        Returns
+        -------
+        numpy.ndarray or None
             For each agent, whether its order was carried out, or it was doing that already. None
             without `actions`.
+
+        Raises
+        ------
+        ValueError
+            For an unknown action, or a shape that does not broadcast.
+        SimulationError
+            For a fault in a step, such as a NaN that would reach a level.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"), agents=2)
+        >>> sim.step(["play", None], decide=False)
+        array([ True, False])
+        >>> sim.action.tolist()
+        ['play', 'idle']
         """
         if type(steps) is not int or not 0 < steps < 2**63:
             steps = arguments.whole(steps, "steps", least=1)
@@ -166,42 +245,78 @@ class Simulation(Steering):
     def run(
         self,
         *,
-        days: Duration = 0,
-        hours: Duration = 0,
+        days: float | timedelta | np.timedelta64 = 0,
+        hours: float | timedelta | np.timedelta64 = 0,
         metrics: str | Iterable[str] | None = None,
         measures: Mapping[str, str] | None = None,
-        record: Record = 8,
-        record_minutes: Duration | None = None,
-        bin_minutes: Duration | None = None,
+        record: int | str | Mapping[str, Any] = 8,
+        record_minutes: float | timedelta | np.timedelta64 | None = None,
+        bin_minutes: float | timedelta | np.timedelta64 | None = None,
         by: str | None = None,
         diaries: bool = False,
         town: bool = True,
-        progress: Progress = None,
+        progress: bool | Callable[[float], object] | None = None,
     ) -> Result:
-        """Advances by exactly that much game time, whatever the clock's speed.
+        """Advances by exactly that much game time, whatever the clock's speed, and measures it.
 
-        Args:
-            days: Game days. This and every other length of time may be a timedelta.
-            hours: Game hours, on top of `days`.
-            metrics: Names such as "mood.mean"; None for all. Only these are computed.
-            measures: Named expressions, which get metrics and a history as levels do.
-            record: Whose history and episodes to keep: "all", that many agents of world 0, or
-                {"worlds": [...], "agents": [...]}. The last also picks those whom `diary` and
-                `transitions` cover.
-            record_minutes: Game minutes between samples, a multiple of the step; None for every
-                step.
-            bin_minutes: Also keep `result.series`, the means over all agents in bins of this many
-                game minutes: a multiple of the step that divides a day, or whole days.
-            by: Keep that series apart for each "type", or each value of a population's column.
-            diaries: Also keep `result.diaries`: every agent's, for each 24 hours from the start.
-            town: In a model with a town, keep `result.trips` and, with `bin_minutes`,
-                `result.visits`. False saves their time and memory.
-            progress: True or False for a bar or none; None for one on a long run in a terminal or
-                a notebook; or a function to call with the part done, 0..1.
+        Parameters
+        ----------
+        days : float or timedelta, default 0
+            Game days. This and every other length of time may be a timedelta.
+        hours : float or timedelta, default 0
+            Game hours, on top of `days`.
+        metrics : str or list of str, optional
+            Names such as "mood.mean"; None for all. Only these are computed.
+        measures : dict, optional
+            Named expressions, such as {"weak": "hunger < 0.1"}, which get metrics and a history as
+            levels do.
+        record : int, "all" or dict, default 8
+            Whose history and episodes to keep: that many agents of world 0, "all", or {"worlds":
+            [...], "agents": [...]}. The last also picks those whom `Result.diary` and
+            `Result.transitions` cover.
+        record_minutes : float or timedelta, optional
+            Game minutes between samples, a multiple of the step; None for every step.
+        bin_minutes : float or timedelta, optional
+            Also keep `result.series`, the means over all agents in bins of this many game minutes:
+            a multiple of the step that divides a day, or whole days.
+        by : str, optional
+            Keep that series apart for each "type", or each value of a population's column.
+        diaries : bool, default False
+            Also keep `result.diaries`: every agent's, for each 24 hours from the start.
+        town : bool, default True
+            In a model with a town, keep `result.trips` and, with `bin_minutes`, `result.visits`.
+            False saves their time and memory.
+        progress : bool or callable, optional
+            True or False for a bar or none; None for one on a long run in a terminal or a notebook;
+            or a function to call with the part done, 0..1.
 
-        Returns:
-            The Result for the steps that ended in that stretch. If the run is stopped on the way,
+        Returns
+        -------
+        Result
+            For the steps that ended in that stretch. If the run is stopped on the way,
             `partial_result` has the steps before that.
+
+        Raises
+        ------
+        ValueError
+            If neither `days` nor `hours` is above 0.
+        ModelError
+            For an unknown metric, or a bad measure.
+        SimulationError
+            For a fault in a step, such as a NaN that would reach a level.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"), agents=4)
+        >>> result = sim.run(days=7, metrics=["mood.mean", "sleep.hours_per_day"])
+        >>> result.summary.round(1)
+                     mood.mean  sleep.hours_per_day
+        world agent
+        0     0            0.7                  8.0
+              1            0.7                  8.0
+              2            0.7                  8.1
+              3            0.7                  8.0
         """
         length = 24 * duration(days, "days") + duration(hours, "hours")
         if length == 0:
@@ -249,17 +364,65 @@ class Simulation(Steering):
                 self._partial_result = result() if raw else None
             raise
 
-    def advance(self, hours: Duration, report: Callable[[float], object] | None = None) -> None:
-        """Advances by that many game hours as `run` does, but measures nothing, as for a warm-up.
+    def advance(
+        self,
+        hours: float | timedelta | np.timedelta64,
+        report: Callable[[float], object] | None = None,
+    ) -> None:
+        """Advances as `run` does, but measures nothing, as for a warm-up.
 
-        `report` is called now and then with the part done, 0..1.
+        Parameters
+        ----------
+        hours : float or timedelta
+            How much game time.
+        report : callable, optional
+            It is called now and then with the part done, 0..1.
+
+        Raises
+        ------
+        SimulationError
+            For a fault in a step, such as a NaN that would reach a level.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"))
+        >>> sim.advance(hours=48)
+        >>> sim.time, sim.day
+        (48.0, 2)
         """
         if report is not None and not callable(report):
             raise TypeError(f"report must be a function of the part done, got {report!r}")
         self._core.advance(duration(hours, "hours"), report)
 
     def fork(self, overrides: Mapping[str, object] | None = None) -> Self:
-        """An independent simulation with the same future or, with `overrides`, a what-if."""
+        """An independent simulation with the same future or, with `overrides`, a what-if.
+
+        Parameters
+        ----------
+        overrides : dict, optional
+            As a Simulation takes them. They go on top of this one's, in the fork alone.
+
+        Returns
+        -------
+        Simulation
+            It shares the model, and so the instance of any equation that is written in Python.
+
+        Raises
+        ------
+        ModelError
+            For an override that the model cannot take.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.Model(needs=[ns.Need("fun", decay=0.1)]))
+        >>> duller = sim.fork({"fun.decay": 0.3})
+        >>> sim.advance(hours=2)
+        >>> duller.advance(hours=2)
+        >>> sim["fun"].round(2), duller["fun"].round(2)
+        (array([0.8]), array([0.4]))
+        """
         added, setup = self._checked_overrides(overrides), self._setup
         core = self._core.fork([override.to_core() for override in added])
         if added:
@@ -273,6 +436,25 @@ class Simulation(Steering):
         """Writes the model, people, links, overrides, state and clock to one file, with no pickle.
 
         If that fails, an earlier file is left whole.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write, for `load`.
+
+        Raises
+        ------
+        OSError
+            If the file cannot be written.
+
+        Examples
+        --------
+        >>> import needsim as ns
+        >>> sim = ns.Simulation(ns.example("household"), agents=4)
+        >>> sim.advance(hours=5)
+        >>> sim.save("game.needsim")
+        >>> ns.Simulation.load("game.needsim")
+        <Simulation: 4 agents, day 0, 13:00>
         """
         saving.write(path, setup_of(self), self._core)
 
@@ -286,9 +468,30 @@ class Simulation(Steering):
     ) -> Self:
         """The simulation that `save` wrote, with the same future. Nothing in the file is executed.
 
-        `equations` maps the name of each drive whose equation is written in Python to its
-        instance. Notices are no part of a save, so say again if you want them. Raises ModelError
-        for a truncated, altered or newer file.
+        Parameters
+        ----------
+        path : str or path-like
+            The file.
+        equations : dict, optional
+            For each drive whose equation is written in Python and not compiled, its name and its
+            DriveTypeEquation.
+        notices : bool, default False
+            Whether to keep notices for `poll`. That is no part of a save.
+
+        Returns
+        -------
+        Simulation
+
+        Raises
+        ------
+        ModelError
+            For a truncated, altered or newer file.
+        OSError
+            If it cannot be opened.
+
+        See Also
+        --------
+        save
         """
         simulation = cls.__new__(cls)._adopt(*saving.read(path, equations))
         simulation.notices = notices

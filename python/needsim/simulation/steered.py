@@ -16,15 +16,24 @@ class Steered:
     A population's table then gives only ids, weights and labels. What its columns set is among the
     overrides.
 
-    Attributes:
-        types: Each agent's, as the core numbers them.
-        households: Each agent's, as an index.
-        numbers: Each agent's place among all that were ever made; empty if that is its index.
-        household_numbers: The same for each household.
-        household_sizes: Beside those, each one's `household_size`.
-        dissolved: How many households have ceased to be.
-        founded: The ids of the households that are not the table's, in order.
-        labels: The places, among the table's columns, of those that are labels.
+    Attributes
+    ----------
+    types
+        Each agent's, as the core numbers them.
+    households
+        Each agent's, as an index.
+    numbers
+        Each agent's place among all that were ever made; empty if that is its index.
+    household_numbers
+        The same for each household.
+    household_sizes
+        Beside those, each one's `household_size`.
+    dissolved
+        How many households have ceased to be.
+    founded
+        The ids of the households that are not the table's, in order.
+    labels
+        The places, among the table's columns, of those that are labels.
     """
 
     types: NDArray[np.int16]

@@ -70,7 +70,9 @@ class Whereabouts(Readings):
         Examples
         --------
         >>> import needsim as ns, pandas as pd
-        >>> model = ns.Model(needs=[ns.Need("fun")], places=[ns.Place("office", scope="world")])
+        >>> work = ns.Action("work", place="office", rates={"purpose": 0.1}, minutes=480)
+        >>> office = ns.Place("office", scope="world")
+        >>> model = ns.Model(needs=[ns.Need("purpose")], places=[office], actions=[work])
         >>> venues = pd.DataFrame({"place": "office"}, index=["mill", "bank"])
         >>> people = ns.Population(pd.DataFrame({"office": ["bank", "mill", "bank"]}))
         >>> ns.Simulation(model, people, venues=venues).venue_in_mind("office").tolist()

@@ -40,9 +40,12 @@ def _none() -> NDArray[np.int32]:
 class Town:
     """What `read_town` gives. All but the first two fields are as in needsim/town.hpp.
 
-    Attributes:
-        map: None for one zone.
-        table: None for one venue of each place.
+    Attributes
+    ----------
+    map
+        None for one zone.
+    table
+        None for one venue of each place.
     """
 
     map: Map | None = None

@@ -33,10 +33,14 @@ AMOUNT, INDEX, WORLD = nodes.naming("amount"), *map(nodes.reading, ["agent.index
 class Setting:
     """What a trace must know of the model.
 
-    Attributes:
-        names: What each name that a method can ask for may be. The last stands for any other too.
-        clock: "hour" and "weekday", unless the model has its own meaning for one.
-        promised: Gives, for each action, the timing and the target of each of its changes.
+    Attributes
+    ----------
+    names
+        What each name that a method can ask for may be. The last stands for any other too.
+    clock
+        "hour" and "weekday", unless the model has its own meaning for one.
+    promised
+        Gives, for each action, the timing and the target of each of its changes.
     """
 
     names: tuple[tuple[str, tuple[str | None, ...]], ...]

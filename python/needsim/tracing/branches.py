@@ -82,11 +82,16 @@ class _Fork:
 class Way:
     """One run of a method. It repeats the last run's answers, up to one that is still to try.
 
-    Attributes:
-        tests: Each condition asked about, with its answer.
-        computed: The node of each symbolic number that was made.
-        formatted: Where one was turned into text, if one was.
-        stop: What has ended this run, even if the method caught it and went on.
+    Attributes
+    ----------
+    tests
+        Each condition asked about, with its answer.
+    computed
+        The node of each symbolic number that was made.
+    formatted
+        Where one was turned into text, if one was.
+    stop
+        What has ended this run, even if the method caught it and went on.
     """
 
     def __init__(self, explorer: Explorer) -> None:
@@ -218,10 +223,14 @@ class Way:
 class Explorer:
     """Follows every way through one method.
 
-    Args:
-        bounded: The names whose bounds are known.
-        plain_truths: Whether each comparison is a branch, and gives True or False.
-        stand_ins: What a module of the user's is lent, once it branches, for some built-ins.
+    Parameters
+    ----------
+    bounded
+        The names whose bounds are known.
+    plain_truths
+        Whether each comparison is a branch, and gives True or False.
+    stand_ins
+        What a module of the user's is lent, once it branches, for some built-ins.
     """
 
     def __init__(

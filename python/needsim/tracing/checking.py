@@ -34,8 +34,10 @@ _Fields = tuple[tuple[str, float], ...]
 class _Exam:
     """The states for one trace, and what it gives in each. No code of the user's goes into it.
 
-    Attributes:
-        by_fields: The states' places, under the fields' numbers that are not their own.
+    Attributes
+    ----------
+    by_fields
+        The states' places, under the fields' numbers that are not their own.
     """
 
     def __init__(self, trace: Trace, setting: Setting, fields: _Fields) -> None:

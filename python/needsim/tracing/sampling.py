@@ -43,9 +43,12 @@ def week(setting: Setting, size: int, random: np.random.Generator) -> States:
 class Search:
     """The search for one trace, whose symbolic fields have those numbers. It always finds the same.
 
-    Attributes:
-        order: All that the trace computes, with operands first.
-        leaves: The numbers that it reads.
+    Attributes
+    ----------
+    order
+        All that the trace computes, with operands first.
+    leaves
+        The numbers that it reads.
     """
 
     def __init__(self, trace: Trace, setting: Setting, fields: Mapping[str, float]) -> None:

@@ -33,8 +33,10 @@ class _NotedDriveType(DriveType):
 class Subject:
     """The copy whose numeric fields are Symbols, so that what `__post_init__` derives is too.
 
-    Args:
-        symbolic: The numbers of the fields that are to be Symbols.
+    Parameters
+    ----------
+    symbolic
+        The numbers of the fields that are to be Symbols.
     """
 
     def __init__(self, drive_type: Any, symbolic: Mapping[str, float]) -> None:

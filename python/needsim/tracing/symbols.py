@@ -219,8 +219,10 @@ def _logical(op: str, left: Symbol, right: Symbol) -> Symbol:
 class Symbol:
     """A number that depends on the state, or on a field that may be overridden.
 
-    Attributes:
-        kind: bool, int or float: what it would be in a plain call.
+    Attributes
+    ----------
+    kind
+        bool, int or float: what it would be in a plain call.
     """
 
     __slots__ = ("form", "kind", "node")

@@ -1,5 +1,7 @@
 """Writes any curve as the text that Unity's editor pastes into a curve field."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -32,8 +34,29 @@ class _Piece(NamedTuple):
 def dump_curve(curve: Curve | str) -> str:
     """Clipboard text for a curve: copy it, then right-click a curve field in Unity and paste.
 
-    Keyframes, Points and Linear are written exactly. Any other curve, or an expression in `x`
-    alone, is fitted with keys on 0..1, to within 1e-4, and is flat outside.
+    Parameters
+    ----------
+    curve : Curve or str
+        Keyframes, Points and Linear are written exactly. Any other curve, or an expression in `x`
+        alone, is fitted with keys on 0..1, to within 1e-4, and is flat outside.
+
+    Returns
+    -------
+    str
+
+    Raises
+    ------
+    ModelError
+        If keys cannot follow the curve that closely.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> text = ns.unity.dump_curve(ns.curves.Power(2))
+    >>> text[:37]
+    'UnityEditor.AnimationCurveWrapperJSON'
+    >>> round(ns.unity.load_curve(text)(0.3), 3)
+    0.09
     """
     keyframes = _as_keyframes(check_curve(curve, "curve"))
     stored = {

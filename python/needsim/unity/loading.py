@@ -1,5 +1,7 @@
 """Turns Unity's AnimationCurves into Keyframes, and Total AI's assets into DriveTypes."""
 
+from __future__ import annotations
+
 import keyword
 import os
 import re
@@ -32,7 +34,27 @@ _SAMPLES_A_PIECE = 64
 def load_curve(path_or_text: str | os.PathLike[str]) -> Keyframes:
     """The one AnimationCurve in a Unity file, in YAML text, or in text copied from the editor.
 
-    Raises ModelError if there is none, or more than one: `load_curves` reads several.
+    Parameters
+    ----------
+    path_or_text : str or path-like
+        The file's path, or the text itself. An asset must be serialised as text, which is Unity's
+        default.
+
+    Returns
+    -------
+    Keyframes
+
+    Raises
+    ------
+    ModelError
+        If there is no curve, or more than one. `load_curves` reads several.
+
+    Examples
+    --------
+    >>> import needsim as ns
+    >>> copied = ns.unity.dump_curve(ns.curves.Linear())  # As from a curve field in Unity.
+    >>> ns.unity.load_curve(copied)([0, 0.25, 1]).round(2)
+    array([0.  , 0.25, 1.  ])
     """
     is_text = isinstance(path_or_text, str) and (
         "\n" in path_or_text or path_or_text.lstrip().startswith((CLIPBOARD_PREFIX, "{"))
@@ -51,12 +73,27 @@ def load_curve(path_or_text: str | os.PathLike[str]) -> Keyframes:
 
 
 def load_curves(path: str | os.PathLike[str]) -> list[tuple[str, Keyframes]]:
-    """Every AnimationCurve in a Unity file, in order, as (name, curve).
+    """Every AnimationCurve in a Unity file, with its name.
 
     A preset in a `.curves` library has its own name, which may be empty. Any other curve has the
     name of the field that holds it. A shared name is qualified by a track's path and attribute or
     by the fields above, as in "startSize.maxCurve", or else numbered, as in "stages[1]". A vector
     track gives a curve for each component, with ".x", ".y", ".z" or ".w" after its name.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A `.curves` library, an asset, a prefab or an animation clip, serialised as text.
+
+    Returns
+    -------
+    list of (str, Keyframes)
+        In the file's order.
+
+    Raises
+    ------
+    ModelError
+        If the file is not Unity's text, or a curve in it cannot be read.
     """
     with at(os.fspath(path)):
         return _curves_in(read_text(path))
@@ -70,10 +107,30 @@ def load_drive_type(
 ) -> DriveType:
     """The DriveType in a Total AI `.asset` file: levels are 0..100, and rates per game hour.
 
-    An asset refers to its attribute or equation only by a GUID, so a synced one needs `sync`, the
-    attribute's name in your model, and one with an equation needs `equation`. Raises ModelError
-    if the one that is needed is missing, or if one is given that is not. Warns if the utility
-    curve leaves 0..1, since it is clamped here and not in Total AI.
+    An asset refers to its attribute or equation only by a GUID, so you must supply that.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The asset, serialised as text.
+    sync : str, optional
+        For a synced drive, the name of its attribute in your model.
+    equation : DriveTypeEquation, optional
+        For a drive with an equation, that equation.
+
+    Returns
+    -------
+    DriveType
+
+    Raises
+    ------
+    ModelError
+        If `sync` or `equation` is needed and missing, or is given and not needed.
+
+    Warns
+    -----
+    ModelWarning
+        If the utility curve leaves 0..1, since it is clamped here and not in Total AI.
     """
     with at(os.fspath(path)):
         asset = _drive_asset(read_documents(read_text(path)))

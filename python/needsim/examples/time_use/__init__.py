@@ -77,15 +77,50 @@ BOUNDS: dict[str, tuple[float, float]] = {
 
 
 def day(table: str = "fulltime_weekday") -> pd.DataFrame:
-    """The share of people's time in each activity, in the half hour that begins at each `hour`."""
+    """An average day from the American Time Use Survey, to give to `fit` as `observed`.
+
+    Parameters
+    ----------
+    table : {"fulltime_weekday", "fulltime_weekend", "retired_weekday"}, default "fulltime_weekday"
+        Whose day.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The share of people's time in each activity, in the half hour that begins at each `hour`.
+
+    Examples
+    --------
+    >>> from needsim.examples import time_use
+    >>> time_use.day().loc[6:7, ["sleep", "work"]].round(2)
+          sleep  work
+    hour
+    6.0    0.44  0.16
+    6.5    0.33  0.23
+    7.0    0.22  0.34
+    """
     return _read(_file_name(table)).set_index("hour")
 
 
 def bouts(table: str = "fulltime_weekday") -> pd.DataFrame:
-    """How long and how often people do each activity in a day.
+    """How long and how often people do each activity in a day, in the American Time Use Survey.
 
-    By `activity`: `hours_per_day`, its `sd_hours` between diaries, the `share_doing` it at all,
-    `starts_per_day` and `minutes_per_bout`. Bouts that follow one another count as one.
+    Parameters
+    ----------
+    table : {"fulltime_weekday", "fulltime_weekend", "retired_weekday"}, default "fulltime_weekday"
+        Whose day.
+
+    Returns
+    -------
+    pandas.DataFrame
+        By `activity`: `hours_per_day`, its `sd_hours` between diaries, the `share_doing` it at all,
+        `starts_per_day` and `minutes_per_bout`. Bouts that follow one another count as one.
+
+    Examples
+    --------
+    >>> from needsim.examples import time_use
+    >>> print(time_use.bouts("retired_weekday").loc["sleep", "hours_per_day"].round(1))
+    9.1
     """
     rows = _read("us_episodes")
     return rows[rows.pop("file") == _file_name(table)].set_index("activity")

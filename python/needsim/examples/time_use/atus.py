@@ -38,11 +38,20 @@ _NOT_IN_LABOUR_FORCE, _RETIRING_AGE = 5, 65
 
 
 def read_atus(folder: str | os.PathLike[str]) -> Diaries:
-    """One year's diaries, in the eight activities of the `time_use` example, with their weights.
+    """One year's diaries of the American Time Use Survey, with their weights.
 
-    `folder` has the survey's activity file and its activity summary file, such as atusact_2013.zip
-    and atussum_2013.zip, packed or not. The labels are `status` ("fulltime", "parttime", "retired"
-    or "other"), `weekday` (0 for Monday), `holiday` and `age`.
+    Parameters
+    ----------
+    folder : str or path-like
+        It has the survey's activity file and its activity summary file, such as atusact_2013.zip
+        and atussum_2013.zip, packed or not.
+
+    Returns
+    -------
+    Diaries
+        They have the eight activities of the `time_use` example. The labels are `status`
+        ("fulltime", "parttime", "retired" or "other"), `weekday` (0 for Monday), `holiday` and
+        `age`.
     """
     import pandas as pd
 
@@ -71,10 +80,18 @@ def read_atus(folder: str | os.PathLike[str]) -> Diaries:
 
 
 def read_atus_ratings(folder: str | os.PathLike[str]) -> pd.DataFrame:
-    """How people felt in some of their episodes, from 0 (not at all) to 6, or NaN.
+    """How people in the American Time Use Survey felt in some of their episodes.
 
-    `folder` has the activity file and the well-being module's, such as wbact_2013.dat. A row has
-    the `person`, `start` and `end`, and `happy`, `tired`, `stress`, `sad`, `pain` and `meaning`.
+    Parameters
+    ----------
+    folder : str or path-like
+        It has the survey's activity file and the well-being module's, such as wbact_2013.dat.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row has the `person`, `start` and `end`, and the ratings `happy`, `tired`, `stress`,
+        `sad`, `pain` and `meaning`: from 0 (not at all) to 6, or NaN.
     """
     keys = ["TUCASEID", "TUACTIVITY_N"]
     ratings = _table(folder, "wbact", [*keys, *_RATINGS])
