@@ -205,7 +205,7 @@ std::vector<std::string> detail::warnings_under(const Model& model,
     if (declared.travel && declared.until && (*declared.until)->kind == Expr::Kind::kNumber)
       continue;
     if (!declared.travel && !relieves_something[action] && !inspector.supplies_a_cost(action) &&
-        !inspector.may_be_forced(action)) {
+        !inspector.may_be_forced(action) && declared.forced->kind == Expr::Kind::kNumber) {
       found.push_back(name + ": this action relieves nothing and supplies nothing, so no agent " +
                       "will choose it; check the signs in its rates, on_start and on_finish or, if "
                       "it is a duty, give it `forced`");

@@ -119,10 +119,8 @@ void TownCode::list_distances(const Graph& graph, const Layout& layout) {
 }
 
 void output_for_trip(Compiler& compiler, Assembler& assembler, Term term, Slot& slot) {
-  // The spot does not change before the trip starts, so it need not be copied either.
   assembler.output_reading_late(term, slot,
-                                {town_column(compiler.catalog(), compiler.graph(), "destination"),
-                                 town_column(compiler.catalog(), compiler.graph(), "spot")});
+                                town_column(compiler.catalog(), compiler.graph(), "destination"));
 }
 
 }  // namespace needsim::detail

@@ -56,7 +56,8 @@ struct Mode {
   Slot appeal;
 };
 
-/// A stored column with the distance from an agent's spot to its home or a venue in mind.
+/// A stored column with the distance from an agent's spot to its home, its destination or a venue
+/// in mind.
 struct KeptDistance {
   const LaneFunction* function;
   /// That of the venue, or kNone.

@@ -1,18 +1,21 @@
 #include "lower/town_functions.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <optional>
 #include <utility>
 
+#include "base/bits.hpp"
+
 namespace needsim::detail {
 namespace {
 
-/// A lane that holds no agent may hold any number.
+/// The whole number that a lane holds, from `least` up to `end`. One that holds no agent may hold
+/// anything. Branches would be mispredicted here, so the number is read from the bits of a sum.
 int index_within(double index, int least, int end) {
-  // In this order, both give the bound for a NaN, and neither is a branch.
-  const double low = index > least ? index : least;
-  return static_cast<int>(low < end - 1 ? low : end - 1);
+  const auto whole = static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(index + 0x1.8p52));
+  return least + static_cast<int>(std::min<std::uint32_t>(whole - least, end - least - 1));
 }
 
 class VenueParameter final : public LaneFunction {
@@ -26,7 +29,7 @@ class VenueParameter final : public LaneFunction {
     const auto count = static_cast<int>(numbers_.size());
     for (int lane = 0; lane < lanes; ++lane) {
       const double own = numbers_[index_within(venues[lane], 0, count)];
-      out[lane] = std::isnan(own) ? defaults[lane] : own;
+      out[lane] = pick_bits(std::isnan(own), defaults[lane], own);
     }
   }
 

@@ -14,7 +14,7 @@ Function parameter_function(std::shared_ptr<const Venues> venues, int place,
                             const std::string& name);
 
 /// Of (from, to, the home's zone), where the first two are venues or kHome. It `is_kept` if they
-/// are the agent's spot, and its home or a venue in mind.
+/// are the agent's spot, and its home, its destination or a venue in mind.
 Function distance_function(std::shared_ptr<const Venues> venues, int measure, bool is_kept);
 
 /// Stands for either where the town is not known. It has only a range.

@@ -76,9 +76,9 @@ std::optional<Term> Lowerer::distance(const std::string& name) {
   reads_.changing = reads_.per_agent = name;
   if (!catalog_.has_town()) return graph_.constant(0);
   const Term spot = column("spot");
-  const auto unless = [&](Term is_there, Term to, bool is_kept = true) {
+  const auto unless = [&](Term is_there, Term to) {
     return select(is_there, graph_.constant(0),
-                  distance_between(workshop_, *measure, spot, to, is_kept));
+                  distance_between(workshop_, *measure, spot, to, true));
   };
   if (const auto world_place = catalog_.find_world_place(head)) {
     note_venue_read(name, *world_place);
@@ -86,7 +86,7 @@ std::optional<Term> Lowerer::distance(const std::string& name) {
     return unless(compare(Op::kEqual, spot, in_mind), in_mind);
   }
   if (is_place || head == kHomeName) return unless(compare(Op::kEqual, spot, home), home);
-  return unless(compare(Op::kEqual, column("destination"), kNoTrip), column("destination"), false);
+  return unless(compare(Op::kEqual, column("destination"), kNoTrip), column("destination"));
 }
 
 Term Lowerer::venue_parameter(const std::string& path, int place) {

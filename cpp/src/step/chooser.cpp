@@ -153,6 +153,12 @@ inline bool Chooser::has_no_rival(Lane lane, LaneMask rivals) const {
          (rivals & lanes_between(first, end)) == bit(lane.index);
 }
 
+/// In a town, whether an option that might have been contested is not so for this agent.
+inline bool Chooser::needs_no_turn(Lane lane, const Option& option) const {
+  return work_.code.town.exists && !has_joint_actions_ && option.action != kNone &&
+         !lane.in(lane.block.watched) && travel_.starts_freely(lane, option.action);
+}
+
 inline void Chooser::start_unless_doing(Lane lane, const Option& option, bool critical) {
   if (!lane.in(lane.block.doing[option.action]))
     effects_.start(lane, option.action, option.drive, critical);
@@ -167,7 +173,7 @@ inline void Chooser::start_unless_doing(Lane lane, const Option& option, bool cr
   // One who is watched waits in any case, so as to be shown the stocks as they are in its turn.
   if (!best.option->contested && !lane.in(lane.block.watched))
     return start_unless_doing(lane, *best.option, best.critical);
-  if (has_no_rival(lane, rivals)) return take_turn(lane, own);
+  if (has_no_rival(lane, rivals) || needs_no_turn(lane, *best.option)) return take_turn(lane, own);
   if (best.critical && has_joint_actions_) note_pressed(lane, own);
   claims_.push_back({work_.household(lane).first, lane.in_tile(), best.score,
                      lane.at("paid_minutes"), waiting_, static_cast<int>(own.size()),

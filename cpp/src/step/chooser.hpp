@@ -147,6 +147,7 @@ class Chooser {
   std::span<Candidate> add_errands(Lane lane, std::span<Candidate> ranked) const;
   void note_pressed(Lane lane, std::span<const Candidate> candidates) const;
   bool has_no_rival(Lane lane, LaneMask rivals) const;
+  bool needs_no_turn(Lane lane, const Option& option) const;
   void start_together(Lane host, int action);
   void take_waiting_turns(std::span<Claim> claims);
   void take_early_turns(int first_lane, int end_lane);

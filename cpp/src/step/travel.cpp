@@ -1,7 +1,5 @@
 #include "step/travel.hpp"
 
-#include <utility>
-
 namespace needsim::detail {
 
 inline int Travel::spot_of(Lane lane, int action) const {
@@ -21,16 +19,18 @@ bool Travel::is_elsewhere(Lane lane, int action) const {
 }
 
 int Travel::way_to(Lane lane, int action) const {
-  // The modes' fields read the trip from the agent's column, which is put back whatever happens.
+  // The modes' fields read the trip from the agent's columns, which are put back whatever happens.
   struct Trial {
     Trial(const Trial&) = delete;
     Trial& operator=(const Trial&) = delete;
-    Trial(double& column, double number) : own(column), before(std::exchange(column, number)) {}
-    ~Trial() { own = before; }
-    double& own;
-    double before;
+    Trial(const Visitor& agent, int destination) : visitor(agent), before(agent.destination()) {
+      visitor.head_for(destination);
+    }
+    ~Trial() { visitor.head_for(before); }
+    Visitor visitor;
+    int before;
   };
-  const Trial trial(lane.at(work_.code.town.destination_column), spot_of(lane, action));
+  const Trial trial(Visitor(work_, lane), spot_of(lane, action));
   int best = kNone;
   double most = 0;
   for (const Mode& mode : work_.code.town.modes) {

@@ -34,6 +34,12 @@ class Travel {
   bool must_travel(Lane lane, int action) const {
     return work_.code.actions[action].is_sited() && has_modes_ && is_elsewhere(lane, action);
   }
+  /// Whether it can start the action here, and takes nothing of its household's by that.
+  bool starts_freely(Lane lane, int action) const {
+    const ActionCode& code = work_.code.actions[action];
+    return !code.may_cost && !code.meets() && !must_travel(lane, action) &&
+           !is_closed(lane, action);
+  }
   /// The travel action by which it would go to an action, or home for kNone; or kNone.
   int way_to(Lane lane, int action) const;
   /// The agent is due a draw, if the action has a world place.

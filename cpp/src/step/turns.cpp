@@ -143,7 +143,7 @@ void Chooser::take_waiting_turns(std::span<Claim> claims) {
   for (std::size_t turn = 0; const Claim& claim : claims) {
     // In a large household, each turn leaps to an agent who has long left the cache.
     constexpr std::size_t kAhead = 8;
-    if (++turn + (2 * kAhead) < claims.size()) [[unlikely]] {
+    if (++turn + (2 * kAhead) < claims.size() && !work_.is_vast()) [[unlikely]] {
       const Claim& later = claims[turn + (2 * kAhead)];
       __builtin_prefetch(&work_.lane_at(later.lane).block);
       __builtin_prefetch(&work_.lane_at(later.lane).block.watched);

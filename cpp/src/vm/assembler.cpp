@@ -50,8 +50,7 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
   if (term->varies == kByAgent) {
     return Value{trait_column(layout_.traits, term.id)};
   }
-  if (term->function != nullptr && term->function->is_kept() &&
-      (!layout_.is_stored || layout_.distances.contains(term.id))) {
+  if (is_kept_distance(term) && (!layout_.is_stored || layout_.distances.contains(term.id))) {
     return Value{trait_column(layout_.distances, term.id)};
   }
   if (hoists_day_traits() && term.is_day_trait()) {

@@ -62,8 +62,8 @@ class Assembler {
   Term freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen) {
     return freeze_state(term, frozen, {});
   }
-  /// As `output` with kOnDemand, but the stored `columns` are seen as they are when it is read.
-  void output_reading_late(Term term, Slot& slot, const std::vector<Term>& columns);
+  /// As `output` with kOnDemand, but one stored `column` is seen as it is when that is read.
+  void output_reading_late(Term term, Slot& slot, Term column);
   /// Computes a term now, ahead of an `assign` that would change what it reads.
   void prepare(Term term) { emit(term); }
   void assign(int column, Term term) { assign(column_operand(column), term); }
@@ -112,6 +112,15 @@ class Assembler {
   Value push(Op op, const std::array<Value, 4>& in, const LaneFunction* function = nullptr);
   bool hoists() const { return mode_ <= Mode::kHoistForScores; }
   static bool is_of_time(Term term) { return (term->varies & ~(kByHour | kByTime)) == 0; }
+  /// Whether it is a distance between what two stored columns say, which can be kept beside them.
+  static bool is_kept_distance(Term term) {
+    const auto is_stored = [](Term end) {
+      return end.is_constant() ||
+             (end->kind == Node::Kind::kColumn && end->index < kFirstWorkColumn);
+    };
+    return term->function != nullptr && term->function->is_kept() && is_stored(term.operand(0)) &&
+           is_stored(term.operand(1));
+  }
   bool is_daily(Term term) const {
     return hoists() && mode_ > Mode::kHoist && term->varies == (kByAgent | kByHour);
   }

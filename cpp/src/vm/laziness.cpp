@@ -61,7 +61,8 @@ Term Assembler::freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen
     return term;
   }
   Graph& graph = *term.graph;
-  if (late.contains(term.id) && term->kind == Node::Kind::kColumn) return term;
+  if (late.contains(term.id) && (term->kind == Node::Kind::kColumn || is_kept_distance(term)))
+    return term;
   if (!term->draws && !late.contains(term.id)) {
     const int column = layout_.new_work_column();
     assign(column, term);
@@ -77,7 +78,7 @@ Term Assembler::freeze_state(Term term, std::unordered_map<NodeId, Term>& frozen
              graph.operation(term->op, operands[0], operands[1], operands[2], term->function);
 }
 
-void Assembler::output_reading_late(Term term, Slot& slot, const std::vector<Term>& columns) {
+void Assembler::output_reading_late(Term term, Slot& slot, Term column) {
   const Graph& graph = *term.graph;
   // From the last node back, and then forward, so that each comes after its operands.
   std::set<NodeId, std::greater<>> nodes = {term.id};
@@ -87,8 +88,7 @@ void Assembler::output_reading_late(Term term, Slot& slot, const std::vector<Ter
       if (operand != kNoNode) nodes.insert(operand);
     }
   }
-  std::set<NodeId> late;
-  for (const Term column : columns) late.insert(column.id);
+  std::set<NodeId> late = {column.id};
   for (auto id = nodes.rbegin(); id != nodes.rend(); ++id) {
     const auto is_late = [&](NodeId operand) { return late.contains(operand); };
     if (graph[*id].kind == Node::Kind::kOperation &&
@@ -108,6 +108,7 @@ void Assembler::output_on_demand(Term term, Slot& slot, const std::set<NodeId>& 
   aside.output(freeze_state(term, frozen, late), slot, Lifetime::kBrief);
   aside.cut(*program);
   aside.finish();
+  program->runner = kernel().run_sparse;
   slot.node = term.id;
   slot.on_demand = program;
 }

@@ -172,7 +172,7 @@ struct Layout {
   std::map<NodeId, int> daily_conditions;
   /// Nodes that depend on the action, each a column that changes only when that does.
   std::map<NodeId, int> by_action;
-  /// Distances to home and to venues in mind, each a column that changes only when those do.
+  /// Distances from an agent's spot, each a column that changes only when one of its ends does.
   std::map<NodeId, int> distances;
   /// Nodes that read other agents, which are refreshed before a program that reads them.
   std::set<NodeId> aggregates;

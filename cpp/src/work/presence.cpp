@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/bits.hpp"
+
 namespace needsim::detail {
 
 namespace {
@@ -96,7 +98,7 @@ void Presence::sum_here(bool is_mean, LaneColumn own, LaneColumn result) {
         double* const out = result.fetching_ahead(lane);
         for (int at = 0; at < count; ++at) {
           const std::int32_t group = of_lane[lane + at];
-          out[at] = *(group >= 0 ? &sums[group] : &alone[at]);
+          out[at] = pick_bits(group >= 0, sums[group], alone[at]);
         }
       });
     });

@@ -14,6 +14,7 @@ class Visitor {
   /// A venue, or kHome.
   int spot() const { return lane_.whole(town_.spot_column); }
   int in_mind(int place) const { return lane_.whole(town_.places[place].in_mind_column); }
+  int destination() const { return lane_.whole(town_.destination_column); }
   int goal() const { return lane_.whole(town_.goal_column); }
   bool is_away() const { return is(town_.away_word); }
   bool is_travelling() const { return is(town_.travelling_word); }
@@ -64,11 +65,13 @@ class Visitor {
   void head_for(int destination) const {
     lane_.at(town_.destination_column) = destination;
     put(town_.travelling_word, destination != kNoTrip);
+    measure_distances(town_.destination_column);
   }
 
   void arrive() const {
-    put_at(lane_.whole(town_.destination_column));
+    const int reached = destination();
     head_for(kNoTrip);
+    put_at(reached);
   }
 
   void set_goal(int action, double score, bool is_ordered) const {
@@ -96,6 +99,8 @@ class Visitor {
     for (const KeptDistance& each : town_.distances) {
       if (each.to_column != to_column.value_or(each.to_column)) continue;
       const double to = each.to_column == kNone ? kHome : lane_.at(each.to_column);
+      // Nothing reads the length of no trip.
+      if (to == kNoTrip) continue;
       each.function->apply(&lane_.at(town_.spot_column), &to, &lane_.at(town_.home_zone_column),
                            &lane_.at(each.column), 1, 0);
     }
