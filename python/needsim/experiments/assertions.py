@@ -168,9 +168,9 @@ def assert_metric(
 ) -> None:
     """Fails unless `low <= metric <= high`.
 
-    A `.min` or a `.max` must lie in that range in every world. Any other metric is reduced over
-    agents and then worlds, as in `sweep_points`. A `.first` fails any `high` if there is a world in
-    which it never held.
+    A ``.min`` or a ``.max`` must lie in that range in every world. Any other metric is reduced over
+    agents and then worlds, as in `sweep_points`. A ``.first`` fails any `high` if there is a world
+    in which it never held.
 
     Parameters
     ----------

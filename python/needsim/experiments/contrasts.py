@@ -66,7 +66,7 @@ def contrast(
 ) -> pd.DataFrame:
     """What a change does to each metric, for the same people, with a 95% interval.
 
-    Metrics are reduced as in `sweep_points`. A `.first` that never held counts as the run's end.
+    Metrics are reduced as in `sweep_points`. A ``.first`` that never held counts as the run's end.
 
     Parameters
     ----------

@@ -11,7 +11,7 @@ worlds : int, default 1
 seed : int, default 0
     Fixes every draw, including those of a search or a sample: 0 <= seed < 2**64.
 warmup_days : float or timedelta, default 0
-    Game days that run first, unmeasured. They count in the time of a `.first`.
+    Game days that run first, unmeasured. They count in the time of a ``.first``.
 measures : dict, optional
     Named expressions, such as {"weak": "hunger < 0.1"}, which get metrics as levels do.
 overrides : dict, optional

@@ -86,7 +86,7 @@ def sensitivity(
         its interactions; and `S1_conf` and `ST_conf`, half the width of their 95% confidence
         intervals. The coordinate `varies` is false for a metric that never moved, whose indices are
         0. They are NaN, with a warning, where they cannot be estimated: for a metric that moved too
-        rarely, and if at some point nobody was alive. A `.first` that never held counts as the
+        rarely, and if at some point nobody was alive. A ``.first`` that never held counts as the
         run's end.
 
     Other Parameters

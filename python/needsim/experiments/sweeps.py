@@ -56,9 +56,9 @@ def sweep(
 
     A point's world `w` gives exactly what world `w` of a `Simulation` of `model.replace(point)`
     with that seed and those overrides gives, so every point meets the same people. Over a world's
-    agents, `.min` and `.first` reduce by minimum, `.max` and `.ever` by maximum, and the rest by
-    a mean with a population's weights, which is over households for what a household has. Agents
-    who were never alive are left out.
+    agents, ``.min`` and ``.first`` reduce by minimum, ``.max`` and ``.ever`` by maximum, and the
+    rest by a mean with a population's weights, which is over households for what a household has.
+    Agents who were never alive are left out.
 
     Parameters
     ----------
@@ -163,8 +163,8 @@ def sweep_points(
     """Measures the model at each of the points that you give.
 
     Each metric is reduced over a world's agents as in `sweep`, and then averaged over worlds, so
-    `.ever` is a probability. For `.first`, a world in which it never held counts as the run's end,
-    and it is infinity if it held in none.
+    ``.ever`` is a probability. For ``.first``, a world in which it never held counts as the run's
+    end, and it is infinity if it held in none.
 
     Parameters
     ----------

@@ -79,6 +79,8 @@ def _check_methods(equation: DriveTypeEquation, place: str) -> None:
         hint = f"; is {slip!r} a slip for {missing[0]!r}?" if slip else ""
         raise field_error(place, f"{owner} must define {calls}{hint}")
     for name, method in methods.items():
+        if inspect.isbuiltin(getattr(method, "__func__", None)):
+            continue  # A default, whose signature is slow to read.
         try:
             inspect.signature(method).bind(*METHODS[name])
         except TypeError:
@@ -86,7 +88,7 @@ def _check_methods(equation: DriveTypeEquation, place: str) -> None:
                 place, f"{owner}.{name} must be a method that can be called as {_signature(name)}"
             ) from None
         except ValueError:
-            pass  # A default, which is written in C++ and has no signature to inspect.
+            pass  # A built-in that has no signature to inspect.
 
 
 def _signature(name: str) -> str:

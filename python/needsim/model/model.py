@@ -419,7 +419,7 @@ class Model(Record):
         Returns
         -------
         str
-            What `save` writes to a new `.toml` file.
+            What `save` writes to a new ``.toml`` file.
         """
         return to_toml(self.to_dict())
 
@@ -431,7 +431,7 @@ class Model(Record):
         Parameters
         ----------
         path : str or path-like
-            It must end in `.toml` or `.json`, which decides the format.
+            It must end in ``.toml`` or ``.json``, which decides the format.
 
         Raises
         ------

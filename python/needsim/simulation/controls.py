@@ -20,10 +20,10 @@ from needsim.simulation.whereabouts import Whereabouts
 _Floats = NDArray[np.float64]
 
 says_who = sharing("""
-who : str, mask or index, optional
+who : str, mask or NumPy index, optional
     A name, a mask, or anything else that `index` takes. A number is refused if it could be an
     agent or a world, or an index or another agent's id: give it with its keyword.
-index : index, optional
+index : NumPy index, optional
     Whatever this NumPy index picks from a per-agent array. It goes with no other keyword.
 agent : int, str, list, mask or slice, optional
     Only these agents, by index or by name.

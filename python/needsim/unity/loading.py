@@ -75,7 +75,7 @@ def load_curve(path_or_text: str | os.PathLike[str]) -> Keyframes:
 def load_curves(path: str | os.PathLike[str]) -> list[tuple[str, Keyframes]]:
     """Every AnimationCurve in a Unity file, with its name.
 
-    A preset in a `.curves` library has its own name, which may be empty. Any other curve has the
+    A preset in a ``.curves`` library has its own name, which may be empty. Any other curve has the
     name of the field that holds it. A shared name is qualified by a track's path and attribute or
     by the fields above, as in "startSize.maxCurve", or else numbered, as in "stages[1]". A vector
     track gives a curve for each component, with ".x", ".y", ".z" or ".w" after its name.
@@ -83,7 +83,7 @@ def load_curves(path: str | os.PathLike[str]) -> list[tuple[str, Keyframes]]:
     Parameters
     ----------
     path : str or path-like
-        A `.curves` library, an asset, a prefab or an animation clip, serialised as text.
+        A ``.curves`` library, an asset, a prefab or an animation clip, serialised as text.
 
     Returns
     -------
@@ -105,7 +105,7 @@ def load_drive_type(
     sync: str | None = None,
     equation: DriveTypeEquation | None = None,
 ) -> DriveType:
-    """The DriveType in a Total AI `.asset` file: levels are 0..100, and rates per game hour.
+    """The DriveType in a Total AI ``.asset`` file: levels are 0..100, and rates per game hour.
 
     An asset refers to its attribute or equation only by a GUID, so you must supply that.
 

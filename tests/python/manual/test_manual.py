@@ -198,9 +198,9 @@ def public_names():
 
 
 def written_docstring(name, thing):
-    """The docstring without the signatures that dataclasses and pybind11 put in by themselves."""
+    """The docstring without the signature that a dataclass puts in by itself."""
     text = thing.__doc__ if inspect.isclass(thing) else inspect.getdoc(thing)
-    generated = rf"(?m)^((\d+\. )?{name.rpartition('.')[2]}\(.*|Overloaded function\.)$"
+    generated = rf"(?m)^{name.rpartition('.')[2]}\(.*$"
     return re.sub(generated, "", text or "").strip()
 
 
