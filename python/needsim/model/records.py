@@ -1,6 +1,7 @@
 """Frozen records whose checking, saving and conversion follow from their fields' annotations."""
 
 import dataclasses
+import inspect
 import math
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -139,11 +140,26 @@ def match_fields(data: object, defaults: Mapping[str, object], place: str) -> di
     return matched
 
 
+@cache
+def _keywords(constructor: Callable[..., None]) -> tuple[str, ...] | None:
+    """The names that it takes after `self`, or None if it takes any."""
+    taken = inspect.getfullargspec(constructor)
+    return None if taken.varkw else (*taken.args[1:], *taken.kwonlyargs)
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
 class Record:
     """A frozen dataclass whose fields are annotated with their `Kind`."""
 
     __signature__ = WithoutAnnotations()
+
+    def __new__(cls, *_: Any, **given: Any) -> Self:
+        """Refuses an unknown keyword with the fix, which Python's own message lacks."""
+        known = _keywords(cls.__init__)
+        if known is not None and (unknown := [name for name in given if name not in known]):
+            fix = suggestion(unknown[0], known)
+            raise TypeError(f"{cls.__name__} has no field {unknown[0]!r}{fix}")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         place = self._place()

@@ -248,3 +248,27 @@ def test_importing_needsim_loads_no_heavy_library():
     script = "import sys, needsim; needsim.example('basic'); needsim.unity; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pandas", "xarray", "matplotlib", "scipy", "yaml"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda: ns.Attribute("weeds", decay=1), "Attribute has no field 'decay'; choose .* rate"),
+        (lambda: ns.Action("eat", duration=30), "Action has no field 'duration'; .* minutes"),
+        (lambda: ns.Decider(treshold=1), "did you mean 'threshold'"),
+        (lambda: ns.Model(drives=[]), "Model has no field 'drives'; .*drive_types"),
+        (lambda: dataclasses.replace(ns.Need("fun"), wieght=2), "did you mean 'weight'"),
+    ],
+)
+def test_an_unknown_keyword_is_refused_with_the_fix(build, message):
+    with pytest.raises(TypeError, match=message):
+        build()
+
+
+def test_a_subclass_may_take_keywords_of_its_own():
+    class Daily(ns.Need):
+        def __init__(self, name, per_day, **fields):
+            super().__init__(name, decay=per_day / 24, **fields)
+
+    need = Daily("fun", per_day=6, weight=2)
+    assert (need.decay, need.weight) == (0.25, 2)
