@@ -25,7 +25,7 @@ from needsim.errors import ModelWarning
 from needsim.model import Model
 from needsim.simulation import Result, Simulation
 from needsim.simulation.simulation import setup_of
-from needsim.town.town import world_places
+from needsim.town.town import Town, world_places
 
 _RECORDED_AGENTS = 64
 _MOST_RECORDED_NUMBERS = 20_000_000
@@ -97,7 +97,23 @@ def _table_lines(simulation: Simulation, options: argparse.Namespace) -> list[st
         found.append((options.population, f"{counted(setup.agents, 'agent')} in {households}"))
     if setup.network is not None:
         found.append((options.network, f"{counted(len(setup.network), 'one-way link')}"))
-    return [f"{path}: ok: {content}" for path, content in dict.fromkeys(found)]
+    lines = [f"{path}: ok: {content}" for path, content in dict.fromkeys(found)]
+    return lines + _town_lines(simulation.model, town)
+
+
+def _town_lines(model: Model, town: Town) -> list[str]:
+    """What is valid but may not be meant: a map in other units, and a place with no venues."""
+    if town.map is None:
+        return []
+    lines = [
+        f"trip.{name} is {matrix.min():g} to {matrix.max():g}"
+        for name, matrix in town.map._matrices.items()
+    ]
+    return lines + [
+        f"{place} has no row in --venues, so it has one venue, in the zone {town.zones[0]}"
+        for place in world_places(model)
+        if place not in town.places
+    ]
 
 
 def export(options: argparse.Namespace) -> int:

@@ -183,7 +183,10 @@ def _parameter_columns(
                 f"columns {shown(found[name])} and {shown(column)} both set {name}; drop one"
             )
     if strangers:
-        fix = _for_stranger(strangers[0], places, known)
+        has_cell = ~labels.is_blank(table._frame[strangers[0]])
+        owners = set(map(typed, table._frame[own["place"]][has_cell].unique()))
+        place = min(places, key=lambda name: name not in owners)
+        fix = _for_stranger(strangers[0], place, known)
         keep = for_reader(
             f"venues=ns.Venues(frame, labels={[*table._labels, *strangers]!r})",
             command=" ".join(f"--venue-label {shown(name)}" for name in strangers),
@@ -196,11 +199,11 @@ def _parameter_columns(
     return found
 
 
-def _for_stranger(column: Hashable, places: dict[str, Place], known: list[str]) -> str:
-    """What may have been meant by a column of no use."""
+def _for_stranger(column: Hashable, place: str, known: list[str]) -> str:
+    """What may have been meant by a column of no use, which has cells for `place`."""
     word = fold(typed(column))
     if word in ("size", "seats", "open", "pull", "keep"):
-        place, name = next(iter(places)), f"own_{word}"
+        name = f"own_{word}"
         default = {"seats": 50, "open": "true"}.get(word, fields_of(Place)[word].default)
         if word in ("pull", "keep"):
             return f", as {word} is a field of the place; to draw some venues more, use its size"

@@ -291,6 +291,13 @@ def test_check_says_what_each_table_holds(town):
     ]
 
 
+def test_check_gives_the_range_of_trips_and_names_a_place_without_venues(town):
+    assert output(town("check")).splitlines()[4:] == ["trip.km is 0.25 to 1250.5"]
+    model = MODEL + '[places.school]\nscope = "world"\n'
+    line = "school has no row in --venues, so it has one venue, in the zone 007"
+    assert line in output(town("check", m=model)).splitlines()
+
+
 def test_check_finds_a_cell_that_a_field_cannot_take(town):
     model = MODEL.replace("[actions.walk]", 'size = "pub.price - 5"\n[actions.walk]')
     assert_refused(town("check", m=model), "pub.size.*01")

@@ -116,6 +116,7 @@ def test_the_table_is_copied():
         (venues(prise=1), r"column 'prise' is no parameter of any place; if you meant 'price'"),
         (venues(**{"pub.jobs": 1}), r"if you meant 'jobs', rename it"),
         (venues(seats=9), r"parameters = \{ own_seats = 50 \} and seats = \"office.own_seats\""),
+        (venues(seats=[9, None, None, 4]), r"and seats = \"pub.own_seats\""),
         (venues(size=9), r"parameters = \{ own_size = 1 \} and size = \"office.own_size\""),
         (venues(id=range(4)), r"if it holds the ids, use frame.set_index\('id'\)"),
         (venues(name="x", street="y"), r"ns.Venues\(frame, labels=\['name', 'street'\]\)"),
