@@ -33,7 +33,8 @@ def plot_mood_fit(fit: MoodFit) -> Figure:
     right.plot(moods, fit.slope * moods, color=NEUTRAL)
     right.plot(moods, ratings, "o", color=colour(1))
     right.set_xlabel("mood, less the person's mean")
-    canvas.literal(right.set_ylabel(f"{rating} likewise, as a part\nof the way from worst to best"))
+    label = f"{rating}, less the person's mean\n(share of its scale; up is better)"
+    canvas.literal(right.set_ylabel(label))
     canvas.title(right, f"Means of {len(bins)} equal groups; r² is {fit.r2:.3f}")
     for ax in (left, right):
         canvas.tidy(ax)
