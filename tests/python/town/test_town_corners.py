@@ -1,0 +1,78 @@
+"""Corners of a town that small generated ones do not reach: faults, crowds and many worlds."""
+
+import pandas as pd
+import pytest
+import xarray as xr
+from comparing import readings
+
+import needsim as ns
+
+#: Each is NaN from 2.6 hours on.
+FAULTS = {
+    "shop.keep": "0.3 * sqrt(2.6 - time)",
+    "pub.open": "sqrt(2.6 - time) > 0.7",
+    "walk.preference": "0.1 * sqrt(2.6 - time) * trip.km",
+}
+
+
+def town(size, **arguments):
+    """The example in the afternoon."""
+    given = ns.examples.made_up_town(size, zones=6) | {"threads": 1} | arguments
+    return ns.Simulation(ns.example("town").replace({"start_hour": 16}), **given)
+
+
+def town_readings(sim):
+    own = {text: sim.evaluate(text).tolist() for text in ("pub.km", "shop.km", "trip.km")}
+    return readings(sim) | own | {"venue": sim.venue.tolist(), "goal": sim.goal.tolist()}
+
+
+@pytest.mark.parametrize("path", FAULTS)
+@pytest.mark.parametrize(("size", "worlds"), [(60, 5), (8300, 1)])
+def test_a_fault_leaves_the_state_trips_and_visits_of_the_steps_before_it(path, size, worlds):
+    stopped, whole = (
+        town(size, worlds=worlds, threads=threads, overrides={path: FAULTS[path]})
+        for threads in (2, 1)
+    )
+    for sim in (stopped, whole):
+        sim.run(hours=0.6)
+        sim.start_action("drink", agent=3)
+    with pytest.raises(ns.SimulationError, match=f"{path}: is NaN"):
+        stopped.run(hours=9, bin_minutes=120)
+    assert stopped.time >= 2.5
+    expected = whole.run(hours=stopped.time - whole.time, bin_minutes=120)
+    pd.testing.assert_frame_equal(stopped.partial_result.trips, expected.trips, check_exact=True)
+    xr.testing.assert_equal(stopped.partial_result.visits, expected.visits)
+    assert len(expected.trips) > 5
+    assert town_readings(stopped) == town_readings(whole)
+
+
+@pytest.mark.parametrize("size", [12, 45])
+def test_worlds_that_share_a_tile_are_steered_as_if_alone(size):
+    few, many = town(size, worlds=2), town(size, worlds=41)
+    for sim in (few, many):
+        for turn in range(5):
+            sim.add_agent(household=100 + turn, home=turn)
+            sim.run(hours=0.6)
+            sim.move_agent(100 + turn, agent=[turn])
+            sim.start_action("drink", agent=turn + 1)
+            sim.run(hours=0.3)
+            sim.remove_agent(agent=turn + 2)
+            sim.add_agent(household=100, replace=turn + 2)
+            sim.override({"pub.seats": 1 + turn % 3})
+            sim.run(hours=0.5, measures={"far": "here_total(pub.km + shop.km)"}, bin_minutes=60)
+    among_many = town_readings(many)
+    for name, own in town_readings(few).items():
+        assert own == (among_many[name] if name == "time" else among_many[name][:2]), name
+
+
+def test_explain_foresees_the_turns_of_a_large_town():
+    sim, foreseen = town(1500), []
+    for first in range(6):
+        sim.run(hours=1)
+        later = sim.fork()
+        later.tick(1e-3)
+        for agent in range(first, 1500, 97):
+            table = sim.explain(agent=agent)
+            foreseen += [(plan[0], later.action[agent]) for plan in table.plan[table.chosen]]
+    assert len(foreseen) > 10
+    assert all(told == started for told, started in foreseen)
