@@ -1,10 +1,12 @@
 """Plays one scenario on the engine and on the reference, and holds each to the other."""
 
+import itertools
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
-from reference import measuring
+from reference import measuring, outings
 from reference.arithmetic import NearTie
 from reference.pulls import TooQuick
 from reference.scenario import MEASURES, perform
@@ -84,8 +86,8 @@ def _follow(worlds, call, answer, place):
             assert (answer if answer is None else answer.tolist()) == obeyed, place
         case "finish", *whom:
             worlds.finish(picked(*whom))
-        case "move", home, agents:
-            worlds.move(home, agents)
+        case "move", *arguments:
+            worlds.move(*arguments)
         case "override", overrides:
             worlds.change_rules(overrides, "override")
         case "reload", model:
@@ -112,13 +114,13 @@ def _follow(worlds, call, answer, place):
 
 def _follow_run(worlds, minutes, arguments, result, place):
     start, first_step = worlds.views(), worlds.clock.step
-    running = [[measuring.so_far(view) for view in views] for views in start]
+    running = [[measuring.so_far(view.agent) for view in views] for views in start]
     samples, measures = worlds.go(minutes), arguments.get("measures", MEASURES)
     steps = range(first_step, worlds.clock.step)
     assert result.steps == len(steps), place
     if arguments.get("record") != 0:
         _compare_history(result.history, worlds, start, samples, measures, place)
-        _compare_episodes(result.episodes, running, samples, place)
+        _compare_episodes(result.episodes, worlds.model, running, samples, place)
         _compare_calendar(result.episodes, "start", start, place)
         if worlds.model.events:
             _compare_events(result.events, samples, place)
@@ -127,6 +129,10 @@ def _follow_run(worlds, minutes, arguments, result, place):
         _compare_metrics(result.summary, worlds, samples, measures, arguments.get("metrics"), place)
     if "bin_minutes" in arguments:
         _compare_series(result.series, worlds, steps, samples, measures, arguments, place)
+    if worlds.model.modes:
+        _compare_trips(result.trips, worlds, samples, place)
+    if worlds.model.venues and "bin_minutes" in arguments:
+        _compare_visits(result.visits, worlds, steps, samples, arguments["bin_minutes"], place)
 
 
 def _same(engine, reference, place):
@@ -172,26 +178,51 @@ def _compare_state(sim, worlds, place):
     _same(sim.time, worlds.clock.now / 60, place)
     day, minute = worlds.views()[0][0].calendar(worlds.clock.now)
     _same(24 * sim.day + sim.hour, 24 * day + minute / 60, place)
+    if worlds.model.has_town:
+        _compare_town(sim, worlds, place)
     arrays = {"action": sim.action, "mood": sim.mood, "alive": sim.alive}
     arrays |= {name: sim.evaluate(name) for name in ("time", "hour", "day")}
     arrays |= {name: sim[name] for name in (*worlds.model.levels, "noted")}
     _compare_views(worlds, worlds.views(), arrays, place)
-    assert sim.can_start.tolist() == worlds.can_start(), f"{place}, can_start"
+    differing = np.argwhere(sim.can_start != worlds.can_start()).tolist()
+    assert not differing, f"{place}, can_start by world, agent and action: {differing}"
     assert sim.numbers.tolist() == [agent.drawer.number for agent in worlds.agents[0]], place
     if worlds.people.household_numbers:
         assert list(sim.households) == worlds.people.homes, place
 
 
+def _compare_town(sim, worlds, place):
+    model, views = worlds.model, worlds.views()
+
+    def each(read):
+        return [[read(view) for view in own] for own in views]
+
+    inside = each(lambda view: view.where.inside and view.where.inside.id)
+    assert sim.venue.tolist() == inside, f"{place}, venue"
+    assert sim.goal.tolist() == each(lambda view: view.goal and view.goal.action), f"{place}, goal"
+    texts = ["at(home)", *sorted(model.sums), *(f"{e}.km" for e in ("home", "trip"))]
+    for name in model.venues:
+        in_mind = each(lambda view, name=name: view.where.in_mind[name].id)
+        assert sim.venue_in_mind(name).tolist() == in_mind, f"{place}, {name} in mind"
+        others = " + ".join(f"{name}.{field}" for field in ("tag", "size", "pull", "km"))
+        texts += [f"at({name}) + 2 * {name}.open", f"{name}.seats", others]
+    _compare_views(worlds, views, {text: sim.evaluate(text) for text in texts}, place)
+
+
 def _compare_notices(notices, worlds, place):
+    def unless_gone(name):
+        return name if name in (*worlds.model.drives, *worlds.model.actions) else None
+
     engine = [
-        (round(n.time * 60, 6), n.world, n.agent, n.kind, n.name, n.drive, n.number)
+        (round(n.time * 60, 6), n.world, n.agent, n.kind, n.name, n.drive, n.goal, n.number)
         for n in notices
     ]
     reference = [
-        (round(minute, 6), *who, drive if drive in worlds.model.drives else None, number)
-        for minute, *who, drive, number in worlds.clock.poll()
+        (round(minute, 6), *who, unless_gone(drive), unless_gone(goal), number)
+        for minute, *who, drive, goal, number in worlds.clock.poll()
     ]
-    assert engine == reference, f"{place}: the engine tells {engine}, the reference {reference}"
+    for own, expected in itertools.zip_longest(engine, reference):
+        assert own == expected, f"{place}: the engine tells {own}, the reference {expected}"
 
 
 def _compare_history(history, worlds, start, samples, measures, place):
@@ -215,11 +246,20 @@ def _compare_history(history, worlds, start, samples, measures, place):
         _compare_views(worlds, views, now, f"{place}, sample {at}", expected)
 
 
-def _compare_episodes(table, running, samples, place):
+def _compare_episodes(table, model, running, samples, place):
+    def told(episode):
+        cells = episode.venue, episode.origin, episode.destination, episode.goal
+        return tuple("" if pd.isna(cell) else str(cell) for cell in cells)
+
+    def expected(episode):
+        ends = outings.ends(episode.trip, model.layout) if episode.trip else ("", "", "")
+        return str(episode.venue.id) if episode.venue else "", *map(str, ends)
+
     def row(world, agent, episode, minutes, host):
         drive = episode.drive if isinstance(episode.drive, str) else ""
         times = round(episode.start * minutes, 6), round(episode.end * minutes, 6)
-        return world, agent, *times, episode.action, drive, episode.outcome, host
+        town = (expected if minutes == 1 else told)(episode) if model.has_town else ()
+        return world, agent, *times, episode.action, drive, episode.outcome, host, *town
 
     hosts = table.host.fillna(-1) if "host" in table else [-1] * len(table)
     engine = [
@@ -231,6 +271,38 @@ def _compare_episodes(table, running, samples, place):
         for episode in measuring.episodes(own, running[world][agent])
     ]
     _same_rows(engine, reference, f"{place}, episodes")
+
+
+def _compare_trips(table, worlds, samples, place):
+    reference = outings.trips(worlds.model, samples, worlds.people.persons)
+    keys = ["world", "origin", "destination", "goal", "mode"]
+    rows = [(tuple(row.pop(key) for key in keys), row) for row in table.to_dict("records")]
+    _same_rows(
+        [key for key, row in rows if row["trips"]],
+        [key for key, row in reference.items() if row["trips"]],
+        f"{place}, trips",
+    )
+    for key, row in rows:
+        for name, number in reference[key].items():
+            _same(row[name], number, f"{place}, trips, {key}, {name}")
+    worlds.seen["table of trips"] += bool(rows)
+
+
+def _compare_visits(visits, worlds, steps, samples, bin_minutes, place):
+    own_steps = [step - worlds.worlds[0].first_step for step in steps]
+    bins = measuring.bins(worlds.model, own_steps, bin_minutes).values()
+    ids = {str(venue.id): venue.id for own in worlds.model.venues.values() for venue in own}
+    labels = [str(label) for label in visits.venue.to_numpy().tolist()]
+    assert len(visits.time) == len(bins), place
+    assert set(ids) <= set(labels), place
+    arrays = {name: visits[name].to_numpy() for name in ("present", "entered", "turned_away")}
+    for at, own in enumerate(bins):
+        reference = outings.visits(samples, own)
+        for name, array in arrays.items():
+            for (world, venue), number in np.ndenumerate(array[at]):
+                key = name, world, ids.get(labels[venue])
+                _same(number, reference[key], f"{place}, bin {at}, {key}")
+        worlds.seen["table of visits"] += bool(reference)
 
 
 def _compare_events(table, samples, place):

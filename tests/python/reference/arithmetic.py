@@ -6,6 +6,8 @@ import itertools
 import math
 import operator
 
+from reference.town import is_at
+
 SLACK = 1e-9
 _ROUNDING = 1e-12
 
@@ -124,6 +126,7 @@ FUNCTIONS = {
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "floor")},
 }
 _AGGREGATES = ("count", "total", "mean", "network_total", "network_mean")
+SUMS = ("here_total", "here_mean", "world_mean")
 _FRESH_DRAWS = ("random", "random_normal", "chance")
 _DRAWS = ("uniform", "normal", "daily_random", "daily_normal", *_FRESH_DRAWS)
 
@@ -142,6 +145,16 @@ def parsed(text):
     for position, draw in enumerate(_draws(tree)):
         draw.position = position
     return tree
+
+
+def sums_in(text):
+    """Those of its calls that are sums, each in one spelling."""
+    calls = [node for node in ast.walk(parsed(text)) if isinstance(node, ast.Call)]
+    return [ast.unparse(call) for call in calls if call.func.id in SUMS]
+
+
+def value_in_sum(call, view):
+    return _value(call.args[0], view, "sum", 0.0, (None, None), False)
 
 
 def reads_a_fresh_draw(view, path):
@@ -197,6 +210,10 @@ def _value(tree, view, path, slack, x, is_shared):
                 return walk(then if in_switch(test) else otherwise)
             case ast.Call(ast.Name("doing"), [ast.Name(action)]):
                 return float(view.doing == action)
+            case ast.Call(ast.Name("at"), [ast.Name(place)]):
+                return float(is_at(view, place))
+            case ast.Call(ast.Name(name)) if name in SUMS:
+                return view.sum(ast.unparse(node))
             case ast.Call(ast.Name("active"), [ast.Name(event)]):
                 return view.active(event)
             case ast.Call(ast.Name(name), arguments) if name in _DRAWS:

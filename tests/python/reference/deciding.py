@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from reference.arithmetic import SLACK, NearTie, compare, ranked
+from reference.town import of_venue
 
 
 class Option(NamedTuple):
@@ -23,7 +24,16 @@ def is_available(view, action):
         and not view.until_holds(action)
         and compare(view.field(f"{action}.preference"), 0) > 0
         and compare(rested, view.field(f"{action}.cooldown_minutes")) >= 0
+        and _is_open_somewhere(view, view.model.place_of(action))
     )
+
+
+def _is_open_somewhere(view, place):
+    if place not in view.model.venues:
+        return True
+    is_open = any(of_venue(view, venue, "open") for venue in view.model.venues[place])
+    view.agent.household.note("every venue closed", not is_open)
+    return is_open
 
 
 def is_critical(view, drive):
@@ -36,7 +46,7 @@ def is_critical(view, drive):
 def all_options(view):
     """Whatever the threshold and the running action: the forced, then by drive and action."""
     model = view.model
-    actions = [action for action in model.actions if is_available(view, action)]
+    actions = [a for a in model.actions if a not in model.modes and is_available(view, a)]
     options = [Option(None, a, True, math.inf, 0) for a in actions if view.field(f"{a}.forced")]
     mood_gain = functools.cache(view.mood_gain)
     by_mood = model.fields["decider.scoring"] == "mood"
@@ -54,6 +64,8 @@ def all_options(view):
 def considered_options(view):
     """The options that the agent considers, best first."""
     running = view.running
+    if view.where.trip:
+        return []
     if running and (running.for_emergency or not view.field(f"{running.action}.interruptible")):
         return []
 
@@ -79,7 +91,10 @@ def considered_options(view):
 
 
 def rank(view, options, temperature=0):
-    """Best first. They come as `all_options` lists them, and the sort is stable."""
+    """Best first. They come as `all_options` lists them, and the sort is stable.
+
+    The agent's goal, if any, is added.
+    """
 
     def precedence(option):
         score = option.score
@@ -88,7 +103,11 @@ def rank(view, options, temperature=0):
         priority = view.field(f"{option.drive}.priority") if option.drive else 0
         return -option.critical, -score, -priority, -option.relief
 
-    return ranked(options, precedence)
+    options = ranked(options, precedence)
+    if view.goal:
+        ahead = sum(not each.drive or each.critical > view.goal.critical for each in options)
+        options.insert(ahead, view.goal)
+    return options
 
 
 def first_shortfall(view, left, action):
@@ -100,9 +119,12 @@ def first_shortfall(view, left, action):
     return None
 
 
-def best_chain(view, left, goal, has_seat):
-    """The actions from `goal` back to one that can start now, or None."""
-    actions = view.model.actions
+def best_chain(view, left, goal, has_seat, is_closed):
+    """The actions from `goal` back to one that can start now, or None.
+
+    With it come the suppliers that the search looked at, and whose venues are closed.
+    """
+    actions, closed = [a for a in view.model.actions if a not in view.model.modes], []
     running = view.agent.running and view.agent.running.action
 
     def completions(chain):
@@ -114,20 +136,23 @@ def best_chain(view, left, goal, has_seat):
                 usable = action not in chain and (action == running or is_available(view, action))
                 usable = usable and view.model.participants(action) == 1 and has_seat(action)
                 if usable and compare(view.gain(action, short), 0) > 0:
-                    yield from completions([*chain, action])
+                    if is_closed(action):
+                        closed.append((len(chain), action))
+                    else:
+                        yield from completions([*chain, action])
 
     def hours(chain):
         return [view.hours(action) for action in chain[1:]]
 
     if not has_seat(goal):
-        return None
+        return None, []
     chains = ranked(completions([goal]), lambda c: (len(c), sum(hours(c)), *map(actions.index, c)))
     if not chains:
-        return None
+        return None, [action for _, action in closed]
     best = hours(chains[0])
     for rival in map(hours, chains[1:]):
         # Such sums are equal or not according to the order in which they are added.
         inexact = any(t * 64 % 1 for t in best + rival)
         if inexact and len(rival) == len(best) and rival != best and sum(rival) == sum(best):
             raise NearTie(f"{best} against {rival}")
-    return chains[0]
+    return chains[0], [action for length, action in closed if length < len(chains[0])]

@@ -17,8 +17,11 @@ class Drawer(NamedTuple):
     def unit(self, path, step=0, position=0):
         return _unit(_words(self, path, step, position)[0])
 
+    def units(self, path, step, position):
+        return [_unit(word) for word in _words(self, path, step, position)]
+
     def normal(self, path, step=0, position=0):
-        u, v = map(_unit, _words(self, path, step, position))
+        u, v, *_ = self.units(path, step, position)
         return math.sqrt(-2 * math.log(1 - u)) * math.cos(2 * math.pi * v)
 
     def gumbel(self, path, step):
@@ -42,4 +45,4 @@ def _words(drawer, path, step, position):
     counter = drawer.world | drawer.number << 64 | step << 128 | position << 192
     # NumPy adds 1 to its counter before each block.
     philox = np.random.Philox(key=drawer.seed | _fnv1a(path) << 64, counter=(counter - 1) % 2**256)
-    return philox.random_raw(2).tolist()
+    return philox.random_raw(4).tolist()

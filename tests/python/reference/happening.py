@@ -160,5 +160,5 @@ def _lives(household, views):
         view.agent.stage = "living"
         household.clock.tell(view.agent, "began")
     for view in ending:
-        view.agent.stage = "gone"
-        household.clock.tell(view.agent, "ended")
+        household.note("death on a trip", view.where.trip)
+        view.agent.die()

@@ -20,18 +20,19 @@ class Sample(NamedTuple):
     running: Episode | None
 
 
-def measure(world):
-    """Each agent's sample, by agent."""
+def measure(views):
+    """Each agent's sample, by agent. An episode that a closing has ended since is in it."""
     samples = {}
-    for agent, view in world.views().items():
-        samples[agent] = Sample(view, agent.step_counts, agent.doings, so_far(view))
+    for agent, view in views.items():
+        samples[agent] = Sample(view, agent.step_counts, agent.doings, so_far(agent))
         agent.doings, agent.step_counts = Doings(), agent.alive
     return samples
 
 
-def so_far(view):
+def so_far(agent):
     """The running episode, if any, as it stands."""
-    return view.running and replace(view.running, end=view.minute)
+    now, venue = agent.household.clock.now, agent.where.inside
+    return agent.running and replace(agent.running, end=now, venue=venue)
 
 
 def episodes(samples, at_first):
@@ -107,7 +108,7 @@ def is_of_household(model, text):
 
     def is_shared(node):
         match node:
-            case ast.Call(ast.Name("count" | "total" | "mean")):
+            case ast.Call(ast.Name("count" | "total" | "mean" | "world_mean")):
                 return True
             case ast.Call(ast.Name("active"), [ast.Name(event)]):
                 return event in model.shared_events

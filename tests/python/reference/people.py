@@ -5,12 +5,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from reference.arithmetic import SUMS
 from reference.declared import put
 from reference.scenario import ByHome
 
 #: The columns of a scenario's table that override nothing.
-ROLES = ("kind", "home", "weight", "side")
-AGGREGATES = ("count", "total", "mean", "network_total", "network_mean")
+ROLES = ("kind", "home", "weight", "side", "zone")
+AGGREGATES = ("count", "total", "mean", "network_total", "network_mean", *SUMS)
 
 
 class Person(NamedTuple):
@@ -18,6 +19,7 @@ class Person(NamedTuple):
     home: str | None = None
     weight: float = 1
     side: str | None = None
+    zone: str | int | None = None
 
 
 class Given(NamedTuple):
@@ -46,7 +48,9 @@ class People:
                 Person(**{role: table[role][row] for role in roles})
                 for row in range(scenario.agents)
             ]
-            self.override({path: table[path] for path in table if path not in ROLES})
+            self.override(
+                {path: table[path] for path in table if path not in (*ROLES, *model.venues)}
+            )
         else:
             groups = (
                 scenario.agents if isinstance(scenario.agents, dict) else {None: scenario.agents}
@@ -69,14 +73,19 @@ class People:
     def household_of(self, index):
         return self.homes.index(self.persons[index].home)
 
-    def add(self, kind, home, traits=None, weight=None, replace=None):
+    def first_venues(self, index):
+        """The ids that the columns give to one of the first people, by place."""
+        table = self._scenario.table
+        return {place: table[place][index] for place in self._model.venues if place in table}
+
+    def add(self, kind, home, traits=None, weight=None, replace=None, zone=None):
         mates = [person for person in self.persons if person.home == home] or self.persons
         weight = fmean(person.weight for person in mates) if weight is None else weight
         index = len(self.persons) if replace is None else replace
         if replace is None:
-            self.persons.append(Person(kind, home, weight))
+            self.persons.append(Person(kind, home, weight, zone=zone))
         else:
-            self.rehouse({index: Person(kind, home, weight)})
+            self.rehouse({index: Person(kind, home, weight, zone=zone)})
             self._forget("agent", index)
         for path, number in (traits or {}).items():
             self._overrides.append((path, Given("agent", [{index: number}])))

@@ -63,6 +63,8 @@ def _degree_of(view, path, store, x):
                 return _LINEAR if view.model.store_of(name)[0] == store else _OTHER
             case ast.Name("mood"):
                 return _OTHER
+            case ast.Attribute(ast.Name(place)) if place in view.model.venues:
+                return _OTHER
             case ast.Name("pi" | "household_size"):
                 return _TRAIT
             case ast.Name() | ast.Attribute():

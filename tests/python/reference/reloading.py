@@ -1,6 +1,6 @@
 """A reload: a world's state is matched to another model by name."""
 
-from reference import advancing
+from reference import advancing, presence, venues
 from reference.arithmetic import clamp
 from reference.view import View, unexpired
 
@@ -13,6 +13,7 @@ def carry_over(world, model, tables):
     for agent in world.agents:
         renewed[agent] = _carry_action(agent, old, model, tables[agent])
         _carry_doings(agent, old, model)
+        _carry_whereabouts(agent, model)
     for owner in (*world.agents, *world.households):
         names = model.stored if owner is owner.reader else model.stocks
         added = [name for name in names if _kind(old, name) != _kind(model, name)]
@@ -31,6 +32,8 @@ def carry_over(world, model, tables):
             for event, expiries in owner.expiries.items()
             if event in events
         }
+    presence.take(world, world.views(), model.sums - old.sums)
+    world.households[0].note("sum added by a reload", model.sums - old.sums)
     views = world.views()
     for owner, stores in renewed.items() if clock.in_mid_step else ():
         advancing.set_slopes(owner, stores, views)
@@ -51,15 +54,55 @@ def _carry_action(agent, old, model, tables):
     if not agent.running:
         return ()
     action = agent.running.action
-    if action in model.actions and all(
-        read(old) == read(model)
-        for read in (lambda m: m.participants(action), lambda m: f"{action}.minutes" in m.fields)
-    ):
-        return ()
+
+    def kind(each):
+        return each.participants(action), f"{action}.minutes" in each.fields, action in each.modes
+
+    if action in model.actions and kind(old) == kind(model):
+        if _is_where_it_belongs(agent, model):
+            return ()
+        agent.household.note("action out of place after a reload")
     agent.household.note("action cut short by a reload")
+    agent.household.note("trip cut short by a reload", agent.where.trip)
+    agent.goal = None
     agent.household.close(agent, "interrupted")
     agent.doing = "idle"
     return [old.store_of(level)[0] for level in tables.get(f"{action}.rates", ())]
+
+
+def _exists(venue, model):
+    return venue is None or venue.place in model.venues
+
+
+def _is_where_it_belongs(agent, model):
+    action, where = agent.running.action, agent.where
+    if where.trip:
+        return _exists(where.trip.origin, model) and _exists(where.trip.destination, model)
+    if (place := model.place_of(action)) in model.venues:
+        return where.is_inside and where.venue.place == place
+    return not (model.belongs_at_home(action) and where.venue and _exists(where.venue, model))
+
+
+def _carry_whereabouts(agent, model):
+    note = agent.household.note
+    if not _exists(agent.where.venue, model):
+        note("venue gone in a reload")
+        agent.relocate(venue=None, is_inside=False)
+    agent.due &= set(model.venues)
+    venues.draw_first(agent, {})
+    if agent.goal and not _can_be_a_goal(agent.goal.action, model):
+        note("goal dropped by a reload")
+        agent.goal = None
+    if agent.goal and agent.goal.drive not in (None, *model.drives):
+        agent.goal = agent.goal._replace(drive=None, critical=False)
+
+
+def _can_be_a_goal(action, model):
+    return action in model.actions and action not in model.modes
+
+
+def _carry_trip(trip, model):
+    return trip if _can_be_a_goal(trip.goal, model) else trip._replace(goal=None)
 
 
 def _carry_doings(agent, old, model):
@@ -71,7 +114,14 @@ def _carry_doings(agent, old, model):
     doings.refused &= set(actions)
     doings.closed = [episode for episode in doings.closed if episode.action in actions]
     doings.fired = [each for each in doings.fired if _stays(old, model, each[0])]
+    doings.entered, doings.turned_away = (
+        [(action, venue) for action, venue in each if action in actions and _exists(venue, model)]
+        for each in (doings.entered, doings.turned_away)
+    )
+    doings.trips = [(m, _carry_trip(trip, model)) for m, trip in doings.trips if m in model.modes]
     for episode in filter(None, (*doings.closed, agent.running)):
+        episode.trip = episode.trip and _carry_trip(episode.trip, model)
+        episode.venue = episode.venue if _exists(episode.venue, model) else None
         if episode.drive and episode.drive not in model.drives:
             episode.drive, episode.for_emergency = None, False
         if all(model.participants(action) == 1 for action in actions):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 import pytest
+from reference.town import Layout
 
 import needsim as ns
 
@@ -89,6 +90,8 @@ class Scenario:
     overrides), ("reload", model) and an "add" that has `replace`. `whom` is a world, or None for
     all, and a list of agents. One with resets also has ("reset", worlds or None), ("reset aside",
     whether to go on with the fork) and ("refused", a call that must be).
+
+    In a town, a "move" may end with the zone of the household that it founds.
     """
 
     model: dict
@@ -101,12 +104,20 @@ class Scenario:
     table: dict = field(default_factory=dict)
     network: list | None = None
     shares_nothing: bool = False
+    layout: Layout = field(default_factory=Layout)
 
     def simulation(self, **arguments):
         model = ns.Model.from_dict(self.model, self.equations)
         agents = self._population() if self.table else self.agents
         if self.network:
             arguments["network"] = np.array(self.network)
+        if zones := self.layout.zones:
+            matrices = self.layout.measures.items()
+            arguments["map"] = ns.Map(
+                **{n: pd.DataFrame(rows, zones, zones) for n, rows in matrices}
+            )
+        if rows := self.layout.venues:
+            arguments["venues"] = pd.DataFrame(list(rows.values()), list(rows))
         return ns.Simulation(
             model,
             agents,
@@ -124,12 +135,12 @@ class Scenario:
                 case "add", _, home, own if homes:
                     at = own.get("replace", len(homes))
                     homes = [*homes[:at], home, *homes[at + 1 :]]
-                case "move", home, agents:
+                case "move", home, agents, *_:
                     homes = [home if at in agents else old for at, old in enumerate(homes)]
             yield call, pd.factorize(np.array(homes))[0].tolist()
 
     def _population(self):
-        roles = {"household": "home", "type": "kind", "weight": "weight"}
+        roles = {"household": "home", "type": "kind", "weight": "weight", "home": "zone"}
         frame = pd.DataFrame(self.table, index=range(self.agents, 0, -1))
         return ns.Population(frame, **{role: name for role, name in roles.items() if name in frame})
 
@@ -159,6 +170,8 @@ def perform(sim, call, households=None):
             return sim, sim.finish_action(index=_index(*whom))
         case "move", home, agents:
             return sim, sim.move_agent(home, agent=agents)
+        case "move", home, agents, zone:
+            return sim, sim.move_agent(home, agent=agents, home=zone)
         case "override", overrides:
             return sim, sim.override(_for_engine(overrides))
         case "reload", model:

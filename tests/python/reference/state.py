@@ -5,11 +5,23 @@ import math
 from dataclasses import dataclass, field
 
 from reference.arithmetic import clamp
+from reference.deciding import Option
 from reference.declared import TABLES, Declared
 from reference.draws import Drawer
+from reference.town import Trip, Venue, Where
 from reference.view import View
 
-_PHASES = ("finish", "events", "life", "call", "eviction", "rebirth", "decide")
+_PHASES = (
+    "finish",
+    "events",
+    "life",
+    "closing",
+    "call",
+    "eviction",
+    "rebirth",
+    "arrival",
+    "decide",
+)
 
 
 @dataclass
@@ -22,10 +34,10 @@ class Clock:
     phase: str = "call"
     told: list = field(default_factory=list)
 
-    def tell(self, agent, kind, name=None, drive=None):
+    def tell(self, agent, kind, name=None, drive=None, goal=None):
         phase = _PHASES.index(self.phase)
         who = agent.household.world.index, agent.index
-        self.told.append((self.now, phase, *who, kind, name, drive, agent.drawer.number))
+        self.told.append((self.now, phase, *who, kind, name, drive, goal, agent.drawer.number))
 
     def poll(self):
         told, self.told = sorted(self.told, key=lambda notice: notice[:4]), []
@@ -34,7 +46,7 @@ class Clock:
 
 @dataclass
 class Episode:
-    """`party` has all who do it together, the host first."""
+    """`party` has all who do it together, the host first. `venue` is that of its end."""
 
     party: list
     action: str
@@ -42,8 +54,14 @@ class Episode:
     start: float
     minutes: float
     for_emergency: bool
+    trip: Trip | None
     end: float | None = None
     outcome: str = "running"
+    venue: Venue | None = None
+
+    @property
+    def goal(self):
+        return self.trip and self.trip.goal
 
     @property
     def host(self):
@@ -53,17 +71,26 @@ class Episode:
 
 @dataclass
 class Doings:
-    """What an agent has done since the last step ended. `fired` holds (event, minute)."""
+    """What an agent has done since the last step ended.
+
+    `fired` holds (event, minute), `trips` (travel action, trip), and the last two (action, venue).
+    """
 
     starts: list = field(default_factory=list)
     refused: set = field(default_factory=set)
     closed: list = field(default_factory=list)
     fired: list = field(default_factory=list)
+    trips: list = field(default_factory=list)
+    entered: list = field(default_factory=list)
+    turned_away: list = field(default_factory=list)
 
 
 @dataclass(eq=False)
 class Agent:
-    """`expiries` has each event's occurrences, oldest first, and `tested` its last test."""
+    """`expiries` has each event's occurrences, oldest first, and `tested` its last test.
+
+    It is `due` a draw for some places, and `is_under_orders` if its goal was ordered.
+    """
 
     fields: dict
     drawer: Drawer
@@ -83,6 +110,11 @@ class Agent:
     expiries: dict = field(default_factory=dict)
     tested: dict = field(default_factory=dict)
     doings: Doings = field(default_factory=Doings)
+    where: Where = field(default_factory=lambda: Where({}, {}))
+    due: set = field(default_factory=set)
+    goal: Option | None = None
+    is_under_orders: bool = False
+    last_start: float = -math.inf
 
     def __post_init__(self):
         self.live_by(self.fields)
@@ -94,6 +126,18 @@ class Agent:
     @property
     def reader(self):
         return self
+
+    def relocate(self, **changes):
+        self.where = self.where._replace(**changes)
+
+    def begin_cooldown(self, action):
+        self.ended = self.ended | {action: self.household.clock.now}
+
+    def die(self):
+        self.household.note("death inside a venue", self.where.is_inside)
+        self.stage, self.goal = "gone", None
+        self.relocate(is_inside=False)
+        self.household.clock.tell(self, "ended")
 
     def start_levels(self, names):
         view = View(self, {}, 0, 0)
@@ -118,6 +162,7 @@ class Household:
     drawer: Drawer
     size: int
     home: str | None
+    zone: int
     agents: list = field(default_factory=list)
     levels: dict = field(default_factory=dict)
     slopes: dict = field(default_factory=dict)
@@ -144,22 +189,31 @@ class Household:
             self.levels = agent.start_levels(self.model.stocks)
         self.agents = sorted([*self.agents, agent], key=lambda each: each.index)
 
-    def start(self, view, action, drive, for_emergency, party):
+    def start(self, view, action, drive, for_emergency, party, trip=None):
         """Returns the changes to stocks other than costs. `party` has views, the host's first."""
-        agent, now, host = view.agent, self.clock.now, party[0]
         gains = self.send_idle(view)
-        table = view.table(action, "on_start")
+        paid = self.pay(view, action, party)
+        return gains + self.begin(view, action, drive, for_emergency, party, paid, trip)
+
+    def pay(self, view, action, party):
+        """Takes the costs from the stocks, and returns those stocks."""
         paid = [level for level in view.costs(action) if level in self.levels]
         self.levels = view.after_paying(action, self.levels)
-        if paid or len(party) > 1 or self.model.place_of(action):
-            agent.last_paid = now
+        if paid or len(party) > 1 or self.model.seat_of(action):
+            view.agent.last_paid = self.clock.now
+        return paid
+
+    def begin(self, view, action, drive, for_emergency, party, paid, trip=None):
+        """The rest of a start, once the levels in `paid` have paid."""
+        agent, now, host = view.agent, self.clock.now, party[0]
         minutes = host.field(f"{action}.minutes") if host.has(f"{action}.minutes") else math.inf
         agents = [each.agent for each in party]
-        agent.running = Episode(agents, action, drive, now, minutes, for_emergency)
-        agent.doing, agent.last_served = action, drive
+        agent.running = Episode(agents, action, drive, now, minutes, for_emergency, trip)
+        agent.doing, agent.last_served, agent.last_start = action, drive, now
         agent.doings.starts.append(action)
-        self.clock.tell(agent, "started", action, drive)
-        return gains + self.apply(view, {n: amount for n, amount in table.items() if n not in paid})
+        self.clock.tell(agent, "started", action, drive, agent.running.goal)
+        table = view.table(action, "on_start")
+        return self.apply(view, {n: amount for n, amount in table.items() if n not in paid})
 
     def send_idle(self, view):
         """Interrupts as `end` does, and all who were at it show idle at once."""
@@ -181,10 +235,18 @@ class Household:
     def close(self, agent, outcome):
         """Ends one agent's episode, with no effects."""
         episode, agent.running = agent.running, None
-        episode.end, episode.outcome = self.clock.now, outcome
-        agent.ended = agent.ended | {episode.action: self.clock.now}
+        episode.end, episode.outcome, episode.venue = self.clock.now, outcome, agent.where.inside
+        agent.begin_cooldown(episode.action)
         agent.doings.closed.append(episode)
-        self.clock.tell(agent, outcome, episode.action, episode.drive)
+        self.clock.tell(agent, outcome, episode.action, episode.drive, episode.goal)
+        if episode.trip and outcome == "finished":
+            agent.relocate(trip=None, venue=episode.trip.destination)
+        elif episode.trip:
+            self.note("trip cut short")
+            agent.relocate(trip=None)
+            if agent.goal:
+                agent.begin_cooldown(agent.goal.action)
+            agent.goal = None
         return episode
 
     def apply(self, view, table):

@@ -7,7 +7,7 @@ import random
 from reference.strategies import USUAL_FEATURES, Author
 
 
-class _SteeringAuthor(Author):
+class SteeringAuthor(Author):
     """`gone` has those whom it has removed from every world, and `present` the last model."""
 
     def __init__(self, count, features):
@@ -97,7 +97,7 @@ class _SteeringAuthor(Author):
         model.setdefault("events", {})["rain"] = rain | {"scope": scope, "stacks": self.count(1, 3)}
 
 
-class _ResettingAuthor(_SteeringAuthor):
+class ResettingAuthor(SteeringAuthor):
     """It makes `resets_due` resets before any newcomer or move, since those put an end to resets.
 
     `reset_at` has the minute of each world's last one.
@@ -153,9 +153,9 @@ class _ResettingAuthor(_SteeringAuthor):
 
 def steered_scenario_of(seed, crowd=0, features=USUAL_FEATURES):
     """As `scenario_of`, with finishes, replacements, moves, overrides and reloads."""
-    return _SteeringAuthor(random.Random(seed).randint, features).scenario(crowd, most_events=12)
+    return SteeringAuthor(random.Random(seed).randint, features).scenario(crowd, most_events=12)
 
 
 def resetting_scenario_of(seed, crowd=0, features=USUAL_FEATURES):
     """As `steered_scenario_of`, with resets and the calls that are refused around them."""
-    return _ResettingAuthor(random.Random(seed).randint, features).scenario(crowd, most_events=12)
+    return ResettingAuthor(random.Random(seed).randint, features).scenario(crowd, most_events=12)

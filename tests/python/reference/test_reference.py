@@ -1,28 +1,23 @@
 """The engine agrees with a plain reading of the rules. NEEDSIM_LONG=<examples> runs longer."""
 
-import collections
 import dataclasses
 import random
-import tempfile
 
 import numpy as np
 import pytest
-from comparing import readings
 from hypothesis import assume, event, given
 from reference.agreement import check
 from reference.arithmetic import NearTie, compare
+from reference.playing import check_seeds, play_directly_and_in_pieces
 from reference.steering import resetting_scenario_of, steered_scenario_of
 from reference.strategies import (
     FEATURES,
     LONG_RUN,
-    perform,
     property_settings,
     scenario_of,
     scenarios,
     unless_the_step_is_too_long,
 )
-
-import needsim as ns
 
 # A population may have nobody of a type that a scenario overrides.
 pytestmark = pytest.mark.filterwarnings("ignore:.* changes nothing, as no agent is of the type")
@@ -168,20 +163,6 @@ RESET_COVERAGE = {
 RELOADS_WARN = pytest.mark.filterwarnings("ignore::needsim.ModelWarning")
 
 
-def check_seeds(author, count, coverage, **options):
-    first = random.randrange(2**32) if LONG_RUN else 0
-    seeds, counts = range(first, first + (LONG_RUN or count)), collections.Counter()
-    for seed in seeds:
-        try:
-            counts.update(check(author(seed, **options)))
-        except Exception as error:
-            error.add_note(f"in {author.__name__}({seed})")
-            raise
-    print(dict(counts.most_common()))
-    for happening, share in coverage.items():
-        assert counts[happening] >= int(share * len(seeds)), happening
-
-
 def test_the_engine_does_what_the_rules_say_in_scenarios_that_reach_them_all():
     check_seeds(scenario_of, 70, COVERAGE)
 
@@ -264,22 +245,6 @@ def test_so_does_one_that_is_steered(seed):
 @pytest.mark.parametrize("seed", range(1, 5))
 def test_so_does_one_with_resets(seed):
     play_directly_and_in_pieces(resetting_scenario_of(seed))
-
-
-def play_directly_and_in_pieces(scenario):
-    direct, broken = scenario.simulation(threads=1), scenario.simulation(threads=3)
-    with tempfile.TemporaryDirectory() as folder:
-        for call, homes in scenario.calls():
-            direct, _ = perform(direct, call, homes)
-            for part in [("tick", call[1] / 7)] * 7 if call[0] in ("run", "tick") else [call]:
-                broken, _ = perform(broken, part, homes)
-                readings(broken)
-            broken.save(f"{folder}/save")
-            called = {name: one for name, one in scenario.equations.items() if not one.compiled}
-            broken = ns.Simulation.load(f"{folder}/save", called)
-            assert readings(broken) == readings(direct), call
-            assert broken.can_start.tolist() == direct.can_start.tolist(), call
-            assert broken["noted"].tolist() == direct["noted"].tolist(), call
 
 
 def test_the_comparison_stops_only_where_rounding_alone_would_decide():

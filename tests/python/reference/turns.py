@@ -1,10 +1,11 @@
-"""Turns and orders: who gets a household's stocks, seats and company."""
+"""Turns: who gets a household's stocks, seats and company."""
 
 import collections
 import copy
 import functools
 import itertools
 
+from reference import going, venues
 from reference.arithmetic import NearTie, ranked
 from reference.deciding import (
     all_options,
@@ -16,7 +17,7 @@ from reference.deciding import (
 )
 
 
-class _Means:
+class Means:
     """What is left of a household's stocks and seats, in one Decide or one order."""
 
     def __init__(self, views):
@@ -26,20 +27,21 @@ class _Means:
 
     @staticmethod
     def _held(view):
-        return view.running and view.model.place_of(view.running.action)
+        return view.running and view.model.seat_of(view.running.action)
 
     def has_seat(self, view, action):
-        place = view.model.place_of(action)
-        return place in (None, self._held(view)) or self.seated[place] < view.field(
-            f"{place}.seats"
-        )
+        """Or needs none before it has come home."""
+        place = view.model.seat_of(action)
+        if place in (None, self._held(view)) or not going.needs_a_seat_now(view, action):
+            return True
+        return self.seated[place] < view.field(f"{place}.seats")
 
     def suffice(self, view, action):
         return self.has_seat(view, action) and not first_shortfall(view, self.stocks, action)
 
     def after(self, view, action):
         """What would be left once that agent has started it."""
-        left, place = copy.copy(self), view.model.place_of(action)
+        left, place = copy.copy(self), view.model.seat_of(action)
         left.stocks = view.after_paying(action, self.stocks)
         if place != self._held(view):
             left.seated = self.seated + collections.Counter([place])
@@ -51,7 +53,7 @@ class _Decision:
 
     def __init__(self, household, views):
         self.household, self.note = household, household.note
-        self.means, self.gains = _Means(views), []
+        self.means, self.gains, self.requests = Means(views), [], []
         self.options = {view: considered_options(view) for view in views if view.alive}
         self.waiting = [view for view in self.options if not view.running]
 
@@ -63,11 +65,11 @@ class _Decision:
         turns = ranked(filter(self.options.get, self.options), precedence)
         for one, other in itertools.pairwise(turns):
             self._require_true_tie(one, other)
-        for view in turns:
+        others = [view for view in self.waiting if not self.options[view]]
+        for view in turns + sorted(others, key=lambda view: view.agent.last_paid):
             if view.running or view in self.waiting:
                 self.note("turn after being left", view.running and not view.agent.running)
                 self._take_turn(view)
-        self.household.apply_to_stocks(self.gains)
 
     def _require_true_tie(self, one, other):
         """Mood gains from unequal levels can be equal here, and a bit apart in another order."""
@@ -79,22 +81,56 @@ class _Decision:
 
     def _take_turn(self, view):
         agent, has_seat = view.agent, functools.partial(self.means.has_seat, view)
+        is_closed = functools.partial(going.is_closed, view)
         for option in self.options[view]:
-            chain = best_chain(view, self.means.stocks | agent.levels, option.action, has_seat)
+            if is_closed(option.action):
+                self._refuse(view, option, "closed venue")
+                going.be_refused(view, option.action)
+                continue
+            left = self.means.stocks | agent.levels
+            chain, closed = best_chain(view, left, option.action, has_seat, is_closed)
+            for supplier in closed:
+                self.note("closed supplier")
+                going.be_refused(view, supplier)
             if chain and agent.running and agent.running.action == chain[-1]:
                 self.note("supplier kept" if len(chain) > 1 else "forced to what it was doing")
                 return
-            if party := chain and self._gather(view, option, chain[-1]):
+            if chain and going.must_travel(view, chain[-1]):
+                if self._set_out(view, option._replace(action=chain[-1])):
+                    self.note("trip to a supplier", len(chain) > 1)
+                    self.note("trip from one goal to another", view.goal)
+                    return
+                self._refuse(view, option, "no way")
+                going.be_refused(view, chain[-1])
+            elif party := chain and self._gather(view, option, chain[-1]):
                 self._note_start(view, option, chain)
                 self._start(party, chain[-1])
                 return
-            agent.doings.refused.add(option.action)
-            self.note("refusal")
-            self.note("forced and refused", option.drive is None)
-            if chain or not has_seat(option.action):
-                self.note("no company" if chain else "no seat")
+            elif chain or not has_seat(option.action):
+                self._refuse(view, option, "no company" if chain else "no seat")
             else:
-                self.note("lost turn", not first_shortfall(view, {}, option.action))
+                is_lost = not first_shortfall(view, {}, option.action)
+                self._refuse(view, option, "lost turn" if is_lost else "no means")
+        if view.where.venue and not view.running and not self._set_out(view, None):
+            self.note("no way home", view.model.modes)
+            going.be_there(view, None)
+
+    def _refuse(self, view, option, cause):
+        view.agent.doings.refused.add(option.action)
+        self.note("refusal")
+        self.note(cause)
+        self.note("forced and refused", option.drive is None)
+        self.note("goal refused", option is view.goal)
+
+    def _set_out(self, view, goal):
+        """For that option's action, or for home. Returns whether there is a way."""
+        way = going.best_way(view, self.means.stocks | view.agent.levels, goal and goal.action)
+        if way:
+            mode, planning = way
+            self.gains += going.set_out(mode, planning, goal)
+            self.means = self.means.after(planning, mode)
+            self.waiting = [each for each in self.waiting if each is not view]
+        return bool(way)
 
     def _gather(self, host, option, action):
         """The option, if any, for which each would start it, the host first. None for too few."""
@@ -114,6 +150,9 @@ class _Decision:
         for view in self.waiting:
             if view is host or not is_available(view, action):
                 continue
+            if view.where.venue:
+                self.note("too far away to be asked")
+                continue
             options = rank(view, all_options(view))
             if options and options[0].critical and options[0].action != action:
                 self.note("too pressed to be asked")
@@ -130,7 +169,12 @@ class _Decision:
     def _start(self, party, action):
         for view, option in party.items():
             drive, critical = (option.drive, option.critical) if option else (None, False)
-            self.gains += self.household.start(view, action, drive, critical, list(party))
+            if going.must_ask(view, action):
+                self.requests.append(venues.Request(view, option._replace(action=action)))
+                self.gains += venues.ask(self.requests[-1])
+            else:
+                self.gains += self.household.start(view, action, drive, critical, list(party))
+                going.be_there(view, action)
             self.means = self.means.after(view, action)
             self.note("partner without an option", option is None)
         self.waiting = [view for view in self.waiting if view not in party]
@@ -140,7 +184,10 @@ class _Decision:
         note, model, running = self.note, view.model, view.agent.running
         note(("start", "plan", "long plan")[min(len(chain), 3) - 1])
         note("interruption", running)
-        if place := model.place_of(chain[-1]):
+        if chosen is view.goal:
+            note("goal started")
+            note("goal started though not available", not is_available(view, chosen.action))
+        if place := model.seat_of(chain[-1]):
             note(
                 "seat kept" if running and model.place_of(running.action) == place else "seat taken"
             )
@@ -160,48 +207,17 @@ class _Decision:
             note("start by mood with a Python equation", called)
 
 
-def decide(household, views, unbidden=True):
-    """Without `unbidden`, all go on as they are."""
-    if unbidden:
-        _Decision(household, views).take_turns()
-    for agent in household.agents:
+def decide(world, unbidden):
+    """Without `unbidden`, all go on as they are. Returns the requests that found no seat."""
+    gains, requests = {household: [] for household in world.households}, []
+    for household, views in world.by_household() if unbidden else ():
+        decision = _Decision(household, views)
+        decision.take_turns()
+        gains[household], requests = decision.gains, requests + decision.requests
+    refused = venues.open_doors(requests, gains)
+    for household, own in gains.items() if unbidden else ():
+        household.apply_to_stocks(own)
+    for agent in world.agents:
         agent.doing = agent.running.action if agent.running else "idle"
-
-
-def can_start(views, view, action):
-    """Whether an order to that one of a household would leave it at the action, partners aside."""
-    if view.running and view.running.action == action:
-        return True
-    if not (view.alive and view.field(f"{action}.when")):
-        return False
-    means, note = _Means(views), view.agent.household.note
-    note("cannot start for a seat", not means.has_seat(view, action))
-    note("cannot start for a cost", first_shortfall(view, means.stocks, action))
-    return means.suffice(view, action)
-
-
-def obeying(views, orders):
-    """The actions and parties that a household's `orders`, an action by view, start in turn."""
-    willing = [
-        view
-        for view, action in orders.items()
-        if view.alive
-        and not (view.running and view.running.action == action)
-        and view.field(f"{action}.when")
-    ]
-    waiting = sorted(willing, key=lambda view: view.agent.last_paid)
-    views[0].agent.household.note("orders served out of index order", waiting != willing)
-    means, starts = _Means(views), []
-    while waiting:
-        action = orders[host := waiting.pop(0)]
-        if not means.suffice(host, action):
-            continue
-        party, left = [host], means.after(host, action)
-        for view in [each for each in waiting if orders[each] == action]:
-            if len(party) < host.model.participants(action):
-                waiting.remove(view)
-                if left.suffice(view, action):
-                    party, left = [*party, view], left.after(view, action)
-        if len(party) == host.model.participants(action):
-            means, starts = left, [*starts, (action, party)]
-    return starts
+        agent.goal = agent.goal if agent.where.trip else None
+    return refused

@@ -6,6 +6,7 @@ import math
 import re
 from types import SimpleNamespace
 
+from reference import presence, town
 from reference.arithmetic import (
     SLACK,
     clamp,
@@ -37,6 +38,7 @@ class View:
         self.first_minute = agent.household.world.first_step * self.model.step_minutes
         self.doing, self.alive, self.running = agent.doing, agent.alive, agent.running
         self.ended, self._fields, self._tables = agent.ended, agent.fields, agent.tables
+        self.where, self.goal, self.home_zone = agent.where, agent.goal, agent.household.zone
         self._expiries = agent.expiries | agent.household.expiries
         self._known, self._pinned = dict(held or {}), pinned
         self._evaluated, self._changes, self._reliefs = {}, {}, {}
@@ -126,6 +128,21 @@ class View:
             return value_of(self) if function == "network_mean" else 0.0
         return total / sum(weight for weight, _ in living)
 
+    def sum(self, text):
+        """The one that stands or, if the model has no such sum, that of this moment."""
+        if text in self.model.sums:
+            return self.where.sums[text]
+        self.agent.household.note("sum taken as it is read")
+        views = (self._pinned[1] if self._pinned else self).others
+        return presence.value(text, self.agent, views, lambda agent: views[agent].where)
+
+    def supposing(self, **changes):
+        """The view with another trip or other venues in mind. Mood and aggregates stay."""
+        view = copy.copy(self)
+        view.where, view._evaluated = self.where._replace(**changes), {}
+        view.switches = view if self.switches is self else self.switches.supposing(**changes)
+        return view
+
     def draw(self, is_shared, path, position, function, *arguments):
         drawer = (self.agent.household if is_shared else self.agent).drawer
         step = self.step if _DRAWS_ANEW.fullmatch(path) else 0
@@ -157,6 +174,11 @@ class View:
         return days if days >= 0 else 2**32
 
     def field(self, path, slack=0.0):
+        return (
+            town.read(self, path) if path in self.model.town_paths else self.as_given(path, slack)
+        )
+
+    def as_given(self, path, slack=0.0):
         given = self._fields[path]
         if isinstance(given, dict):
             low, high = self.field(f"{path}.min"), self.field(f"{path}.max")

@@ -6,7 +6,7 @@ Times are minutes since the start, and `picked` holds (world, agent) pairs.
 import collections
 import contextlib
 
-from reference import advancing, happening, measuring, reloading, turns
+from reference import advancing, happening, measuring, orders, presence, reloading, turns, venues
 from reference.declared import Declared
 from reference.draws import Drawer
 from reference.people import People
@@ -17,7 +17,7 @@ class Worlds:
     """Worlds under one clock. `seen` counts the rules that came into play."""
 
     def __init__(self, scenario):
-        self.model = Declared(scenario.model, scenario.equations)
+        self.model = Declared(scenario.model, scenario.equations, scenario.layout)
         self.people = People(scenario, self.model)
         self.clock, self.seen = Clock(), collections.Counter()
         self.worlds = [World(self.clock, index, index) for index in range(scenario.worlds)]
@@ -58,10 +58,15 @@ class Worlds:
         return [[samples[agent] for agent in agents] for agents in self.agents]
 
     def _enter_step(self, world, decide):
-        self.clock.phase = "decide"
-        held = {agent: view.held() for agent, view in world.views().items()}
-        for household, views in world.by_household():
-            turns.decide(household, views, decide)
+        self.clock.phase = "arrival"
+        orders.give_again(world)
+        self.clock.phase, views = "decide", world.views()
+        held = {agent: view.held() for agent, view in views.items()}
+        refused = turns.decide(world, decide)
+        if self.model.venues:
+            venues.draw_again(world)
+            venues.begin_cooldowns(refused)
+        presence.take(world, views, self.model.sums)
         advancing.set_midpoint_slopes(world, held)
 
     def _end_step(self):
@@ -73,7 +78,11 @@ class Worlds:
             for household, views in world.by_household():
                 advancing.finish(household, views)
             happening.happen(world)
-            samples |= measuring.measure(world)
+            measured = world.views()
+            if self.model.venues:
+                self.clock.phase = "closing"
+                venues.put_out_of_closed(world)
+            samples |= measuring.measure(measured)
         return samples
 
     def change(self, level, amount, world, index):
@@ -94,45 +103,33 @@ class Worlds:
         (agent.household if level in self.model.stocks else agent).levels[store] = number
 
     def order(self, action, picked):
-        """Returns who is now doing it."""
+        """Returns who is now doing it, or on the way to it."""
         self._order(dict.fromkeys(picked, action))
-        return [
-            [bool(agent.running and agent.running.action == action) for agent in agents]
-            for agents in self.agents
-        ]
+        return [[orders.is_obeying(agent, action) for agent in agents] for agents in self.agents]
 
-    def step(self, orders, steps, decide):
-        """`orders` has an action's number or -1 for each agent, by world. Returns who obeyed."""
+    def step(self, numbers, steps, decide):
+        """`numbers` has an action's number or -1 for each agent, by world. Returns who obeyed."""
         self._note("step" if decide else "step without deciding")
-        every = [(w, a, n) for w, row in enumerate(orders or ()) for a, n in enumerate(row)]
+        every = [(w, a, n) for w, row in enumerate(numbers or ()) for a, n in enumerate(row)]
         started = self._order({(w, a): self.model.actions[n] for w, a, n in every if n >= 0})
         self.seen["step that starts several actions"] += len(started) > 1
-        obeyed = orders and [
+        obeyed = numbers and [
             [
-                n >= 0 and bool(a.running) and a.running.action == self.model.actions[n]
+                n >= 0 and orders.is_obeying(a, self.model.actions[n])
                 for a, n in zip(*pair, strict=True)
             ]
-            for pair in zip(self.agents, orders, strict=True)
+            for pair in zip(self.agents, numbers, strict=True)
         ]
         self.go((self.clock.step + steps) * self.model.step_minutes - self.clock.now, decide)
         return obeyed
 
-    def _order(self, orders):
-        """`orders` has an action by (world, agent). Returns those that somebody started."""
-        by_agent, started = {self.agents[w][a]: each for (w, a), each in orders.items()}, set()
+    def _order(self, actions):
+        """`actions` has one by (world, agent). Returns those that somebody started."""
+        by_agent = {self.agents[w][a]: action for (w, a), action in actions.items()}
         with self._following_actions():
-            for household, _, starts in self._touched(
-                "order",
-                orders,
-                lambda views, own: turns.obeying(views, {v: by_agent[v.agent] for v in own}),
-            ):
-                gains = []
-                for action, party in starts:
-                    household.note("joint order", len(party) > 1)
-                    started.add(action)
-                    for view in party:
-                        gains += household.start(view, action, None, False, party)
-                household.apply_to_stocks(gains)
+            started = set().union(*(orders.give(world, by_agent) for world in self.worlds))
+        if started:
+            self._note("order")
         return started
 
     def can_start(self):
@@ -140,11 +137,15 @@ class Worlds:
 
         def own(view, views):
             home = [each for each in views if each.agent.household is view.agent.household]
-            return [turns.can_start(home, view, action) for action in self.model.actions]
+            return [orders.can_start(home, view, action) for action in self.model.actions]
 
         return [[own(view, views) for view in views] for views in self.views()]
 
     def stop(self, picked):
+        for agent in (self.agents[world][index] for world, index in picked):
+            if agent.goal and not agent.where.trip:
+                agent.household.note("goal dropped by a stop")
+                agent.goal = None
         with self._following_actions():
             for household, _, busy in self._touched(
                 "stop", picked, lambda _, own: [view for view in own if view.running]
@@ -170,10 +171,10 @@ class Worlds:
                 household.note("removal of the waiting", not all(view.alive for view in going))
                 household.apply_to_stocks([g for view in going for g in household.send_idle(view)])
                 for agent in (view.agent for view in going):
-                    agent.stage, agent.doing = "gone", "idle"
+                    agent.die()
+                    agent.doing = "idle"
                     agent.slopes = dict.fromkeys(agent.levels, 0)
                     agent.step_counts &= self.clock.in_mid_step
-                    self.clock.tell(agent, "ended")
 
     def trigger(self, event, picked):
         for household, views, subjects in self._touched(
@@ -181,9 +182,10 @@ class Worlds:
         ):
             happening.fire(household, [(event, view) for view in subjects], views)
 
-    def add(self, kind, home, **own):
+    def add(self, kind, home, /, **own):
         """Returns the newcomer's index. In mid-step it idles for the rest of the step."""
         self._note("successor" if "replace" in own else "newcomer")
+        own["zone"] = own.pop("home", None)
         is_new, index = home not in self.people.homes, self.people.add(kind, home, **own)
         for world in self.worlds if "replace" in own else ():
             world.agents[index].is_replaced = True
@@ -197,7 +199,7 @@ class Worlds:
             self._note("founder" if is_new else "lodger")
         return index
 
-    def move(self, home, indices):
+    def move(self, home, indices, zone=None):
         persons, is_new = self.people.persons, home not in self.people.homes
         if not (movers := sorted(index for index in indices if persons[index].home != home)):
             return
@@ -208,15 +210,18 @@ class Worlds:
             for world, agents in enumerate(self.agents)
             for index in movers
             if (running := agents[index].running)
-            and (running.party[1:] or self.model.place_of(running.action))
+            and (running.party[1:] or running.trip or self.model.place_of(running.action))
         ]
         self.seen["move that interrupts"] += bool(tied)
         self.stop(tied)
         self.people.rehouse({index: persons[index]._replace(home=home) for index in movers})
         self._renew_fields()
-        households = self._households_at(home, len(movers), self.worlds)
+        households = self._households_at(home, len(movers), zone, self.worlds)
         for world, household in zip(self.worlds, households, strict=True):
             for agent in (world.agents[index] for index in movers):
+                household.note("move from a venue", agent.where.venue)
+                agent.relocate(venue=None, is_inside=False)
+                agent.goal = None
                 agent.household.agents.remove(agent)
                 household.admit(agent)
             self._drop_empty_households(world)
@@ -245,6 +250,7 @@ class Worlds:
             for agent in old.agents:
                 agent.household.note("reset of the gone", agent.stage == "gone")
                 agent.household.note("reset in an action", agent.running)
+                agent.household.note("reset away from home", not agent.where.is_at_home)
                 agent.household.note("reset with counts pending", agent.doings != Doings())
                 if agent.running:
                     agent.household.close(agent, "interrupted")
@@ -261,21 +267,29 @@ class Worlds:
 
     def reload(self, described):
         self._note("reload")
-        old, self.model = self.model, Declared(described, self.model.equations)
+        old, self.model = self.model, Declared(described, self.model.equations, self.model.layout)
         gone = {*old.levels, *old.actions, *old.events} - set(self.model.fields)
         self.seen["override lost in a reload"] += self.people.reload(self.model, gone)
-        excess = [reloading.overflow(world) for world in self.worlds]
+        excess = [reloading.overflow(world) | venues.overflow(world) for world in self.worlds]
         before = {agent: agent.tables for agents in self.agents for agent in agents}
         self._renew_fields()
-        evicted = []
+        evicted, outside = [], []
         for number, world in enumerate(self.worlds):
             reloading.carry_over(world, self.model, before)
             for place, last in reloading.overflow(world).items():
                 if len(last) > len(excess[number].get(place, ())):
                     evicted += [(number, agent.index) for agent in last]
+            for venue, last in venues.overflow(world).items():
+                if len(last) > len(excess[number].get(venue, ())):
+                    evicted += [(number, a.index) for a in last if venues.is_at_its_place(a)]
+                    outside += last
         self.seen["put out by a reload"] += bool(evicted)
         self.clock.phase = "eviction"
-        self.stop(evicted)
+        self.seen["put outside by a reload"] += bool(outside)
+        with self._following_actions():
+            self.stop(evicted)
+            for agent in outside:
+                agent.relocate(is_inside=False)
         self.clock.phase = "call"
 
     def _renew_fields(self):
@@ -294,16 +308,17 @@ class Worlds:
             household.note("stock cut to its capacity", before != household.levels)
 
     def _admit(self, indices, worlds, network=None):
-        persons = self.people.persons
+        persons, is_first = self.people.persons, not self._agents_made
         for index in indices:
             home = persons[index].home
             size = sum(persons[i].home == home for i in indices)
-            households = self._households_at(home, size, worlds)
+            households = self._households_at(home, size, persons[index].zone, worlds)
             for world, household in zip(worlds, households, strict=True):
                 drawer = Drawer(self._seed, world.number, self._agents_made)
                 agent = Agent(self.people.fields(world.index, index), drawer, household, index)
                 household.admit(agent)
                 agent.levels = agent.start_levels(self.model.stored)
+                venues.draw_first(agent, self.people.first_venues(index) if is_first else {})
                 for old in world.agents[index : index + 1]:
                     old.household.agents.remove(old)
                 world.agents[index : index + 1] = [agent]
@@ -312,17 +327,26 @@ class Worlds:
         for world in worlds:
             for agent, weights in zip(world.agents, network or (), strict=False):
                 agent.links = dict(zip(world.agents, weights, strict=True))
+            self._take_first_sums(world, None if is_first else indices[0])
             views = list(world.views().values())
             for view in [views[index] for index in indices if happening.begins(views[index])]:
                 view.agent.stage, view.agent.step_counts = "living", True
                 self.clock.tell(view.agent, "began")
+            self._take_first_sums(world, None if is_first else indices[0])
 
-    def _households_at(self, home, size, worlds):
+    def _take_first_sums(self, world, newcomer):
+        if newcomer is None:
+            presence.take(world, world.views(), self.model.sums)
+        else:
+            presence.take_alone(world.agents[newcomer])
+
+    def _households_at(self, home, size, zone, worlds):
         """The one with that id in each world. If there is none, it is founded with that size."""
         if all(household.home != home for household in worlds[0].households):
             for world in worlds:
                 drawer = Drawer(self._seed, world.number, self._households_made)
-                world.households.append(Household(self.model, world, self.seen, drawer, size, home))
+                founded = size, home, self.model.layout.zone(zone)
+                world.households.append(Household(self.model, world, self.seen, drawer, *founded))
             self._households_made += 1
         return [each for world in worlds for each in world.households if each.home == home]
 
