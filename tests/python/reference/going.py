@@ -44,7 +44,7 @@ def must_ask(view, action):
 def best_way(view, left, action):
     """The travel action towards an action, or home for None, and the view that has its trip."""
     destination = venue_for(view, action)
-    planning = view.supposing(trip=trip_to(view, destination, action))
+    planning = view.supposing(prospect=trip_to(view, destination, action))
     modes = [
         mode
         for mode in view.model.modes
@@ -68,7 +68,7 @@ def _leave(agent):
 
 def set_out(mode, planning, goal):
     """Returns the changes to stocks other than costs. `goal` is an option, or None for home."""
-    agent, trip = planning.agent, planning.where.trip
+    agent, trip = planning.agent, planning.where.prospect
     household = agent.household
     gains = household.start(planning, mode, goal and goal.drive, False, [planning], trip)
     _leave(agent)

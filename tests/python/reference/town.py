@@ -42,13 +42,17 @@ class Trip(NamedTuple):
 
 
 class Where(NamedTuple):
-    """`venue` is None at home. `sums` has the standing value of each of the model's sums."""
+    """`venue` is None at home. `sums` has the standing value of each of the model's sums.
+
+    `prospect` is a trip that is only thought of, which `trip.km` reads and nothing else.
+    """
 
     in_mind: dict
     sums: dict
     venue: Venue | None = None
     is_inside: bool = False
     trip: Trip | None = None
+    prospect: Trip | None = None
 
     @property
     def is_at_home(self):
@@ -81,9 +85,11 @@ def read(view, path):
     model, where, (owner, name) = view.model, view.where, path.split(".")
     venue = where.in_mind.get(owner)
     if owner == "trip":
-        return model.distance(name, *where.trip.zones) if where.trip else 0.0
+        trip = where.prospect or where.trip
+        return model.distance(name, *trip.zones) if trip else 0.0
     if name in model.measures:
         return 0.0 if venue == where.venue else model.distance(name, *trip_to(view, venue).zones)
     if name == "pull":
-        return view.supposing(trip=Trip(None, venue, (view.home_zone, venue.zone))).as_given(path)
+        from_home = Trip(None, venue, (view.home_zone, venue.zone))
+        return view.supposing(prospect=from_home).as_given(path)
     return float(venue.cells[name]) if name in venue.cells else view.as_given(path)

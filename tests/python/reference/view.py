@@ -137,7 +137,7 @@ class View:
         return presence.value(text, self.agent, views, lambda agent: views[agent].where)
 
     def supposing(self, **changes):
-        """The view with another trip or other venues in mind. Mood and aggregates stay."""
+        """The view with a trip in prospect or other venues in mind. Mood and aggregates stay."""
         view = copy.copy(self)
         view.where, view._evaluated = self.where._replace(**changes), {}
         view.switches = view if self.switches is self else self.switches.supposing(**changes)
