@@ -44,9 +44,14 @@ struct Episode {
 /// A start, a refusal or an event that counts in the next step to end. Events are numbered after
 /// the actions.
 struct PendingCount {
-  /// Whether it stands only for a trip, or for an entry or a refusal at a door. The start or the
-  /// refusal of the action is then counted apart.
-  bool is_passage() const { return venue != kNone || origin != kNone; }
+  std::int64_t row = 0;
+  std::int16_t action = 0;
+  bool refused = false;
+};
+
+/// A trip that starts, or an entry or a refusal at a door, which counts in the next step to end.
+struct Passage {
+  bool is_trip() const { return origin != kNone; }
 
   std::int64_t row = 0;
   std::int16_t action = 0;
@@ -118,6 +123,7 @@ struct State {
   /// include. At 0 that leaves out the decision too.
   std::optional<double> settled = {};
   Resets resets = {};
+  std::vector<Passage> passages = {};
 };
 
 }  // namespace needsim

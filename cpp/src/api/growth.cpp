@@ -135,8 +135,7 @@ std::int64_t replace_agent(SimulationParts& parts, const Newcomer& newcomer, std
   const auto is_of_the_gone = [&](const auto& record) {
     return population->row_of(record.row) % population->agents() == agent;
   };
-  std::erase_if(parts.state.pending, is_of_the_gone);
-  std::erase_if(parts.state.interrupted, is_of_the_gone);
+  parts.state.forget_waiting_if(is_of_the_gone);
   for (Episode& episode : parts.state.interrupted) {
     if (episode.host == agent) episode.host = kNone;
   }

@@ -34,12 +34,14 @@ void remove_from_mortals(SimulationParts& parts, const std::vector<std::int64_t>
   parts.change_rows(rows, [&](Worker& worker) { end_lives(worker, mid_step); });
   // A step that an agent does not live to begin counts for nothing of it.
   if (mid_step) return;
-  std::erase_if(parts.state.pending, [&](const PendingCount& count) {
+  const auto is_of_the_gone = [&](const auto& count) {
     const Population& population = parts.population();
     const auto [tile, lane] =
         parts.state.store->locate(population.position_of(population.row_of(count.row)));
     return tile->is("gone", lane);
-  });
+  };
+  std::erase_if(parts.state.pending, is_of_the_gone);
+  std::erase_if(parts.state.passages, is_of_the_gone);
 }
 
 }  // namespace

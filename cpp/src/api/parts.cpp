@@ -116,10 +116,14 @@ void SimulationParts::work_on_rows(std::span<const std::int64_t> rows, bool chan
   };
   Team& team = scheduler().team;
   if (changes) {
+    const bool is_sure = !scenario.compiled->step.may_fault();
+    const std::vector<Span> households =
+        is_sure ? std::vector<Span>() : population().units_at(positions, Reach::kHousehold);
     team.run(state, {.tiles = tiles,
                      .job = std::ref(job),
-                     .is_sure = !scenario.compiled->step.may_fault(),
-                     .redraws_lines = hours > 0})
+                     .is_sure = is_sure,
+                     .redraws_lines = hours > 0,
+                     .changes_only = households})
         .raise();
   } else {
     for (Tile* tile : tiles) job(team.worker(), *tile, nullptr, 0);
@@ -127,24 +131,28 @@ void SimulationParts::work_on_rows(std::span<const std::int64_t> rows, bool chan
 }
 
 Agent::Seat SimulationParts::seat(std::int64_t row) {
-  const bool reads_others = scenario.compiled->aggregate_reach() > Reach::kAgent;
+  const Reach reach = scenario.compiled->aggregate_reach();
   const auto [tile, lane] = store().locate(population().position_of(row));
-  if (reads_others && seated_.first == tile) return {seated_.second, lane};
+  // The whole tile serves many views, but in a town it is far more than one needs.
+  const bool takes_tile =
+      reach == Reach::kWorld || (reach == Reach::kHousehold && !catalog().households_meet());
+  if (takes_tile && seated_.first == tile) return {seated_.second, lane};
 
   Workspace& work = scheduler().team.worker().work;
   work.open(*tile, scheduler().now(state, false));
-  const std::span<Block> blocks =
-      reads_others ? work.blocks() : work.blocks().subspan(lane / kLanes, 1);
+  const auto [first, end] = takes_tile               ? HouseholdLanes{0, tile->lanes}
+                            : reach == Reach::kAgent ? HouseholdLanes{lane, lane + 1}
+                                                     : tile->household(lane);
+  const std::span<Block> blocks = work.blocks().first(blocks_for(end)).subspan(first / kLanes);
   const Levels levels(scenario, *tile, hours_into_step());
   for (const Block& block : blocks) levels.show(block.index());
   if (catalog().has_external) {
-    if (!reads_others) mark(work, &Block::concerned, std::array{Span{tile->first + lane, 1}});
+    mark(work, &Block::concerned, std::array{Span{tile->first + first, end - first}});
     make_ready(work, kByEquations, work.moment());
   }
   auto snapshot = std::make_shared<Snapshot>(work, blocks);
-  if (!reads_others) return {snapshot, lane % kLanes};
-  seated_ = {tile, snapshot};
-  return {snapshot, lane};
+  if (takes_tile) seated_ = {tile, snapshot};
+  return {snapshot, lane - blocks.front().first};
 }
 
 void SimulationParts::advance(GameTime target, Meter* meter, const Poll& poll,

@@ -82,16 +82,20 @@ void translate_notes(const Catalog& before, const Catalog& after, const Matches&
       const int match = event < 0 ? matches.actions[record.action] : matches.events[event];
       record.action = static_cast<std::int16_t>(
           event < 0 || match == kNone ? match : after.action_count() + match);
-      record.goal = static_cast<std::int16_t>(Matches::in(matches.actions, record.goal));
-      record.venue = Matches::in(matches.venues, record.venue);
     }
     std::erase_if(records, [](const auto& record) { return record.action == kNone; });
   };
-  std::erase_if(state.pending, [&](const PendingCount& count) {
-    return count.is_passage() && count.origin == kNone && matches.venues[count.venue] == kNone;
-  });
   translate(state.pending);
   translate(state.interrupted);
+  translate(state.passages);
+  const auto relocate = [&](auto& record) {
+    record.goal = static_cast<std::int16_t>(Matches::in(matches.actions, record.goal));
+    record.venue = Matches::in(matches.venues, record.venue);
+  };
+  std::ranges::for_each(state.interrupted, relocate);
+  std::ranges::for_each(state.passages, relocate);
+  std::erase_if(state.passages,
+                [](const Passage& one) { return !one.is_trip() && one.venue == kNone; });
   for (Episode& episode : state.interrupted)
     episode.drive = static_cast<std::int16_t>(Matches::in(matches.drives, episode.drive));
 

@@ -102,8 +102,7 @@ void reset_worlds(SimulationParts& parts, std::span<const std::int64_t> worlds) 
     return std::ranges::binary_search(worlds,
                                       population.row_of(record.row) / population.rows_per_world());
   };
-  std::erase_if(parts.state.pending, is_reset);
-  std::erase_if(parts.state.interrupted, is_reset);
+  parts.state.forget_waiting_if(is_reset);
   tell_of_births(parts, told);
 
   if (!parts.scenario.has_absent || has_absent(parts)) return;

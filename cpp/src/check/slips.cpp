@@ -34,6 +34,7 @@ class SlipFinder {
     for (const Event& event : catalog_.spec.events) check_event(event.name);
     for (const Action& action : catalog_.spec.actions) check_forced(action);
     for (const Place& place : catalog_.spec.places) {
+      check_keep(place);
       if (std::ranges::count(catalog_.spec.actions, place.name, &Action::place) > 0) continue;
       note(place.name +
            ": no action takes a seat in this place; give one place = " + quote(place.name));
@@ -100,6 +101,17 @@ class SlipFinder {
     note(path_of(name, &Event::hours) + ": is 0, so the event is never active and " +
          (mood.is(0) ? "active(" + name + ") is always 0" : "its mood does nothing") +
          "; give the game hours for which it lasts");
+  }
+
+  void check_keep(const Place& place) {
+    for (const Expr& call : calls_in(place.keep)) {
+      if (call->text != "at" || catalog_.has_curve("at") || call->arguments[0]->text != place.name)
+        continue;
+      note(path_of(place.name, &Place::keep) +
+           ": is read once the agent has left or been refused, so at(" + place.name +
+           ") does not hold there; to keep a venue that let it in, read what a visit changes, such "
+           "as here_total(1) > 1");
+    }
   }
 
   void check_forced(const Action& action) {

@@ -27,6 +27,7 @@ class TrapFinder {
       const Fields& fields = compiler_.fields();
       for (const int level : fields.entries(action, kOnStart)) check_cost(action, level);
       check_seats(action);
+      check_trip(action);
       check_when(path_of(catalog_.action_name(action), &Action::when));
     }
     for (int place = 0; place < catalog_.world_place_count(); ++place) check_redraws(place);
@@ -94,6 +95,21 @@ class TrapFinder {
                      (action.participants > 1 ? " participants, each with a seat" : " seat") +
                      ", but " + path + " is at most " + show(most) +
                      ", so it can never start; add seats");
+  }
+
+  void check_trip(int action) {
+    const Action& declared = catalog_.spec.actions[action];
+    if (declared.travel || !catalog_.has_town()) return;
+    for (const FieldName field :
+         std::initializer_list<FieldName>{&Action::when, &Action::forced, &Action::preference}) {
+      const Reads read =
+          compiler_.reads([&](Lowerer& type) { formulas::action_field(type, action, field); });
+      if (read.trip.empty()) continue;
+      found_.push_back(
+          path_of(declared.name, field) + ": reads " + read.trip +
+          ", which is 0 for one who chooses, as it is on no trip; for the way there, write " +
+          declared.place.value_or(kHomeName) + read.trip.substr(read.trip.find('.')));
+    }
   }
 
   /// The action's `when` or `preference`, if its venue in mind may keep it from being chosen.

@@ -24,10 +24,6 @@ void for_each_record_field(Whole& state, const Visit& visit) {
   visit("pending_row", state.pending, &PendingCount::row, std::nullopt);
   visit("pending_action", state.pending, &PendingCount::action, std::nullopt);
   visit("pending_refused", state.pending, &PendingCount::refused, std::nullopt);
-  visit("pending_goal", state.pending, &PendingCount::goal, kNone);
-  visit("pending_venue", state.pending, &PendingCount::venue, kNone);
-  visit("pending_origin", state.pending, &PendingCount::origin, kNone);
-  visit("pending_destination", state.pending, &PendingCount::destination, kNone);
   visit("interrupted_row", state.interrupted, &Episode::row, std::nullopt);
   visit("interrupted_action", state.interrupted, &Episode::action, std::nullopt);
   visit("interrupted_drive", state.interrupted, &Episode::drive, std::nullopt);
@@ -40,6 +36,13 @@ void for_each_record_field(Whole& state, const Visit& visit) {
   visit("interrupted_destination", state.interrupted, &Episode::destination, kNone);
   visit("interrupted_outcome", state.interrupted, &Episode::outcome,
         static_cast<int>(Outcome::kInterrupted));
+  visit("passage_row", state.passages, &Passage::row, kNone);
+  visit("passage_action", state.passages, &Passage::action, kNone);
+  visit("passage_refused", state.passages, &Passage::refused, 0);
+  visit("passage_goal", state.passages, &Passage::goal, kNone);
+  visit("passage_venue", state.passages, &Passage::venue, kNone);
+  visit("passage_origin", state.passages, &Passage::origin, kNone);
+  visit("passage_destination", state.passages, &Passage::destination, kNone);
 }
 
 RawArray column_array(const StateColumn& column, std::int64_t worlds) {
@@ -107,12 +110,15 @@ Json state_json(const State& state, std::int64_t worlds) {
   for_each_record_field(
       state, [&]<class Record, class Member>(const char* name, const auto& records,
                                              Member Record::* member, std::optional<int> usual) {
+        const auto is_usual = [&](const Record& record) {
+          return static_cast<Stored<Member>>(record.*member) == usual;
+        };
+        if (usual && std::ranges::all_of(records, is_usual)) return;
         std::vector<Stored<Member>> numbers;
         numbers.reserve(records.size());
         for (const Record& record : records)
           numbers.push_back(static_cast<Stored<Member>>(record.*member));
-        if (!usual || std::ranges::count(numbers, *usual) != std::ssize(numbers))
-          waiting.add(name, array_of(numbers));
+        waiting.add(name, array_of(numbers));
       });
   Json json = Json::Entries{{"step", state.time.step},
                             {"fraction", state.time.fraction},

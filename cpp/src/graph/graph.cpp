@@ -114,9 +114,10 @@ Term Graph::constant(double number) {
   return intern(node);
 }
 
-Term Graph::column(int index, Range range, unsigned varies) {
+Term Graph::column(int index, Range range, unsigned varies, int alias) {
   Node node;
   node.kind = Node::Kind::kColumn;
+  node.number = alias;
   node.index = index;
   node.range = range;
   node.varies = varies;

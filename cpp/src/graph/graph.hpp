@@ -131,7 +131,8 @@ class Graph {
   }
 
   Term constant(double number);
-  Term column(int index, Range range, unsigned varies);
+  /// One with an `alias` is another node for the same column, which can be treated apart.
+  Term column(int index, Range range, unsigned varies, int alias = 0);
   Term moment(int slot, Range range, Varies varies);
   /// One trait for idle and one for each action, of which an agent has its current action's.
   Term by_action(const std::vector<Term>& traits);

@@ -27,8 +27,9 @@ std::string range_rule(const Level& level) {
 }  // namespace
 
 void Reads::include(const Reads& other) {
-  for (const auto example : {&Reads::changing, &Reads::per_agent, &Reads::per_household,
-                             &Reads::venue_parameter, &Reads::trip_to_venue, &Reads::sum}) {
+  for (const auto example :
+       {&Reads::changing, &Reads::per_agent, &Reads::per_household, &Reads::venue_parameter,
+        &Reads::trip_to_venue, &Reads::trip, &Reads::sum}) {
     if ((this->*example).empty()) this->*example = other.*example;
   }
   random = random || other.random;
@@ -224,6 +225,7 @@ Term Lowerer::is_from_array(const Field& field) {
 
 void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const {
   const auto refuse = [&](const std::string& problem) { throw field_error(place(path), problem); };
+  if (kind.is(FieldKind::kOfWorld)) check_world_reads(kind, path);
   if ((kind.role == kTrait || kind.role == kCurve) && !reads_.changing.empty()) {
     refuse(std::string(kind.role == kCurve ? "a curve may read x, and otherwise" : "may read") +
            " only what does not change in a run, but reads " + quote(reads_.changing));
@@ -237,7 +239,6 @@ void Lowerer::check_reads(const FieldKind& kind, const std::string& path) const 
     error.unequal_path = reads_.per_agent;
     throw error;
   }
-  if (kind.is(FieldKind::kOfWorld)) check_world_reads(kind, path);
   if (!kind.is(FieldKind::kOfEquation) || kind.role != kLive) return;
   const int equation = catalog_.levels[kind.level].equation;
   if (reads_.mood) refuse("an equation cannot read mood or `weighted`, which depend on it");

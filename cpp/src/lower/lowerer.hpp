@@ -89,7 +89,8 @@ struct Reads {
   /// Within a venue's own fields: one of its parameters, and the trip to it.
   std::string venue_parameter;
   std::string trip_to_venue;
-  /// One of the sums over those who are here.
+  /// A measure of the agent's own trip, and one of the sums over those who are here.
+  std::string trip;
   std::string sum;
   bool random = false;
   bool mood = false;

@@ -323,9 +323,15 @@ std::string Lowerer::unknown(const std::string& name) const {
   for (const std::string& path : table_.paths()) names.push_back(path);
   names.insert(names.end(),
                {"weighted", "time", "hour", "day", "pi", "weekday", "alive", "household_size"});
+  for (const std::string& path : names) {
+    const Field* own = table_.find(path);
+    if (own != nullptr && own->kind.world_place != kNone && path.ends_with("." + name))
+      return problem + "; did you mean " + quote(path) + "?";
+  }
   const auto best = closest(name, names);
   return problem + (best ? "; did you mean " + quote(*best) + "?"
-                         : "; it is no level, parameter or path of this model");
+                         : "; it is no level, parameter or path of this model (a population's "
+                           "column sets the parameter of its name, so declare one)");
 }
 
 }  // namespace needsim::detail

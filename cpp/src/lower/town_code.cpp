@@ -50,8 +50,13 @@ void compile_sums(Compiler& compiler, Layout& layout, TownCode& town) {
 VenueField::VenueField(Compiler& compiler, const Place& place, FieldName name)
     : path(path_of(place.name, name)), query({place_field(compiler, place, name)}) {
   const Graph& graph = compiler.graph();
+  const BlockColumns& columns = compiler.catalog().columns;
+  const auto is_of_venue = [&](int column) {
+    const int offset = column - columns.first("in_mind");
+    return column == columns.home_zone || (offset >= 0 && offset < columns.width("in_mind"));
+  };
   is_by_world = std::ranges::any_of(nodes_of(place_field(compiler, place, name)), [&](NodeId id) {
-    return graph[id].kind == Node::Kind::kColumn && graph[id].index == kWorldColumn;
+    return graph[id].kind == Node::Kind::kColumn && !is_of_venue(graph[id].index);
   });
 }
 

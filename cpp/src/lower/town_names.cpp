@@ -41,7 +41,13 @@ Term town_column(const Catalog& catalog, Graph& graph, ColumnId kind, int offset
   const auto column = [&](ColumnId kind) { return town_column(catalog_, graph_, kind); };
   if (const auto world_place = catalog_.find_world_place(name))
     return compare(Op::kEqual, column("inside"), *world_place);
-  if (name == kHomeName) return compare(Op::kLess, max(column("spot"), column("destination")), 0.0);
+  if (name == kHomeName) {
+    if (!catalog_.has_town()) return graph_.constant(1);
+    // Not the node that `trip.km` reads, which in a travel action is a trip that is only tried.
+    const Term tried = column("destination");
+    const Term real = graph_.column(tried->index, tried->range, tried->varies, 1);
+    return compare(Op::kLess, max(column("spot"), real), 0.0);
+  }
   std::vector<std::string> names = catalog_.world_place_names();
   names.emplace_back(kHomeName);
   throw unknown_error(place(scope.path),
@@ -86,6 +92,7 @@ std::optional<Term> Lowerer::distance(const std::string& name) {
     return unless(compare(Op::kEqual, spot, in_mind), in_mind);
   }
   if (is_place || head == kHomeName) return unless(compare(Op::kEqual, spot, home), home);
+  reads_.trip = name;
   return unless(compare(Op::kEqual, column("destination"), kNoTrip), column("destination"));
 }
 
@@ -126,21 +133,25 @@ Term Lowerer::venue_field(const std::string& path, int place) {
 }
 
 void Lowerer::check_world_reads(const FieldKind& kind, const std::string& path) const {
-  const auto refuse_if_read = [&](const std::string& read, const std::string& rule) {
-    if (!read.empty()) throw field_error(place(path), rule + ", but it reads " + quote(read));
-  };
-  const std::string shared =
-      "belongs to venues, which all share, so it may read only what is equal across a world";
-  refuse_if_read(reads_.per_agent, shared);
-  refuse_if_read(reads_.per_household, shared);
-  if (kind.is(FieldKind::kPull)) {
-    refuse_if_read(
-        reads_.venue_parameter,
-        "is the same for all of a zone's venues, so what differs between them belongs in "
-        "`size`");
-  } else {
-    refuse_if_read(reads_.trip_to_venue,
-                   "is the same from every home, so what depends on the trip belongs in `pull`");
+  const auto refuse = [&](const std::string& problem) { throw field_error(place(path), problem); };
+  const std::string& local = reads_.per_agent.empty() ? reads_.per_household : reads_.per_agent;
+  const std::string measure = local.substr(local.find('.') + 1);
+  if (!local.empty()) {
+    refuse("belongs to venues, which all share, but reads " + quote(local) +
+           ", which can differ between agents or households; " +
+           (kind.is(FieldKind::kPull) && catalog_.find_measure(measure)
+                ? "for the way from the home's zone, write trip." + measure
+            : kind.role == FieldKind::Role::kLive
+                ? "give that one value for the whole world, or read it through world_mean()"
+                : "give that one value for the whole world"));
+  }
+  if (kind.is(FieldKind::kPull) && !reads_.venue_parameter.empty()) {
+    refuse("is the same for all of a zone's venues, but reads " + quote(reads_.venue_parameter) +
+           "; what differs between them belongs in `size`");
+  }
+  if (!kind.is(FieldKind::kPull) && !reads_.trip_to_venue.empty()) {
+    refuse("is the same from every home, but reads " + quote(reads_.trip_to_venue) +
+           "; what depends on the trip belongs in `pull`");
   }
 }
 

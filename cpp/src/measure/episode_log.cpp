@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -23,6 +24,8 @@ EpisodeLog::EpisodeLog(const Catalog& catalog, std::span<const std::int64_t> row
       std::ranges::adjacent_find(rows, std::greater_equal{}) != rows.end()) {
     throw std::invalid_argument("record must list rows of the simulation, in ascending order");
   }
+  if (rows.size() > std::numeric_limits<std::uint32_t>::max())
+    throw std::length_error("at most 4 billion agents can be recorded; lower `record`");
   first_row_ = rows.front();
   places_.assign(rows.back() - first_row_ + 1, kNone);
   for (std::int64_t place = 0; place < std::ssize(rows); ++place)
@@ -33,8 +36,12 @@ void EpisodeLog::add(std::span<const Episode> entries) {
   for (const Episode& entry : entries) {
     const std::int64_t place = place_of(entry.row);
     if (place == kNone) continue;
-    if (chunks_.empty() || chunks_.back().size() == chunks_.back().capacity()) add_chunk();
-    chunks_.back().push_back(entry);
+    if (chunks_.empty() || chunks_.back().entries.size() == chunks_.back().entries.capacity())
+      add_chunk();
+    Chunk& chunk = chunks_.back();
+    chunk.entries.push_back({entry.start, entry.end, static_cast<std::uint32_t>(place), entry.host,
+                             entry.action, entry.drive, entry.outcome, entry.goal});
+    if (has_town_) chunk.whereabouts.push_back({entry.venue, entry.origin, entry.destination});
     ++count_of(place, kind_of(entry, action_count_));
     ++size_;
   }
@@ -45,21 +52,26 @@ void EpisodeLog::add_chunk() {
   constexpr std::size_t kMost = std::size_t{1} << 20U;
   const std::size_t room = std::clamp(size_, kFewest, kMost);
   // Beside the chunk, there is room for the columns of all, which are about as large.
-  require_memory(static_cast<double>((size_ + (2 * room)) * sizeof(Episode)),
-                 "keeping more than " + std::to_string(size_) + " episodes",
-                 "lower `record`, or run for less time at once");
+  require_memory(
+      static_cast<double>((size_ + (2 * room)) * (sizeof(Entry) + sizeof(std::int64_t) +
+                                                  (has_town_ ? sizeof(Whereabouts) : 0))),
+      "keeping more than " + std::to_string(size_) + " episodes",
+      "lower `record`, or run for less time at once");
   counts_.resize(rows_.size());
-  std::vector<Episode>& chunk = chunks_.emplace_back();
-  chunk.reserve(room);
-  prefer_large_pages(chunk.data(), room * sizeof(Episode));
+  Chunk chunk;
+  chunk.entries.reserve(room);
+  chunk.whereabouts.reserve(has_town_ ? chunk.entries.capacity() : 0);
+  prefer_large_pages(chunk.entries.data(), room * sizeof(Entry));
+  chunks_.push_back(std::move(chunk));
 }
 
 void EpisodeLog::cut(std::size_t size) {
   for (; size_ > size; --size_) {
-    while (chunks_.back().empty()) chunks_.pop_back();
-    const Episode& entry = chunks_.back().back();
-    --count_of(place_of(entry.row), kind_of(entry, action_count_));
-    chunks_.back().pop_back();
+    while (chunks_.back().entries.empty()) chunks_.pop_back();
+    Chunk& chunk = chunks_.back();
+    --count_of(chunk.entries.back().place, kind_of(chunk.entries.back(), action_count_));
+    chunk.entries.pop_back();
+    if (has_town_) chunk.whereabouts.pop_back();
   }
 }
 
@@ -97,9 +109,9 @@ void EpisodeLog::finish(Result& result) {
   allocate_large(events.time, event_count);
   allocate_large(events.event, event_count);
 
-  for (std::vector<Episode>& chunk : chunks_) {
-    for (const Episode& entry : chunk) {
-      const std::int64_t place = place_of(entry.row);
+  for (Chunk& chunk : chunks_) {
+    for (const Entry& entry : chunk.entries) {
+      const std::int64_t place = entry.place;
       const EntryKind kind = kind_of(entry, action_count_);
       const Eigen::Index index = count_of(place, kind)++;
       if (kind == EntryKind::kEpisode) {
@@ -111,9 +123,10 @@ void EpisodeLog::finish(Result& result) {
         if (has_hosts_) episodes.host[index] = entry.host;
         if (!has_town_) continue;
         episodes.goal[index] = entry.goal;
-        episodes.venue[index] = entry.venue;
-        episodes.origin[index] = entry.origin;
-        episodes.destination[index] = entry.destination;
+        const Whereabouts& where = chunk.whereabouts[&entry - chunk.entries.data()];
+        episodes.venue[index] = where.venue;
+        episodes.origin[index] = where.origin;
+        episodes.destination[index] = where.destination;
       } else if (kind == EntryKind::kEvent) {
         events.time[index] = entry.end;
         events.event[index] = static_cast<std::int16_t>(entry.action - action_count_);
@@ -121,7 +134,7 @@ void EpisodeLog::finish(Result& result) {
         result.history.lives(place, kind == EntryKind::kBirth ? 0 : 1) = entry.end;
       }
     }
-    chunk = std::vector<Episode>();  // Its memory goes as that of the columns comes.
+    chunk = Chunk();  // Its memory goes as that of the columns comes.
   }
   write_rows(EntryKind::kEpisode, episode_count, episodes.row);
   write_rows(EntryKind::kEvent, event_count, events.row);

@@ -13,7 +13,8 @@ namespace needsim::detail {
 /// What an entry of `Ledger::episodes` stands for.
 enum class EntryKind : std::uint8_t { kEpisode, kEvent, kBirth, kDeath };
 
-inline EntryKind kind_of(const Episode& entry, int action_count) {
+template <class Entry>
+EntryKind kind_of(const Entry& entry, int action_count) {
   if (entry.action != kNone)
     return entry.action < action_count ? EntryKind::kEpisode : EntryKind::kEvent;
   return entry.outcome == Outcome::kRunning ? EntryKind::kBirth : EntryKind::kDeath;
@@ -43,6 +44,28 @@ class EpisodeLog {
   /// One row's entries of each kind.
   using Counts = std::array<std::int64_t, 4>;
 
+  /// An Episode but for its part for a town, which only a model with one keeps.
+  struct Entry {
+    double start;
+    double end;
+    /// Among the rows.
+    std::uint32_t place;
+    std::int32_t host;
+    std::int16_t action;
+    std::int16_t drive;
+    Outcome outcome;
+    std::int16_t goal;
+  };
+  struct Whereabouts {
+    std::int32_t venue;
+    std::int32_t origin;
+    std::int32_t destination;
+  };
+  struct Chunk {
+    std::vector<Entry> entries;
+    std::vector<Whereabouts> whereabouts;
+  };
+
   std::int64_t& count_of(std::int64_t place, EntryKind kind) {
     return counts_[place][static_cast<int>(kind)];
   }
@@ -62,7 +85,7 @@ class EpisodeLog {
   /// By place, from the first entry on.
   std::vector<Counts> counts_;
   /// Each is filled and never moved.
-  std::vector<std::vector<Episode>> chunks_;
+  std::vector<Chunk> chunks_;
   std::size_t size_ = 0;
 };
 

@@ -43,10 +43,10 @@ Meter::Meter(const Scenario& scenario, const RunOptions& options, const StoredSt
   if (totals.blueprint().graph->reads_network()) scenario.population->network();
   if (options.town && scenario.catalog().has_town()) {
     check_weights(options, *scenario.population);
-    town_ = std::make_unique<TownTotals>(scenario, options, series ? &series->bins : nullptr,
-                                         state.time.step, pending_);
+    town_ =
+        std::make_unique<TownTotals>(scenario, options, series ? &series->bins : nullptr,
+                                     state.time.step, by_row(*scenario.population, state.passages));
   }
-  std::erase_if(pending_, [](const PendingCount& count) { return count.is_passage(); });
   totals.allocate();
   if (series) series->allocate();
 }

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array kVisitArrays = {&Visits::present, &Visits::entered, &Visits::turned_away};
 
 // A trip's key has 20 bits for each zone, and 10 for each action.
-std::uint64_t trip_key(const PendingCount& trip) {
+std::uint64_t trip_key(const Passage& trip) {
   const auto field = [](int number, unsigned shift) {
     return static_cast<std::uint64_t>(number) << shift;
   };
@@ -28,13 +28,13 @@ int key_field(std::uint64_t key, unsigned shift, unsigned bits) {
 }  // namespace
 
 TownTotals::TownTotals(const Scenario& scenario, const RunOptions& options, const Bins* bins,
-                       std::int64_t first_step, std::span<const PendingCount> waiting)
+                       std::int64_t first_step, std::vector<Passage> waiting)
     : scenario_(scenario),
       options_(options),
       bins_(scenario.venues().count() > 0 ? bins : nullptr),
       first_step_(first_step),
-      kept_step_(first_step) {
-  std::ranges::copy_if(waiting, std::back_inserter(waiting_), &PendingCount::is_passage);
+      kept_step_(first_step),
+      waiting_(std::move(waiting)) {
   if (bins_ != nullptr) {
     const double cells = static_cast<double>(bins_->count()) *
                          static_cast<double>(scenario.population->worlds()) *
@@ -52,17 +52,17 @@ Eigen::Index TownTotals::cell_of(std::int64_t bin, std::int64_t world, int venue
   return (((bin * scenario_.population->worlds()) + world) * scenario_.venues().count()) + venue;
 }
 
-void TownTotals::take(std::vector<PendingCount>& passages, std::int64_t step) {
+void TownTotals::take(std::vector<Passage>& passages, std::int64_t step) {
   const Population& population = *scenario_.population;
   const std::int64_t size = population.rows_per_world();
   const std::int64_t bin = bins_ != nullptr ? bin_of(step) : 0;
   // So that the threads move no bit of a sum.
-  if (!options_.weights.empty()) std::ranges::stable_sort(passages, {}, &PendingCount::row);
+  if (!options_.weights.empty()) std::ranges::stable_sort(passages, {}, &Passage::row);
   const std::scoped_lock lock(mutex_);
   batch_.clear();
-  for (const PendingCount& passage : passages) {
+  for (const Passage& passage : passages) {
     const std::int64_t world = passage.row < size ? 0 : passage.row / size;
-    if (passage.origin != kNone) {
+    if (passage.is_trip()) {
       batch_.push_back(
           {{trip_key(passage), world},
            options_.weights.empty() ? 1 : options_.weights[passage.row - (world * size)]});
@@ -76,8 +76,8 @@ void TownTotals::take(std::vector<PendingCount>& passages, std::int64_t step) {
 
 void TownTotals::add_step(Workspace& work) {
   const std::int64_t step = static_cast<std::int64_t>(work.moment()[kStep]) - 1;
-  if (!work.ledger.pending.empty()) take(work.ledger.pending, step);
-  work.ledger.pending.clear();
+  if (!work.ledger.passages.empty()) take(work.ledger.passages, step);
+  work.ledger.passages.clear();
   if (bins_ == nullptr) return;
   const TownCode& town = work.code.town;
   const std::int64_t bin = bin_of(step);
@@ -104,15 +104,17 @@ void TownTotals::keep_slice(std::int64_t end_step) {
 
 void TownTotals::cut() {
   trips_.cut();
-  const bool has_room =
-      bins_ == nullptr || cell_of(bin_of(kept_step_), 0, 0) < visits_.present.size();
-  for (const auto array : kVisitArrays) {
-    if (bins_ == nullptr || !has_room) break;
-    auto rest = (visits_.*array).tail((visits_.*array).size() - cell_of(bin_of(kept_step_), 0, 0));
-    rest.setZero();
-    rest.head((kept_visits_.*array).size()) = kept_visits_.*array;
+  if (bins_ != nullptr) {
+    const Eigen::Index left = visits_.present.size() - cell_of(bin_of(kept_step_), 0, 0);
+    // No step is left to count.
+    if (left <= 0) return;
+    for (const auto array : kVisitArrays) {
+      auto rest = (visits_.*array).tail(left);
+      rest.setZero();
+      rest.head((kept_visits_.*array).size()) = kept_visits_.*array;
+    }
   }
-  if (has_room) take(waiting_, first_step_);
+  take(waiting_, first_step_);
 }
 
 Trips TownTotals::list_trips() {

@@ -16,9 +16,9 @@ namespace needsim::detail {
 class TownTotals {
  public:
   /// Throws std::invalid_argument or std::length_error. `bins` may be null, and all must outlive
-  /// it. `waiting` are the counts, by row, for the run's first step.
+  /// it. `waiting` are the passages, by row, for the run's first step.
   TownTotals(const Scenario& scenario, const RunOptions& options, const Bins* bins,
-             std::int64_t first_step, std::span<const PendingCount> waiting);
+             std::int64_t first_step, std::vector<Passage> waiting);
 
   /// Any thread may call these two, for its own tile.
   static void open(Workspace& work) { work.ledger.keeps_pending = true; }
@@ -32,7 +32,7 @@ class TownTotals {
  private:
   std::int64_t bin_of(std::int64_t step) const { return bins_->bin_of(bins_->stretch_of(step)); }
   Eigen::Index cell_of(std::int64_t bin, std::int64_t world, int venue) const;
-  void take(std::vector<PendingCount>& passages, std::int64_t step);
+  void take(std::vector<Passage>& passages, std::int64_t step);
   Trips list_trips();
 
   const Scenario& scenario_;
@@ -41,7 +41,7 @@ class TownTotals {
   std::int64_t first_step_;
   std::int64_t kept_step_;
   /// Until the first slice is kept.
-  std::vector<PendingCount> waiting_;
+  std::vector<Passage> waiting_;
   std::mutex mutex_;
   TripTable trips_;
   std::vector<std::pair<TripTable::Key, double>> batch_;

@@ -62,6 +62,7 @@ Fields::Fields(const Catalog& catalog, const std::vector<Override>& overrides,
   declare(catalog.spec, "", kNone);
   for (const EquationDrive& equation : catalog.equations) declare_within(equation);
   for (int place = 0; place < catalog.world_place_count(); ++place) declare_parameters(place);
+  check_distances();
   for (const Action& action : catalog.spec.actions) {
     auto& lists = action_entries_.emplace_back();
     for (const Timing timing : kTimings) {
@@ -136,6 +137,19 @@ void Fields::declare_parameters(int world_place) {
                             quote(place.name) + "; rename one of them");
     }
     by_type_[0].install(path, kind, value);
+  }
+}
+
+void Fields::check_distances() const {
+  std::vector<std::string> heads = {"trip", kHomeName};
+  for (const Place& place : catalog_.spec.places) heads.push_back(place.name);
+  for (const MapMeasure& measure : catalog_.spec.map) {
+    for (const std::string& head : heads) {
+      if (!by_type_[0].contains(head + "." + measure.name)) continue;
+      throw field_error(head + "." + measure.name,
+                        "is a distance on the map, but also a field of something else called " +
+                            quote(head) + "; rename that, or the map's measure");
+    }
   }
 }
 

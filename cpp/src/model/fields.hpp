@@ -97,6 +97,7 @@ class Fields {
   template <class Item>
   void declare(const Item& item, const std::string& prefix, int level);
   void declare_parameters(int world_place);
+  void check_distances() const;
   void declare_within(const EquationDrive& equation);
   std::string path_within(const EquationDrive& equation, const std::string& name) const;
   void declare_table(const Table& table, const std::string& path, const FieldKind& kind);

@@ -107,7 +107,14 @@ Head find_head(const ModelSpec& spec, const std::vector<std::string>& names,
                       "a path names one field, such as " + quote(names[0] + "." + known.back()));
   }
   if (heads[0].fields.empty()) return heads[0];
-  const auto meant = closest(names[1], known);
+  for (const DriveType& drive : spec.drive_types) {
+    if (drive.name != names[0] || !drive.equation) continue;
+    if (std::ranges::count(drive.equation->numeric_fields(), names[1],
+                           &EquationFields::value_type::first) > 0)
+      known.push_back("equation." + names[1]);
+  }
+  const auto meant = known.back() == "equation." + names[1] ? std::optional(known.back())
+                                                            : closest(names[1], known);
   throw unknown_error(place, names[0] + " has no field " + quote(names[1]) +
                                  (meant ? "; did you mean " + quote(*meant) + ", as in " +
                                               quote(names[0] + "." + *meant) + "?"

@@ -102,6 +102,7 @@ Failure Scheduler::run_slice(StoredState& state, int steps, const Policy& policy
   state.time = {state.time.step + steps};
   state.pending.clear();
   state.interrupted.clear();
+  state.passages.clear();
   return {};
 }
 

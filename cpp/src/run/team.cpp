@@ -115,6 +115,7 @@ class Team::Pass {
     Ledger& ledger = worker.work.ledger;
     append_by_key(*team_.scenario_.population, ledger.pending, state_.pending);
     append_by_key(*team_.scenario_.population, ledger.episodes, state_.interrupted);
+    append_by_key(*team_.scenario_.population, ledger.passages, state_.passages);
     std::ranges::copy(ledger.notices, std::back_inserter(state_.notices.waiting));
     ledger.notices.clear();
   }
@@ -123,7 +124,7 @@ class Team::Pass {
     Tile& tile = *task_.tiles[index];
     worker.work.ledger.keeps_notices = state_.notices.is_on;
     if (task_.redraws_lines) anchor(worker.work.catalog, tile);
-    if (!task_.is_sure) team_.backup_.keep(index, tile);
+    if (!task_.is_sure) team_.backup_.keep(index, tile, task_.changes_only);
     try {
       // After a fault, other tiles go only far enough to show whether theirs comes earlier.
       for (step = 0; step < task_.steps && step <= limit_.load(std::memory_order_relaxed); ++step)
@@ -176,6 +177,7 @@ Failure Team::run(StoredState& state, const Task& task) {
   if (!task.is_sure) backup_.prepare(scenario_.catalog(), task.tiles, task.redraws_lines);
   const std::size_t pending = state.pending.size();
   const std::size_t interrupted = state.interrupted.size();
+  const std::size_t passages = state.passages.size();
   const std::size_t notices = state.notices.waiting.size();
   const Failure failure = Pass(*this, state, task).run();
   if (!failure) {
@@ -188,6 +190,7 @@ Failure Team::run(StoredState& state, const Task& task) {
   worker_.reset();
   state.pending.resize(pending);
   state.interrupted.resize(interrupted);
+  state.passages.resize(passages);
   state.notices.waiting.resize(notices);
   for (std::size_t index = 0; !task.is_sure && index < task.tiles.size(); ++index) {
     if (!backup_.put_back(index, *task.tiles[index])) continue;

@@ -28,6 +28,8 @@ struct Task {
   bool redraws_lines = false;
   /// May be null.
   Poller* poller = nullptr;
+  /// If not empty, the only positions whose state it changes, of which each tile has some.
+  std::span<const Span> changes_only = {};
 };
 
 /// What stopped a task.

@@ -65,6 +65,19 @@ void Backup::prepare(const Catalog& catalog, std::span<Tile* const> tiles, bool 
   numbers_ = {size * blocks, 1};
 }
 
+void Backup::keep(std::size_t index, const Tile& tile, std::span<const Span> only) {
+  Span lanes{tile.first, tile.lanes};
+  if (!only.empty()) {
+    const auto first = std::ranges::upper_bound(only, lanes.first, {}, &Span::end);
+    const auto last = std::ranges::lower_bound(only, lanes.end(), {}, &Span::first) - 1;
+    const std::int64_t from = std::max(first->first, lanes.first);
+    lanes = {from, std::min(last->end(), lanes.end()) - from};
+  }
+  copies_[index].first = static_cast<int>((lanes.first - tile.first) / kLanes);
+  copies_[index].end = static_cast<int>(blocks_for(lanes.end() - tile.first));
+  copy(index, tile, true);
+}
+
 bool Backup::put_back(std::size_t index, const Tile& tile) {
   if (copies_[index].is_kept) copy(index, tile, false);
   return copies_[index].is_kept;
@@ -77,7 +90,7 @@ void Backup::copy(std::size_t index, const Tile& tile, bool keeps) {
     std::memcpy(keeps ? next : own, keeps ? own : next, count * sizeof(double));
     next += count;
   };
-  for (int block = 0; block < tile.blocks(); ++block) {
+  for (int block = copies_[index].first; block < copies_[index].end; ++block) {
     double* const state = &tile.at(kIdentityColumns, block * kLanes);
     const int columns = catalog_->columns.equations - kIdentityColumns;
     if (is_narrow_.empty()) copy_numbers(state, column_offset(columns));

@@ -15,8 +15,9 @@ class Backup {
 
   /// Makes room, and has no copy yet. Throws std::length_error if it would not fit in memory.
   void prepare(const Catalog& catalog, std::span<Tile* const> tiles, bool with_lines);
-  /// Threads may each keep another tile. `with_lines`, it must be anchored.
-  void keep(std::size_t index, const Tile& tile) { copy(index, tile, true); }
+  /// Threads may each keep another tile. `with_lines`, it must be anchored. Unless `only` is empty,
+  /// it keeps just the blocks from the first to the last that have those ascending positions.
+  void keep(std::size_t index, const Tile& tile, std::span<const Span> only);
   /// Returns whether it had been kept. What follows from the state must then be derived again.
   bool put_back(std::size_t index, const Tile& tile);
   void release() { numbers_ = {}; }
@@ -25,6 +26,9 @@ class Backup {
   struct Copy {
     std::int64_t first_block = 0;
     bool is_kept = false;
+    /// The tile's blocks that it has.
+    int first = 0;
+    int end = 0;
   };
 
   void copy(std::size_t index, const Tile& tile, bool keeps);

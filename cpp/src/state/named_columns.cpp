@@ -231,9 +231,15 @@ void take_notes(const Scenario& scenario, const State& given, StoredState& state
     state.interrupted.emplace_back(episode).row = population.key_of(episode.row);
   }
   for (const PendingCount& count : given.pending) {
-    require_of_state(is_of_run(count.row, count.action) && is_in_town(count),
+    require_of_state(is_of_run(count.row, count.action),
                      "a pending count is for no agent or action");
     state.pending.emplace_back(count).row = population.key_of(count.row);
+  }
+  for (const Passage& passage : given.passages) {
+    require_of_state(is_of_run(passage.row, passage.action) && is_in_town(passage) &&
+                         (passage.is_trip() || passage.venue != kNone),
+                     "a pending trip or visit is not one of this town");
+    state.passages.emplace_back(passage).row = population.key_of(passage.row);
   }
 }
 
@@ -248,6 +254,7 @@ State to_named_columns(const Scenario& scenario, const StoredState& state) {
   State made{
       state.time, {}, by_row(population, state.pending), by_row(population, state.interrupted)};
   made.resets = population.resets();
+  made.passages = by_row(population, state.passages);
   for (int id = 0; id < kColumnKinds; ++id) {
     if (!holds_anything(scenario, id, state.in_mid_step())) continue;
     const auto read = [scenario, store = state.store, id, mid_step = state.in_mid_step()](

@@ -29,7 +29,7 @@ struct Standing {
   int goal = kNone;
 };
 
-/// Gives an Episode or a PendingCount the venue or the trip of the agent in a lane.
+/// Gives an Episode or a Passage the venue or the trip of the agent in a lane.
 template <class Record>
 void locate(Record& record, const Population& population, const Tile& tile, int lane) {
   const Standing standing(population.catalog(), tile, lane);

@@ -107,9 +107,19 @@ struct StoredState {
   /// Whether a lack of memory has left its tiles at different moments.
   bool is_torn = false;
   Notices notices = {};
+  /// These wait for the next step to end too.
+  std::vector<Passage> passages = {};
+
+  /// Drops those of all three lists for which that holds.
+  template <class Test>
+  void forget_waiting_if(const Test& test) {
+    std::erase_if(pending, test);
+    std::erase_if(interrupted, test);
+    std::erase_if(passages, test);
+  }
 };
 
-/// Pending counts or episodes, with the Population's rows in place of its keys.
+/// Pending counts, episodes or passages, with the Population's rows in place of its keys.
 template <class Record>
 std::vector<Record> by_row(const Population& population, std::vector<Record> records) {
   for (Record& record : records) record.row = population.row_of(record.row);

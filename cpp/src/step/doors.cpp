@@ -31,8 +31,10 @@ void Doors::look_at(int place) {
   const StepCode& code = work_.code;
   const WorldPlaceCode& own = code.town.places[place];
   const std::vector<std::int32_t>& venues = work_.scenario.venues().of_place(place);
-  const auto size = static_cast<int>(work_.scenario.population->rows_per_world());
-  // A world's first lane speaks for it.
+  const int size = own.open.is_by_world
+                       ? static_cast<int>(work_.scenario.population->rows_per_world())
+                       : work_.lanes();
+  // A world's first lane speaks for it, or for all if they are alike.
   struct Cursor {
     int lane = 0;
     std::size_t venue = 0;
@@ -59,9 +61,13 @@ void Doors::look_at(int place) {
   const auto take = [&](std::int64_t /*item*/, double is_open) {
     const Lane lane = work_.lane_at(taken.lane);
     if (std::isnan(is_open)) {
-      work_.refuse(lane.block, bit(lane.index), own.open.path,
-                   "is NaN at the venue " + work_.scenario.venues().venue_name(venues[taken.venue]),
-                   "guard what it divides by, or takes a root or a logarithm of");
+      SimulationError error(own.open.path + ": is NaN for the venue " +
+                                work_.scenario.venues().venue_name(venues[taken.venue]) +
+                                " at time " + show(work_.minutes() / 60) +
+                                " h; guard what it divides by, or takes a root or a logarithm of",
+                            lane.whole<std::int64_t>(kWorldColumn));
+      error.path = own.open.path;
+      throw error;  // NOLINT(misc-throw-by-value-catch-by-reference)
     }
     doorways.is_open[work_.cell_of(lane, venues[taken.venue])] = is_open != 0 ? 1 : 0;
     doorways.has_closed[place] |= is_open == 0 ? 1 : 0;
@@ -79,12 +85,7 @@ void Doors::look_at(int place) {
 }
 
 void Doors::count(int place) {
-  std::vector<std::int32_t>& inside = work_.doorways().inside;
-  inside.resize(cells());
-  const Venues& venues = work_.scenario.venues();
-  for (std::size_t world = 0; world < inside.size(); world += venues.count()) {
-    for (const int venue : venues.of_place(place)) inside[world + venue] = 0;
-  }
+  std::vector<std::uint32_t>& inside = work_.doorways().inside;
   const TownCode& town = work_.code.town;
   for (Block& block : work_.blocks()) {
     for_each_lane(block.words[town.places[place].inside_word], [&](int index) {
@@ -124,20 +125,22 @@ void Doors::admit(Watcher* watcher) {
   const auto place_of = [&](const Effects::Paid& paid) {
     return work_.code.actions[paid.action].world_place;
   };
-  std::bitset<kMaxPlaces> is_counted;
+  std::vector<std::uint32_t>& inside = work_.doorways().inside;
+  inside.resize(cells());
+  std::bitset<kMaxPlaces> is_asked;
+  rivals_.clear();
   for (const Effects::Paid& paid : asking) {
-    if (!is_counted[place_of(paid)]) count(place_of(paid));
-    is_counted.set(place_of(paid));
+    rivals_.push_back(
+        {Visitor(work_, work_.lane_at(paid.lane)).cell_in_mind(place_of(paid)), 0, 0, &paid});
+    inside[rivals_.back().cell] = 0;
+    is_asked.set(place_of(paid));
+  }
+  for (int place = 0; place < work_.catalog.world_place_count(); ++place) {
+    if (is_asked[place]) count(place);
   }
 
   // All are counted in. Only where that is too many do they draw, and the last go out again.
-  std::vector<std::int32_t>& inside = work_.doorways().inside;
-  rivals_.clear();
-  for (const Effects::Paid& paid : asking) {
-    const std::size_t cell = Visitor(work_, work_.lane_at(paid.lane)).cell_in_mind(place_of(paid));
-    ++inside[cell];
-    rivals_.push_back({cell, 0, 0, &paid});
-  }
+  for (const Rival& rival : rivals_) ++inside[rival.cell];
   const auto is_overfull = [&](const Rival& rival) {
     const Lane lane = work_.lane_at(rival.paid->lane);
     return inside[rival.cell] >

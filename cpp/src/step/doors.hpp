@@ -43,6 +43,7 @@ class Doors {
 
   std::size_t cells() const;
   void look_at(int place);
+  /// Adds those inside its venues to the counts.
   void count(int place);
 
   Workspace& work_;

@@ -148,7 +148,7 @@ void Effects::end_any(Lane lane, const std::vector<Effect> ActionCode::* effects
 
 void Effects::note_passage(Lane lane, int action, int turned_away_by) {
   if (!work_.ledger.keeps_pending) return;
-  PendingCount& passage = work_.ledger.pending.emplace_back(
+  Passage& passage = work_.ledger.passages.emplace_back(
       work_.row(lane.in_tile()), static_cast<std::int16_t>(action), turned_away_by != kNone);
   if (passage.refused) {
     passage.venue = turned_away_by;

@@ -68,9 +68,9 @@ Prospect prospect_of(Worker& worker, Lane lane, int action) {
   }
   const int place = worker.work.code.actions[action].world_place;
   if (place == kNone) return {kStarts};
-  const Visitor visitor(worker.work, lane);
-  const bool is_in = visitor.is_inside(place) && visitor.spot() == visitor.in_mind(place);
-  return {is_in || worker.doors.has_seat(lane, place) ? kStarts : kFindsItFull};
+  return {Visitor(worker.work, lane).is_inside(place) || worker.doors.has_seat(lane, place)
+              ? kStarts
+              : kFindsItFull};
 }
 
 void obey_alone(Worker& worker, Lane lane, int action) {
@@ -82,8 +82,7 @@ void obey_alone(Worker& worker, Lane lane, int action) {
   if (kind == kSetsOut) worker.travel.set_out(lane, mode, errand);
   if (kind != kStarts) return;
   const int place = worker.work.code.actions[action].world_place;
-  const Visitor visitor(worker.work, lane);
-  if (place != kNone && !(visitor.is_inside(place) && visitor.spot() == visitor.in_mind(place)))
+  if (place != kNone && !Visitor(worker.work, lane).is_inside(place))
     worker.doors.take_seat(lane, place);
   worker.travel.start(lane, errand, true);
 }
@@ -113,13 +112,17 @@ void take_turn(Worker& worker, std::span<OrderTurn> turns) {
   }
 }
 
-/// Makes ready all that `prospect_of` reads.
-void open_for_orders(Worker& worker) {
+/// Makes ready all that `prospect_of` reads, for those actions. Returns whether any has a world
+/// place.
+bool open_for_orders(Worker& worker, std::span<const ActionCode> actions) {
   compute_for_orders(worker.work);
   worker.effects.seats.open();
-  if (worker.work.code.town.places.empty()) return;
+  const auto has_venues = [](const ActionCode& action) { return action.world_place != kNone; };
+  if (worker.work.code.town.places.empty() || std::ranges::none_of(actions, has_venues))
+    return false;
   worker.doors.look();
   worker.doors.count_all();
+  return true;
 }
 
 /// Carries out the orders of the `ordered` lanes, where `given(block, action)` has those for one.
@@ -127,8 +130,8 @@ template <class Given>
 void carry_out(Worker& worker, int first_action, int end_action, const Given& given) {
   Workspace& work = worker.work;
   const TownCode& town = work.code.town;
-  open_for_orders(worker);
-  work.doorways().follows_leavers = !town.places.empty();
+  work.doorways().follows_leavers =
+      open_for_orders(worker, std::span(work.code.actions).first(end_action).subspan(first_action));
   std::vector<OrderTurn>& turns = worker.order_turns;
   turns.clear();
   for (Block& block : work.blocks()) {
@@ -227,7 +230,7 @@ void find_who_can_start(Worker& worker, bool* by_row) {
   Workspace& work = worker.work;
   const int actions = work.catalog.action_count();
   for (Block& block : work.blocks()) block.ordered = block.present;
-  open_for_orders(worker);
+  open_for_orders(worker, work.code.actions);
   for (int action = 0; action < actions; ++action) {
     const ActionCode& code = work.code.actions[action];
     const bool needs_nothing = !code.may_cost && !code.meets() && !code.is_sited();

@@ -151,6 +151,7 @@ void put_outside(Worker& worker, bool lingers) {
     for (const WorldPlaceCode& place : work.code.town.places) {
       for (const int action : place.actions) indoors |= block.doing[action];
     }
+    // No decision is under way, so its mask can hold who is put out.
     block.deciding = block.ordered;
     block.ordered &= indoors;
   }
@@ -172,8 +173,7 @@ void close_venues(Worker& worker) {
       if (doorways.has_closed[place] == 0) continue;
       for_each_lane(block.words[town.places[place].inside_word], [&](int index) {
         const Lane lane{block, index};
-        lane.put(block.ordered,
-                 doorways.is_open[work.cell_of(lane, lane.whole(town.spot_column))] == 0);
+        lane.put(block.ordered, !work.is_open(lane, place, lane.whole(town.spot_column)));
       });
     }
     any |= block.ordered;

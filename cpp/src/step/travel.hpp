@@ -19,11 +19,10 @@ class Travel {
 
   Travel(Workspace& work, Effects& effects) : work_(work), effects_(effects) {}
 
-  /// Whether its venue in mind for the action is closed. `look_at_doors` must have been called.
+  /// Whether its venue in mind for the action is closed. The Doors must have looked.
   bool is_closed(Lane lane, int action) const {
     const int place = work_.code.actions[action].world_place;
-    return place != kNone && work_.doorways().has_closed[place] != 0 &&
-           work_.doorways().is_open[Visitor(work_, lane).cell_in_mind(place)] == 0;
+    return place != kNone && !work_.is_open(lane, place, Visitor(work_, lane).in_mind(place));
   }
   /// Whether it has a seat in the action's household's place, or needs none yet.
   bool has_seat(Lane lane, int action) const {

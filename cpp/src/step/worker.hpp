@@ -44,6 +44,7 @@ struct alignas(128) Worker {
     pack.clear();
     work.ledger.episodes.clear();
     work.ledger.pending.clear();
+    work.ledger.passages.clear();
     work.ledger.notices.clear();
     for (const std::unique_ptr<Worker>& mate : mates) mate->reset();
   }

@@ -54,11 +54,11 @@ struct Ledger {
   /// The recorded lanes' episodes, among which are their events and, under no action, the moments
   /// at which their lives begin (kRunning) or end.
   std::vector<Episode> episodes;
-  /// If it `keeps_pending`: the trips and what happens at doors and, without counters, the starts
-  /// and refusals.
+  /// If it `keeps_pending`: the passages and, without counters, the starts and refusals.
   bool keeps_pending = false;
   bool keeps_notices = false;
   std::vector<PendingCount> pending;
+  std::vector<Passage> passages;
   /// The lanes that have a history, each with its place among the recorded rows.
   std::vector<std::pair<int, std::int64_t>> sampled;
   BinnedSums binned;

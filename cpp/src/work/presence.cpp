@@ -81,24 +81,31 @@ void Presence::sum_here(bool is_mean, LaneColumn own, LaneColumn result) {
   const auto size = static_cast<int>(population_->rows_per_world());
   // Those who are in no group add to two more, which are never read.
   const std::size_t groups = venues_ + population_->households() - kAbsent;
+  sums_.resize(groups);
+  counts_.resize(groups);
+  double* const sums = sums_.data() - kAbsent;
+  std::int32_t* const counts = counts_.data() - kAbsent;
+  const std::int32_t* const of_lane = groups_.data();
   for (int world = 0; world < std::ssize(groups_); world += size) {
-    sums_.assign(groups, 0);
-    counts_.assign(is_mean ? groups : 0, 0);
-    double* const sums = sums_.data() - kAbsent;
-    const std::int32_t* const of_lane = groups_.data();
+    if (groups > 4 * static_cast<std::size_t>(size)) {
+      // Among many venues, few have anybody.
+      for (int lane = world; lane < world + size; ++lane)
+        sums[of_lane[lane]] = counts[of_lane[lane]] = 0;
+    } else {
+      std::ranges::fill(sums_, 0);
+      std::fill_n(counts_.begin(), is_mean ? groups : 0, 0);
+    }
     in_order_of_indices(world, own,
                         [=](int lane, double number) { sums[of_lane[lane]] += number; });
-    for (int lane = world; is_mean && lane < world + size; ++lane)
-      ++counts_[of_lane[lane] - kAbsent];
-    for (std::size_t group = 0; group < counts_.size(); ++group)
-      sums_[group] /= std::max(counts_[group], 1);
+    for (int lane = world; is_mean && lane < world + size; ++lane) ++counts[of_lane[lane]];
     share_out(crew_, size, [&](int first, int end) {
       for_each_run(world + first, world + end, [&](int lane, int count) {
         const double* const alone = own.fetching_ahead(lane);
         double* const out = result.fetching_ahead(lane);
         for (int at = 0; at < count; ++at) {
           const std::int32_t group = of_lane[lane + at];
-          out[at] = pick_bits(group >= 0, sums[group], alone[at]);
+          out[at] =
+              pick_bits(group >= 0, is_mean ? sums[group] / counts[group] : sums[group], alone[at]);
         }
       });
     });

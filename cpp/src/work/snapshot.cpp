@@ -13,11 +13,17 @@ Snapshot::Snapshot(const Workspace& work, std::span<const Block> blocks,
       equation_(for_equation),
       block_size_(column_offset(std::max(work.catalog.columns.count, work.code.reset_column + 1))),
       columns_(AlignedAllocator<double>().allocate(blocks.size() * block_size_)) {
-  if (scenario_.compiled->aggregate_reach() > Reach::kAgent)
-    household_starts_ = work.tile().household_starts;
   for (const Block& block : blocks) {
     std::copy_n(block.columns, block_size_, &columns_[position(0, lanes_)]);
     lanes_ += block.lanes;
+  }
+  if (scenario_.compiled->aggregate_reach() > Reach::kAgent) {
+    const int first = blocks.front().first;
+    const std::vector<int>& starts = work.tile().household_starts;
+    household_starts_ = {0};
+    for (auto next = std::ranges::upper_bound(starts, first); household_starts_.back() < lanes_;
+         ++next)
+      household_starts_.push_back(std::min(*next - first, lanes_));
   }
   std::copy_n(work.moment(), moment_.size(), moment_.begin());
 }

@@ -15,8 +15,8 @@ namespace needsim::detail {
 /// A copy of some blocks' identity and state at one moment, from which anything can be read later.
 class Snapshot {
  public:
-  /// They must be all the tile's if the model has aggregates. If it is for an equation, reads are
-  /// held to what that one may see.
+  /// They must hold all whom the model's aggregates reach from those who are read. If it is for an
+  /// equation, reads are held to what that one may see.
   Snapshot(const Workspace& work, std::span<const Block> blocks,
            std::optional<int> for_equation = {});
 

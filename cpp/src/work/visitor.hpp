@@ -18,7 +18,10 @@ class Visitor {
   int goal() const { return lane_.whole(town_.goal_column); }
   bool is_away() const { return is(town_.away_word); }
   bool is_travelling() const { return is(town_.travelling_word); }
-  bool is_inside(int place) const { return is(town_.places[place].inside_word); }
+  /// Whether it is inside the venue that it has in mind.
+  bool is_inside(int place) const {
+    return is(town_.places[place].inside_word) && spot() == in_mind(place);
+  }
   /// Its venue in mind as a cell: see Doorways.
   std::size_t cell_in_mind(int place) const { return work_.cell_of(lane_, in_mind(place)); }
 

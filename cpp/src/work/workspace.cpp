@@ -195,6 +195,7 @@ void Workspace::brief_mates() {
     mate->ledger.notices.clear();
     mate->ledger.episodes.clear();
     mate->ledger.pending.clear();
+    mate->ledger.passages.clear();
   }
 }
 
@@ -203,6 +204,7 @@ void Workspace::debrief_mates() {
     fresh &= mate->fresh;
     std::ranges::copy(mate->ledger.episodes, std::back_inserter(ledger.episodes));
     std::ranges::copy(mate->ledger.pending, std::back_inserter(ledger.pending));
+    std::ranges::copy(mate->ledger.passages, std::back_inserter(ledger.passages));
     std::ranges::copy(mate->ledger.notices, std::back_inserter(ledger.notices));
   }
 }

@@ -77,6 +77,13 @@ class Workspace {
             scenario.venues().count()) +
            venue;
   }
+  /// Whether a venue of that place was open in an agent's world, when the doors were last looked
+  /// at.
+  bool is_open(Lane lane, int place, int venue) const {
+    return doorways().has_closed[place] == 0 ||
+           doorways().is_open[code.town.places[place].open.is_by_world ? cell_of(lane, venue)
+                                                                       : venue] != 0;
+  }
   int lanes() const { return tile().lanes; }
   Lane lane_at(int lane) {
     const auto at = static_cast<unsigned>(lane);

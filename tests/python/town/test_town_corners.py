@@ -76,3 +76,43 @@ def test_explain_foresees_the_turns_of_a_large_town():
             foreseen += [(plan[0], later.action[agent]) for plan in table.plan[table.chosen]]
     assert len(foreseen) > 10
     assert all(told == started for told, started in foreseen)
+
+
+def outing(*actions, **arguments):
+    """One who sets out for the pub at once, on foot unless `actions` have a better way."""
+    model = ns.Model(
+        step_minutes=60,
+        needs=[ns.Need("fun", start=0.2)],
+        stocks=[ns.Stock("money", start=100)],
+        places=[ns.Place("pub", scope="world")],
+        actions=[
+            ns.Action("walk", travel=True, minutes=60),
+            ns.Action("drink", place="pub", minutes=60, on_start={"fun": 0.5}),
+            *actions,
+        ],
+        **arguments,
+    )
+    return ns.Simulation(model, 1)
+
+
+@pytest.mark.parametrize("when", ["at(home)", "at(home) and trip.km > 0"])
+def test_a_travel_action_sees_that_the_trip_would_be_from_home(when):
+    drive = ns.Action(
+        "drive",
+        travel=True,
+        when=when,
+        preference=5,
+        minutes="60 + 120 * at(home)",
+        on_start={"money": "-5 * at(home)"},
+    )
+    sim = outing(drive, map={"km": 1})
+    first = sim.run(hours=4, record="all").episodes.iloc[0]
+    assert (first.action, first.start, first.end) == ("drive", 0, 3)
+    assert sim["money"] == 95
+
+
+@pytest.mark.parametrize("name", ["pub", "home"])
+def test_a_distance_whose_name_is_also_a_field_is_refused(name):
+    namesake = ns.Action(name, place=name, minutes=90, on_start={"fun": 0.1})
+    with pytest.raises(ns.ModelError, match=f"{name}.minutes.*rename"):
+        outing(namesake, map={"minutes": 7})
