@@ -157,7 +157,8 @@ class _Decision:
             if options and options[0].critical and options[0].action != action:
                 self.note("too pressed to be asked")
                 continue
-            asked.append((view, next((o for o in options if o.action == action), None)))
+            own = (o for o in options if o.action == action and o is not view.goal)
+            asked.append((view, next(own, None)))
 
         def precedence(entry):
             view, own = entry

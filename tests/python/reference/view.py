@@ -137,9 +137,11 @@ class View:
         return presence.value(text, self.agent, views, lambda agent: views[agent].where)
 
     def supposing(self, **changes):
-        """The view with a trip in prospect or other venues in mind. Mood and aggregates stay."""
+        """The view with a trip in prospect or other venues in mind. Aggregates stay."""
         view = copy.copy(self)
         view.where, view._evaluated = self.where._replace(**changes), {}
+        if "prospect" in changes:
+            view._known, view._drives_from = {}, view
         view.switches = view if self.switches is self else self.switches.supposing(**changes)
         return view
 
