@@ -118,8 +118,14 @@ def reloaded(sim, path):
 
 
 def at_lines(call, sim, fuse):
+    def trace(frame, *event):
+        # Unlike Ctrl-C, a tracer can raise as a `with` ends. Python 3.11's `cached_property`
+        # would then keep its lock for good, and hang a later test's threads.
+        holds_a_lock = frame.f_code is functools.cached_property.__get__.__code__
+        return None if holds_a_lock else fuse(frame, *event)
+
     before = sys.gettrace()
-    sys.settrace(fuse)
+    sys.settrace(trace)
     try:
         call(sim)
     finally:
