@@ -170,7 +170,7 @@ std::vector<Consideration> explain_decision(const Scenario& scenario, const Stor
 
   const std::vector<double> shares = probabilities(options, account);
   const auto place_name = [&](int action) {
-    const std::string name = catalog.spec.actions[action].place.value_or(kHomeName);
+    std::string name = catalog.spec.actions[action].place.value_or(kHomeName);
     const int place = catalog.sites[action].world_place;
     if (place == kNone || account.in_mind[place] >= scenario.venues().listed()) return name;
     return name + " " + scenario.venues().venue_name(account.in_mind[place]);

@@ -93,8 +93,9 @@ void Catalog::list_sites() {
     site.is_home = has_town() && (action.place || action.participants > 1);
     if (!action.place) continue;
     const std::string path = path_of(action.name, &Action::place);
-    const auto place = std::ranges::find(spec.places, *action.place, &Place::name);
-    if (const auto world = find_world_place(*action.place)) {
+    const std::string& name = *action.place;
+    const auto place = std::ranges::find(spec.places, name, &Place::name);
+    if (const auto world = find_world_place(name)) {
       site = {.world_place = *world};
       if (action.participants == 1) continue;
       throw field_error(path,
@@ -103,12 +104,13 @@ void Catalog::list_sites() {
     }
     if (place != spec.places.end()) {
       site.place = static_cast<int>(place - spec.places.begin());
-    } else if (*action.place != kHomeName) {
+    } else if (name != kHomeName) {
       std::vector<std::string> names;
+      names.reserve(spec.places.size());
       for (const Place& each : spec.places) names.push_back(each.name);
-      throw field_error(path, "unknown place " + quote(*action.place) +
+      throw field_error(path, "unknown place " + quote(name) +
                                   (names.empty() ? "; declare it among the model's places"
-                                                 : suggest(*action.place, names)));
+                                                 : suggest(name, names)));
     }
   }
 }

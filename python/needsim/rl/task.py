@@ -193,12 +193,12 @@ class Task:
         return observed
 
     def action_masks(self) -> NDArray[np.int8]:
-        """`can_start`, less travel and what needs more agents than there are, then 1 for "stop"."""
+        """`can_start`, less what needs more agents than there are, then 1 for "stop"."""
         masks = np.ones((*self.simulation.shape, self.stop + 1), dtype=np.int8)
         able = self.simulation.can_start.view(np.int8)
         # As one string of bytes for each agent, since NumPy is slow along a short last axis.
         masks[..., :-1].view(f"V{self.stop}")[...] = able.view(f"V{self.stop}")
-        masks[..., self._too_large + self._travel] = 0
+        masks[..., self._too_large] = 0
         return masks
 
     def gone(self) -> Flags:
