@@ -88,7 +88,7 @@ class Declared:
                 self.places.remove(place)
                 self.venues[place] = self.layout.venues_of(place)
                 self.town_paths |= {f"{place}.{n}" for n in ("pull", *parameters, *self.measures)}
-        types = [kind["overrides"] for kind in model.get("agent_types", {}).values()]
+        types = [kind.get("overrides", {}) for kind in model.get("agent_types", {}).values()]
         texts = [t for table in (self.fields, *types) for t in table.values() if isinstance(t, str)]
         self.sums = {s for text in texts if any(f in text for f in SUMS) for s in sums_in(text)}
 
