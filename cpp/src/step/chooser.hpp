@@ -152,6 +152,9 @@ class Chooser {
   void take_waiting_turns(std::span<Claim> claims);
   void take_early_turns(int first_lane, int end_lane);
   void take_turn(Lane lane, std::span<const Candidate> candidates);
+  template <bool kInTown>
+  void try_in_order(Lane lane, std::span<const Candidate> candidates);
+  template <bool kInTown>
   Step first_step_for(Lane lane, const Travel::Errand& errand);
 
   Workspace& work_;

@@ -32,8 +32,8 @@ class Effects {
 
   /// The first of the action's costs that the agent cannot pay, given what others have taken, and
   /// what is `promised` of each store if that is not empty.
-  std::optional<Shortage> shortage(Lane lane, int action,
-                                   std::span<const double> promised = {}) const {
+  [[gnu::always_inline]] std::optional<Shortage> shortage(
+      Lane lane, int action, std::span<const double> promised = {}) const {
     for (const Effect& effect : work_.code.actions[action].on_start) {
       if (!effect.may_cost) continue;
       const auto lacking = shortage(lane, effect, -amount(lane, effect),

@@ -44,7 +44,7 @@ inline auto go_idle(const double* now) {
   return Stage{0, now, [](Workspace& hand, Block& block) {
                  for_each_lane(block.lingering(),
                                [&](int lane) { hand.show_action({block, lane}, kNone); });
-                 drop_goals(hand, block, block.present);
+                 if (hand.code.town.exists) drop_goals(hand, block, block.present);
                }};
 }
 

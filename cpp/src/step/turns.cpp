@@ -9,24 +9,27 @@
 namespace needsim::detail {
 
 /// For a joint action that can start here, the partners are then gathered.
+template <bool kInTown>
 [[gnu::always_inline]] inline Chooser::Step Chooser::first_step_for(Lane lane,
                                                                     const Travel::Errand& errand) {
   int action = errand.action;
   const ActionCode& code = work_.code.actions[action];
   if (lane.in(lane.block.doing[action])) return {action};
-  if (code.world_place != kNone && travel_.is_closed(lane, action)) {
+  if (kInTown && code.world_place != kNone && travel_.is_closed(lane, action)) {
     travel_.rebuff(lane, action);
     return {};
   }
   if (code.place != kNone && !travel_.has_seat(lane, action)) return {};
   if (const auto shortage = effects_.shortage(lane, action)) {
     const std::vector<int>& chain = planner_.plan(lane, action, *shortage);
-    for (const int supplier : planner_.found_closed()) travel_.rebuff(lane, supplier);
+    if constexpr (kInTown) {
+      for (const int supplier : planner_.found_closed()) travel_.rebuff(lane, supplier);
+    }
     if (chain.empty()) return {};
     action = chain.front();
     if (lane.in(lane.block.doing[action])) return {action};
   }
-  if (travel_.must_travel(lane, action)) {
+  if (kInTown && travel_.must_travel(lane, action)) {
     if (const int mode = travel_.way_to(lane, action); mode != kNone) return {action, mode};
     travel_.rebuff(lane, action);
     return {};
@@ -58,11 +61,12 @@ void Chooser::note_pressed(Lane lane, std::span<const Candidate> candidates) con
   partners_.note_pressed(lane, top->option->action);
 }
 
-void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
+template <bool kInTown>
+[[gnu::noinline]] void Chooser::try_in_order(Lane lane, std::span<const Candidate> candidates) {
   const bool is_watched = lane.in(lane.block.watched);
   for (auto next = candidates.begin(); next != candidates.end(); ++next) {
     const Option& option = *next->option;
-    if (&option == &work_.code.homeward) {
+    if (kInTown && &option == &work_.code.homeward) {
       if (is_watched) watcher->see_turn(lane, nullptr);
       return travel_.go_home(lane);
     }
@@ -71,10 +75,10 @@ void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
       is_refused = earlier->option->action == option.action;
     }
     if (is_refused) continue;
-    Travel::Errand errand{option.action,
-                          option.drive == kDriveOfTrip ? lane.whole("drive") : option.drive,
-                          next->critical, next->score};
-    const auto [action, mode] = first_step_for(lane, errand);
+    Travel::Errand errand{
+        option.action, kInTown && option.drive == kDriveOfTrip ? lane.whole("drive") : option.drive,
+        next->critical, next->score};
+    const auto [action, mode] = first_step_for<kInTown>(lane, errand);
     if (action == kNone) {
       effects_.refuse(lane, option.action);
       continue;
@@ -92,10 +96,16 @@ void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
     if (has_joint_actions_) partners_.note_started(lane);
     if (is_joint) return start_together(lane, action);
     if (mode != kNone) return travel_.set_out(lane, mode, errand);
-    if (work_.code.town.exists) return travel_.start(lane, errand);
+    if (kInTown) return travel_.start(lane, errand);
     return effects_.start(lane, action, errand.drive, errand.urgent);
   }
   if (is_watched) watcher->see_turn(lane, nullptr);
+}
+
+/// The turn is compiled twice, so that a model with no town does not pay for its tests.
+void Chooser::take_turn(Lane lane, std::span<const Candidate> candidates) {
+  if (work_.code.town.exists) return try_in_order<true>(lane, candidates);
+  try_in_order<false>(lane, candidates);
 }
 
 void Chooser::take_over(Chooser& mate) {
