@@ -18,7 +18,8 @@ def trips(model, samples, persons):
     """The weighted count and each measure, by world, origin, destination, goal and mode."""
     table = {}
     for world, agent, own in _by_agent(samples):
-        for mode, trip in (each for sample in own for each in sample.doings.trips):
+        counted = (sample for sample in own if sample.counts)
+        for mode, trip in (each for sample in counted for each in sample.doings.trips):
             measures = {name: model.distance(name, *trip.zones) for name in model.measures}
             row = table.setdefault(
                 (world, *ends(trip, model.layout), mode), {"trips": 0, **measures}
@@ -31,7 +32,7 @@ def visits(samples, steps):
     """One bin, whose samples are at the places `steps`, by name, world and venue's id."""
     counts = collections.Counter()
     for world, _, own in _by_agent(samples):
-        for sample in (own[step] for step in steps):
+        for sample in (own[step] for step in steps if own[step].counts):
             if venue := sample.view.where.inside:
                 counts["present", world, venue.id] += 1 / len(steps)
             counts.update(("entered", world, venue.id) for _, venue in sample.doings.entered)

@@ -94,3 +94,7 @@ def test_the_engine_does_what_the_rules_say_in_a_town_that_is_reset():
 def test_the_engine_does_what_the_rules_say_in_a_crowded_town():
     seen = check(steered_town_of(random.randrange(2**32) if LONG_RUN else 2, crowd=24))
     assert LONG_RUN or {"compared in full", "full door"} <= seen
+
+
+def test_a_refusal_just_before_a_removal_on_a_boundary_is_in_no_visit():
+    assert "compared in full" in check(resetting_town_of(675547706))
