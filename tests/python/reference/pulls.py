@@ -63,8 +63,11 @@ def _degree_of(view, path, store, x):
                 return _LINEAR if view.model.store_of(name)[0] == store else _OTHER
             case ast.Name("mood"):
                 return _OTHER
-            case ast.Attribute(ast.Name(place)) if place in view.model.venues:
-                return _OTHER
+            case ast.Attribute(ast.Name(place), name) if place in view.model.venues:
+                # A parameter that no venue has a cell for is just its default.
+                is_parameter = name not in ("size", "seats", "open", "pull", *view.model.measures)
+                has_cells = any(name in venue.cells for venue in view.model.venues[place])
+                return _TRAIT if is_parameter and not has_cells else _OTHER
             case ast.Name("pi" | "household_size"):
                 return _TRAIT
             case ast.Name() | ast.Attribute():

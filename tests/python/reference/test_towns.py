@@ -98,3 +98,7 @@ def test_the_engine_does_what_the_rules_say_in_a_crowded_town():
 
 def test_a_refusal_just_before_a_removal_on_a_boundary_is_in_no_visit():
     assert "compared in full" in check(resetting_town_of(675547706))
+
+
+def test_a_quick_pull_is_solved_if_it_reads_a_parameter_that_no_venue_sets():
+    assert {"compared in full", "quick pull solved"} <= check(resetting_town_of(112701442))
