@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernel/elementary.hpp"
+#include "kernel/lookahead.hpp"
 
 // The instructions that call a function, which cost enough to be worth computing only for the lanes
 // that need them. Only kernel.cpp includes this, once for each instruction set.
@@ -61,6 +62,7 @@ template <Op kOp, int kCovered>
   double* const out = address(frame, self.out, first);
   const Word needed = self.word != 0 ? frame->wanted & frame->words[self.word] : frame->wanted;
   const Word wanted = (needed >> first) & first_lanes(kCovered);
+  if (frame->ahead != nullptr) frame->ahead->fetch_one();
   if constexpr (kOp == Op::kDraw) {
     for (int lane = 0; lane < kCovered; lane += kWidth) simd::pstore(results + lane, all(0));
     leave_vector_code();

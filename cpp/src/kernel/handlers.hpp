@@ -165,6 +165,7 @@ struct Handlers {
       const Instruction* self, const Frame* frame, Lane lane,
       typename Register<kIndex>::Type... /*result*/) {
     const double* const out = call_where_wanted<kOp, kCovered>(*self, frame, lane);
+    if (frame->ahead != nullptr) frame->ahead->fetch_one();
     return of(self + 1)(self + 1, frame, lane, fetch<kIndex>(out)...);
   }
 

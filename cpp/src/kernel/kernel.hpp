@@ -108,6 +108,7 @@ struct Form {
 };
 
 class LaneFunction;
+struct Lookahead;
 using Handler = void (*)();
 
 struct Instruction {
@@ -143,6 +144,8 @@ struct Frame {
   Word wanted = ~Word{0};
   /// The words that go with the columns of Space::kDaily.
   Word* daily_words = nullptr;
+  /// If there is one, calls help it along.
+  Lookahead* ahead = nullptr;
 };
 
 /// Runs a chain on at least the first `lanes` lanes, all as packets, and returns what follows it.

@@ -41,6 +41,8 @@ class AdvanceCompiler {
  private:
   void compile_move() {
     Assembler assembler(layout_, Assembler::Mode::kHoist);
+    // A town waits for memory, and not for arithmetic.
+    if (catalog_.households_meet()) assembler.pick_by_action();
     call_only_where_rates_apply(assembler);
     for (RateCheck& check : code_.rate_checks) {
       const Term checked{&graph_, check.rate};
@@ -66,6 +68,7 @@ class AdvanceCompiler {
 
   void compile_slopes() {
     Assembler assembler(layout_, Assembler::Mode::kHoist);
+    assembler.pick_by_action();
     call_only_where_rates_apply(assembler);
     for (int store = 0; store < catalog_.store_count(); ++store)
       assembler.assign(store, while_alive(store, rates_[store], graph_.constant(0)),
@@ -81,6 +84,7 @@ class AdvanceCompiler {
 
   void compile_present_rates() {
     Assembler assembler(layout_, Assembler::Mode::kHoist);
+    assembler.pick_by_action();
     code_.present_rates.resize(catalog_.store_count());
     for (int store = 0; store < catalog_.store_count(); ++store) {
       assembler.output(slopes_.present_rate(store), code_.present_rates[store],

@@ -380,18 +380,6 @@ class StepCompiler {
   std::map<std::pair<int, int>, Term> gains_;
 };
 
-std::vector<std::ptrdiff_t> columns_of_turns(const Catalog& catalog, const Layout& layout) {
-  std::vector<std::ptrdiff_t> offsets;
-  for (const ColumnId kind : std::initializer_list<ColumnId>{
-           "action", "drive", "started_minutes", "due_minutes", "paid_minutes", "stocks", "spot",
-           "inside", "destination", "goal", "goal_score", "in_mind"}) {
-    for (int column = 0; column < catalog.columns.width(kind); ++column)
-      offsets.push_back(column_offset(catalog.columns.first(kind) + column));
-  }
-  for (const auto& [node, column] : layout.by_action) offsets.push_back(column_offset(column));
-  return offsets;
-}
-
 }  // namespace
 
 StepCode::StepCode(Compiler& compiler)
@@ -415,9 +403,9 @@ StepCode::StepCode(Compiler& compiler)
   compile_finish(compiler, layout, *this);
   phases.compile_daily();
   compile_happen(compiler, layout, *this);
-  turn_columns = columns_of_turns(compiler.catalog(), layout);
   blueprint = Blueprint(compiler.graph(), std::move(layout));
   town.list_distances(compiler.graph(), blueprint.layout);
+  if (compiler.catalog().households_meet()) touched = Touched(compiler.catalog(), *this);
 }
 
 }  // namespace needsim::detail

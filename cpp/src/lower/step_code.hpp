@@ -5,6 +5,7 @@
 
 #include "graph/draws.hpp"
 #include "lower/compiler.hpp"
+#include "lower/touched.hpp"
 #include "lower/town_code.hpp"
 #include "vm/assembler.hpp"
 #include "vm/blueprint.hpp"
@@ -242,8 +243,7 @@ struct StepCode {
   std::vector<Option> goals;
   Option homeward{.drive = kDriveOfTrip, .action = kNone, .contested = true};
   TownCode town;
-  /// The offsets of the stored columns that most turns touch.
-  std::vector<std::ptrdiff_t> turn_columns;
+  Touched touched;
   /// For each drive that can be critical and each action that can be forced, with the field's path.
   std::vector<std::pair<std::string, Flag>> alarms;
   /// Whether scores need external equations' answers, as mood gains do.

@@ -43,6 +43,13 @@ class Venues {
     const Measure& own = measures_[measure];
     return own.matrix != nullptr ? (*own.matrix)(from_zone, to_zone) : own.range.low;
   }
+  /// Begins to fetch what `distance` will read.
+  void fetch_distances(int from_zone, int to_zone) const {
+    for (const Measure& own : measures_) {
+      if (own.matrix != nullptr) __builtin_prefetch(&own.matrix->coeffRef(from_zone, to_zone));
+    }
+    asm volatile("");  // GCC drops a call that only prefetches.
+  }
   const Range& range_of_measure(int measure) const { return measures_[measure].range; }
   /// The numbers of the venues that are `listed`, or null if the town has no such column.
   const std::vector<double>* parameter(const std::string& name) const;

@@ -18,7 +18,7 @@ class Sheet {
   Sheet() = default;
   /// Its numbers are not set. The first is aligned for the kernel.
   Sheet(Eigen::Index block_size, Eigen::Index blocks) : block_size_(block_size), room_(blocks) {
-    constexpr std::size_t kAlignment = 64;
+    constexpr std::size_t kAlignment = 512;
     const auto owner = std::make_shared<Matrix>((block_size * blocks) + kAlignment, 1);
     void* first = owner->data();
     std::size_t bytes = owner->size() * sizeof(Number);

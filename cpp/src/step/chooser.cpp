@@ -166,6 +166,7 @@ inline void Chooser::start_unless_doing(Lane lane, const Option& option, bool cr
 
 /// Ranks the agent's options, and gives it its turn or a claim to one.
 [[gnu::noinline]] void Chooser::weigh(Lane lane, int entrant, LaneMask rivals) {
+  work_.ahead.columns.fetch_one();
   std::span<Candidate> own = gather(lane);
   if (own.size() > 1) rank(lane, entrant, own);
   if (lane.in(roaming(lane.block))) own = add_errands(lane, own);
@@ -179,6 +180,17 @@ inline void Chooser::start_unless_doing(Lane lane, const Option& option, bool cr
                      lane.at("paid_minutes"), waiting_, static_cast<int>(own.size()),
                      best.critical});
   waiting_ += own.size();
+}
+
+/// For those who may be about to set out.
+[[gnu::noinline]] void Chooser::fetch_ways(Block& block) const {
+  const TownCode& town = work_.code.town;
+  const LaneMask aimless = block.deciding & ~block.words[town.goal_word];
+  travel_.fetch_ways(block, aimless & block.words[town.away_word], kNone);
+  for (const auto& [option, lanes] : std::span(open_.data(), open_count_)) {
+    if (work_.code.actions[option->action].world_place != kNone)
+      travel_.fetch_ways(block, lanes & aimless & ~block.doing[option->action], option->action);
+  }
 }
 
 void Chooser::choose(std::span<Block> blocks) {
@@ -206,6 +218,7 @@ void Chooser::choose_among_options(const Pack::Part& part) {
   }
 
   const auto [any, contested, in_doubt, special] = list_open(block);
+  if (work_.is_vast()) fetch_ways(block);
   if (block.watched != 0) [[unlikely]]
     for_each_lane(block.watched, [&](int index) { watcher->see_options({block, index}); });
 

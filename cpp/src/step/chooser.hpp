@@ -131,6 +131,7 @@ class Chooser {
   /// In place, the part is the whole block.
   void choose_among_options(const Pack::Part& part);
   void settle_contest();
+  void fetch_ways(Block& block) const;
   void apply_threshold(const Block& block) const;
   void drop_covered_drives(Block& block, LaneMask busy) const;
   LaneMask available(const Block& block, int action, LaneMask among) const;

@@ -148,6 +148,11 @@ void Doors::admit(Watcher* watcher) {
                                               Visitor(work_, lane).spot());
   };
   std::erase_if(rivals_, [&](Rival& rival) {
+    if (work_.is_vast() && std::to_address(asking.end()) - rival.paid > 2) {
+      const Lane later = work_.lane_at(rival.paid[2].lane);
+      Foresight::fetch(later.block, bit(later.index), work_.code.touched.entry);
+      work_.ahead.fetch_words(later.block);
+    }
     if (!is_overfull(rival)) {
       effects_.let_in(*rival.paid);
       return true;

@@ -300,8 +300,8 @@ inline void Effects::release(Block& block, LaneMask lanes) const {
 
 void Effects::finish(Block& block, LaneMask lanes) {
   finish_in_place(block, lanes);
-  for_each_lane(lanes & block.words[work_.code.town.travelling_word],
-                [&](int lane) { Visitor(work_, {block, lane}).arrive(); });
+  if (const LaneMask arrived = lanes & block.words[work_.code.town.travelling_word]; arrived != 0)
+    Visitor::arrive(work_, block, arrived);
 }
 
 [[gnu::always_inline]] inline void Effects::finish_in_place(Block& block, LaneMask lanes) {
@@ -309,8 +309,10 @@ void Effects::finish(Block& block, LaneMask lanes) {
       (lanes & (block.together() | block.recorded)) == 0)
     return release(block, lanes);
   if ((lanes & block.together()) != 0) finish_later(block, lanes & block.together());
-  for_each_lane(lanes & ~block.together(),
-                [&](int lane) { end({block, lane}, &ActionCode::on_finish, Outcome::kFinished); });
+  for_each_lane(lanes & ~block.together(), [&](int lane) {
+    work_.ahead.columns.fetch_one();
+    end({block, lane}, &ActionCode::on_finish, Outcome::kFinished);
+  });
 }
 
 void Effects::finish_waiting_parties() {

@@ -3,6 +3,7 @@
 
 #include "step/events.hpp"
 
+#include <atomic>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -53,8 +54,11 @@ void count_occurrences(const Workspace& work, const EventCode& event, Block& blo
   });
 }
 
-void fire_first(Worker& worker, Block& block) {
+/// Returns who has an event that is to be tested again, or to come again.
+LaneMask fire_first(Worker& worker, Block& block) {
+  LaneMask unfinished = 0;
   Workspace& work = worker.work;
+  work.ahead.aim_beyond(block, work.code.tests.columns);
   work.run(work.code.tests, block);
   bool has_amounts = false;
   for (int index = 0; index < work.catalog.event_count(); ++index) {
@@ -73,7 +77,9 @@ void fire_first(Worker& worker, Block& block) {
     if (!std::exchange(has_amounts, true)) work.run(work.code.changes, block);
     count_occurrences(work, event, block, comes);
     for_each_lane(fired, [&](int lane) { worker.effects.fire({block, lane}, index); });
+    unfinished |= block.words[event.retest_word] | block.words[event.repeat_word];
   }
+  return unfinished;
 }
 
 bool has_any(const StepCode& code, const Block& block, int EventCode::* word) {
@@ -160,10 +166,14 @@ void retest(Workspace& work, Block& block) {
 void fire_events(Worker& worker) {
   Workspace& work = worker.work;
   const StepCode& code = work.code;
-  over_blocks(worker,
-              Stage{code.tests.inputs | code.changes.inputs, work.moment(),
-                    [&](Workspace& hand, Block& block) { fire_first(worker.of(hand), block); }});
+  std::atomic<bool> goes_on = false;
+  over_blocks(worker, Stage{code.tests.inputs | code.changes.inputs, work.moment(),
+                            [&](Workspace& hand, Block& block) {
+                              if (fire_first(worker.of(hand), block) != 0)
+                                goes_on.store(true, std::memory_order_relaxed);
+                            }});
   worker.effects.settle_stocks();
+  if (!goes_on.load(std::memory_order_relaxed)) return;
   if (has_any(work, &EventCode::repeat_word)) fire_further_rounds(worker);
   if (has_any(work, &EventCode::retest_word))
     over_blocks(work, Stage{code.tests.inputs, work.moment(), &retest});

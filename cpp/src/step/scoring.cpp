@@ -34,7 +34,6 @@ inline LaneMask Chooser::note_considered(Block& block) {
   block.deciding =
       (idle & wanting) | critical | block.watched | may_be_partners(block) | roaming(block);
   if (block.deciding == 0) return 0;
-  if (work_.is_vast()) work_.fetch_for_turns(block);
   for (const Option& option : code.options) {
     words[option.considered_word] =
         (idle & words[option.worth_weighing_word]) | (critical & words[option.critical.word]);
@@ -66,6 +65,7 @@ void Chooser::score(std::span<Block> blocks, bool chooses) {
   // In a town, households take their turns while they are in the cache, and on every thread.
   const bool is_early = chooses && work_.is_vast();
   for (Block& block : blocks) {
+    work_.ahead.aim_beyond(block, work_.code.touched.decision);
     score_block(block, chooses);
     if (!is_early || claims_.empty()) continue;
     take_early_turns(blocks.front().first,

@@ -44,7 +44,12 @@ inline auto go_idle(const double* now) {
   return Stage{0, now, [](Workspace& hand, Block& block) {
                  for_each_lane(block.lingering(),
                                [&](int lane) { hand.show_action({block, lane}, kNone); });
-                 if (hand.code.town.exists) drop_goals(hand, block, block.present);
+                 if (!hand.code.town.exists) return;
+                 drop_goals(hand, block, block.present);
+                 if (const Block* const later = hand.ahead.beyond(block)) {
+                   Foresight::fetch(*later, later->lingering(), hand.code.touched.action);
+                   Foresight::fetch(*later, with_spent_goals(hand, *later), hand.code.touched.goal);
+                 }
                }};
 }
 
@@ -72,6 +77,10 @@ inline auto advance(const Worker& worker, const double* now) {
   const StepCode& code = worker.work.code;
   return Stage{code.rates.inputs | code.move.inputs, now,
                [](Workspace& work, Block& block) __attribute__((always_inline)) {
+                 if (const Block* later = work.ahead.aim_beyond(block, work.code.move.columns)) {
+                   Foresight::fetch(later[-1], later[-1].words[work.code.town.travelling_word],
+                                    work.code.touched.arrival);
+                 }
                  if (!work.code.rate_checks.empty()) check_rates(work, block);
                  work.run(work.code.move, block);
                  work.fresh = 0;

@@ -17,10 +17,17 @@ int venue_drawn(const Workspace& work, Lane lane, int place, const Words& words)
                                           philox::unit(words.a), philox::unit(words.b));
 }
 
-void redraw_in_block(Workspace& work, Block& block) {
-  const TownCode& town = work.code.town;
+LaneMask due_a_draw(const TownCode& town, const Block& block) {
   LaneMask due = 0;
   for (const WorldPlaceCode& place : town.places) due |= block.words[place.due_word];
+  return due;
+}
+
+void redraw_in_block(Workspace& work, Block& block) {
+  const TownCode& town = work.code.town;
+  if (const Block* const later = work.ahead.beyond(block))
+    Foresight::fetch(*later, due_a_draw(town, *later), work.code.touched.draw);
+  const LaneMask due = due_a_draw(town, block);
   if (due == 0) return;
   work.run(town.keeps, block, due);
   for (int index = 0; const WorldPlaceCode& place : town.places) {

@@ -18,6 +18,16 @@ bool Travel::is_elsewhere(Lane lane, int action) const {
   return approaches(lane, action) && (visitor.goal() != action || visitor.is_travelling());
 }
 
+void Travel::fetch_ways(Block& block, LaneMask lanes, int action) const {
+  const Venues& venues = work_.scenario.venues();
+  for_each_lane(lanes, [&](int index) {
+    const Lane lane{block, index};
+    const int home = lane.whole(work_.code.town.home_zone_column);
+    venues.fetch_distances(venues.zone_of(Visitor(work_, lane).spot(), home),
+                           venues.zone_of(spot_of(lane, action), home));
+  });
+}
+
 int Travel::way_to(Lane lane, int action) const {
   // The modes' fields read the trip from the agent's columns, which are put back whatever happens.
   struct Trial {

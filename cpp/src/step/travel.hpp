@@ -41,6 +41,8 @@ class Travel {
   }
   /// The travel action by which it would go to an action, or home for kNone; or kNone.
   int way_to(Lane lane, int action) const;
+  /// Begins to fetch the distances by which those lanes would pick a way to an action, or home.
+  void fetch_ways(Block& block, LaneMask lanes, int action) const;
   /// The agent is due a draw, if the action has a world place.
   void rebuff(Lane lane, int action) const {
     const int place = work_.code.actions[action].world_place;
@@ -65,10 +67,13 @@ class Travel {
   bool has_modes_ = !work_.code.town.modes.empty();
 };
 
-/// Those of the lanes who are on no trip lose their goals.
+/// Those who have a goal, and are on no trip.
+inline LaneMask with_spent_goals(const Workspace& work, const Block& block) {
+  return block.words[work.code.town.goal_word] & ~block.words[work.code.town.travelling_word];
+}
+
 inline void drop_goals(Workspace& work, Block& block, LaneMask lanes) {
-  const TownCode& town = work.code.town;
-  for_each_lane(lanes & block.words[town.goal_word] & ~block.words[town.travelling_word],
+  for_each_lane(lanes & with_spent_goals(work, block),
                 [&](int lane) { Visitor(work, {block, lane}).drop_goal(); });
 }
 

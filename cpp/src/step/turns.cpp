@@ -64,6 +64,7 @@ void Chooser::note_pressed(Lane lane, std::span<const Candidate> candidates) con
 template <bool kInTown>
 [[gnu::noinline]] void Chooser::try_in_order(Lane lane, std::span<const Candidate> candidates) {
   const bool is_watched = lane.in(lane.block.watched);
+  if (kInTown) work_.ahead.columns.fetch_one();
   for (auto next = candidates.begin(); next != candidates.end(); ++next) {
     const Option& option = *next->option;
     if (kInTown && &option == &work_.code.homeward) {

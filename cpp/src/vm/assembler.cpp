@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/stack.hpp"
+#include "graph/term.hpp"
 
 namespace needsim::detail {
 
@@ -36,10 +37,7 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
       return Value{mode_ == Mode::kMoments ? column_operand(term->index)
                                            : Operand{Space::kMoment, term->index}};
     case Node::Kind::kByAction:
-      for (const NodeId trait : term.graph->by_action_table(term->index)) {
-        locate({term.graph, trait});
-      }
-      return Value{trait_column(layout_.by_action, term.id)};
+      return locate_by_action(term);
     case Node::Kind::kAggregate:
       layout_.aggregates.insert(term.id);
       return Value{{Space::kAggregates, term->index * kLanes}};
@@ -66,6 +64,25 @@ std::optional<Assembler::Value> Assembler::locate(Term term) {
     return Value{{Space::kDaily, column * kLanes}};
   }
   return std::nullopt;
+}
+
+Assembler::Value Assembler::locate_by_action(Term term) {
+  constexpr int kFewActions = 8;
+  Graph& graph = *term.graph;
+  const std::vector<NodeId> table = graph.by_action_table(term->index);
+  if (!picks_by_action_ || layout_.by_action.contains(term.id) ||
+      std::ssize(table) - std::ranges::count(table, table[0]) > kFewActions) {
+    for (const NodeId trait : table) locate({&graph, trait});
+    return {trait_column(layout_.by_action, term.id)};
+  }
+  const Term shown =
+      graph.column(SingleColumn("action").place, Range::between(kNone, 0x1p53), kByState);
+  Term picked{&graph, table[0]};
+  for (int action = 0; action + 1 < std::ssize(table); ++action) {
+    if (table[action + 1] != table[0])
+      picked = select(compare(Op::kEqual, shown, action), {&graph, table[action + 1]}, picked);
+  }
+  return emitted_[term.id] = emit(picked);
 }
 
 Assembler::Value Assembler::push(Op op, const std::array<Value, 4>& in,

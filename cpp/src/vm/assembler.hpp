@@ -64,6 +64,9 @@ class Assembler {
   }
   /// As `output` with kOnDemand, but one stored `column` is seen as it is when that is read.
   void output_reading_late(Term term, Slot& slot, Term column);
+  /// Has what changes with the action picked by comparing that, unless it has a column already or
+  /// many actions differ. A column is quicker to read, but each start must write it.
+  void pick_by_action() { picks_by_action_ = true; }
   /// Computes a term now, ahead of an `assign` that would change what it reads.
   void prepare(Term term) { emit(term); }
   void assign(int column, Term term) { assign(column_operand(column), term); }
@@ -109,6 +112,7 @@ class Assembler {
   Value emit_operation(Term term, std::optional<int> word);
   std::optional<Value> emit_add_product(Term term);
   std::optional<Value> locate(Term term);
+  Value locate_by_action(Term term);
   Value push(Op op, const std::array<Value, 4>& in, const LaneFunction* function = nullptr);
   bool hoists() const { return mode_ <= Mode::kHoistForScores; }
   static bool is_of_time(Term term) { return (term->varies & ~(kByHour | kByTime)) == 0; }
@@ -149,6 +153,7 @@ class Assembler {
 
   Layout& layout_;
   Mode mode_;
+  bool picks_by_action_ = false;
   std::vector<Step> steps_;
   int temporaries_ = 0;
   std::unordered_map<NodeId, Value> emitted_;

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "vm/program.hpp"
+#include "lower/town_code.hpp"
+#include "work/block.hpp"
 
 namespace needsim::detail {
 
@@ -41,6 +42,9 @@ struct BlockRun {
   std::span<const int> household_starts;
   /// Whether anybody in them may be other than alive.
   bool mortal = true;
+  /// The same blocks, and which of their words say where each agent is.
+  std::span<const Block> blocks;
+  const TownCode* town = nullptr;
 };
 
 }  // namespace needsim::detail

@@ -30,7 +30,8 @@ class DailyColumns {
   /// Gives each block a place for each step of a day, if they would be quicker to fetch than fill.
   void keep_day(std::size_t blocks, std::size_t steps) {
     constexpr std::size_t kMostNumbers = std::size_t{1} << 20U;  // 8 MB.
-    if (std::max<std::size_t>(place_size_, kLanes) * blocks * steps > kMostNumbers) return;
+    // Conditions take so little room that they are always kept.
+    if (place_size_ * blocks * steps > kMostNumbers) return;
     make_room(blocks, steps + 1);
     steps_per_hour_ = static_cast<double>(steps) / 24;
   }

@@ -29,7 +29,6 @@ void Presence::find(const BlockRun& blocks, int members, const Population& popul
 }
 
 void Presence::find_groups(const BlockRun& blocks, int members, int first, int end) {
-  const Catalog& catalog = population_->catalog();
   for (int block = first; block < end; ++block) {
     const auto column = [&](int index) {
       return blocks.column(index).fetching_ahead(block * kLanes);
@@ -39,19 +38,27 @@ void Presence::find_groups(const BlockRun& blocks, int members, int first, int e
     const double* const households = column(kHouseholdColumn);
     for (int lane = 0; lane < lanes; ++lane)
       groups[lane] = venues_ + static_cast<std::int32_t>(households[lane]);
-    if (catalog.has_town()) {
-      const double* const spots = column(catalog.columns.first("spot"));
-      const double* const insides = column(catalog.columns.first("inside"));
-      const double* const destinations = column(catalog.columns.first("destination"));
-      for (int lane = 0; lane < lanes; ++lane) {
-        const auto spot = static_cast<std::int32_t>(spots[lane]);
-        const auto farthest = std::max(spot, static_cast<std::int32_t>(destinations[lane]));
-        const std::int32_t outside = farthest < 0 ? groups[lane] : kAlone;
-        groups[lane] = static_cast<std::int32_t>(insides[lane]) != kNone ? spot : outside;
-      }
+    const Word* const words = blocks.blocks[block].words;
+    const TownCode& town = *blocks.town;
+    if (const LaneMask away = words[town.away_word]; away != 0) {
+      LaneMask inside = 0;
+      for (const WorldPlaceCode& place : town.places) inside |= words[place.inside_word];
+      const double* const spots = column(town.spot_column);
+      for_each_lane(inside,
+                    [&](int lane) { groups[lane] = static_cast<std::int32_t>(spots[lane]); });
+      for_each_lane(away & ~inside, [&](int lane) { groups[lane] = kAlone; });
     }
+    // One who walks within its home is still there.
+    if (const LaneMask leaving = words[town.travelling_word] & ~words[town.away_word];
+        leaving != 0) {
+      const double* const destinations = column(town.destination_column);
+      for_each_lane(leaving, [&](int lane) {
+        if (destinations[lane] != kHome) groups[lane] = kAlone;
+      });
+    }
+    if (!blocks.mortal) continue;
     const double* const counted = column(members);
-    for (int lane = 0; blocks.mortal && lane < lanes; ++lane)
+    for (int lane = 0; lane < lanes; ++lane)
       groups[lane] = counted[lane] != 0 ? groups[lane] : kAbsent;
   }
 }

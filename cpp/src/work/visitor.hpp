@@ -71,11 +71,8 @@ class Visitor {
     measure_distances(town_.destination_column);
   }
 
-  void arrive() const {
-    const int reached = destination();
-    head_for(kNoTrip);
-    put_at(reached);
-  }
+  /// Ends the trips of some of a block, whose distances are quicker to look up together.
+  static void arrive(Workspace& work, Block& block, LaneMask lanes);
 
   void set_goal(int action, double score, bool is_ordered) const {
     lane_.at(town_.goal_column) = action;

@@ -63,7 +63,6 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
   shared_.is_vast =
       catalog.households_meet() && count > kFewBlocks && std::ssize(tile.household_starts) > count;
   const auto ahead_of = [&](int index) -> const double* {
-    if (shared_.is_vast) return tile.columns.block(std::min(index + 1, count - 1));
     return next != nullptr && index < next->blocks() ? next->columns.block(index) : nullptr;
   };
   for (int index = 0; index < count; ++index) {
@@ -88,6 +87,7 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
     fetch(next->words.block(0),
           std::min(next->blocks(), 4) * next->words.block_size() * sizeof(Word));
   }
+  take_on(blocks_);
   shared_.tile = &tile;
   shared_.world_lanes = scenario.population->rows_per_world();
   shared_.doorways.minutes = kNaN;
@@ -339,16 +339,6 @@ void Workspace::fill_daily(const Program& program, const Block& block) {
   for (const std::int32_t offset : program.columns)
     fetch(columns + offset, kLanes * sizeof(double));
   asm volatile("");  // GCC drops a call that only prefetches.
-}
-
-void Workspace::fetch_for_turns(const Block& block) const {
-  constexpr int kLanesOfALine = 8;
-  for (int lane = 0; lane < kLanes; lane += kLanesOfALine) {
-    if ((block.deciding & lanes_between(lane, lane + kLanesOfALine)) == 0) continue;
-    for (const std::ptrdiff_t offset : code.turn_columns)
-      __builtin_prefetch(block.columns + offset + lane, 1, 2);
-  }
-  asm volatile("");
 }
 
 double Workspace::compute_on_demand(const Slot& slot, Lane lane) const {

@@ -16,6 +16,7 @@
 #include "work/block.hpp"
 #include "work/daily.hpp"
 #include "work/doorways.hpp"
+#include "work/foresight.hpp"
 #include "work/ledger.hpp"
 
 namespace needsim::detail {
@@ -63,12 +64,12 @@ class Workspace {
             column_offset(blueprint_.layout.work_columns()),
             lanes(),
             tile().household_starts,
-            code.mortal || scenario.population->agents() == 0};
+            code.mortal || scenario.population->agents() == 0,
+            blocks_,
+            &code.town};
   }
   /// Whether the tile is a town's, of many households, and too large for the cache.
   bool is_vast() const { return shared_.is_vast; }
-  /// Fetches what the turns of a block's deciders are about to touch, all at once.
-  void fetch_for_turns(const Block& block) const;
   Doorways& doorways() const { return shared_.doorways; }
   /// That of a venue in an agent's world.
   std::size_t cell_of(Lane lane, int venue) const {
@@ -214,7 +215,9 @@ class Workspace {
       return job(*this, blocks());
     brief_mates();
     crew->share(static_cast<int>(blocks_.size()), [&](int part, int first, int end) {
-      job(part == 0 ? *this : *mates[part - 1], blocks().subspan(first, end - first));
+      Workspace& hand = part == 0 ? *this : *mates[part - 1];
+      hand.take_on(blocks().subspan(first, end - first));
+      job(hand, blocks().subspan(first, end - first));
     });
     debrief_mates();
   }
@@ -232,6 +235,7 @@ class Workspace {
   const StepCode& code;
   const philox::Keys seed_keys = philox::tabulate(philox::SeedKeys{scenario.population->seed()});
   Ledger ledger;
+  Foresight ahead{code.blueprint.layout.words};
   /// May throw, to stop the work.
   std::function<void()> poll;
   /// The inputs whose columns match the state. Whatever changes the state clears it.
@@ -290,6 +294,11 @@ class Workspace {
   void renew(const Blueprint::Renewal& renewal, const Block& block);
   double compute_on_demand(const Slot& slot, Lane lane) const;
   void recount(const AggregateCode& aggregate);
+  /// Says which of the tile's blocks this thread is to pass over.
+  void take_on(std::span<const Block> own) {
+    ahead.cover(is_vast() ? own : own.first(0));
+    frame_.ahead = is_vast() ? &ahead.columns : nullptr;
+  }
   void brief_mates();
   void debrief_mates();
   void derive_masks(Block& block, int first);
