@@ -72,9 +72,10 @@ Function draw_function(const DrawSite& site, bool is_shared) {
 }
 
 void apply_draw(const LaneFunction& function, const double* worlds, const double* agents,
-                const double* steps, double* out, Word wanted, std::uint64_t seed) {
+                const double* steps, double* out, Word wanted, const Frame& frame) {
   static_cast<const Draw&>(function).apply(
-      {worlds, agents, steps, wanted, philox::tabulate(philox::SeedKeys{seed})}, out);
+      {worlds, agents, steps, wanted, philox::tabulate(philox::SeedKeys{frame.seed}), frame.ahead},
+      out);
 }
 
 }  // namespace needsim::detail

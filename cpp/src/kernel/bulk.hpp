@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernel/kernel.hpp"
+#include "kernel/lookahead.hpp"
 #include "kernel/philox.hpp"
 
 // What the step needs in bulk besides its programs. Like kernel.hpp, it is shared with each
@@ -17,6 +18,7 @@ struct DrawCounters {
   /// At least one.
   Word lanes;
   const philox::Keys& seed;
+  Lookahead* ahead = nullptr;
 };
 
 /// An option of some of those lanes.

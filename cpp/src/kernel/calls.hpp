@@ -67,8 +67,7 @@ template <Op kOp, int kCovered>
     for (int lane = 0; lane < kCovered; lane += kWidth) simd::pstore(results + lane, all(0));
     leave_vector_code();
     if (wanted != 0)
-      apply_draw(*self.function, operands[0], operands[1], operands[2], results, wanted,
-                 frame->seed);
+      apply_draw(*self.function, operands[0], operands[1], operands[2], results, wanted, *frame);
     for (int lane = 0; lane < kCovered; lane += kWidth)
       simd::pstore(out + lane, simd::pload<Packet>(results + lane));
     return out;

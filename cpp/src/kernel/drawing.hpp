@@ -139,8 +139,10 @@ template <bool kAlike>
                              wholes(counters.steps + task.lane), position};
     }
   };
-  for (; count >= 2; count -= 2, tasks += 2)
+  for (; count >= 2; count -= 2, tasks += 2) {
     finish_side_by_side<0>(counters.seed, tasks, counter_of(tasks[0]), counter_of(tasks[1]));
+    if (counters.ahead != nullptr) counters.ahead->fetch_one();
+  }
   if (count == 1) finish_side_by_side<0>(counters.seed, tasks, counter_of(tasks[0]));
 }
 
@@ -172,10 +174,10 @@ inline void draw_packed(const DrawCounters& counters, const philox::Keys& path,
     tasks[packet].lane = packet * kWidth;
     tasks[packet].path = &path;
   }
-  (are_alike(counters)
-       ? draw_packets<true>
-       : draw_packets<false>)({packed[0], packed[1], packed[2], first_lanes(count), counters.seed},
-                              position, tasks, packets);
+  (are_alike(counters) ? draw_packets<true> : draw_packets<false>)({packed[0], packed[1], packed[2],
+                                                                    first_lanes(count),
+                                                                    counters.seed, counters.ahead},
+                                                                   position, tasks, packets);
   const auto unpack = [&](Bits Task::* word, double* to) {
     for (int packet = 0; packet < packets; ++packet)
       simd::pstoreu(packed[0] + tasks[packet].lane, unit(tasks[packet].*word));

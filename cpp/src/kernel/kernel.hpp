@@ -183,7 +183,7 @@ void apply_function(const LaneFunction& function, const double* a, const double*
 /// The same for a draw, which is made for the `wanted` lanes. It leaves the others alone, or gives
 /// them some other number that it could have drawn.
 void apply_draw(const LaneFunction& function, const double* worlds, const double* agents,
-                const double* steps, double* out, Word wanted, std::uint64_t seed);
+                const double* steps, double* out, Word wanted, const Frame& frame);
 
 /// The best kernel for this processor, unless NEEDSIM_ISA says otherwise.
 const Kernel& kernel();

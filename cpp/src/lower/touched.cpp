@@ -44,9 +44,9 @@ Touched::Touched(const Catalog& catalog, const StepCode& code) {
   draw = united({{kWorldColumn * kLanes, kWorldIdColumn * kLanes, kDrawNumberColumn * kLanes,
                   code.town.home_zone_column * kLanes},
                  code.town.keeps.columns});
-  decision =
-      united({code.alarm.columns, code.score_daily.columns, code.score.columns, code.detail.columns,
-              arrival, goal, entry, of_kinds({"paid_minutes", "stocks", "in_mind"})});
+  decision = united({code.town.summands.columns, code.alarm.columns, code.score_daily.columns,
+                     code.score.columns, code.detail.columns, arrival, goal, entry,
+                     of_kinds({"paid_minutes", "stocks", "in_mind"})});
 }
 
 }  // namespace needsim::detail

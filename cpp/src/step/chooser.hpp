@@ -49,7 +49,7 @@ class Chooser {
   /// Notes who considers each option, and computes no more than that calls for.
   void score(std::span<Block> blocks) { score(blocks, false); }
   /// Does that too, unless the model `asks_equations`, and ranks each agent's options. It takes its
-  /// turn at once, unless that could affect others.
+  /// turn at once, unless that could affect others. Where it scores, it first holds the summands.
   void choose(std::span<Block> blocks);
   /// The turns of those who waited, household by household.
   void take_turns() {

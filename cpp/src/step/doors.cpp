@@ -74,10 +74,12 @@ void Doors::look_at(int place) {
     any_open = any_open || is_open != 0;
     move_on(taken);
     if (taken.venue != 0) return;
-    for_each_block(work_, {taken.lane - size, taken.lane}, [&](Block& block, LaneMask lanes) {
-      LaneMask& word = block.words[own.any_open_word];
-      word = any_open ? word | lanes : word & ~lanes;
-    });
+    if (std::isnan(doorways.minutes) || lane.in(lane.block.words[own.any_open_word]) != any_open) {
+      for_each_block(work_, {taken.lane - size, taken.lane}, [&](Block& block, LaneMask lanes) {
+        LaneMask& word = block.words[own.any_open_word];
+        word = any_open ? word | lanes : word & ~lanes;
+      });
+    }
     any_open = false;
   };
   if (!lanes_) lanes_.emplace(code.blueprint.layout.columns);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "step/chooser.hpp"
+#include "step/town.hpp"
 
 namespace needsim::detail {
 
@@ -64,8 +65,10 @@ inline LaneMask Chooser::note_considered(Block& block) {
 void Chooser::score(std::span<Block> blocks, bool chooses) {
   // In a town, households take their turns while they are in the cache, and on every thread.
   const bool is_early = chooses && work_.is_vast();
+  const bool holds = chooses && !work_.code.town.sums.empty();
   for (Block& block : blocks) {
     work_.ahead.aim_beyond(block, work_.code.touched.decision);
+    if (holds) hold_summands(work_, block, block.flag("living"));
     score_block(block, chooses);
     if (!is_early || claims_.empty()) continue;
     take_early_turns(blocks.front().first,

@@ -27,10 +27,11 @@ inline auto score(Worker& worker, const double* now) {
 
 inline auto choose(Worker& worker, const double* now) {
   const StepCode& code = worker.work.code;
-  return Stage{code.asks_equations() ? code.weigh.inputs : code.score_inputs(), now,
-               [&worker](Workspace& hand, std::span<Block> blocks) {
-                 worker.of(hand).chooser.choose(blocks);
-               }};
+  return Stage{
+      code.asks_equations() ? code.weigh.inputs : code.score_inputs() | code.town.summands.inputs,
+      now, [&worker](Workspace& hand, std::span<Block> blocks) {
+        worker.of(hand).chooser.choose(blocks);
+      }};
 }
 
 inline auto draw_lengths(Worker& worker, const double* now) {

@@ -35,7 +35,8 @@ void decide(Worker& worker) {
   const TownCode& town = work.code.town;
   if (town.exists) resume_orders(worker);
   if (!work.code.hold.empty()) over_blocks(work, stages::hold(work.code.hold, now));
-  if (!town.sums.empty()) hold_summands(worker);
+  // Choosing does this too, while it has each block in the cache.
+  if (!town.sums.empty() && !worker.chooses_in_one_pass()) hold_summands(worker);
   if (!work.code.actions.empty()) {
     if (worker.chooses) start_actions(worker, now);
     over_blocks(work, stages::go_idle(now));

@@ -46,19 +46,6 @@ void redraw_in_block(Workspace& work, Block& block) {
   }
 }
 
-void hold_block(Workspace& work, const Block& block, LaneMask checked) {
-  const TownCode& town = work.code.town;
-  work.run(town.summands, block);
-  for (int index = 0; const SumCode& sum : town.sums) {
-    if (const LaneMask broken = block.words[sum.broken.word] & checked; broken != 0) {
-      const Sum& written = work.catalog.sums[index];
-      work.fault(sum.checked, block, broken,
-                 [&] { return written.call->text + "() in " + written.path; });
-    }
-    ++index;
-  }
-}
-
 void take_sum(Worker& worker, const SumCode& sum) {
   Workspace& work = worker.work;
   const BlockRun blocks = work.all_blocks();
@@ -88,13 +75,26 @@ void take_some_sums(Worker& worker, std::span<const int> sums) {
 
 }  // namespace
 
+void hold_summands(Workspace& work, const Block& block, LaneMask checked) {
+  const TownCode& town = work.code.town;
+  work.run(town.summands, block);
+  for (int index = 0; const SumCode& sum : town.sums) {
+    if (const LaneMask broken = block.words[sum.broken.word] & checked; broken != 0) {
+      const Sum& written = work.catalog.sums[index];
+      work.fault(sum.checked, block, broken,
+                 [&] { return written.call->text + "() in " + written.path; });
+    }
+    ++index;
+  }
+}
+
 void hold_summands(Worker& worker) {
   Workspace& work = worker.work;
   const Program& summands = work.code.town.summands;
   if (summands.empty() && !work.code.may_fault())
     return make_ready(work, summands.inputs, work.moment());
   over_blocks(work, Stage{summands.inputs, work.moment(), [](Workspace& hand, Block& block) {
-                            hold_block(hand, block, block.flag("living"));
+                            hold_summands(hand, block, block.flag("living"));
                           }});
 }
 
@@ -119,7 +119,7 @@ void take_newcomers_sums(Worker& worker) {
   const auto size = static_cast<int>(work.scenario.population->rows_per_world());
   const auto take = [&](Block& block) {
     if (block.ordered == 0) return;
-    hold_block(work, block, block.ordered & block.flag("living"));
+    hold_summands(work, block, block.ordered & block.flag("living"));
     for_each_lane(block.ordered, [&](int index) {
       const Lane lane{block, index};
       const int other = lane.in_tile() + (lane.in_tile() % size == 0 ? 1 : -1);

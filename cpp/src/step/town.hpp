@@ -9,6 +9,8 @@ namespace needsim::detail {
 
 /// Keeps what each agent brings to the sums, as the decision sees it.
 void hold_summands(Worker& worker);
+/// The same for one block, in which a fault counts only in the `checked` lanes.
+void hold_summands(Workspace& work, const Block& block, LaneMask checked);
 /// Draws again for those who are due to, and begins the cooldowns that wait for that.
 void redraw_venues(Worker& worker);
 /// Takes the sums from what was held.

@@ -48,6 +48,9 @@ struct alignas(128) Worker {
     work.ledger.notices.clear();
     for (const std::unique_ptr<Worker>& mate : mates) mate->reset();
   }
+  bool chooses_in_one_pass() const {
+    return chooses && !work.code.actions.empty() && !work.code.asks_equations();
+  }
   /// Comes before a decision, in a model with a household's places or joint actions.
   void open_turns() {
     effects.seats.open();

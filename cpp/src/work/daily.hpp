@@ -30,8 +30,10 @@ class DailyColumns {
   /// Gives each block a place for each step of a day, if they would be quicker to fetch than fill.
   void keep_day(std::size_t blocks, std::size_t steps) {
     constexpr std::size_t kMostNumbers = std::size_t{1} << 20U;  // 8 MB.
-    // Conditions take so little room that they are always kept.
-    if (place_size_ * blocks * steps > kMostNumbers) return;
+    constexpr std::size_t kMostOfABlock = 4 * kLanes;            // 32 bytes an agent.
+    // Conditions take so little room that a town can keep them too, unless its steps are many.
+    const std::size_t size = steps * (place_size_ + place_words_ + 2);
+    if (size * blocks > kMostNumbers && size > kMostOfABlock) return;
     make_room(blocks, steps + 1);
     steps_per_hour_ = static_cast<double>(steps) / 24;
   }

@@ -132,6 +132,7 @@ class Workspace {
     if (program.empty()) return;
     enter(program, block, wanted);
     program.run(frame_, block.lanes);
+    ahead.columns.fetch_one();
     count_work(program.cost);
   }
   /// Only a program's steps on the words.
