@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.durations import duration
+from needsim.arguments.keywords import keywords_only
 from needsim.arguments.orders import order_numbers
 from needsim.base.progress import reporter
 from needsim.equation import DriveTypeEquation
@@ -242,6 +243,7 @@ class Simulation(Steering):
     def _orders(self, actions: Any) -> NDArray[np.int64]:
         return order_numbers(actions, self._layout, self.model.action_names)
 
+    @keywords_only("run(days=7) or run(hours=7)")
     def run(
         self,
         *,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from needsim.arguments.keywords import keywords_only
 from needsim.arguments.labels import is_counting
 from needsim.base.spelling import check_name, fold, shown, suggestion
 from needsim.base.wording import counted
@@ -64,6 +65,7 @@ class Map:
     _matrices: dict[str, Matrix]
     _points: Matrix | None
 
+    @keywords_only("Map(km=matrix)")
     def __init__(
         self,
         *,

@@ -438,3 +438,17 @@ sim = ns.Simulation(ns.example("basic"), 2, overrides={"fun.decay": [1, 2]})
 sim["fun", [0]] = [0.5]
 assert not {"pandas", "xarray", "scipy"} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("call", "fix"),
+    [
+        (lambda: ns.Map(GRID), r"Map\(km=matrix\)"),
+        (lambda: ns.Map(GRID, zones=[*"abc"]), r"Map\(km=matrix\)"),
+        (lambda: trio().run(7), r"run\(days=7\) or run\(hours=7\)"),
+        (lambda: trio().run(7, hours=1), r"run\(days=7\) or run\(hours=7\)"),
+    ],
+)
+def test_an_argument_without_its_keyword_is_shown_one(call, fix):
+    with pytest.raises(TypeError, match=f"has no name; give each by keyword, as in {fix}"):
+        call()
