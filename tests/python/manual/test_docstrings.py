@@ -3,18 +3,17 @@
 import ast
 import doctest
 import inspect
-import pkgutil
 import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from public_api import LISTED, with_members
 
 import needsim as ns
 from needsim.base.docstrings import sharing
 
 PACKAGE = Path(ns.__file__).parent
-API_PAGE = Path(__file__).parents[3] / "docs/reference/api.md"
 SOURCES = {path: path.read_text("utf-8") for path in sorted(PACKAGE.rglob("*.py"))}
 #: Nobody calls these, or their signatures are Python's own.
 NOT_CALLED = (
@@ -28,22 +27,7 @@ WITHOUT_EXAMPLES = {
     *("Finding", "Fit", "Mapping", "MoodFit", "Notice", "OutputChange", "Tuning"),
     *("ModelError", "ModelWarning", "SimulationError"),
 }
-LISTED = re.findall(r"(?m)^   ([\w.]+)$", API_PAGE.read_text("utf-8"))
-
-
-def public_things():
-    """Each name on the API page, and each method and property that needsim gives such a class."""
-    for name in LISTED:
-        thing = pkgutil.resolve_name(f"needsim.{name}")
-        yield name, thing
-        for owner in reversed(thing.__mro__) if inspect.isclass(thing) else ():
-            for member, value in vars(owner).items():
-                is_ours = owner.__module__.startswith("needsim") and not member.startswith("_")
-                if is_ours and (inspect.isroutine(value) or isinstance(value, property)):
-                    yield f"{name}.{member}", getattr(thing, member)
-
-
-THINGS = dict(public_things())
+THINGS = with_members(LISTED)
 DOCS = {name: inspect.cleandoc(thing.__doc__ or "") for name, thing in THINGS.items()}
 CALLS = [name for name, thing in THINGS.items() if callable(thing) and name not in NOT_CALLED]
 

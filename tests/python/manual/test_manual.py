@@ -18,13 +18,13 @@ import sys
 import sysconfig
 import tomllib
 import types
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from matplotlib import pyplot, rc_context
+from public_api import EXPORTED, LISTED, with_members
 
 import needsim as ns
 
@@ -179,24 +179,6 @@ def test_a_pages_relative_links_and_images_resolve(page):
     assert broken == []
 
 
-def public_names():
-    """Each public function, class and module, and what the package's classes give a class."""
-    for module in (ns, ns.curves, ns.unity, ns.testing):
-        for name in module.__all__:
-            if name == "__version__":
-                continue
-            thing = getattr(module, name)
-            yield f"{module.__name__}.{name}", thing
-            for owner in thing.__mro__ if inspect.isclass(thing) else ():
-                if owner.__module__.startswith("needsim"):
-                    for member, value in vars(owner).items():
-                        is_code = inspect.isroutine(value) or isinstance(
-                            value, (property, cached_property)
-                        )
-                        if is_code and not member.startswith("_"):
-                            yield f"{module.__name__}.{name}.{member}", getattr(thing, member)
-
-
 def written_docstring(name, thing):
     """The docstring without the signature that a dataclass puts in by itself."""
     text = thing.__doc__ if inspect.isclass(thing) else inspect.getdoc(thing)
@@ -205,18 +187,10 @@ def written_docstring(name, thing):
 
 
 def test_the_api_page_lists_every_public_name():
-    listed = re.findall(r"(?m)^   ([\w.]+)$", (ROOT / "docs/reference/api.md").read_text("utf-8"))
-    for module, prefix in [
-        (ns, ""),
-        (ns.curves, "curves."),
-        (ns.testing, "testing."),
-        (ns.unity, "unity."),
-    ]:
-        names = {name for name in module.__all__ if callable(getattr(module, name))}
-        assert {prefix + name for name in names} - set(listed) == set()
+    assert {name for name, thing in EXPORTED.items() if callable(thing)} - set(LISTED) == set()
 
 
 def test_every_public_name_has_a_docstring():
-    names = dict(public_names())
-    assert {"needsim.Simulation.run", "needsim.Agent.mood", "needsim.curves.Power.plot"} <= {*names}
+    names = with_members(EXPORTED)
+    assert {"Simulation.run", "Agent.mood", "curves.Power.plot"} <= {*names}
     assert [name for name, thing in names.items() if not written_docstring(name, thing)] == []
