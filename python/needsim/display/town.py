@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from needsim.base.sunflower import sunflower
 from needsim.population import cells
 from needsim.town import matrices
 
@@ -20,7 +21,6 @@ _Floats = NDArray[np.float64]
 
 #: Venues are spread over this part of the way from their zone's point to the nearest other.
 _REACH = 0.42
-_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 class Traffic(NamedTuple):
@@ -116,10 +116,8 @@ def _spread(sites: pd.DataFrame, points: _Floats) -> pd.DataFrame:
     zones = sites["zone"][lacks]
     by_zone = zones.groupby(zones.to_numpy())
     rank, count = by_zone.cumcount().to_numpy(), by_zone.transform("size").to_numpy()
-    radius = reaches(points)[zones] * np.sqrt((rank + 0.5) / count)
-    angle = rank * _GOLDEN_ANGLE
     at = sites[["x", "y"]].to_numpy(copy=True)
-    at[lacks] = points[zones] + (radius * [np.cos(angle), np.sin(angle)]).T
+    at[lacks] = points[zones] + sunflower(rank, count, reaches(points)[zones])
     return sites.assign(x=at[:, 0], y=at[:, 1])
 
 

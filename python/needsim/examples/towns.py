@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from needsim.arguments.scalars import whole
+from needsim.base.sunflower import sunflower
 from needsim.population import Population
 from needsim.town import Map
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 #: The shares of households with one to five people.
 _HOUSEHOLD_SHARES = (0.29, 0.35, 0.16, 0.13, 0.07)
-_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
 class TownTables(TypedDict):
@@ -75,9 +75,8 @@ def _centres(zones: int, radius_km: float) -> pd.DataFrame:
     """Zones of equal area, laid out from the centre as a sunflower's seeds are."""
     import pandas as pd
 
-    index = np.arange(zones)
-    points = radius_km * np.sqrt((index + 0.5) / zones) * np.exp(1j * _GOLDEN_ANGLE * index)
-    return pd.DataFrame({"x": points.real, "y": points.imag}).rename_axis("zone")
+    points = sunflower(np.arange(zones), zones, radius_km)
+    return pd.DataFrame(points, columns=["x", "y"]).rename_axis("zone")
 
 
 def _zones_for(count: int, zones: int, pull: float, rng: np.random.Generator) -> NDArray[np.int64]:
