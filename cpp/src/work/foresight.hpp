@@ -40,7 +40,6 @@ class Foresight {
     if (later == nullptr) [[likely]]
       return nullptr;
     columns = {later->columns, offsets.data(), std::to_address(offsets.end())};
-    columns.fetch_one();
     fetch_words(*later);
     return later;
   }

@@ -63,6 +63,7 @@ void Workspace::open(Tile& tile, const double* moment, const Tile* next) {
   shared_.is_vast =
       catalog.households_meet() && count > kFewBlocks && std::ssize(tile.household_starts) > count;
   const auto ahead_of = [&](int index) -> const double* {
+    if (shared_.is_vast) return tile.columns.block(std::min(index + 1, count - 1));
     return next != nullptr && index < next->blocks() ? next->columns.block(index) : nullptr;
   };
   for (int index = 0; index < count; ++index) {
@@ -336,6 +337,7 @@ void Workspace::fill_daily(const Program& program, const Block& block) {
 }
 
 [[gnu::noinline]] void Workspace::prefetch(const Program& program, const double* columns) {
+  if (is_vast()) return ahead.columns.fetch_one();
   for (const std::int32_t offset : program.columns)
     fetch(columns + offset, kLanes * sizeof(double));
   asm volatile("");  // GCC drops a call that only prefetches.

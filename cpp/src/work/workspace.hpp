@@ -132,7 +132,6 @@ class Workspace {
     if (program.empty()) return;
     enter(program, block, wanted);
     program.run(frame_, block.lanes);
-    ahead.columns.fetch_one();
     count_work(program.cost);
   }
   /// Only a program's steps on the words.
@@ -276,7 +275,7 @@ class Workspace {
     if (program.reads_score_daily) find_score_daily(block);
     frame_.wanted = wanted;
   }
-  static void prefetch(const Program& program, const double* columns);
+  void prefetch(const Program& program, const double* columns);
   /// Makes the frame's daily columns those of its block at the tile's moment.
   [[gnu::always_inline]] void find_daily(const Block& block) {
     const auto [columns, words, is_new] = daily_.find(block.index(), moment()[kHour]);
