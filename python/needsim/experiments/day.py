@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from needsim.experiments.points import Floats
 from needsim.simulation import Result
+from needsim.simulation.people_table import grouping
 from needsim.simulation.series import slot_hours
 from needsim.simulation.setup import Setup
 
@@ -32,7 +33,7 @@ class Day:
 
     def shape(self, setup: Setup) -> tuple[int, int, int]:
         """One world's day: (groups, slots from midnight, `names` and then `agent.hours`)."""
-        groups = 1 if self.by is None else len(setup.grouping(self.by)[1])
+        groups = 1 if self.by is None else len(grouping(setup, self.by)[1])
         return groups, len(slot_hours(self.bin_minutes)), len(self.names) + 1
 
     def of(self, result: Result) -> Floats:

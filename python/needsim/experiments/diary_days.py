@@ -10,6 +10,7 @@ import numpy as np
 from needsim.diaries.tally import width_of
 from needsim.experiments.points import Floats
 from needsim.simulation import Result
+from needsim.simulation.people_table import grouping
 from needsim.simulation.setup import Setup
 
 SLOT_MINUTES = 30
@@ -35,7 +36,7 @@ class DiaryDays:
 
     def shape(self, setup: Setup) -> tuple[int, int, int]:
         """One world's: (groups, kinds of day, the sums of a `Tally`)."""
-        groups = 1 if self.grouped_by is None else len(setup.grouping(self.grouped_by)[1])
+        groups = 1 if self.grouped_by is None else len(grouping(setup, self.grouped_by)[1])
         width = width_of(len(setup.model.action_names) + 1, 24 * 60 // SLOT_MINUTES)
         return groups, max(self.kinds) + 1, width
 
@@ -49,7 +50,7 @@ class DiaryDays:
         diaries = result.diaries
         assert diaries.weekdays is not None
         world, agent = np.divmod(diaries._people, setup.agents)
-        group = 0 if self.grouped_by is None else setup.grouping(self.grouped_by)[0][agent]
+        group = 0 if self.grouped_by is None else grouping(setup, self.grouped_by)[0][agent]
         kind = np.array(self.kinds)[diaries.weekdays]
         places = np.where(kind < 0, -1, (world * groups + group) * kinds + kind)
         tally = diaries._tally(places, worlds * groups * kinds, SLOT_MINUTES)

@@ -18,6 +18,7 @@ from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Column, Floats, Points, blaming
 from needsim.model import Model, Need
 from needsim.simulation import Simulation
+from needsim.simulation.people_table import grouping
 from needsim.simulation.reduce import never_where_empty, warn_of_empty_worlds
 from needsim.simulation.series import HOUSEHOLD_WEIGHT, WEIGHT, Binned
 
@@ -54,7 +55,7 @@ class Layout:
     ) -> Layout:
         """Checks `by`, and `bin_minutes` against every clock in `grid`."""
         setup = experiment.setup()
-        codes, groups = (None, None) if by is None else setup.grouping(by)
+        codes, groups = (None, None) if by is None else grouping(setup, by)
         breakdown = Breakdown(by=by, codes=codes, groups=1 if groups is None else len(groups))
         if bin_minutes is None:
             return cls(breakdown, groups, None)

@@ -38,6 +38,7 @@ from needsim.fitting.table_moments import TableMoments
 from needsim.model import Model
 from needsim.population import Population
 from needsim.simulation.arguments import whole
+from needsim.simulation.people_table import grouping
 from needsim.simulation.reduce import warn_of_empty_worlds
 from needsim.simulation.series import checked_weekdays, slot_hours
 from needsim.town import Map, Venues
@@ -225,7 +226,7 @@ def _for_table(
     experiment: Experiment, frame: pd.DataFrame, by: str | None, weekdays: tuple[int, ...] | None
 ) -> tuple[Experiment, Observed]:
     """The experiment that measures a day like the table's, and the checked table."""
-    groups = None if by is None else experiment.setup().grouping(by)[1]
+    groups = None if by is None else grouping(experiment.setup(), by)[1]
     table = Observed.read(frame, experiment.model, experiment.measures, by, groups)
     require_whole_steps(experiment.model, table)
     minutes = table.slots.bin_minutes

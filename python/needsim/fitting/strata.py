@@ -20,6 +20,7 @@ from needsim.experiments.experiment import Experiment
 from needsim.experiments.points import Floats, Indices
 from needsim.fitting.observed import group_codes
 from needsim.model import Model
+from needsim.simulation.people_table import grouping
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,7 +82,7 @@ class Strata:
         _warn_of_a_short_week(experiment.model, seen, lived)
 
         places = np.full(len(diaries), -1)
-        groups = None if by is None else experiment.setup().grouping(by)[1]
+        groups = None if by is None else grouping(experiment.setup(), by)[1]
         places[counts] = 0
         if by is not None and groups is not None:
             places[counts] = group_codes(_labels(diaries, by)[counts].tolist(), groups, by)

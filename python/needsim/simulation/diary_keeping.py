@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.diaries import Diaries
 from needsim.diaries.episodes import DAY, HOUR, Episodes
+from needsim.simulation.people_table import people_table
 from needsim.simulation.setup import Setup
 
 if TYPE_CHECKING:
@@ -70,6 +71,6 @@ def diaries_of(result: Result, episodes: Episodes) -> Diaries:
 def _labels(setup: Setup, rows: NDArray[Any], days: NDArray[Any]) -> pd.DataFrame:
     worlds, agents = np.divmod(rows, setup.agents)
     own = {"person": rows, "world": worlds, "agent": agents, "day": days, "weekday": days % 7}
-    people = setup.people().take(agents).reset_index(drop=True).rename_axis("diary")
+    people = people_table(setup).take(agents).reset_index(drop=True).rename_axis("diary")
     people = people.rename(columns={name: f"{name}_label" for name in own})
     return people.assign(**own)[[*own, *people.columns]]

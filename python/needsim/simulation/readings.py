@@ -22,6 +22,7 @@ from needsim.model import Model
 from needsim.model.values import to_expr
 from needsim.population import Population
 from needsim.simulation.arguments import checked_name, name_and_index
+from needsim.simulation.people_table import people_table
 from needsim.simulation.result import action_names
 from needsim.simulation.setup import Setup
 from needsim.simulation.standing import as_steered, with_newcomers
@@ -183,7 +184,7 @@ class Readings:
 
         With a map, `home` has the zone in which each lives.
         """
-        return self._standing_setup().people()
+        return people_table(self._standing_setup())
 
     @property
     def households(self) -> pd.Index[Any]:

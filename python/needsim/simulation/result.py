@@ -22,6 +22,7 @@ from needsim.model import Model
 from needsim.simulation import diary_keeping, reduce
 from needsim.simulation.finding import Finding
 from needsim.simulation.outings import Outings
+from needsim.simulation.people_table import grouping, people_table
 from needsim.simulation.run_data import RunData
 from needsim.simulation.setup import Setup
 from needsim.town import Map, has_town
@@ -156,7 +157,7 @@ class Result:
 
         if by is None:
             return pd.Series(self._means(None)[0], self._data.metrics, dtype=float)
-        codes, groups = self._setup.grouping(by)
+        codes, groups = grouping(self._setup, by)
         return pd.DataFrame(self._means(codes), groups, self._data.metrics)
 
     def _means(self, groups: NDArray[np.int64] | None) -> NDArray[np.float64]:
@@ -173,7 +174,8 @@ class Result:
         With a map, `home` has the zone in which each lives.
         """
         worlds, agents, _ = self._data.summary.shape
-        return self._setup.people().take(np.tile(np.arange(agents), worlds)).set_axis(self._index)
+        rows = np.tile(np.arange(agents), worlds)
+        return people_table(self._setup).take(rows).set_axis(self._index)
 
     @cached_property
     def history(self) -> xr.Dataset:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from needsim.arguments.durations import Duration, duration
 from needsim.arguments.scalars import lone, whole
+from needsim.simulation.people_table import grouping
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +60,7 @@ class Binning:
                 )
             return None
         minutes = duration(bin_minutes, "bin_minutes")
-        codes, groups = (None, None) if by is None else setup.grouping(by)
+        codes, groups = (None, None) if by is None else grouping(setup, by)
         return cls(minutes, by, groups, codes, setup.weights)
 
     def to_core(self) -> tuple[float, _Floats | None, NDArray[np.int64] | None]:

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from needsim import _core
 from needsim.arguments.layout import Layout
 from needsim.base.advice import for_reader
-from needsim.base.spelling import shown, suggestion
 from needsim.errors import ModelError, warn
 from needsim.model import Model, questions
 from needsim.model.values import Value, from_plain, to_expr, typed_path
@@ -182,10 +181,29 @@ class Setup:
         return [None, *(kind.name for kind in self.model.agent_types)]
 
     @cached_property
+    def rows(self) -> NDArray[np.int64] | slice:
+        """Each agent's place among the population's rows and then `joined`."""
+        if self.population is None or not self.steered or not len(self.steered.numbers):
+            return slice(None)
+        return sources(self.steered.numbers, len(self.population))
+
+    @cached_property
+    def type_numbers(self) -> NDArray[np.int16]:
+        """Each agent's place in `kinds`: (agents,)."""
+        if self.steered:
+            return self.steered.types
+        questions.check_types(self.model, {kind for kind, _ in self.groups})
+        numbers = np.array([self.kinds.index(kind) for kind, _ in self.groups], dtype=np.int16)
+        numbers = np.repeat(numbers, [count for _, count in self.groups])
+        if self.population is not None:
+            numbers[: len(self.population)] = self._reading.types
+        return numbers
+
+    @cached_property
     def types(self) -> NDArray[np.object_]:
         """Each agent's type, or None: (agents,)."""
         if self.population is not None or self.steered:
-            return np.array(self.kinds, dtype=object)[self._type_numbers]
+            return np.array(self.kinds, dtype=object)[self.type_numbers]
         kinds = np.array([kind for kind, _ in self.groups], dtype=object)
         return np.repeat(kinds, [count for _, count in self.groups])
 
@@ -195,7 +213,7 @@ class Setup:
         weights = None if self.population is None else self.population._weights
         if weights is None or not self.joined:
             return weights
-        return np.append(weights, [weight for _, _, weight in self.joined])[self._rows]
+        return np.append(weights, [weight for _, _, weight in self.joined])[self.rows]
 
     @cached_property
     def ids(self) -> pd.Index[Any] | None:
@@ -203,7 +221,7 @@ class Setup:
         if self.population is None:
             return None
         ids = roster.extended(self.population.ids, [own for own, _, _ in self.joined])
-        return ids[self._rows] if self.steered else ids
+        return ids[self.rows] if self.steered else ids
 
     @cached_property
     def household_ids(self) -> pd.Index[Any] | None:
@@ -239,15 +257,6 @@ class Setup:
         """`town`, or else the one of a single zone and no table."""
         return self.town or Town()
 
-    def home_zones(self) -> pd.Index[Any] | None:
-        """The label of each agent's home zone, or None without a map."""
-        if self.town is None or self.town.map is None:
-            return None
-        homes = self.homes
-        return self.town.zones[
-            np.zeros(self.agents, int) if homes is None else homes[self.households]
-        ]
-
     @property
     def column_paths(self) -> tuple[str, ...]:
         """The paths that the population's columns set."""
@@ -270,9 +279,7 @@ class Setup:
         """With a population, what keeps track of those who join `core`, which has these people."""
         if (people := self.population) is None:
             return None
-        places = np.flatnonzero(
-            np.arange(len(people) + len(self.joined))[self._rows] >= len(people)
-        )
+        places = np.flatnonzero(np.arange(len(people) + len(self.joined))[self.rows] >= len(people))
         founded = {}
         if people._households is not None and (ids := self.household_ids) is not None:
             has_moved = self.steered and len(self.steered.household_numbers)
@@ -294,75 +301,6 @@ class Setup:
     def who(self, agent: int) -> str:
         """For a message: "agent 3" or, with a population, "id 'p17'"."""
         return f"agent {agent}" if self.ids is None else f"id {cells.id_at(self.ids, agent)}"
-
-    def people(self) -> pd.DataFrame:
-        """A row for each agent: its id, type, name, household, weight and home, then its labels.
-
-        It has a home only with a map. A label that has one of those names, or "agent" or "world",
-        gains "_label".
-        """
-        import pandas as pd
-
-        index = pd.RangeIndex(self.agents, name="agent")
-        names = np.full(self.agents, None, dtype=object)
-        names[list(self.names)] = list(self.names.values())
-        homes = self.households
-        columns: dict[Hashable, Any] = {
-            "id": index if self.ids is None else self.ids.to_flat_index(),
-            "type": self.types,
-            "name": names,
-            "household": homes if self.household_ids is None else self.household_ids[homes],
-            "weight": 1.0 if self.weights is None else self.weights,
-        }
-        if (zones := self.home_zones()) is not None:
-            columns["home"] = zones
-        if self.population is not None:
-            labels, listed = self.labels, pd.RangeIndex(len(self.population) + len(self.joined))
-            for label in labels:
-                name = label
-                while name in (*columns, "agent", "world") or (name != label and name in labels):
-                    name = f"{name}_label"
-                column = roster.padded(self.population._column(label), listed)
-                columns[name] = column.iloc[self._rows].set_axis(index)
-        return pd.DataFrame(columns, index=index)
-
-    def grouping(self, by: Hashable) -> tuple[NDArray[np.int64], pd.Index[Any]]:
-        """Each agent's place among the groups, and the groups that have anybody, named `by`.
-
-        `by` is "type", or any column or index level of the population. Types come in the model's
-        order, and other values in a categorical's own or else sorted. Raises ModelError.
-        """
-        import pandas as pd
-
-        if not isinstance(by, Hashable) or isinstance(by, tuple):
-            raise TypeError(
-                f"by must be 'type' or the name of one column, got {type(by).__name__}; to group "
-                "by several, join them into one column of the table"
-            )
-        people = self.population
-        roles = {} if people is None else people._roles
-        known = [] if people is None else [*people._frame.columns, *filter(None, people.ids.names)]
-        column = by if by in known and by != "type" else roles.get(str(by), by)
-        if column == roles.get("type") or (by == "type" and column not in known):
-            present, codes = np.unique(self._type_numbers, return_inverse=True)
-            return codes, pd.Index([self.kinds[at] or "no type" for at in present], name=by)
-        if people is None:
-            raise ModelError(
-                f"by: without a Population, agents can be grouped only by 'type', not {shown(by)}"
-            )
-        if column not in known:
-            hint = suggestion(str(by), map(str, ["type", *known]))
-            raise ModelError(f"by: the population has no column {shown(by)}{hint}")
-        if column == roles.get("household") and self.household_ids is not None:
-            codes, groups = roster.groups_of(pd.Series(self.household_ids[self.households]))
-        elif column == roles.get("home") and (zones := self.home_zones()) is not None:
-            codes, groups = roster.groups_of(pd.Series(zones))
-        else:
-            codes, groups = roster.groups_of(people._column(column), len(self.joined))
-            if self.steered:
-                present, codes = np.unique(codes[self._rows], return_inverse=True)
-                groups = groups[present]
-        return codes, groups.rename(by)
 
     def layout(self, named: Mapping[str, int] | None = None) -> Layout:
         """What a per-agent array or index is read against, with its own names or those."""
@@ -390,7 +328,7 @@ class Setup:
         if not to_restore:
             self.model._check_overridden(each.path for each in (*self.columns, *self.overrides))
         # Read first, so that only the core's refusals are traced to a cell below.
-        types = self._type_numbers
+        types = self.type_numbers
         overrides = [override.to_core() for override in (*self.columns, *self.overrides)]
         try:
             return _core.Simulation(
@@ -466,24 +404,6 @@ class Setup:
     @property
     def _has_columns(self) -> bool:
         return self.population is not None and not self.steered
-
-    @cached_property
-    def _rows(self) -> NDArray[np.int64] | slice:
-        """Each agent's place among the population's rows and then `joined`."""
-        if self.population is None or not self.steered or not len(self.steered.numbers):
-            return slice(None)
-        return sources(self.steered.numbers, len(self.population))
-
-    @cached_property
-    def _type_numbers(self) -> NDArray[np.int16]:
-        if self.steered:
-            return self.steered.types
-        questions.check_types(self.model, {kind for kind, _ in self.groups})
-        numbers = np.array([self.kinds.index(kind) for kind, _ in self.groups], dtype=np.int16)
-        numbers = np.repeat(numbers, [count for _, count in self.groups])
-        if self.population is not None:
-            numbers[: len(self.population)] = self._reading.types
-        return numbers
 
     @property
     def _worlds(self) -> dict[str, int]:

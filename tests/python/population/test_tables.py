@@ -12,6 +12,7 @@ from surveys import MODEL, five, people, simulate, survey
 
 import needsim as ns
 from needsim.population import cells
+from needsim.simulation.people_table import grouping
 from needsim.simulation.simulation import setup_of
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:injury. no action can relieve")
@@ -158,13 +159,13 @@ def test_people_are_grouped_by_any_column_in_its_own_order():
         "household": ([2, 0, 2, 1, 0], [10, 20, 30]),
     }
     for by, groups in expected.items():
-        assert tuple(part.tolist() for part in setup_of(sim).grouping(by)) == groups
+        assert tuple(part.tolist() for part in grouping(setup_of(sim), by)) == groups
     with pytest.raises(ns.ModelError, match="column 'age', row with id 'd': .*missing"):
-        setup_of(sim).grouping("age")
+        grouping(setup_of(sim), "age")
     with pytest.raises(ns.ModelError, match="no column 'sise'; did you mean 'size'"):
-        setup_of(sim).grouping("sise")
+        grouping(setup_of(sim), "sise")
     sim.add_agent(household=10)
-    codes, groups = setup_of(sim).grouping("size")
+    codes, groups = grouping(setup_of(sim), "size")
     assert groups[codes].tolist() == [*"LSLSS", "newcomer"]
 
 

@@ -15,6 +15,7 @@ from comparing import readings
 from forging import edit_people, edit_save
 
 import needsim as ns
+from needsim.simulation.people_table import people_table
 from needsim.simulation.simulation import setup_of
 
 
@@ -221,7 +222,7 @@ def portrait(sim):
     setup, state = setup_of(sim), sim.__getstate__()["state"]
     arrays = [*state["columns"].values(), *state["waiting"].values(), sim.network.toarray()]
     arrays += [sim[path] for path in ("wage", "hunger.decay", "chronotype", "money")]
-    people = setup.people().to_csv(), list(sim.households), sim.numbers.tolist()
+    people = people_table(setup).to_csv(), list(sim.households), sim.numbers.tolist()
     return sim.model, people, len(setup.overrides), [array.tobytes() for array in arrays]
 
 
