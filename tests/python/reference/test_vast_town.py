@@ -41,7 +41,7 @@ LAYOUT = Layout(
     measures={"km": [[0.3, 0.9, 1.7], [1.1, 0.4, 0.8], [1.9, 0.7, 0.5]]},
     venues={
         "kiosk": {"place": "shop", "zone": 0, "tag": 1},
-        "grocer": {"place": "shop", "zone": 1, "tag": 2, "closes": 2.5},
+        "grocer": {"place": "shop", "zone": 1, "tag": 2, "closes": 1.5},
         "market": {"place": "shop", "zone": 2, "tag": 3},
     },
 )
@@ -50,7 +50,7 @@ LAYOUT = Layout(
 def test_the_engine_does_what_the_rules_say_in_a_town_of_many_blocks():
     homes = random.Random(0).choices(range(PEOPLE // 3), k=PEOPLE)
     table = {"home": homes, "zone": [home % 3 for home in homes]}
-    script = [("tick", 3.5 * 60)]
+    script = [("tick", 2.5 * 60)]
     seen = check(Scenario(MODEL, {}, PEOPLE, 1, 0, {}, script, table, layout=LAYOUT))
     assert {"compared in full", "lost turn", "full door", "refund", "trip home"} <= seen
     assert {"put out at closing", "another venue drawn", "company at a venue"} <= seen
