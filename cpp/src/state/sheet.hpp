@@ -16,9 +16,10 @@ class Sheet {
   using Matrix = Eigen::Matrix<Number, Eigen::Dynamic, Eigen::Dynamic>;
 
   Sheet() = default;
-  /// Its numbers are not set. The first is aligned for the kernel.
+  /// Its numbers are not set. The first is aligned for the kernel, and to the pairs of lines that a
+  /// processor fetches.
   Sheet(Eigen::Index block_size, Eigen::Index blocks) : block_size_(block_size), room_(blocks) {
-    constexpr std::size_t kAlignment = 512;
+    constexpr std::size_t kAlignment = 128;
     const auto owner = std::make_shared<Matrix>((block_size * blocks) + kAlignment, 1);
     void* first = owner->data();
     std::size_t bytes = owner->size() * sizeof(Number);

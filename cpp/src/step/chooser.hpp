@@ -117,6 +117,8 @@ class Chooser {
     claims_.clear();
   }
   void score(std::span<Block> blocks, bool chooses);
+  template <bool kInTown>
+  void score_each(std::span<Block> blocks, bool chooses);
   LaneMask find_who_may_decide(Block& block) const;
   LaneMask may_be_partners(const Block& block) const;
   /// The idle who have come for something, or are away from home. Each has a turn.
@@ -166,6 +168,7 @@ class Chooser {
   Partners& partners_;
   Contest contest_{work_};
   bool shares_ = work_.catalog.households_share();
+  bool meets_ = work_.catalog.households_meet();
   /// Whether the model has joint actions.
   bool has_joint_actions_ = !work_.code.joint_actions.empty();
   bool has_suspects_ = std::ranges::any_of(work_.code.options, &Option::suspect);

@@ -18,9 +18,11 @@ inline LaneMask Chooser::find_who_may_decide(Block& block) const {
   block.deciding = block.critical = 0;
   if ((open | ignores_threshold) == 0) return 0;
   work_.run(work_.code.alarm, block, open | ignores_threshold);
+  LaneMask critical = 0;
   for (const auto& alarm : work_.code.alarms)
-    block.critical |= work_.test(alarm.second, block, open, [&] { return alarm.first; });
-  return block.idle() | block.critical | ignores_threshold;
+    critical |= work_.test(alarm.second, block, open, [&] { return alarm.first; });
+  block.critical = critical;
+  return block.idle() | critical | ignores_threshold;
 }
 
 /// Returns who decides. The block's `score` must have run.
@@ -62,19 +64,23 @@ inline LaneMask Chooser::note_considered(Block& block) {
   if (contest_.entrants() != 0) settle_contest();
 }
 
-void Chooser::score(std::span<Block> blocks, bool chooses) {
-  // In a town, households take their turns while they are in the cache, and on every thread.
-  const bool is_early = chooses && work_.is_vast();
-  const bool holds = chooses && !work_.code.town.sums.empty();
+template <bool kInTown>
+void Chooser::score_each(std::span<Block> blocks, bool chooses) {
   for (Block& block : blocks) {
-    work_.ahead.aim_beyond(block, work_.code.touched.decision);
-    if (holds) hold_summands(work_, block, block.flag("living"));
+    if (kInTown) work_.ahead.aim_beyond(block, work_.code.touched.decision);
+    if (kInTown && chooses && !work_.code.town.sums.empty())
+      hold_summands(work_, block, block.flag("living"));
     score_block(block, chooses);
-    if (!is_early || claims_.empty()) continue;
+    // Households take their turns while they are in the cache, and on every thread.
+    if (!kInTown || !chooses || !work_.is_vast() || claims_.empty()) continue;
     take_early_turns(blocks.front().first,
                      pack_.empty() ? block.first + kLanes : pack_.parts().front().block->first);
   }
   if (!pack_.empty()) score_pack(chooses);
+}
+
+void Chooser::score(std::span<Block> blocks, bool chooses) {
+  meets_ ? score_each<true>(blocks, chooses) : score_each<false>(blocks, chooses);
 }
 
 [[gnu::noinline]] void Chooser::score_pack(bool chooses) {

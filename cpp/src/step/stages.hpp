@@ -40,17 +40,20 @@ inline auto draw_lengths(Worker& worker, const double* now) {
                }};
 }
 
+[[gnu::noinline]] inline void drop_spent_goals(Workspace& work, Block& block) {
+  drop_goals(work, block, block.present);
+  if (const Block* const later = work.ahead.beyond(block)) {
+    Foresight::fetch(*later, later->lingering(), work.code.touched.action);
+    Foresight::fetch(*later, with_spent_goals(work, *later), work.code.touched.goal);
+  }
+}
+
 /// Whoever finished in the last step and has started nothing now shows as idle, and has no goal.
 inline auto go_idle(const double* now) {
-  return Stage{0, now, [](Workspace& hand, Block& block) {
+  return Stage{0, now, [](Workspace& hand, Block& block) __attribute__((always_inline)) {
                  for_each_lane(block.lingering(),
                                [&](int lane) { hand.show_action({block, lane}, kNone); });
-                 if (!hand.code.town.exists) return;
-                 drop_goals(hand, block, block.present);
-                 if (const Block* const later = hand.ahead.beyond(block)) {
-                   Foresight::fetch(*later, later->lingering(), hand.code.touched.action);
-                   Foresight::fetch(*later, with_spent_goals(hand, *later), hand.code.touched.goal);
-                 }
+                 if (hand.code.town.exists) drop_spent_goals(hand, block);
                }};
 }
 
@@ -73,15 +76,19 @@ inline auto go_idle(const double* now) {
   }
 }
 
+[[gnu::noinline]] inline void fetch_for_advance(Workspace& work, const Block& block) {
+  if (work.ahead.aim_beyond(block, work.code.move.columns) == nullptr) return;
+  const Block& next = (&block)[1];
+  Foresight::fetch(next, next.words[work.code.town.travelling_word], work.code.touched.arrival);
+}
+
 /// Moves the levels from `now` to the next boundary.
 inline auto advance(const Worker& worker, const double* now) {
   const StepCode& code = worker.work.code;
   return Stage{code.rates.inputs | code.move.inputs, now,
                [](Workspace& work, Block& block) __attribute__((always_inline)) {
-                 if (const Block* later = work.ahead.aim_beyond(block, work.code.move.columns)) {
-                   Foresight::fetch(later[-1], later[-1].words[work.code.town.travelling_word],
-                                    work.code.touched.arrival);
-                 }
+                 if (block.columns_ahead != nullptr) [[unlikely]]
+                   fetch_for_advance(work, block);
                  if (!work.code.rate_checks.empty()) check_rates(work, block);
                  work.run(work.code.move, block);
                  work.fresh = 0;
@@ -125,8 +132,10 @@ inline auto finish(Worker& worker, const double* next) {
                  work.run(code.until, block, block.flag("running"));
                  if (code.suspect_until) check_untils(work, block);
                  LaneMask ended = block.flag("running") & block.words[code.due.word];
-                 for (const auto& [action, word] : code.untils)
+                 for (const auto& [action, word] : code.untils) {
                    ended |= block.doing[action] & block.words[word];
+                   asm("" : "+r"(ended));  // GCC would vectorise this short loop, at a loss.
+                 }
                  ended &= ~block.following();
                  // A partner's host may be in another block.
                  if ((ended | block.following()) == 0) return;

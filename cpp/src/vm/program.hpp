@@ -181,7 +181,7 @@ struct Layout {
 template <class Element>
 struct AlignedAllocator {
   using value_type = Element;  // NOLINT(readability-identifier-naming)
-  static constexpr std::align_val_t kAlignment{512};
+  static constexpr std::align_val_t kAlignment{128};
 
   Element* allocate(std::size_t count) {
     return static_cast<Element*>(::operator new(count * sizeof(Element), kAlignment));

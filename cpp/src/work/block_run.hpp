@@ -5,7 +5,7 @@
 #include <span>
 
 #include "lower/town_code.hpp"
-#include "work/block.hpp"
+#include "vm/program.hpp"
 
 namespace needsim::detail {
 
@@ -37,14 +37,15 @@ struct BlockRun {
   std::ptrdiff_t block_size;
   double* work;
   std::ptrdiff_t work_size;
+  const Word* words;
+  std::ptrdiff_t words_size;
+  /// It knows the words that say where each agent is.
+  const TownCode* town;
   int lanes;
   /// Where each household begins, and then the end.
   std::span<const int> household_starts;
   /// Whether anybody in them may be other than alive.
   bool mortal = true;
-  /// The same blocks, and which of their words say where each agent is.
-  std::span<const Block> blocks;
-  const TownCode* town = nullptr;
 };
 
 }  // namespace needsim::detail

@@ -38,7 +38,7 @@ void Presence::find_groups(const BlockRun& blocks, int members, int first, int e
     const double* const households = column(kHouseholdColumn);
     for (int lane = 0; lane < lanes; ++lane)
       groups[lane] = venues_ + static_cast<std::int32_t>(households[lane]);
-    const Word* const words = blocks.blocks[block].words;
+    const Word* const words = blocks.words + (block * blocks.words_size);
     const TownCode& town = *blocks.town;
     if (const LaneMask away = words[town.away_word]; away != 0) {
       LaneMask inside = 0;

@@ -12,10 +12,13 @@ Snapshot::Snapshot(const Workspace& work, std::span<const Block> blocks,
     : scenario_(work.scenario),
       equation_(for_equation),
       block_size_(column_offset(std::max(work.catalog.columns.count, work.code.reset_column + 1))),
-      columns_(AlignedAllocator<double>().allocate(blocks.size() * block_size_)) {
+      columns_(AlignedAllocator<double>().allocate(blocks.size() * block_size_)),
+      words_size_(work.tile().words.block_size()),
+      words_(blocks.front().words, blocks.back().words + words_size_) {
   for (const Block& block : blocks) {
     std::copy_n(block.columns, block_size_, &columns_[position(0, lanes_)]);
     lanes_ += block.lanes;
+    concerned_.push_back(block.concerned);
   }
   if (scenario_.compiled->aggregate_reach() > Reach::kAgent) {
     const int first = blocks.front().first;
@@ -44,10 +47,11 @@ void Snapshot::prepare(const Query& query, const std::string& what) {
                           ", but the model does not, so the others are not at hand; declare that "
                           "aggregate among the model's parameters, and read it by name");
   }
-  aggregates_.compute(query,
-                      {columns_.get(), block_size_, arguments_.data(),
-                       arguments_.empty() ? 0 : kLanes, lanes_, household_starts_},
-                      *scenario_.population, frame_at(0), scratch_);
+  aggregates_.compute(
+      query,
+      {columns_.get(), block_size_, arguments_.data(), arguments_.empty() ? 0 : kLanes,
+       words_.data(), words_size_, &scenario_.compiled->step.town, lanes_, household_starts_},
+      *scenario_.population, frame_at(0), scratch_);
 }
 
 Frame Snapshot::frame_at(int first_lane) {
@@ -70,7 +74,9 @@ Eigen::ArrayXd Snapshot::compute(const Query& query, const std::string& what) {
   for (int first = 0; first < lanes_; first += kLanes) {
     const Frame frame = run(query, first);
     for (int lane = 0; lane < std::min(kLanes, lanes_ - first); ++lane) {
-      numbers[first + lane] = query.first_output(frame, lane);
+      numbers[first + lane] = (concerned_[first / kLanes] & bit(lane)) != 0
+                                  ? query.first_output(frame, lane)
+                                  : query.outputs[0].read(frame, lane);
     }
   }
   return numbers;

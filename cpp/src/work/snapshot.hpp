@@ -53,6 +53,10 @@ class Snapshot {
   int lanes_ = 0;
   /// Not `Columns`, which would be zeroed first.
   std::unique_ptr<double[], Release> columns_;  // NOLINT(modernize-avoid-c-arrays)
+  std::ptrdiff_t words_size_;
+  std::vector<Word> words_;
+  /// By block. The others may show stale levels, so a NaN there is no fault.
+  std::vector<LaneMask> concerned_;
   /// kArgumentColumn, of each block.
   Columns arguments_;
   std::vector<int> household_starts_;

@@ -62,11 +62,12 @@ class Workspace {
             columns.block_size(),
             work_columns_.data(),
             column_offset(blueprint_.layout.work_columns()),
+            tile().words.block(0),
+            tile().words.block_size(),
+            &code.town,
             lanes(),
             tile().household_starts,
-            code.mortal || scenario.population->agents() == 0,
-            blocks_,
-            &code.town};
+            code.mortal || scenario.population->agents() == 0};
   }
   /// Whether the tile is a town's, of many households, and too large for the cache.
   bool is_vast() const { return shared_.is_vast; }
