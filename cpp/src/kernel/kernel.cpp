@@ -107,8 +107,9 @@ bool select_variant(const Form& form, Instruction& instruction) {
       if (form.sink == Sink::kWord) return into.template operator()<Sink::kWord>();
     }
     if constexpr (compares(kThen)) {
-      constexpr Sink kBoth =
-          kOp == Op::kAddProduct ? Sink::kClampedColumnThenWord : Sink::kColumnThenWord;
+      constexpr Sink kBoth = kOp == Op::kAdd || kOp == Op::kAddProduct
+                                 ? Sink::kClampedColumnThenWord
+                                 : Sink::kColumnThenWord;
       if (form.sink == kBoth) return into.template operator()<kBoth>();
     }
     return false;
@@ -160,7 +161,8 @@ bool select_fused([[maybe_unused]] const Form& form, [[maybe_unused]] Instructio
 #else
   using enum Op;
   return select_pair<kMultiply, kAdd, kMultiply, kGreater>(form, instruction) ||
-         select_pair<kAdd, kMax, kMin, kDivideInto, kMultiply>(form, instruction) ||
+         select_pair<kAdd, kMax, kMin, kDivideInto, kMultiply, kGreaterEqual, kLessEqual>(
+             form, instruction) ||
          select_pair<kSubtract, kMultiply>(form, instruction) ||
          select_pair<kSubtractFrom, kMultiply, kWrap, kAdd>(form, instruction) ||
          select_pair<kGapSquared, kSubtractFrom>(form, instruction) ||

@@ -51,13 +51,14 @@ class AdvanceCompiler {
     }
     // Every rate is known before any level moves.
     for (int store = 0; store < catalog_.store_count(); ++store) {
-      if ((rates_[store]->varies & kByState) != 0 && !slopes_.stands_alone(store))
+      if ((rates_[store]->varies & kByState) != 0 && !slopes_.stands_alone(store) &&
+          !is_table_of_numbers(rates_[store]))
         assembler.prepare(rates_[store]);
     }
     if (!code_.rate_checks.empty()) assembler.cut(code_.rates);
     for (int store = 0; store < catalog_.store_count(); ++store) {
       if (rates_[store].is(0)) continue;
-      const Term moved = slopes_.moved(store, rates_[store], moment_term(graph_, kSpan));
+      const Term moved = slopes_.changed(store, change_in_a_step(rates_[store]));
       assembler.assign(store_column(store),
                        while_alive(store, moved, stored_term(catalog_, graph_, store)));
       test_level(assembler, store);
@@ -102,6 +103,21 @@ class AdvanceCompiler {
     }
     assembler.cut(code_.present);
     assembler.finish();
+  }
+
+  bool is_table_of_numbers(Term rate) const {
+    return rate->kind == Node::Kind::kByAction &&
+           std::ranges::all_of(graph_.by_action_table(rate->index),
+                               [&](NodeId entry) { return Term{&graph_, entry}.is_constant(); });
+  }
+
+  /// Where each action's rate is a number, the products are made here, once.
+  Term change_in_a_step(Term rate) {
+    if (!is_table_of_numbers(rate)) return rate * moment_term(graph_, kSpan);
+    std::vector<Term> changes;
+    for (const NodeId entry : graph_.by_action_table(rate->index))
+      changes.push_back(Term{&graph_, entry} * (catalog_.minutes_at(1) / 60));
+    return graph_.by_action(changes);
   }
 
   Term while_alive(int store, Term value, Term otherwise) {

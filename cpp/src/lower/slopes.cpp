@@ -54,10 +54,10 @@ Term Slopes::hold(const std::string& name, const Formula& formula) {
   return kept;
 }
 
-Term Slopes::moved(int store, Term rate, Term game_hours) {
+Term Slopes::changed(int store, Term amount) {
   const Term low = graph_.constant(catalog_.stored(store).min);
   const Term high = compiler_.each(formulas::upper_bound, store);
-  const Term sum = stored_term(catalog_, graph_, store) + rate * game_hours;
+  const Term sum = stored_term(catalog_, graph_, store) + amount;
   return sum->range.nan ? graph_.operation(Op::kClamp, sum, low, high) : clip(sum, low, high);
 }
 

@@ -35,7 +35,8 @@ class Slopes {
   Term present_rate(int store);
   /// Clamped after the sum, so that a gain and a loss in one step net out. A rate that is not
   /// finite stops the step before the result is used.
-  Term moved(int store, Term rate, Term game_hours);
+  Term changed(int store, Term amount);
+  Term moved(int store, Term rate, Term game_hours) { return changed(store, rate * game_hours); }
   /// What the slopes so far read, by name.
   const std::map<std::string, Held>& held() const { return held_; }
 

@@ -29,6 +29,12 @@ inline int count_lanes(LaneMask lanes) {
                           56U);
 }
 
+/// Keeps GCC from vectorising a loop over a few words, which it would do at a loss.
+[[gnu::always_inline]] inline LaneMask keep_scalar(LaneMask lanes) {
+  asm("" : "+r"(lanes));
+  return lanes;
+}
+
 /// Calls `visit(lane)` for each bit of `lanes`, in order.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_lane(LaneMask lanes, const Visit& visit) {

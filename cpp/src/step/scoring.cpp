@@ -12,7 +12,7 @@ inline LaneMask Chooser::may_be_partners(const Block& block) const {
   return has_joint_actions_ ? block.idle() | block.together() : 0;
 }
 
-inline LaneMask Chooser::find_who_may_decide(Block& block) const {
+[[gnu::always_inline]] inline LaneMask Chooser::find_who_may_decide(Block& block) const {
   const LaneMask ignores_threshold = block.watched | may_be_partners(block);
   const LaneMask open = block.idle() | block.yielding();
   block.deciding = block.critical = 0;
@@ -26,7 +26,7 @@ inline LaneMask Chooser::find_who_may_decide(Block& block) const {
 }
 
 /// Returns who decides. The block's `score` must have run.
-inline LaneMask Chooser::note_considered(Block& block) {
+[[gnu::always_inline]] inline LaneMask Chooser::note_considered(Block& block) {
   const StepCode& code = work_.code;
   if (!code.costly_scores.empty()) score_where_wanted(block);
   const LaneMask idle = block.idle();

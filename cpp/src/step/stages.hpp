@@ -132,10 +132,8 @@ inline auto finish(Worker& worker, const double* next) {
                  work.run(code.until, block, block.flag("running"));
                  if (code.suspect_until) check_untils(work, block);
                  LaneMask ended = block.flag("running") & block.words[code.due.word];
-                 for (const auto& [action, word] : code.untils) {
-                   ended |= block.doing[action] & block.words[word];
-                   asm("" : "+r"(ended));  // GCC would vectorise this short loop, at a loss.
-                 }
+                 for (const auto& [action, word] : code.untils)
+                   ended = keep_scalar(ended | (block.doing[action] & block.words[word]));
                  ended &= ~block.following();
                  // A partner's host may be in another block.
                  if ((ended | block.following()) == 0) return;

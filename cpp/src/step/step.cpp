@@ -7,6 +7,21 @@
 #include "step/town.hpp"
 
 namespace needsim::detail {
+namespace {
+
+void start_actions(Worker& worker, const double* now) {
+  Workspace& work = worker.work;
+  if (!work.code.town.places.empty()) worker.doors.look();
+  if (work.catalog.meets()) worker.open_turns();
+  if (work.code.asks_equations()) over_blocks(worker, stages::score(worker, now));
+  over_blocks(worker, stages::choose(worker, now));
+  worker.take_turns();
+  if (!worker.effects.asking.empty()) worker.doors.admit(worker.chooser.watcher);
+  if (!work.code.lengths.empty()) over_blocks(work, stages::draw_lengths(worker, now));
+  worker.effects.settle_stocks();
+}
+
+}  // namespace
 
 void step(Worker& worker, const double* next, Meter* meter) {
   decide(worker);
@@ -43,18 +58,6 @@ void decide(Worker& worker) {
   }
   if (!town.places.empty()) redraw_venues(worker);
   if (!town.sums.empty()) take_sums(worker);
-}
-
-void start_actions(Worker& worker, const double* now) {
-  Workspace& work = worker.work;
-  if (!work.code.town.places.empty()) worker.doors.look();
-  if (work.catalog.meets()) worker.open_turns();
-  if (work.code.asks_equations()) over_blocks(worker, stages::score(worker, now));
-  over_blocks(worker, stages::choose(worker, now));
-  worker.take_turns();
-  if (!worker.effects.asking.empty()) worker.doors.admit(worker.chooser.watcher);
-  if (!work.code.lengths.empty()) over_blocks(work, stages::draw_lengths(worker, now));
-  worker.effects.settle_stocks();
 }
 
 /// These two run as one, so that a large tile passes through the cache once for both.

@@ -15,7 +15,6 @@ void leave_step(Worker& worker, const double* next, Meter* meter);
 
 /// Their phases.
 void decide(Worker& worker);
-void start_actions(Worker& worker, const double* now);
 void advance_and_finish(Worker& worker, const double* next);
 void happen(Worker& worker);
 void measure(Worker& worker, Meter* meter);

@@ -373,3 +373,36 @@ def test_a_class_from_a_notebook_cell_travels_to_another_process_by_cloudpickle(
     sent = cloudpickle.dumps(ns.Simulation(worried(Local(44))))
     printed = subprocess.check_output([sys.executable, "-c", child], input=sent, timeout=60)
     assert printed.strip() == b"75.0"
+
+
+class Reading(ns.DriveTypeEquation):
+    def __init__(self, name):
+        self.name = name
+
+    def get_equation_max(self, agent):
+        return 100
+
+    def get_equation_raw_level(self, agent):
+        return agent[self.name]
+
+    def change_in_output_change(self, agent, drive_type, output_change, mapping):
+        return 0
+
+
+def test_an_order_finds_no_fault_in_the_old_levels_of_those_whom_it_does_not_concern():
+    """`first` was NaN until their lives began. A level is 100 less its raw level."""
+    model = ns.Model(
+        needs=[ns.Need("fun")],
+        parameters={"grown": "30 + sqrt(alive - 1)"},
+        drive_types=[
+            ns.DriveType("first", equation=Reading("grown")),
+            ns.DriveType("second", equation=Reading("first")),
+        ],
+        actions=[ns.Action("play", minutes=60, rates={"fun": 1}, when="second == 30")],
+        life=ns.Life(begins="time >= 0.5"),
+        step_minutes=30,
+    )
+    sim = ns.Simulation(model, 3)
+    sim.step()
+    assert sim.start_action("play", agent=1).tolist() == [False, True, False]
+    assert sim["second"].tolist() == [30] * 3

@@ -1,5 +1,6 @@
 """Corners of a town that small generated ones do not reach: faults, crowds and many worlds."""
 
+import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
@@ -116,3 +117,14 @@ def test_a_distance_whose_name_is_also_a_field_is_refused(name):
     namesake = ns.Action(name, place=name, minutes=90, on_start={"fun": 0.1})
     with pytest.raises(ns.ModelError, match=f"{name}.minutes.*rename"):
         outing(namesake, map={"minutes": 7})
+
+
+def test_an_agents_view_sums_over_those_who_are_here():
+    """A model that reads the network has the whole world at hand, for any sum."""
+    model = ns.example("town").replace({"hunger.decay": "0.05 + 0.01 * network_mean(hunger)"})
+    sim = ns.Simulation(model, **ns.examples.made_up_town(60), network=np.ones((60, 60)))
+    sim.run(hours=8)
+    assert sim.evaluate("at(office)").any()
+    for text in ("here_total(hunger)", "here_mean(hunger)"):
+        assert [sim.agent(row).evaluate(text) for row in range(60)] == sim.evaluate(text).tolist()
+    assert sim.agent(0).evaluate("world_mean(hunger)") == pytest.approx(sim["hunger"].mean())
