@@ -3,12 +3,17 @@
 Each figure is of a week of one-hour steps, in a town that is already built.
 """
 
+import ctypes
+import subprocess
+import sys
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib.util import find_spec
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 from memory_costs import peak_bytes
 from workloads import best_seconds, scaled
 
@@ -65,6 +70,63 @@ def _trips_a_day(people):
     return trips
 
 
+def _in_a_game(save, people, notices):
+    """An hour at a time through the C library, with a poll after each."""
+    sys.path.append(str(Path(__file__).parents[1] / "python"))
+    from shipping.library import NOTICE, Game
+
+    game, room = Game(saved=save.read_bytes()), np.empty(8 * people, NOTICE)
+    game.do("notices_set", int(notices))
+
+    def week():
+        for _ in range(DAYS * 24):
+            game.do("advance", 1.0)
+            if notices:
+                game.do("poll", room, len(room), ctypes.byref(ctypes.c_int32()))
+
+    return week
+
+
+def _by_the_command(folder, tables, sim):
+    PLAIN.save(folder / "town.toml")
+    tables["map"].points.to_csv(folder / "map.csv")
+    tables["venues"].to_csv(folder / "venues.csv")
+    sim.people[["household", "home"]].to_csv(folder / "people.csv", index=False)
+    words = "run town.toml --map map.csv --venues venues.csv --population people.csv --json"
+    words += f" --household household --home home --days {DAYS} --threads 1"
+    command = [sys.executable, "-m", "needsim", *words.split()]
+    return partial(subprocess.run, command, cwd=folder, check=True, capture_output=True)
+
+
+def _other_ways_in(people, rounds):
+    tables = _tables(PLAIN, people)
+    sim = ns.Simulation(PLAIN, **tables, threads=1)
+    with tempfile.TemporaryDirectory() as folder:
+        sim.save(save := Path(folder, "town.save"))
+        jobs = {
+            "through C, an hour at a time": _in_a_game(save, people, False),
+            "the same, with every notice polled": _in_a_game(save, people, True),
+            "the whole command, from CSV files": _by_the_command(Path(folder), tables, sim),
+            "run": partial(_week, sim),
+        }
+        took = best_seconds(jobs, rounds)
+    run = took.pop("run")
+    for label, seconds in took.items():
+        yield f"{label}, against `run`", seconds / run, ""
+
+
+def _calls_on_one(people):
+    sim = ns.Simulation(PLAIN, **_tables(PLAIN, people), threads=1)
+    sim.advance(8)
+    jobs = {
+        "a read": lambda: sim.agent(5)["hunger"],
+        "an order": partial(sim.start_action, "eat", agent=5),
+        "`explain`": partial(sim.explain, 5),
+    }
+    for label, seconds in best_seconds(jobs, 5).items():
+        yield f"{label} for one agent among {people:,}, ms", 1e3 * seconds, ""
+
+
 def targets(scale=1.0):
     few, many = scaled(scale, 100_000, 1_000_000)
     yield "trips a person a day", _trips_a_day(few), ""
@@ -98,3 +160,5 @@ def measure(scale=1.0):
     yield "with trips, visits and a series, against without", cost["counted", few] / plain, ""
     yield "the example town: ns an agent-step", cost["example", few], ""
     yield "the example town: peak bytes a person", _bytes_a_person(False, many), ""
+    yield from _other_ways_in(few, 2 if scale >= 1 else 1)
+    yield from _calls_on_one(few)
