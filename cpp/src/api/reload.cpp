@@ -89,7 +89,8 @@ void translate_notes(const Catalog& before, const Catalog& after, const Matches&
   translate(state.interrupted);
   translate(state.passages);
   const auto relocate = [&](auto& record) {
-    record.goal = static_cast<std::int16_t>(Matches::in(matches.actions, record.goal));
+    const int goal = Matches::in(matches.actions, record.goal);
+    record.goal = static_cast<std::int16_t>(after.is_travel(goal) ? kNone : goal);
     record.venue = Matches::in(matches.venues, record.venue);
   };
   std::ranges::for_each(state.interrupted, relocate);

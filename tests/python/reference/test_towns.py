@@ -102,3 +102,7 @@ def test_a_refusal_just_before_a_removal_on_a_boundary_is_in_no_visit():
 
 def test_a_quick_pull_is_solved_if_it_reads_a_parameter_that_no_venue_sets():
     assert {"compared in full", "quick pull solved"} <= check(resetting_town_of(112701442))
+
+
+def test_a_trip_that_has_ended_loses_a_goal_that_becomes_a_travel_action():
+    assert "compared in full" in check(steered_town_of(1804714413))
